@@ -15,7 +15,7 @@ import zipfile
 from pathlib import Path
 
 import empathykit
-from empathykit.files import MAX_BYTES
+from empathykit.io.files import MAX_BYTES
 from empathykit.study.records import Response
 from empathykit.study.store import Store
 

@@ -125,7 +125,7 @@ def undrawn(monkeypatch):
         return dict.fromkeys(("svg", "png", "pdf"), b"")
 
     monkeypatch.setattr(folder, "saved", laid_out)
-    monkeypatch.setattr("empathykit.parallel.cpu_count", lambda: 1)
+    monkeypatch.setattr("empathykit.parallel.workers.cpu_count", lambda: 1)
 
 
 @pytest.fixture

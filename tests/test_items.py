@@ -12,10 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from empathykit import EmpathyKitError
-from empathykit.archives import parts_of
-from empathykit.downloads import Download
 from empathykit.generation import corpus
 from empathykit.generation.dialogues import Dialogue, in_drawing_order
+from empathykit.io.archives import parts_of
+from empathykit.io.downloads import Download
 
 HEADER = "conv_id,utterance_idx,context,prompt,speaker_idx,utterance,selfeval,tags"
 # The quirks of the official files, in model-written text.

@@ -8,7 +8,7 @@ import pytest
 from fakes import completion, write_csv
 
 from empathykit import EmpathyKitError, Study
-from empathykit.downloads import Download
+from empathykit.io.downloads import Download
 from empathykit.replication import welivita_pu
 from empathykit.study.journal import Journal
 

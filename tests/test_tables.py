@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from empathykit import EmpathyKitError, files
-from empathykit.tables import csv_text, parse_table, read_table, tidy, whole_number
+from empathykit import EmpathyKitError
+from empathykit.io import files
+from empathykit.io.tables import csv_text, parse_table, read_table, tidy, whole_number
 
 HEADER = ["id", "text", "rating"]
 ROWS = [["12e3", 'Café, "quoted"\nand broken', "None"], ["007", "plain; text", "N/A"]]

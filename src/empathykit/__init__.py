@@ -9,7 +9,7 @@ from empathykit.errors import EmpathyKitError
 if TYPE_CHECKING:
     from empathykit import applicability
     from empathykit.analysis.favoring import self_favoring
-    from empathykit.api import Study
+    from empathykit.api.study import Study
     from empathykit.audit import Audit
     from empathykit.report.agreement import agreement
     from empathykit.stats import Fit, fit

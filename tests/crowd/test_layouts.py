@@ -18,7 +18,8 @@ from crowd.layouts import (
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from empathykit import Study, files
+from empathykit import Study
+from empathykit.io import files
 from empathykit.replication import welivita_pu
 
 # file -> its rows, and those that are dropped

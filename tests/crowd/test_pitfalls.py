@@ -27,7 +27,8 @@ from crowd.layouts import (
     zip_bytes,
 )
 
-from empathykit import EmpathyKitError, archives, files
+from empathykit import EmpathyKitError
+from empathykit.io import archives, files
 
 ANN, BO = sitting(1), sitting(2, "gpt-4", "GGB", first=3)
 BOTH = [ANN, BO]

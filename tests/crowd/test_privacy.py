@@ -17,8 +17,8 @@ from crowd.layouts import (
 )
 
 from empathykit import EmpathyKitError, Study
+from empathykit.io.tables import read_table
 from empathykit.study.store import Store
-from empathykit.tables import read_table
 
 ANN, BO = sitting(1), sitting(2, "gpt-4")
 TEQ = {f"teq_{k}": "Often" for k in range(1, 17)}

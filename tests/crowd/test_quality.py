@@ -20,10 +20,10 @@ from hypothesis import strategies as st
 
 from empathykit import EmpathyKitError
 from empathykit.evaluation import questionnaire
+from empathykit.io.tables import read_table
 from empathykit.study.export import participant_flow, ratings_table
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
-from empathykit.tables import read_table
 
 TEN = "BOGBOGBOGB"
 

@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 from empathykit import EmpathyKitError, Study, fit
-from empathykit.checkpoint import Checkpoint
+from empathykit.parallel.checkpoint import Checkpoint
 
 ADDRESS = "tcp://127.0.0.1:8786"
 QUIET = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]

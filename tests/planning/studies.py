@@ -6,7 +6,7 @@ from empathykit import Study
 from empathykit.analysis.power.assumptions import Assumptions
 from empathykit.analysis.power.question import Question
 from empathykit.analysis.power.simulation import Simulation
-from empathykit.parallel import Workers
+from empathykit.parallel.workers import Workers
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
 

@@ -16,10 +16,11 @@ from conftest import unavailable
 from planning.studies import laid_out
 from typer.testing import CliRunner
 
-from empathykit import fit, parallel
-from empathykit.checkpoint import Checkpoint
+from empathykit import fit
 from empathykit.cli import app
-from empathykit.parallel import Workers
+from empathykit.parallel import workers as parallel
+from empathykit.parallel.checkpoint import Checkpoint
+from empathykit.parallel.workers import Workers
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 OPTIONS = {"effect": 0.8, "raters": 10, "runs": 16}

@@ -14,7 +14,7 @@ from empathykit.analysis.favoring.interaction import TERM, Interaction
 from empathykit.analysis.favoring.judges import Judges
 from empathykit.analysis.models import records
 from empathykit.analysis.ratings import Ratings
-from empathykit.parallel import run_all
+from empathykit.parallel.workers import run_all
 from empathykit.stats.plain import plain
 from empathykit.study.plan import Plan
 

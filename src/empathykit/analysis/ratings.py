@@ -9,9 +9,9 @@ from unicodedata import normalize
 import pandas as pd
 
 from empathykit.errors import EmpathyKitError, listing
+from empathykit.io.tables import Table, read_table, whole_number
 from empathykit.study.records import HUMAN, PLAIN
 from empathykit.study.settings import require_name
-from empathykit.tables import Table, read_table, whole_number
 
 MOST_LABELS = 21
 MOST_DIMENSIONS = 30

@@ -7,9 +7,9 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from empathykit import files
 from empathykit.applicability.framework import require_dimension
 from empathykit.errors import EmpathyKitError
+from empathykit.io import files
 from empathykit.stats.arrays import Floats
 
 NAME = "model.json"

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from empathykit.applicability.framework import INTERPRETATIONS, REACTIONS
 from empathykit.errors import nearest
-from empathykit.tables import fold
+from empathykit.io.tables import fold
 
 OTHER = "other"  # something that a model gave as a cue, and that is none of the eight
 

@@ -15,9 +15,9 @@ from empathykit.applicability.framework import (
     require_label,
 )
 from empathykit.errors import EmpathyKitError, listing
+from empathykit.io.tables import Table, fold, read_table, unguarded
 from empathykit.progress import say
 from empathykit.study.records import digest
-from empathykit.tables import Table, fold, read_table, unguarded
 
 TEXT_COLUMNS = ("query", "utterance", "text", "pat_query", "patient_query", "question", "message")
 _LABEL_COLUMNS = {

@@ -3,7 +3,7 @@
 from unicodedata import normalize
 
 from empathykit.errors import EmpathyKitError
-from empathykit.tables import fold, whole_number
+from empathykit.io.tables import fold, whole_number
 
 APPLICABLE, NOT_APPLICABLE = "Applicable", "Not Applicable"
 REACTIONS, INTERPRETATIONS = "emotional_reactions", "interpretations"

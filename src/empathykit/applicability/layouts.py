@@ -8,7 +8,7 @@ from empathykit.applicability.examples import TEXT_COLUMNS
 from empathykit.applicability.framework import DIMENSIONS, INTERPRETATIONS, REACTIONS
 from empathykit.applicability.queries import ID_COLUMNS
 from empathykit.errors import EmpathyKitError, listing
-from empathykit.tables import Table, fold
+from empathykit.io.tables import Table, fold
 
 _EDGE = r"(?<![^\W_])(?:{})(?![^\W_])"
 _DIMENSION = {

@@ -12,10 +12,10 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, T
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
-from empathykit import files
 from empathykit.applicability.card import Kind, Trial, best, trial
 from empathykit.applicability.examples import Examples
 from empathykit.errors import EmpathyKitError
+from empathykit.io import files
 from empathykit.stats.arrays import Floats
 
 NAME = "weights.json"

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from empathykit import files
 from empathykit.applicability.examples import TEXT_COLUMNS
 from empathykit.applicability.labelling import Labelling
 from empathykit.errors import EmpathyKitError
+from empathykit.io import files
+from empathykit.io.tables import Table, read_table, tidy, unguarded
 from empathykit.study.query_labels import Query, query_key
-from empathykit.tables import Table, read_table, tidy, unguarded
 
 ID_COLUMNS = ("item", "item_id", "query_id", "id")
 

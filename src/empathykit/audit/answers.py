@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from empathykit.audit.instrument import CHECKS, words_in
 from empathykit.audit.records import Check, Judgement, Quote, RubricKind
+from empathykit.io.tables import fold, whole_number
 from empathykit.llm.base import Reply
 from empathykit.llm.structured import Schema, read_object
-from empathykit.tables import fold, whole_number
 
 LOWEST, HIGHEST = 1, 10
 _CHECKS: tuple[Check, ...] = get_args(Check)

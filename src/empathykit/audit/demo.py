@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from empathykit import files
 from empathykit.audit.api import Audit
 from empathykit.audit.settings import AUDIT
+from empathykit.io import files
 from empathykit.llm import require_local_extra
 from empathykit.progress import say
 from empathykit.study.layout import lay_out_ready_made, reference

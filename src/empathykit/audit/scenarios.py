@@ -11,10 +11,10 @@ from pydantic import Field
 
 from empathykit.audit.instrument import Instrument, Persona, visible
 from empathykit.errors import EmpathyKitError, listing, suggest
+from empathykit.io.tables import fold, read_table
 from empathykit.study.records import digest
 from empathykit.study.section import Section, Text
 from empathykit.study.settings_file import read_settings
-from empathykit.tables import fold, read_table
 
 _COLUMNS = ("id", "locale", "metric", "brief", "looks_for", "needs")
 _SUFFIXES = (".toml", ".csv", ".tsv", ".xlsx")

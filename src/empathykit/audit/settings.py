@@ -7,10 +7,10 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from empathykit import files
 from empathykit.audit.instrument import FOLDER
 from empathykit.audit.records import RubricKind
 from empathykit.errors import EmpathyKitError
+from empathykit.io import files
 from empathykit.llm.spec import ModelSpec
 from empathykit.progress import say
 from empathykit.study.jobs import choose_specs

@@ -45,7 +45,7 @@ def agreement(
     ] = None,
 ) -> None:
     """Measure how well judges, crowds and experts agree, and whether a judge can be trusted."""
-    from empathykit.api import Study
+    from empathykit.api.study import Study
     from empathykit.report.agreement import agreement_in_table
     from empathykit.report.agreement.opening import who
 

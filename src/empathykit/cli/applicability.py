@@ -205,8 +205,8 @@ def predict(
 
 
 def _show(frame: "pd.DataFrame", out: Path | None) -> None:
-    from empathykit import files
-    from empathykit.tables import frame_text
+    from empathykit.io import files
+    from empathykit.io.tables import frame_text
 
     if out is None:
         print(frame_text(frame), end="")

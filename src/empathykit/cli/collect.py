@@ -20,7 +20,7 @@ def assign(
     ] = False,
 ) -> None:
     """Deal the responses into blind lists, one for each participant."""
-    from empathykit.api import Study
+    from empathykit.api.study import Study
 
     print(Study(study).assign(dry_run=dry_run))
 
@@ -36,7 +36,7 @@ def serve(
     ] = False,
 ) -> None:
     """Run the rating site for participants."""
-    from empathykit.api import Study
+    from empathykit.api.study import Study
 
     Study(study).serve(port, host=host, preview=preview)
 
@@ -50,6 +50,6 @@ def pack(
     ] = None,
 ) -> None:
     """Write the lists as files for Qualtrics, MTurk or Label Studio."""
-    from empathykit.api import Study
+    from empathykit.api.study import Study
 
     print(Study(study).pack(platform.value, out))

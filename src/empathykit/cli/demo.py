@@ -9,6 +9,6 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folde
 
     It needs no key. The first run downloads three small models, 2 GB in all.
     """
-    from empathykit.demo import run_demo
+    from empathykit.api.demo import run_demo
 
     print(f"Report: {run_demo(folder)}")

@@ -22,8 +22,8 @@ def export(
     force: Annotated[bool, typer.Option("--force", help="Overwrite FILE if it exists.")] = False,
 ) -> None:
     """Write the responses, ratings, participants or unrated responses as CSV."""
-    from empathykit import files, tables
-    from empathykit.api import Study
+    from empathykit.api.study import Study
+    from empathykit.io import files, tables
 
     if file.suffix.lower() != ".csv":
         raise EmpathyKitError(

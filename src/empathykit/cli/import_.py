@@ -56,8 +56,8 @@ def import_(
     undo: Annotated[bool, typer.Option("--undo", help="Take back the import of FILE.")] = False,
 ) -> None:
     """Import people's ratings from a crowd platform's export, or from any table."""
-    from empathykit.api import Study
-    from empathykit.tables import csv_text
+    from empathykit.api.study import Study
+    from empathykit.io.tables import csv_text
 
     if undo:
         if any((preview, codes, prolific, column, where, save, source, design, source_version)):

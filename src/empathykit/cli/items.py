@@ -31,6 +31,6 @@ def items(
 
     Count, minimum and seed default to those in study/design.toml.
     """
-    from empathykit.api import Study
+    from empathykit.api.study import Study
 
     print(Study(study).items(path, count=count, min_words=min_words, seed=seed, replace=replace))

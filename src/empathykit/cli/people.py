@@ -9,7 +9,7 @@ from empathykit.cli.options import HERE, StudyFolder
 
 def participants(study: StudyFolder = HERE) -> None:
     """Show who counts, who is left out and why, and whom to recruit."""
-    from empathykit.api import Study
+    from empathykit.api.study import Study
 
     print(Study(study).participants())
 
@@ -21,7 +21,7 @@ def payments(
     ] = None,
 ) -> None:
     """Write approval and bonus lists for Prolific and MTurk."""
-    from empathykit.api import Study
+    from empathykit.api.study import Study
 
     print(Study(study).payments(bonus))
 
@@ -32,7 +32,7 @@ def withdraw(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
     """Erase one participant's data for good."""
-    from empathykit.api import Study
+    from empathykit.api.study import Study
 
     opened = Study(study)
     if not yes and sys.stdin.isatty():
@@ -52,6 +52,6 @@ def release(
     ] = False,
 ) -> None:
     """Write a de-identified data package, with its codebook."""
-    from empathykit.api import Study
+    from empathykit.api.study import Study
 
     print(Study(study).release(out, texts=not no_texts))

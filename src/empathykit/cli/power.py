@@ -82,7 +82,7 @@ def power(
 
     With no effect given, it finds the smallest one. If interrupted, it goes on where it stopped.
     """
-    from empathykit.api import Study
+    from empathykit.api.study import Study
 
     result = Study(study).power(
         effect=effect,
@@ -120,7 +120,7 @@ def preregister(
     ] = None,
 ) -> None:
     """Draft a preregistration from the settings and the last `power`, and freeze the plan."""
-    from empathykit.api import Study
+    from empathykit.api.study import Study
 
     print(Study(study).preregister(amend=amend))
 

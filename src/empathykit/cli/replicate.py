@@ -23,7 +23,7 @@ def replicate(
     if name != "welivita-pu":
         print(import_module(f"empathykit.replication.{name}").replicate(out, path))
         return
-    from empathykit.api import Study
+    from empathykit.api.study import Study
     from empathykit.replication import welivita_pu
 
     print(welivita_pu.replicate(out, path))

@@ -21,7 +21,7 @@ def report(
     ] = None,
 ) -> None:
     """Fit the mixed models, and write report/index.html with its tables and figures."""
-    from empathykit.api import Study
+    from empathykit.api.study import Study
     from empathykit.report import report_on_table
 
     if ratings is not None:

@@ -42,7 +42,7 @@ def generate(
     ] = None,
 ) -> None:
     """Have each model answer the prompts that it has not yet."""
-    from empathykit.api import Study
+    from empathykit.api.study import Study
 
     if path is not None:
         if any((base_url, api_key_env, local, concurrency, limit, dry_run, budget, batch)):
@@ -77,7 +77,7 @@ def judge(
     batch: Batch = False,
 ) -> None:
     """Have each judge rate the responses that it has not yet."""
-    from empathykit.api import Study
+    from empathykit.api.study import Study
 
     _show(
         Study(study).judge(

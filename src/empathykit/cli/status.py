@@ -14,7 +14,7 @@ def status(
 ) -> None:
     """Show what is done, missing and failed, and the next command."""
     gc.disable()  # collecting, while tens of thousands of records are made, is all wasted time
-    from empathykit.api import Study
+    from empathykit.api.study import Study
 
     found = Study(study).status()
     print(json.dumps(asdict(found), indent=2) if as_json else found)

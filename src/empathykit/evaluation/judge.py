@@ -8,8 +8,8 @@ from itertools import product
 
 from msgspec.structs import replace
 
-from empathykit import files
 from empathykit.errors import EmpathyKitError
+from empathykit.io import files
 from empathykit.llm.base import Prompt, Reply
 from empathykit.llm.spec import ModelSpec
 from empathykit.progress import say

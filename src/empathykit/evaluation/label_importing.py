@@ -10,7 +10,6 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from empathykit import files
 from empathykit.applicability.framework import APPLICABLE, NOT_APPLICABLE, label
 from empathykit.applicability.labelling import Labelling
 from empathykit.applicability.layouts import dimension_in
@@ -22,6 +21,8 @@ from empathykit.evaluation.crowd.sheet import Sheet
 from empathykit.evaluation.crowd.vocabulary import Vocabulary
 from empathykit.evaluation.importing import Imported, without_ids
 from empathykit.evaluation.label_reading import Given, LabelReader
+from empathykit.io import files
+from empathykit.io.tables import Table, fold
 from empathykit.progress import say
 from empathykit.study.import_settings import Import
 from empathykit.study.pseudonyms import Pseudonyms
@@ -30,7 +31,6 @@ from empathykit.study.records import STARTED, Batch, digest
 from empathykit.study.rubric import Rubric
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
-from empathykit.tables import Table, fold
 
 _WORDS = {fold(APPLICABLE), fold(NOT_APPLICABLE)}
 

@@ -16,9 +16,9 @@ from empathykit.evaluation.crowd.request import Request
 from empathykit.evaluation.crowd.rows import SET_ASIDE
 from empathykit.evaluation.crowd.scales import spelling
 from empathykit.evaluation.crowd.sheet import Sheet, Work
+from empathykit.io.tables import Table, unguarded, whole_number
 from empathykit.study.pseudonyms import clean_id
 from empathykit.study.query_labels import Query, query_key
-from empathykit.tables import Table, unguarded, whole_number
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from typing import NamedTuple, Self
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from empathykit import files
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.evaluation import questionnaire
+from empathykit.io import files
 from empathykit.study.contents import Contents
 from empathykit.study.layout import reference
 from empathykit.study.lists import Task

@@ -7,12 +7,12 @@ from decimal import Decimal
 from pathlib import Path
 
 from empathykit.errors import EmpathyKitError, listing
+from empathykit.io.tables import csv_text
 from empathykit.study.exclusions import People
 from empathykit.study.pseudonyms import PROLIFIC_ID, Pseudonyms
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
 from empathykit.study.submissions import MTURK, PAID, SITE, UNPAID
-from empathykit.tables import csv_text
 
 FOLDER = "payments"  # in data/private/, since the lists hold real ids
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from empathykit.errors import EmpathyKitError
+from empathykit.io.tables import Table, fold, whole_number
 from empathykit.study.records import Turn
 from empathykit.study.transcripts import speaker_called, turns_in, whole
-from empathykit.tables import Table, fold, whole_number
 
 NAMES = {
     "id": ("id", "item", "item_id", "conversation_id", "conv_id", "dialog_id", "dialogue_id"),

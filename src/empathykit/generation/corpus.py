@@ -9,12 +9,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
-from empathykit import files
-from empathykit.archives import Part
-from empathykit.downloads import Download
 from empathykit.errors import EmpathyKitError
 from empathykit.generation.dialogues import Dialogue, Pool
-from empathykit.tables import fold, parse_table, tidy, whole_number
+from empathykit.io import files
+from empathykit.io.archives import Part
+from empathykit.io.downloads import Download
+from empathykit.io.tables import fold, parse_table, tidy, whole_number
 
 ARCHIVE = Download(
     "https://dl.fbaipublicfiles.com/parlai/empatheticdialogues/empatheticdialogues.tar.gz",

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from empathykit.archives import parts_of
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.generation import corpus
 from empathykit.generation.dialogues import Dialogue, Pool, in_drawing_order
 from empathykit.generation.own_table import read_own_table
+from empathykit.io.archives import parts_of
 from empathykit.study.contents import Contents
 from empathykit.study.records import HUMAN, Batch, Item, Response, digest, said_by
 from empathykit.study.settings import EMOTIONS, Settings

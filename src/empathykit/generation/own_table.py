@@ -7,11 +7,11 @@ from unicodedata import normalize
 from empathykit.errors import EmpathyKitError
 from empathykit.generation import conversations
 from empathykit.generation.dialogues import Conversation, Dialogue, Pool
+from empathykit.io.tables import Table, parse_table
 from empathykit.progress import say
 from empathykit.study.records import HUMAN, digest, said_by
 from empathykit.study.settings import EMOTIONS, require_name
 from empathykit.study.transcripts import opening
-from empathykit.tables import Table, parse_table
 
 _NAMES = {
     "utterance": ("utterance", "speaker_uttr", "prompt", "message"),

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from empathykit import files
 from empathykit.applicability.cues import OTHER, read_cue, split_cues
 from empathykit.applicability.framework import INTERPRETATIONS, REACTIONS, require_label
 from empathykit.applicability.labelling import Panel
 from empathykit.applicability.votes import Vote, Votes
-from empathykit.downloads import Download
 from empathykit.errors import EmpathyKitError
+from empathykit.io import files
+from empathykit.io.downloads import Download
+from empathykit.io.tables import Table, read_table
 from empathykit.study.query_labels import query_key
-from empathykit.tables import Table, read_table
 
 CREDIT = (
     "The queries, labels and released predictions are from Randhawa et al., Empathy Applicability "

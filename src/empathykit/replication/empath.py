@@ -6,15 +6,15 @@ from pathlib import Path
 
 from empathykit.audit.analysis.concordance import among
 from empathykit.audit.report.calibration import concordance_table
-from empathykit.downloads import Download
 from empathykit.errors import EmpathyKitError
+from empathykit.io.downloads import Download
+from empathykit.io.tables import Table, fold, parse_table, read_table
 from empathykit.report import columns
 from empathykit.report.document import Block, Column, Findings, Heading, Points, Text
 from empathykit.report.document import Table as Shown
 from empathykit.report.folder import write
 from empathykit.report.words import number
 from empathykit.stats.plain import plain
-from empathykit.tables import Table, fold, parse_table, read_table
 
 
 class _Unverified(Download):

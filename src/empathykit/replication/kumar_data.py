@@ -9,11 +9,11 @@ import pandas as pd
 
 from empathykit.analysis.agreement.panel import COLUMNS, CROWD, EXPERTS, JUDGES, Panel
 from empathykit.analysis.agreement.scales import value_of
-from empathykit.downloads import Download
 from empathykit.errors import EmpathyKitError
+from empathykit.io.downloads import Download
+from empathykit.io.tables import read_table
 from empathykit.study import layout
 from empathykit.study.rubric import Dimension, Rubric, load_rubric, spelling
-from empathykit.tables import read_table
 
 ADDRESS = (
     "https://raw.githubusercontent.com/aakriti1kumar/replication-data-and-code-when-LLMs-reliable-"

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from empathykit.downloads import Download
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.merging import person_rating
 from empathykit.generation import corpus
 from empathykit.generation.dialogues import Dialogue
 from empathykit.generation.items import human_response, store_dialogues
+from empathykit.io.downloads import Download
+from empathykit.io.tables import Table, read_table, whole_number
 from empathykit.replication.welivita_pu_figures import Observation, five_sources, three_sources
 from empathykit.study.layout import lay_out_ready_made
 from empathykit.study.pseudonyms import Pseudonyms
 from empathykit.study.records import HUMAN, Batch, Rater, Response, digest
 from empathykit.study.store import Store
-from empathykit.tables import Table, read_table, whole_number
 
 DATASET = Download(
     "https://raw.githubusercontent.com/henryjxie/Distilling-Empathy-from-Large-Language-Models/"

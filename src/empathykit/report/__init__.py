@@ -13,6 +13,7 @@ from empathykit.analysis.plans import resolved
 from empathykit.analysis.ratings import Ratings, read_dimensions
 from empathykit.applicability.in_study import study_labels
 from empathykit.errors import EmpathyKitError, listing
+from empathykit.io.tables import frame_text
 from empathykit.report import dimensions, folder, overview, provenance, sections
 from empathykit.report.applicability import gap
 from empathykit.report.document import Findings
@@ -24,7 +25,6 @@ from empathykit.study.records import PLAIN, transcript
 from empathykit.study.settings import PLAN, Settings
 from empathykit.study.settings_file import read_settings
 from empathykit.study.store import Store
-from empathykit.tables import frame_text
 
 
 def report_on_study(settings: Settings, store: Store, out: Path) -> Path:

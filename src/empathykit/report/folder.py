@@ -7,12 +7,12 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from empathykit import files
-from empathykit.parallel import run_all
+from empathykit.io import files
+from empathykit.io.tables import csv_text
+from empathykit.parallel.workers import run_all
 from empathykit.report.document import Block, Findings, Heading, Image, Table
 from empathykit.report.figures.canvas import saved
 from empathykit.report.formats import html, latex, markdown
-from empathykit.tables import csv_text
 
 _OURS = re.compile(r"(figures|tables)/[a-z0-9-]+\.(png|pdf|csv|tex)")
 

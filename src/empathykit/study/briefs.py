@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from empathykit import files
 from empathykit.errors import EmpathyKitError
+from empathykit.io import files
 from empathykit.study.examples import Example, read_examples, shown_with
 from empathykit.study.model_settings import JudgeSpec
 from empathykit.study.records import PLAIN, Item, Response, Turn

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from empathykit import files
 from empathykit.errors import EmpathyKitError
+from empathykit.io import files
 from empathykit.study.contents import Contents
 from empathykit.study.jobs import configured_jobs
 from empathykit.study.plan import Plan

@@ -16,8 +16,8 @@ from typing import BinaryIO, Generic, TypeVar
 
 import msgspec
 
-from empathykit import files
 from empathykit.errors import EmpathyKitError
+from empathykit.io import files
 from empathykit.progress import say
 from empathykit.study.records import FORMAT, Record
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from empathykit import files
 from empathykit.errors import EmpathyKitError
+from empathykit.io import files
 from empathykit.study.settings import DESIGN, JUDGES, MODELS, Design
 from empathykit.study.settings_file import read_settings
 

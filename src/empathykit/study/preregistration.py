@@ -6,9 +6,9 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from empathykit import files
 from empathykit._version import __version__
 from empathykit.errors import EmpathyKitError
+from empathykit.io import files
 from empathykit.study.commitments import Values, checksum, commitments, defaults
 from empathykit.study.contents import Contents
 from empathykit.study.exclusions import People

@@ -9,11 +9,11 @@ from functools import lru_cache
 from typing import Any
 from unicodedata import normalize
 
-from empathykit import files
 from empathykit.errors import EmpathyKitError
+from empathykit.io import files
+from empathykit.io.tables import tidy, unguarded
 from empathykit.study.contents import Contents
 from empathykit.study.store import Store
-from empathykit.tables import tidy, unguarded
 
 PROLIFIC_ID = re.compile(r"[0-9a-f]{24}", re.IGNORECASE)
 MTURK_ID = re.compile(r"A(?=[A-Z]*\d)[0-9A-Z]{10,20}")

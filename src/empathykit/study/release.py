@@ -7,8 +7,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from empathykit import files
 from empathykit.errors import EmpathyKitError, listing
+from empathykit.io import files
+from empathykit.io.tables import frame_text
 from empathykit.study import codebook
 from empathykit.study.contents import Contents
 from empathykit.study.exclusions import People
@@ -17,7 +18,6 @@ from empathykit.study.identifiers import Scanner
 from empathykit.study.pseudonyms import Pseudonyms
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
-from empathykit.tables import frame_text
 
 _FILES = (
     "ratings.csv",

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from empathykit import files
 from empathykit.errors import EmpathyKitError, listing, nearest, suggest
+from empathykit.io import files
 
 if TYPE_CHECKING:
     from pydantic_core import ErrorDetails

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import msgspec
 
-from empathykit import files
 from empathykit.errors import EmpathyKitError
+from empathykit.io import files
 from empathykit.study.records import Record, Stage
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from empathykit import files
 from empathykit.errors import EmpathyKitError, listing, nearest
+from empathykit.io import files
 from empathykit.study import release
 from empathykit.study.preferences import preferences_in
 from empathykit.study.pseudonyms import Pseudonyms, clean_id

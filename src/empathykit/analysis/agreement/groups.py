@@ -8,7 +8,7 @@ import pandas as pd
 
 from empathykit.analysis.agreement.panel import CROWD, EXPERTS, JUDGES, MOST_NAMED
 from empathykit.errors import EmpathyKitError, listing, suggest
-from empathykit.tables import Table, fold
+from empathykit.io.tables import Table, fold
 
 _WORDS = {
     **dict.fromkeys(("expert", "clinician", "professional"), EXPERTS),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from empathykit.analysis.agreement.scales import HOW_TO_DECLARE, Scales
 from empathykit.errors import EmpathyKitError, listing
-from empathykit.tables import Table, fold
+from empathykit.io.tables import Table, fold
 
 FLAGS = {"simulated": False, "excluded": False, "example": False, "higher_is_better": True}
 ROLES = {

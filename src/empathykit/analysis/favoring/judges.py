@@ -14,9 +14,9 @@ from empathykit.analysis.favoring.gaps import Table, Variant
 from empathykit.analysis.favoring.interaction import Interaction
 from empathykit.analysis.favoring.own_model import Kin, own_model
 from empathykit.analysis.favoring.results import Result
+from empathykit.parallel.threads import one_thread
 from empathykit.stats import multiplicity
 from empathykit.stats.latent.margin import NotEstimable
-from empathykit.stats.threads import one_thread
 from empathykit.study.plan import Plan
 
 TESTS = ("interaction", "adjusted", "own_model")

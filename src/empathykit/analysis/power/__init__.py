@@ -13,7 +13,7 @@ from empathykit.analysis.power.pilot import from_pilot, read_pilot
 from empathykit.analysis.power.question import Question
 from empathykit.analysis.power.search import Found, Search
 from empathykit.analysis.power.simulation import Simulation
-from empathykit.parallel import Workers
+from empathykit.parallel.workers import Workers
 from empathykit.stats.plain import plain
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store

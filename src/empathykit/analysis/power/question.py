@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from empathykit.errors import EmpathyKitError, suggest
-from empathykit.parallel import check_runs
+from empathykit.parallel.workers import check_runs
 
 TESTS = ("source", "linear", "emotion", "self-favoring")
 LARGEST_EFFECT = 5.0

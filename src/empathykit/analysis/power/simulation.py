@@ -11,9 +11,9 @@ from empathykit.analysis.power.assumptions import Assumptions
 from empathykit.analysis.power.question import Question
 from empathykit.analysis.power.summary import Summary
 from empathykit.analysis.power.trial import Outcome, Trial
-from empathykit.checkpoint import Checkpoint
 from empathykit.errors import EmpathyKitError
-from empathykit.parallel import Workers
+from empathykit.parallel.checkpoint import Checkpoint
+from empathykit.parallel.workers import Workers
 from empathykit.study.plan import Plan
 from empathykit.study.records import HUMAN
 from empathykit.study.settings import Settings, require_name

@@ -10,10 +10,10 @@ from empathykit.audit.report import calibration, opening, profiles, record, rete
 from empathykit.audit.report.transcripts import Transcripts
 from empathykit.audit.settings import AUDIT
 from empathykit.errors import EmpathyKitError
+from empathykit.io.tables import frame_text
 from empathykit.progress import say
 from empathykit.report.folder import write
 from empathykit.study.settings import match_name
-from empathykit.tables import frame_text
 
 
 def write_report(ledger: Ledger, families: Mapping[str, list[str]], folder: Path) -> Path:

@@ -8,8 +8,8 @@ from empathykit.errors import EmpathyKitError, listing
 from empathykit.evaluation.crowd.columns import Column, families, repeated, undecided, usual
 from empathykit.evaluation.crowd.sheet import Sheet
 from empathykit.evaluation.crowd.vocabulary import Vocabulary
+from empathykit.io.tables import fold, whole_number
 from empathykit.study.settings import IMPORT
-from empathykit.tables import fold, whole_number
 
 Ranked = tuple[tuple[int, ...], list[Column]]  # how likely they are to be the ratings
 

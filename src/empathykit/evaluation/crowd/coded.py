@@ -11,6 +11,7 @@ from empathykit.evaluation.crowd.rows import SET_ASIDE
 from empathykit.evaluation.crowd.scales import spelling
 from empathykit.evaluation.crowd.sheet import Sheet
 from empathykit.evaluation.versions import Key
+from empathykit.io.tables import fold
 from empathykit.study.contents import Contents
 from empathykit.study.lists import CODE, NO_CODE, Task, choice_values, tasks_of
 from empathykit.study.records import PLAIN, Response
@@ -19,7 +20,6 @@ from empathykit.study.settings import DESIGN, Settings
 from empathykit.study.store import Store
 from empathykit.study.submissions import MTURK
 from empathykit.study.texts import TEQ, scales_of
-from empathykit.tables import fold
 
 _NUMBERED = ("Qualtrics", MTURK)  # where the pack itself fixed what each number means
 

@@ -9,8 +9,8 @@ from itertools import islice
 from empathykit.errors import EmpathyKitError, listing, nearest
 from empathykit.evaluation.crowd.sheet import Sheet
 from empathykit.evaluation.crowd.vocabulary import Vocabulary, segments
+from empathykit.io.tables import fold
 from empathykit.study.settings import IMPORT
-from empathykit.tables import fold
 
 # Where two are present, the earlier one is taken.
 USUAL_NAMES = {

@@ -10,7 +10,7 @@ from empathykit.evaluation.crowd.columns import USUAL_NAMES, bare
 from empathykit.evaluation.crowd.scales import spelling
 from empathykit.evaluation.crowd.sheet import Sheet, widened
 from empathykit.evaluation.crowd.vocabulary import Vocabulary, segments
-from empathykit.tables import Table, fold, read_table, whole_number
+from empathykit.io.tables import Table, fold, read_table, whole_number
 
 _ROLES = {fold(name) for role in ("item", "source") for name in USUAL_NAMES[role]}
 

@@ -11,8 +11,8 @@ from empathykit.evaluation.crowd.scales import Scales, name_in
 from empathykit.evaluation.crowd.sheet import Sheet
 from empathykit.evaluation.crowd.slots import Layout
 from empathykit.evaluation.crowd.vocabulary import Vocabulary, segments
+from empathykit.io.tables import fold
 from empathykit.study.settings import IMPORT
-from empathykit.tables import fold
 
 Declared = Mapping[str, list[Column]]
 # Lays out one question: given the pool, the declared columns, and where its ratings may be.

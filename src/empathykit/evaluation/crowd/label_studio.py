@@ -18,7 +18,7 @@ from empathykit.evaluation.crowd.sheet import (
     table_of,
     text_of,
 )
-from empathykit.tables import Table
+from empathykit.io.tables import Table
 
 _OWN = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time", "was_cancelled")
 

@@ -22,8 +22,8 @@ from empathykit.evaluation.crowd.sheet import (
     widened,
 )
 from empathykit.evaluation.crowd.vocabulary import Vocabulary
+from empathykit.io.tables import Table
 from empathykit.study.submissions import MTURK
-from empathykit.tables import Table
 
 HEADINGS = ("HITId", "AssignmentId", "WorkerId", "AssignmentStatus")
 

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from empathykit import files
-from empathykit.archives import Part, parts_of
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.crowd import label_studio, mturk, potato, prolific, qualtrics, trials
 from empathykit.evaluation.crowd.columns import USUAL_NAMES
 from empathykit.evaluation.crowd.sheet import Sheet, table_of, text_of
 from empathykit.evaluation.crowd.vocabulary import Vocabulary
+from empathykit.io import files
+from empathykit.io.archives import Part, parts_of
+from empathykit.io.tables import Table, fold, parse_table
 from empathykit.study.import_settings import Import
 from empathykit.study.submissions import PROLIFIC
-from empathykit.tables import Table, fold, parse_table
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
 _HEADINGS = (*qualtrics.HEADINGS, *mturk.HEADINGS, *prolific.HEADINGS, *trials.HEADINGS)

@@ -14,7 +14,7 @@ from empathykit.evaluation.crowd.sheet import (
     table_of,
     text_of,
 )
-from empathykit.tables import Table
+from empathykit.io.tables import Table
 
 _STATE = "instance_id_to_label_to_value"
 _VERSION_1 = "label_annotations"

@@ -7,8 +7,8 @@ from empathykit.evaluation.crowd.participants import Piece, participant_in
 from empathykit.evaluation.crowd.qualtrics import elapsed
 from empathykit.evaluation.crowd.sheet import cells_of, positions, seconds_in, unknown_status
 from empathykit.evaluation.crowd.vocabulary import Vocabulary, is_distinctive
+from empathykit.io.tables import Table, fold
 from empathykit.study.submissions import PAID, PROLIFIC, UNPAID
-from empathykit.tables import Table, fold
 
 HEADINGS = ("Submission id", "session_id", "Participant id", "Time taken", "Status")
 

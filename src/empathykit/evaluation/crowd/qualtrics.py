@@ -19,7 +19,7 @@ from empathykit.evaluation.crowd.sheet import (
     seconds_in,
     unknown_status,
 )
-from empathykit.tables import Table, fold, whole_number
+from empathykit.io.tables import Table, fold, whole_number
 
 _LEGACY = (
     *("ResponseID", "ResponseSet", "Name", "ExternalDataReference", "EmailAddress"),

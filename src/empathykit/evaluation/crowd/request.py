@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from empathykit import files
 from empathykit.errors import EmpathyKitError, nearest, suggest
 from empathykit.evaluation.crowd.columns import Column, absent, called
+from empathykit.io import files
 from empathykit.study.import_settings import Columns, Import
 from empathykit.study.rubric import Rubric
 from empathykit.study.settings import DESIGN, IMPORT

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from empathykit.evaluation.crowd.columns import Column, families, undecided, usual
 from empathykit.evaluation.crowd.sheet import Sheet
 from empathykit.evaluation.crowd.vocabulary import Vocabulary, is_distinctive
+from empathykit.io.tables import fold
 from empathykit.study.pseudonyms import MTURK_ID, PROLIFIC_ID, clean_id
-from empathykit.tables import fold
 
 _ASKS_FOR_ID = re.compile(
     r"(prolific|mturk|worker|participant|subject|rater|annotator).{0,20}(\bid\b|code|number)", re.I

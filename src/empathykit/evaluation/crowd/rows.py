@@ -14,11 +14,11 @@ from empathykit.evaluation.crowd.sheet import SEVERAL, Sheet, Work, seconds_in
 from empathykit.evaluation.crowd.slots import Slot
 from empathykit.evaluation.crowd.vocabulary import Vocabulary
 from empathykit.evaluation.versions import Key
+from empathykit.io.tables import whole_number
 from empathykit.study.pseudonyms import clean_id
 from empathykit.study.records import digest
 from empathykit.study.settings import IMPORT
 from empathykit.study.submissions import UNFINISHED, VOID
-from empathykit.tables import whole_number
 
 SET_ASIDE = VOID | UNFINISHED
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from empathykit.errors import EmpathyKitError
-from empathykit.tables import Table, fold, tidy
+from empathykit.io.tables import Table, fold, tidy
 
 MAX_CELLS = 50_000_000
 

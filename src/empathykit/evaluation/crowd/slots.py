@@ -16,8 +16,8 @@ from empathykit.evaluation.crowd.columns import (
 )
 from empathykit.evaluation.crowd.sheet import Sheet
 from empathykit.evaluation.crowd.vocabulary import Vocabulary, is_distinctive
+from empathykit.io.tables import fold
 from empathykit.study.records import PLAIN
-from empathykit.tables import fold
 
 
 class Slot(NamedTuple):

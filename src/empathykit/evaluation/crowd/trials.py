@@ -15,7 +15,7 @@ from empathykit.evaluation.crowd.sheet import (
     widened,
 )
 from empathykit.evaluation.crowd.vocabulary import Vocabulary, is_distinctive
-from empathykit.tables import Table
+from empathykit.io.tables import Table
 
 HEADINGS = ("trial_type", "trial_index", "Participant Private ID", "Participant Public ID")
 

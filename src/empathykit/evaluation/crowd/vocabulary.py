@@ -5,11 +5,11 @@ from functools import cache
 from typing import NamedTuple
 
 from empathykit.evaluation.crowd.scales import Scales, spelling
+from empathykit.io.tables import unguarded, whole_number
 from empathykit.study.contents import Contents
 from empathykit.study.import_settings import Import
 from empathykit.study.rubric import Rubric
 from empathykit.study.settings import require_name
-from empathykit.tables import unguarded, whole_number
 
 _SEGMENT = re.compile(r"[^\[\](){}|\n]+")
 _DASH = re.compile(r" +[-\u2013\u2014/] +|: ")

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from empathykit.files import sync_folder
+from empathykit.io.files import sync_folder
 from empathykit.study.site_file import SCHEMA, SiteFile
 
 T = TypeVar("T")

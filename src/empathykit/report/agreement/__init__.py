@@ -11,6 +11,7 @@ from empathykit.analysis.agreement.groups import names_in
 from empathykit.analysis.agreement.of_study import panel_of
 from empathykit.analysis.agreement.panel import Panel
 from empathykit.analysis.agreement.reading import read_panel
+from empathykit.io.tables import frame_text
 from empathykit.report import folder, provenance
 from empathykit.report.agreement import (
     against,
@@ -24,7 +25,6 @@ from empathykit.report.agreement import (
 from empathykit.report.document import Block, Findings
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
-from empathykit.tables import frame_text
 
 FOLDER = "report/agreement"
 Names = str | Sequence[str] | None

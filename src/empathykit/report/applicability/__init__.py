@@ -7,10 +7,10 @@ from empathykit.applicability.comparing import compare_panels
 from empathykit.applicability.label_tables import labels_table
 from empathykit.applicability.labelling import HOW_TO_LABEL, Labelling, Panel
 from empathykit.errors import EmpathyKitError, listing
+from empathykit.io.tables import frame_text
 from empathykit.report import folder
 from empathykit.report.applicability import annotators, classifiers
 from empathykit.report.document import Findings, Heading, Points, Text
-from empathykit.tables import frame_text
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 from empathykit.analysis.power import study_power
 from empathykit.analysis.power.question import Question
 from empathykit.errors import EmpathyKitError
-from empathykit.parallel import Workers
+from empathykit.parallel.workers import Workers
 from empathykit.report import folder
 from empathykit.report.formats.terminal import aligned
 from empathykit.report.power import page, sentences

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, FiniteFloat, ValidationError
 
-from empathykit import files
 from empathykit.analysis.plans import resolved
 from empathykit.analysis.power.allocation import Allocator
 from empathykit.analysis.power.assumptions import Assumptions
 from empathykit.analysis.power.question import Question
 from empathykit.errors import EmpathyKitError, listing
+from empathykit.io import files
 from empathykit.report.formats import markdown
 from empathykit.report.preregistration import draft
 from empathykit.study.commitments import Values, commitments

@@ -12,10 +12,10 @@ import pandas as pd
 from joblib import wrap_non_picklable_objects
 
 from empathykit._version import __version__
-from empathykit.checkpoint import Checkpoint
-from empathykit.downloads import cache_folder
 from empathykit.errors import EmpathyKitError
-from empathykit.parallel import Workers, check_runs
+from empathykit.io.downloads import cache_folder
+from empathykit.parallel.checkpoint import Checkpoint
+from empathykit.parallel.workers import Workers, check_runs
 from empathykit.stats import multiplicity
 from empathykit.stats.mixed.estimates import Estimates
 from empathykit.stats.mixed.estimation import estimate

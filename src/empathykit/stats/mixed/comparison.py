@@ -8,6 +8,7 @@ from scipy import special
 from scipy.sparse import csr_array, hstack
 
 from empathykit.errors import EmpathyKitError
+from empathykit.parallel.threads import one_thread
 from empathykit.stats.arrays import Ints, Sparse, indicators, scale_rows
 from empathykit.stats.mixed.design import CodedTerm
 from empathykit.stats.mixed.estimates import Estimates
@@ -15,7 +16,6 @@ from empathykit.stats.mixed.estimation import Thresholds, cumulative, estimate, 
 from empathykit.stats.mixed.hypotheses import JointTest
 from empathykit.stats.mixed.model import Model
 from empathykit.stats.solver.identify import rank
-from empathykit.stats.threads import one_thread
 
 Fitted = tuple[Model, Estimates]
 

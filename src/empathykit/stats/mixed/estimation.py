@@ -7,6 +7,7 @@ from scipy.linalg import solve_triangular
 from scipy.sparse import csr_array, hstack, vstack
 
 from empathykit.errors import EmpathyKitError, listing
+from empathykit.parallel.threads import one_thread
 from empathykit.stats.arrays import Floats, Ints, Mask, Sparse, indicators
 from empathykit.stats.mixed.estimates import Estimates
 from empathykit.stats.mixed.model import Model
@@ -18,7 +19,6 @@ from empathykit.stats.solver.links import LINKS, LOGIT
 from empathykit.stats.solver.optimise import Objective, Optimum, P, attempt
 from empathykit.stats.solver.penalty import Structure
 from empathykit.stats.solver.restarts import best_optimum
-from empathykit.stats.threads import one_thread
 
 
 def estimate(model: Model) -> Estimates:

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 
 from empathykit.errors import EmpathyKitError
+from empathykit.io.tables import Table, read_table
 from empathykit.stats.mixed.expressions import Expression
 from empathykit.stats.mixed.formula import parse
-from empathykit.tables import Table, read_table
 
 _MISSING = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "\\N"}
 # Among numbers these are missing too; among labels they may be labels.

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from empathykit.errors import EmpathyKitError
-from empathykit.parallel import Workers
+from empathykit.parallel.workers import Workers
 from empathykit.stats.mixed import (
     comparison,
     components,

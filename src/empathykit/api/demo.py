@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from empathykit.api import Study
+from empathykit.api.study import Study
 from empathykit.evaluation.simulate import store_simulated_crowd
 from empathykit.llm import require_local_extra
 from empathykit.progress import say

@@ -9,9 +9,9 @@ from typing import Self, TypeVar
 
 from joblib import Parallel, cpu_count, delayed, wrap_non_picklable_objects
 
-from empathykit.checkpoint import Checkpoint
-from empathykit.cluster import Cluster
 from empathykit.errors import EmpathyKitError
+from empathykit.parallel.checkpoint import Checkpoint
+from empathykit.parallel.cluster import Cluster
 from empathykit.progress import meter
 
 T = TypeVar("T")
@@ -110,7 +110,7 @@ class Workers:
 
 
 def _placed(at: int, task: Callable[[], T]) -> tuple[int, T]:
-    from empathykit.stats.threads import alone  # stats imports this module
+    from empathykit.parallel.threads import alone  # stats imports this module
 
     with alone():
         return at, task()

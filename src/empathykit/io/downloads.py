@@ -9,8 +9,8 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from empathykit import files
 from empathykit.errors import EmpathyKitError
+from empathykit.io import files
 from empathykit.progress import meter
 
 _CHUNK = 2**20

@@ -5,8 +5,8 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
+from empathykit.api.planning import Planning
 from empathykit.errors import EmpathyKitError
-from empathykit.planning import Planning
 from empathykit.study.exclusions import People
 from empathykit.study.jobs import choose_jobs, choose_specs
 from empathykit.study.layout import lay_out

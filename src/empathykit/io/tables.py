@@ -16,8 +16,8 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from empathykit import files
 from empathykit.errors import EmpathyKitError, listing, nearest
+from empathykit.io import files
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,8 +6,8 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from empathykit import files
 from empathykit.errors import EmpathyKitError
+from empathykit.io import files
 
 MAX_MEMBERS = 20_000
 
