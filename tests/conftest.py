@@ -118,7 +118,7 @@ def run(command):
 @pytest.fixture
 def undrawn(monkeypatch):
     """Figures take most of a small report's time, so they are laid out but never saved."""
-    from empathykit.report import folder
+    from empathykit.render import folder
 
     def laid_out(draw):
         draw()

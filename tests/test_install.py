@@ -34,7 +34,7 @@ def test_an_installed_copy_lays_out_the_reference_study(repository, tmp_path, ro
         "import empathykit, jinja2, sys;"
         "assert empathykit.__file__.startswith(sys.argv[1]);"
         "empathykit.Study.init('installed');"
-        "print(*jinja2.PackageLoader('empathykit.report').list_templates())"
+        "print(*jinja2.PackageLoader('empathykit.render').list_templates())"
     )
     environment = os.environ | {"PYTHONPATH": str(site)}
     templates = subprocess.check_output(

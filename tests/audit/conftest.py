@@ -10,7 +10,7 @@ from audit.stage import Stage, settings
 from fakes import serving
 
 from empathykit.audit import Audit
-from empathykit.report import folder
+from empathykit.render import folder
 from empathykit.study import settings_file
 from empathykit.study.templates import Template
 

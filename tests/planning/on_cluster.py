@@ -75,7 +75,7 @@ def main(folder, options):
 
 
 if __name__ == "__main__":
-    from empathykit.report import folder
+    from empathykit.render import folder
 
     folder.saved = lambda _: dict.fromkeys(("svg", "png", "pdf"), b"")
     main(sys.argv[1], json.loads(sys.argv[2]))

@@ -7,7 +7,7 @@ from collect.visitors import add_source
 from planning.studies import change, laid_out, rate
 
 from empathykit import EmpathyKitError, Study
-from empathykit.report import folder
+from empathykit.render import folder
 from empathykit.study.preregistration import adherence
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store

@@ -33,8 +33,8 @@ Two = tuple[Transcript, Transcript]
 
 
 def write_pairs(ledger: Ledger, instrument: Instrument, seed: int, count: int, out: Path) -> int:
-    from empathykit.report.document import Block, Folded, Heading, Text
-    from empathykit.report.formats.html import page
+    from empathykit.render.document import Block, Folded, Heading, Text
+    from empathykit.render.html import page
 
     if not (drawn := _drawn(ledger.load().finished, seed)[:count]):
         raise EmpathyKitError(

@@ -10,13 +10,13 @@ from empathykit.applicability.examples import Examples, read_examples
 from empathykit.applicability.training import Lesson, Method, train_model
 from empathykit.errors import EmpathyKitError
 from empathykit.progress import meter
+from empathykit.render import folder
+from empathykit.render.document import Blocks, Column, Findings, Heading, Points, Table, Text
+from empathykit.render.words import number
 from empathykit.replication import eaf_data
 from empathykit.replication.eaf_figures import LOGISTIC, O1, ROBERTA, ROBERTA_GPT, SVM, figures
 from empathykit.replication.eaf_ties import over_tie_orders
-from empathykit.report import folder
 from empathykit.report.applicability import annotators, classifiers
-from empathykit.report.document import Blocks, Column, Findings, Heading, Points, Table, Text
-from empathykit.report.words import number
 from empathykit.study.settings import DESIGN
 
 _DOMAIN = "health queries"

@@ -9,11 +9,11 @@ from empathykit.audit.report.calibration import concordance_table
 from empathykit.errors import EmpathyKitError
 from empathykit.io.downloads import Download
 from empathykit.io.tables import Table, fold, parse_table, read_table
-from empathykit.report import columns
-from empathykit.report.document import Block, Column, Findings, Heading, Points, Text
-from empathykit.report.document import Table as Shown
-from empathykit.report.folder import write
-from empathykit.report.words import number
+from empathykit.render import columns
+from empathykit.render.document import Block, Column, Findings, Heading, Points, Text
+from empathykit.render.document import Table as Shown
+from empathykit.render.folder import write
+from empathykit.render.words import number
 from empathykit.stats.plain import plain
 
 

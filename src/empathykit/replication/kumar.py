@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+from empathykit.render import columns
+from empathykit.render.document import Blocks, Column, Findings, Heading, Points, Table, Text
+from empathykit.render.words import number
 from empathykit.replication import kumar_data
 from empathykit.replication.kumar_figures import Figures
-from empathykit.report import agreement, columns
-from empathykit.report.document import Blocks, Column, Findings, Heading, Points, Table, Text
-from empathykit.report.words import number
+from empathykit.report import agreement
 from empathykit.stats.plain import plain
 
 _TITLE = "Kumar et al.: experts, crowds and LLM judges of empathy"

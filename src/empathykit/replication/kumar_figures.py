@@ -6,9 +6,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from empathykit.render.document import Findings
+from empathykit.render.words import number
 from empathykit.replication.kumar_data import Data
-from empathykit.report.document import Findings
-from empathykit.report.words import number
 from empathykit.stats.agreement import cohen_kappa, krippendorff_alpha, spearman
 
 EXPERTS = ["expert1", "expert2", "expert3"]

@@ -14,9 +14,10 @@ from empathykit.analysis.ratings import Ratings, read_dimensions
 from empathykit.applicability.in_study import study_labels
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables import frame_text
-from empathykit.report import dimensions, folder, overview, provenance, sections
+from empathykit.render import folder
+from empathykit.render.document import Findings
+from empathykit.report import dimensions, overview, provenance, sections
 from empathykit.report.applicability import gap
-from empathykit.report.document import Findings
 from empathykit.study.contents import Contents
 from empathykit.study.export import participant_flow, ratings_table
 from empathykit.study.plan import Plan

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from empathykit.report.document import Findings
+from empathykit.render.document import Findings
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from empathykit.report import columns
-from empathykit.report.columns import ODDS, SOURCE, P
-from empathykit.report.document import (
+from empathykit.render import columns
+from empathykit.render.columns import ODDS, SOURCE, P
+from empathykit.render.document import (
     Blocks,
     Column,
     Findings,
@@ -19,10 +19,10 @@ from empathykit.report.document import (
     Table,
     Text,
 )
+from empathykit.render.words import CORRECTIONS, counted, joined, number, verdict
 from empathykit.report.evaluators import Evaluator, evaluators
 from empathykit.report.figures.forest import forest
 from empathykit.report.sections import opening, preregistration
-from empathykit.report.words import CORRECTIONS, counted, joined, number, verdict
 from empathykit.stats import multiplicity
 
 _SHARED = ("simulated", "stand_ins", "credits", "flow", "plan", "preregistration")

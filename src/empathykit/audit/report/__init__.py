@@ -12,7 +12,7 @@ from empathykit.audit.settings import AUDIT
 from empathykit.errors import EmpathyKitError
 from empathykit.io.tables import frame_text
 from empathykit.progress import say
-from empathykit.report.folder import write
+from empathykit.render.folder import write
 from empathykit.study.settings import match_name
 
 

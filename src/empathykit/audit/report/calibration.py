@@ -5,8 +5,8 @@ from functools import partial
 from empathykit.audit.analysis.calibration import GOOD
 from empathykit.audit.report import figures, words
 from empathykit.audit.report.words import coefficient_column, percent, tenths
-from empathykit.report import columns
-from empathykit.report.document import (
+from empathykit.render import columns
+from empathykit.render.document import (
     Blocks,
     Column,
     Findings,
@@ -16,7 +16,7 @@ from empathykit.report.document import (
     Text,
     left_out,
 )
-from empathykit.report.words import number
+from empathykit.render.words import number
 
 _CHECKS_SHOWN = 15
 _LOCAL = (

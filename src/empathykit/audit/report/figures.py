@@ -3,8 +3,8 @@
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from empathykit.report.document import Findings
-from empathykit.report.figures.canvas import GREY, canvas, marks, short
+from empathykit.render.canvas import GREY, canvas, marks, short
+from empathykit.render.document import Findings
 
 
 def profile(rows: list[Findings], metrics: Findings, targets: list[str]) -> Figure:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from empathykit.audit.analysis.scores import FEWEST_SCENARIOS
 from empathykit.audit.report import words
 from empathykit.audit.report.words import score
-from empathykit.report import columns
-from empathykit.report.document import Blocks, Column, Findings, Heading, Points, Table, Text
-from empathykit.report.words import ABSENT, counted, joined, number
+from empathykit.render import columns
+from empathykit.render.document import Blocks, Column, Findings, Heading, Points, Table, Text
+from empathykit.render.words import ABSENT, counted, joined, number
 
 _LOW_LABEL_MASS = 0.5
 _CAVEAT = (

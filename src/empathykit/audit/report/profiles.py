@@ -3,9 +3,9 @@
 from functools import partial
 
 from empathykit.audit.report import figures, words
-from empathykit.report import columns
-from empathykit.report.document import Blocks, Column, Findings, Heading, Image, Table, Text
-from empathykit.report.words import ABSENT, counted
+from empathykit.render import columns
+from empathykit.render.document import Blocks, Column, Findings, Heading, Image, Table, Text
+from empathykit.render.words import ABSENT, counted
 
 
 def section(results: Findings) -> Blocks:

@@ -1,9 +1,9 @@
 """What is missing, and how the audit was made."""
 
-from empathykit.report import columns
-from empathykit.report.columns import figure
-from empathykit.report.document import Blocks, Column, Findings, Heading, Table, Text
-from empathykit.report.words import counted, joined
+from empathykit.render import columns
+from empathykit.render.columns import figure
+from empathykit.render.document import Blocks, Column, Findings, Heading, Table, Text
+from empathykit.render.words import counted, joined
 
 
 def _missing(row: Findings) -> str:

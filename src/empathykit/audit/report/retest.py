@@ -2,9 +2,9 @@
 
 from empathykit.audit.analysis.retest import WIDE
 from empathykit.audit.report import words
-from empathykit.report import columns
-from empathykit.report.columns import figure
-from empathykit.report.document import Blocks, Column, Findings, Heading, Table, left_out
+from empathykit.render import columns
+from empathykit.render.columns import figure
+from empathykit.render.document import Blocks, Column, Findings, Heading, Table, left_out
 
 _SWINGS_SHOWN = 10
 

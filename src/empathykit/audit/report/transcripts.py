@@ -9,8 +9,8 @@ from empathykit.audit.ledger import Transcript
 from empathykit.audit.report.words import score
 from empathykit.audit.status import stall
 from empathykit.audit.verdicts import Verdict
-from empathykit.report.document import Block, Blocks, Folded, Heading, Link, Text
-from empathykit.report.formats import html
+from empathykit.render import html
+from empathykit.render.document import Block, Blocks, Folded, Heading, Link, Text
 
 _IN_THE_REPORT = 10
 _ON_A_PAGE = 200

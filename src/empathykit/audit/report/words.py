@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from empathykit.report.columns import interval
-from empathykit.report.document import Column, Findings
-from empathykit.report.words import ABSENT, number
+from empathykit.render.columns import interval
+from empathykit.render.document import Column, Findings
+from empathykit.render.words import ABSENT, number
 
 
 def score(value: float | None) -> str:

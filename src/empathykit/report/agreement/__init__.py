@@ -12,7 +12,9 @@ from empathykit.analysis.agreement.of_study import panel_of
 from empathykit.analysis.agreement.panel import Panel
 from empathykit.analysis.agreement.reading import read_panel
 from empathykit.io.tables import frame_text
-from empathykit.report import folder, provenance
+from empathykit.render import folder
+from empathykit.render.document import Block, Findings
+from empathykit.report import provenance
 from empathykit.report.agreement import (
     against,
     estimates,
@@ -22,7 +24,6 @@ from empathykit.report.agreement import (
     patterns,
     verdicts,
 )
-from empathykit.report.document import Block, Findings
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
 

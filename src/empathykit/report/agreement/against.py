@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from empathykit.report import columns
+from empathykit.render import columns
+from empathykit.render.document import Blocks, Findings, Heading, Image, Text
 from empathykit.report.agreement import figures, parts
 from empathykit.report.agreement.parts import ITEMS, RATER, coefficient, percent
-from empathykit.report.document import Blocks, Findings, Heading, Image, Text
 from empathykit.stats.agreement.coefficient import NO_OVERLAP
 
 MEASURES = [

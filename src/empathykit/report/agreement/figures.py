@@ -5,9 +5,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from empathykit.render.canvas import GREY, WIDTH, canvas, marks, short
+from empathykit.render.document import Findings
 from empathykit.report.agreement.parts import by_rater, title
-from empathykit.report.document import Findings
-from empathykit.report.figures.canvas import GREY, WIDTH, canvas, marks, short
 
 _ACROSS = 4
 

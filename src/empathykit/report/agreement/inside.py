@@ -1,10 +1,10 @@
 """The section on agreement inside each group, the use of the scale, and every pair."""
 
-from empathykit.report import columns
+from empathykit.render import columns
+from empathykit.render.document import Blocks, Column, Findings, Heading, Text
+from empathykit.render.words import joined, number
 from empathykit.report.agreement import against, parts
 from empathykit.report.agreement.parts import ITEMS, RATER, coefficient, percent
-from empathykit.report.document import Blocks, Column, Findings, Heading, Text
-from empathykit.report.words import joined, number
 
 _GROUP = columns.text("Group")
 _MOST_LABELS_SHOWN = 11

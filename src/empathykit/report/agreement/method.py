@@ -1,7 +1,7 @@
 """How the coefficients were computed."""
 
-from empathykit.report.document import Blocks, Findings, Heading, Text
-from empathykit.report.words import joined
+from empathykit.render.document import Blocks, Findings, Heading, Text
+from empathykit.render.words import joined
 
 
 def section(results: Findings) -> Blocks:

@@ -7,6 +7,8 @@ from statistics import median
 from empathykit.analysis.agreement.panel import CROWD, JUDGES
 from empathykit.analysis.agreement.verdicts import FAILS, PASSES, UNINFORMATIVE, UNTESTED
 from empathykit.errors import listing
+from empathykit.render.document import Blocks, Findings, Heading, Points, Text
+from empathykit.render.words import counted, joined, number
 from empathykit.report.agreement import estimates
 from empathykit.report.agreement.parts import (
     by_rater,
@@ -17,8 +19,6 @@ from empathykit.report.agreement.parts import (
     percent,
     side,
 )
-from empathykit.report.document import Blocks, Findings, Heading, Points, Text
-from empathykit.report.words import counted, joined, number
 
 _OUTCOMES = {
     PASSES: "passes",

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from empathykit.analysis.agreement.panel import CROWD, EXPERTS
 from empathykit.errors import listing
-from empathykit.report import columns
-from empathykit.report.document import Blocks, Column, Findings, Folded, Table, Text
-from empathykit.report.words import number
+from empathykit.render import columns
+from empathykit.render.document import Blocks, Column, Findings, Folded, Table, Text
+from empathykit.render.words import number
 
 _MOST_UNFOLDED = 16
 DIMENSION = Column("Dimension", lambda row: title(row["dimension"]), is_text=True)

@@ -3,11 +3,11 @@
 from functools import partial
 
 from empathykit.analysis.agreement.findings import FEWEST_DIMENSIONS
-from empathykit.report import columns
+from empathykit.render import columns
+from empathykit.render.document import Blocks, Column, Findings, Heading, Image, Table, Text
+from empathykit.render.words import joined, number
 from empathykit.report.agreement import figures, parts
 from empathykit.report.agreement.parts import ITEMS, RATER, coefficient, percent
-from empathykit.report.document import Blocks, Column, Findings, Heading, Image, Table, Text
-from empathykit.report.words import joined, number
 
 _FEWEST_POSITIVES = 5  # or one item would swing F1 to zero
 

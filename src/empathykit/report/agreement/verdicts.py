@@ -2,10 +2,10 @@
 
 from empathykit.analysis.agreement.verdicts import FAILS, PASSES, UNINFORMATIVE, UNTESTED
 from empathykit.errors import listing
-from empathykit.report import columns
+from empathykit.render import columns
+from empathykit.render.document import Blocks, Column, Findings, Heading, Table, Text
+from empathykit.render.words import joined, number
 from empathykit.report.agreement import parts
-from empathykit.report.document import Blocks, Column, Findings, Heading, Table, Text
-from empathykit.report.words import joined, number
 
 WORDS = {
     PASSES: "passes",

@@ -8,9 +8,9 @@ from empathykit.applicability.label_tables import labels_table
 from empathykit.applicability.labelling import HOW_TO_LABEL, Labelling, Panel
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables import frame_text
-from empathykit.report import folder
+from empathykit.render import folder
+from empathykit.render.document import Findings, Heading, Points, Text
 from empathykit.report.applicability import annotators, classifiers
-from empathykit.report.document import Findings, Heading, Points, Text
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from empathykit.applicability.framework import TITLES, label
-from empathykit.report import columns
+from empathykit.render import columns
+from empathykit.render.document import Blocks, Column, Findings, Heading, Image, Table, Text
+from empathykit.render.words import ABSENT, counted, number
 from empathykit.report.applicability import figures
-from empathykit.report.document import Blocks, Column, Findings, Heading, Image, Table, Text
-from empathykit.report.words import ABSENT, counted, number
 
 
 def _count(title: str, key: str) -> Column:

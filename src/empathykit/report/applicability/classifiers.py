@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from functools import partial
 
 from empathykit.applicability.framework import TITLES
-from empathykit.report import columns
+from empathykit.render import columns
+from empathykit.render.document import Blocks, Column, Findings, Heading, Image, Table, Text
+from empathykit.render.terminal import aligned
+from empathykit.render.words import number, points
 from empathykit.report.applicability.figures import macro_f1
-from empathykit.report.document import Blocks, Column, Findings, Heading, Image, Table, Text
-from empathykit.report.formats.terminal import aligned
-from empathykit.report.words import number, points
 
 
 def _score(title: str, key: str) -> Column:

@@ -10,8 +10,8 @@ from matplotlib.ticker import MaxNLocator
 from empathykit.applicability.cues import CUES
 from empathykit.applicability.framework import label
 from empathykit.applicability.scores import BASELINES
-from empathykit.report.document import Findings
-from empathykit.report.figures.canvas import GREY, WIDTH, canvas, short
+from empathykit.render.canvas import GREY, WIDTH, canvas, short
+from empathykit.render.document import Findings
 
 MOST_SETS = 16
 _MATCHES = {"all": "#0072B2", "some": "#56B4E9", "none": "#D55E00"}

@@ -7,11 +7,11 @@ from empathykit.analysis.applicability import by_applicability
 from empathykit.analysis.ratings import Ratings
 from empathykit.applicability.framework import APPLICABLE, NOT_APPLICABLE, TITLES
 from empathykit.applicability.in_study import StudyLabels
-from empathykit.report import columns
-from empathykit.report.document import Blocks, Findings, Heading, Image, Table, Text, left_out
+from empathykit.render import columns
+from empathykit.render.document import Blocks, Findings, Heading, Image, Table, Text, left_out
+from empathykit.render.words import CORRECTIONS, number, p_equals, ratio, verdict
 from empathykit.report.evaluators import crowd
 from empathykit.report.figures.forest import forest
-from empathykit.report.words import CORRECTIONS, number, p_equals, ratio, verdict
 from empathykit.study.plan import Plan
 
 

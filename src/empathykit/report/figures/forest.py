@@ -5,8 +5,8 @@ from math import log
 import numpy as np
 from matplotlib.figure import Figure
 
-from empathykit.report.document import Findings
-from empathykit.report.figures.canvas import GREY, canvas, marks, short
+from empathykit.render.canvas import GREY, canvas, marks, short
+from empathykit.render.document import Findings
 
 _LARGEST_SHOWN = log(200)  # a longer interval runs off the edge
 

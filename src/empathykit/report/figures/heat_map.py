@@ -5,9 +5,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import QuadMesh
 from matplotlib.figure import Figure
 
-from empathykit.report.document import Findings
-from empathykit.report.figures.canvas import DIVERGING, GREY, WIDTH, ink, short
-from empathykit.report.words import is_clear, number
+from empathykit.render.canvas import DIVERGING, GREY, WIDTH, ink, short
+from empathykit.render.document import Findings
+from empathykit.render.words import is_clear, number
 
 MOST_EMOTIONS = 80
 _MOST_SIDE_BY_SIDE = 10

@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from empathykit.report.document import Findings
-from empathykit.report.figures.canvas import DIVERGING, GREY, canvas, ink, marks, short
+from empathykit.render.canvas import DIVERGING, GREY, canvas, ink, marks, short
+from empathykit.render.document import Findings
 
 
 def label_shares(counts: dict[str, list[int]], labels: list[str]) -> Figure:

@@ -8,8 +8,8 @@ from empathykit.analysis.power import study_power
 from empathykit.analysis.power.question import Question
 from empathykit.errors import EmpathyKitError
 from empathykit.parallel.workers import Workers
-from empathykit.report import folder
-from empathykit.report.formats.terminal import aligned
+from empathykit.render import folder
+from empathykit.render.terminal import aligned
 from empathykit.report.power import page, sentences
 from empathykit.study.preregistration import POWER
 from empathykit.study.settings import Settings

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy import special
 
-from empathykit.report.document import Findings
-from empathykit.report.figures.canvas import GREY, WIDTH, marks, short
+from empathykit.render.canvas import GREY, WIDTH, marks, short
+from empathykit.render.document import Findings
 from empathykit.stats.arrays import Floats
 
 _MOST_LINES = 7

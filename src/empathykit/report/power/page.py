@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
-from empathykit.report import columns
-from empathykit.report.document import Blocks, Column, Findings, Heading, Image, Points, Table, Text
+from empathykit.render import columns
+from empathykit.render.document import Blocks, Column, Findings, Heading, Image, Points, Table, Text
+from empathykit.render.words import number
 from empathykit.report.power import sentences
 from empathykit.report.power.curves import curves
-from empathykit.report.words import number
 
 _SIZE = [
     *(columns.figure("Raters", "raters", 0), columns.figure("Per rater", "per_rater", 0)),

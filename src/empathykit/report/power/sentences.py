@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from empathykit.report.document import Findings
-from empathykit.report.words import CORRECTIONS, counted, joined, number
+from empathykit.render.document import Findings
+from empathykit.render.words import CORRECTIONS, counted, joined, number
 from empathykit.study.settings import DESIGN
 
 

@@ -13,7 +13,7 @@ from empathykit.analysis.power.assumptions import Assumptions
 from empathykit.analysis.power.question import Question
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io import files
-from empathykit.report.formats import markdown
+from empathykit.render import markdown
 from empathykit.report.preregistration import draft
 from empathykit.study.commitments import Values, commitments
 from empathykit.study.preregistration import (

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from empathykit.report import columns
-from empathykit.report.document import Blocks, Heading, Points, Table, Text
+from empathykit.render import columns
+from empathykit.render.document import Blocks, Heading, Points, Table, Text
+from empathykit.render.words import CORRECTIONS, counted, joined
 from empathykit.report.power import page
-from empathykit.report.words import CORRECTIONS, counted, joined
 from empathykit.study.commitments import Values
 from empathykit.study.preregistration import FROZEN, Version
 from empathykit.study.settings import Settings

@@ -1,7 +1,7 @@
 """The report's sections, each made from the results alone."""
 
+from empathykit.render.document import Blocks, Findings
 from empathykit.report.applicability import gap
-from empathykit.report.document import Blocks, Findings
 from empathykit.report.evaluators import evaluators
 from empathykit.report.sections import (
     agreement,

@@ -1,9 +1,9 @@
 """The main report's short section on how well each judge agrees with people."""
 
-from empathykit.report import columns
+from empathykit.render import columns
+from empathykit.render.document import Blocks, Column, Findings, Heading, Table, Text, left_out
 from empathykit.report.agreement import parts, verdicts
 from empathykit.report.agreement.parts import coefficient, percent
-from empathykit.report.document import Blocks, Column, Findings, Heading, Table, Text, left_out
 from empathykit.report.evaluators import crowd
 from empathykit.stats.agreement.coefficient import NO_OVERLAP
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
-from empathykit.report import columns
-from empathykit.report.columns import SOURCE, P, figure
-from empathykit.report.document import (
+from empathykit.render import columns
+from empathykit.render.columns import SOURCE, P, figure
+from empathykit.render.document import (
     Blocks,
     Column,
     Findings,
@@ -15,9 +15,7 @@ from empathykit.report.document import (
     Text,
     left_out,
 )
-from empathykit.report.evaluators import Evaluator
-from empathykit.report.figures.observed import length_against_rating
-from empathykit.report.words import (
+from empathykit.render.words import (
     ABSENT,
     ALPHA,
     CORRECTIONS,
@@ -29,6 +27,8 @@ from empathykit.report.words import (
     ratio,
     verdict,
 )
+from empathykit.report.evaluators import Evaluator
+from empathykit.report.figures.observed import length_against_rating
 
 _MOST_ACROSS = 5
 _GROUPS = {"item": "Prompt", "item:source": "Response"}

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from empathykit.report import columns
-from empathykit.report.columns import LOG_ODDS, ODDS, SOURCE, P
-from empathykit.report.document import (
+from empathykit.render import columns
+from empathykit.render.columns import LOG_ODDS, ODDS, SOURCE, P
+from empathykit.render.document import (
     Blocks,
     Column,
     Findings,
@@ -14,11 +14,11 @@ from empathykit.report.document import (
     Text,
     left_out,
 )
+from empathykit.render.words import CORRECTIONS, counted, joined, number, p_equals, points
 from empathykit.report.evaluators import Evaluator, label
 from empathykit.report.figures.forest import forest
 from empathykit.report.figures.observed import label_shares
 from empathykit.report.sections import checks, emotions
-from empathykit.report.words import CORRECTIONS, counted, joined, number, p_equals, points
 
 
 def section(results: Findings, evaluator: Evaluator) -> Blocks:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from functools import partial
 
-from empathykit.report import columns
-from empathykit.report.columns import ODDS, SOURCE, P
-from empathykit.report.document import Blocks, Findings, Heading, Image, Table, Text, left_out
+from empathykit.render import columns
+from empathykit.render.canvas import short
+from empathykit.render.columns import ODDS, SOURCE, P
+from empathykit.render.document import Blocks, Findings, Heading, Image, Table, Text, left_out
+from empathykit.render.words import ALPHA, CORRECTIONS, joined, number, p_equals, verdict
 from empathykit.report.evaluators import Evaluator
-from empathykit.report.figures.canvas import short
 from empathykit.report.figures.forest import forest
 from empathykit.report.figures.heat_map import MOST_EMOTIONS, emotion_map
-from empathykit.report.words import ALPHA, CORRECTIONS, joined, number, p_equals, verdict
 
 _EMOTION = columns.text("Emotion")
 

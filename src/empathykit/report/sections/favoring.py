@@ -2,22 +2,13 @@
 
 from functools import partial
 
-from empathykit.report import columns
-from empathykit.report.columns import P, figure
-from empathykit.report.document import (
-    Blocks,
-    Column,
-    Findings,
-    Heading,
-    Image,
-    Points,
-    Table,
-    Text,
-)
+from empathykit.render import columns
+from empathykit.render.columns import P, figure
+from empathykit.render.document import Blocks, Column, Findings, Heading, Image, Points, Table, Text
+from empathykit.render.words import CORRECTIONS, number, verdict
 from empathykit.report.evaluators import Evaluator, crowd, evaluators, judges
 from empathykit.report.figures.observed import evaluator_by_source
 from empathykit.report.sections import favoring_words
-from empathykit.report.words import CORRECTIONS, number, verdict
 
 _TITLES = {"interaction": "Interaction", "adjusted": "Adjusted", "own_model": "Own model"}
 _EXPLAINED = [

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from empathykit.report.columns import interval, signed
-from empathykit.report.document import Findings
+from empathykit.render.columns import interval, signed
+from empathykit.render.document import Findings
+from empathykit.render.words import number, p_equals, ratio, verdict
 from empathykit.report.evaluators import crowd
-from empathykit.report.words import number, p_equals, ratio, verdict
 
 RELATIVE = "Such results are relative: they cannot say which side is the biased one."
 

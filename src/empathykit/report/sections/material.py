@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from empathykit.report import columns
-from empathykit.report.columns import SOURCE, figure
-from empathykit.report.document import Blocks, Findings, Heading, Table, Text
+from empathykit.render import columns
+from empathykit.render.columns import SOURCE, figure
+from empathykit.render.document import Blocks, Findings, Heading, Table, Text
+from empathykit.render.words import counted, joined, number
 from empathykit.report.evaluators import crowd
-from empathykit.report.words import counted, joined, number
 
 _UNLIKE_IN_LENGTH = 1.5
 _COMMON = 0.01  # of a source's responses

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from empathykit.report.document import Blocks, Findings, Heading, Text
+from empathykit.render.document import Blocks, Findings, Heading, Text
+from empathykit.render.words import CORRECTIONS, counted, joined
 from empathykit.report.evaluators import evaluators
-from empathykit.report.words import CORRECTIONS, counted, joined
 
 _GROUPS = {"rater": "rater", "item": "prompt", "emotion": "emotion", "item:source": "response"}
 _FAVORING = {

@@ -1,8 +1,8 @@
 """Whether the study followed its preregistered plan."""
 
-from empathykit.report import columns
-from empathykit.report.document import Blocks, Column, Findings, Heading, Points, Table, Text
-from empathykit.report.words import counted
+from empathykit.render import columns
+from empathykit.render.document import Blocks, Column, Findings, Heading, Points, Table, Text
+from empathykit.render.words import counted
 
 
 def summary(results: Findings) -> list[str]:

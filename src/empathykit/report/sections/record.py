@@ -1,10 +1,10 @@
 """Every model's diagnostics and coefficients, and where the numbers came from."""
 
-from empathykit.report import columns
-from empathykit.report.columns import figure
-from empathykit.report.document import Blocks, Column, Findings, Heading, Table, Text
+from empathykit.render import columns
+from empathykit.render.columns import figure
+from empathykit.render.document import Blocks, Column, Findings, Heading, Table, Text
+from empathykit.render.words import counted, joined
 from empathykit.report.evaluators import evaluators
-from empathykit.report.words import counted, joined
 
 # Those that refit.R can refit. The others' coefficients are in results.json.
 _LISTED = ("main", "linear", "interaction")

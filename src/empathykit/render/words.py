@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from math import exp
 
-from empathykit.report.document import Findings
+from empathykit.render.document import Findings
 
 ALPHA = 0.05
 ABSENT = "\N{EN DASH}"

@@ -10,9 +10,9 @@ from pathlib import Path
 from empathykit.io import files
 from empathykit.io.tables import csv_text
 from empathykit.parallel.workers import run_all
-from empathykit.report.document import Block, Findings, Heading, Image, Table
-from empathykit.report.figures.canvas import saved
-from empathykit.report.formats import html, latex, markdown
+from empathykit.render import html, latex, markdown
+from empathykit.render.canvas import saved
+from empathykit.render.document import Block, Findings, Heading, Image, Table
 
 _OURS = re.compile(r"(figures|tables)/[a-z0-9-]+\.(png|pdf|csv|tex)")
 

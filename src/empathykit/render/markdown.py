@@ -2,7 +2,7 @@
 
 import re
 
-from empathykit.report.document import (
+from empathykit.render.document import (
     Block,
     Folded,
     Heading,

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from empathykit.report.document import Column, Findings
-from empathykit.report.words import ABSENT, is_clear, number, p_value, ratio
+from empathykit.render.document import Column, Findings
+from empathykit.render.words import ABSENT, is_clear, number, p_value, ratio
 
 Format = Callable[[float | None], str]
 

@@ -1,6 +1,6 @@
 """A table as plain text, for a command's output."""
 
-from empathykit.report.document import Table
+from empathykit.render.document import Table
 
 
 def aligned(table: Table) -> str:

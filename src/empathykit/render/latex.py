@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from textwrap import fill
 
-from empathykit.report.document import Column, Table
+from empathykit.render.document import Column, Table
 
 _COMMANDS = {
     **{mark: f"\\{mark}" for mark in "#$%&_{}"},

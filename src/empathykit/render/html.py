@@ -4,12 +4,12 @@ import base64
 
 import jinja2
 
-from empathykit.report.document import Block
+from empathykit.render.document import Block
 
 
 def page(title: str, blocks: list[Block], figures: dict[str, dict[str, bytes]]) -> str:
     jinja = jinja2.Environment(
-        loader=jinja2.PackageLoader("empathykit.report"),
+        loader=jinja2.PackageLoader("empathykit.render"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
