@@ -22,7 +22,7 @@ import torch
 from scipy import stats
 
 from empathykit.evaluation.judge import Asker
-from empathykit.llm.local import LocalModel
+from empathykit.llm.local.model import LocalModel
 from empathykit.study.jobs import make_job
 from empathykit.study.model_settings import JudgeSpec
 from empathykit.study.records import digest

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from empathykit.stats.agreement.powered import PoweredMean
+from empathykit.stats.agreement.ppi import PoweredMean
 
 QUALITY = {"human": 0.0, "model": 0.4}
 CUTS = np.array([-1.5, -0.5, 0.5, 1.5])

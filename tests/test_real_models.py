@@ -53,7 +53,7 @@ def test_sharing_a_long_start_changes_no_reply(hub_model):
     model = local(hub_model(CAUSAL), max_tokens=12)
     system = "You are a kind listener. Answer in one short sentence, and ask one gentle question."
     prompts = [Prompt(system, prompt.user) for prompt in PROMPTS]
-    from empathykit.llm.prefix import with_shared_prefix
+    from empathykit.llm.local.prefix import with_shared_prefix
 
     assert with_shared_prefix(model._model, list(map(model._encode, prompts)), pad=0)
     assert replies(model.write, prompts) == [replies(model.write, [p])[0] for p in prompts]

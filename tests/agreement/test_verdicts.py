@@ -11,8 +11,8 @@ from empathykit.analysis.agreement.reading import read_panel
 from empathykit.analysis.agreement.verdicts import verdict
 from empathykit.errors import EmpathyKitError
 from empathykit.report.agreement import agreement
-from empathykit.stats.agreement.alternative import AlternativeTest
-from empathykit.stats.agreement.powered import PoweredMean
+from empathykit.stats.agreement.alt_test import AlternativeTest
+from empathykit.stats.agreement.ppi import PoweredMean
 
 PUBLISHED = {
     "gemini_flash": (0.31, 0.67),

@@ -30,4 +30,4 @@ def made(study):
 
 @pytest.fixture
 def hasty(monkeypatch):
-    monkeypatch.setattr("empathykit.llm.retrying.FIRST_WAIT", 0.001)
+    monkeypatch.setattr("empathykit.llm.endpoint.retrying.FIRST_WAIT", 0.001)

@@ -5,7 +5,7 @@ import pytest
 from fakes import completion, echo
 
 from empathykit import EmpathyKitError
-from empathykit.llm import batch
+from empathykit.llm.endpoint import batch
 from empathykit.study.tickets import Tickets
 
 

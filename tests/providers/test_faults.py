@@ -13,8 +13,8 @@ from fakes import completion, echo, serving, write_csv
 from faulty_provider import FAULTS, Provider, providing
 
 from empathykit import EmpathyKitError
-from empathykit.llm import pacing
-from empathykit.llm.faults import quota_wait, retry_after
+from empathykit.llm.endpoint import pacing
+from empathykit.llm.endpoint.faults import quota_wait, retry_after
 
 
 def in_turn(*answers):
@@ -99,7 +99,7 @@ def test_retry_after_is_waited_out_and_otherwise_the_wait_doubles(study, server,
     async def no_sleep(self, seconds):
         waits.append(seconds)
 
-    monkeypatch.setattr("empathykit.llm.retrying.Caller._sleep", no_sleep)
+    monkeypatch.setattr("empathykit.llm.endpoint.retrying.Caller._sleep", no_sleep)
     server.answer = in_turn(None, *[(500, {}, {})] * 3, (429, {}, {"Retry-After": "121"}))
     assert study.generate("a", base_url=server.url, limit=2)[0].new == 2
     assert made()[1]["call"]["attempts"] == 5
@@ -126,7 +126,7 @@ def test_rate_limits_space_the_calls(study, server, configure, monkeypatch, limi
         Clock.now += seconds + 1e-9
 
     monkeypatch.setattr(pacing, "time", Clock)
-    monkeypatch.setattr("empathykit.llm.retrying.Caller._sleep", skip)
+    monkeypatch.setattr("empathykit.llm.endpoint.retrying.Caller._sleep", skip)
     times = []
     server.answer = lambda request: times.append(Clock.now) or echo(request)  # of 35 tokens
     configure(f"{limit}\nconcurrency = 1")

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from empathykit import EmpathyKitError
-from empathykit.llm.form import read_answer
+from empathykit.llm.endpoint.form import read_answer
+from empathykit.llm.endpoint.logprobs import label_probabilities
 from empathykit.llm.labels import read_verdict
-from empathykit.llm.logprobs import label_probabilities
 
 LABELS = ["Bad", "Okay", "Good"]
 

@@ -3,7 +3,7 @@ from fakes import completion, echo
 
 from empathykit import EmpathyKitError
 from empathykit.llm.base import Prompt
-from empathykit.llm.form import Form
+from empathykit.llm.endpoint.form import Form
 from empathykit.study.settings import Settings
 
 AZURE = 'base_url = "https://mine.openai.azure.com/openai/v1/"'

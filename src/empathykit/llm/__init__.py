@@ -18,9 +18,9 @@ def open_model(spec: ModelSpec, budget: Budget | None = None, proven: bool = Fal
     """`proven` says that these settings have given results, so a failed trial proves nothing."""
     if spec.local:
         require_local_extra("A local model")
-        from empathykit.llm.local import LocalModel
+        from empathykit.llm.local.model import LocalModel
 
         return LocalModel(spec)
-    from empathykit.llm.endpoint import Endpoint
+    from empathykit.llm.endpoint.client import Endpoint
 
     return Endpoint(spec, budget or Budget(), proven)

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from empathykit.errors import EmpathyKitError
 from empathykit.llm import money
 from empathykit.llm.base import Reply
-from empathykit.llm.batch import BatchApi, Declined, Progress, request_line, split
-from empathykit.llm.endpoint import Endpoint
-from empathykit.llm.form import Form
-from empathykit.llm.trial import MOST_TRIALS
+from empathykit.llm.endpoint.batch import BatchApi, Declined, Progress, request_line, split
+from empathykit.llm.endpoint.client import Endpoint
+from empathykit.llm.endpoint.form import Form
+from empathykit.llm.endpoint.trial import MOST_TRIALS
 from empathykit.progress import say
 from empathykit.study.asking import Fill, Keeper, T, Task, Work, answered, as_asked
 from empathykit.study.jobs import Job

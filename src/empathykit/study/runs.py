@@ -105,7 +105,7 @@ def _run(store: Store, stage: Stage[T], job: Job, mode: Mode, tell: Callable[[Ru
         works = [work for work in works if work.tasks]
         is_proven = any(not outcome.failure for outcome in earlier)
         if works and mode.batch:
-            from empathykit.llm.endpoint import Endpoint
+            from empathykit.llm.endpoint.client import Endpoint
             from empathykit.study.batching import Batches
 
             endpoint = Endpoint(spec, mode.budget, is_proven)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from empathykit.analysis.agreement.measures import Row
 from empathykit.analysis.agreement.panel import Sheet
-from empathykit.stats.agreement.powered import FEWEST_UNRATED, Estimate, PoweredMean
+from empathykit.stats.agreement.ppi import FEWEST_UNRATED, Estimate, PoweredMean
 
 FEWEST_RATED = 20
 FEWEST_RATERS = 5  # with fewer, an interval over raters covers too seldom

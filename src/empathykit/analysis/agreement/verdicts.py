@@ -5,7 +5,7 @@ import pandas as pd
 
 from empathykit.analysis.agreement.measures import Row
 from empathykit.analysis.agreement.panel import CROWD, EXPERTS, Sheet
-from empathykit.stats.agreement.alternative import FEWEST_ITEMS, AlternativeTest
+from empathykit.stats.agreement.alt_test import FEWEST_ITEMS, AlternativeTest
 
 PASSES, UNINFORMATIVE, FAILS, UNTESTED = "passes", "uninformative", "fails", "untested"
 EPSILON = {EXPERTS: 0.2, CROWD: 0.1}  # the allowance that a judge gets for being cheaper

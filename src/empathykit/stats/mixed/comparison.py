@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, hstack
 from empathykit.errors import EmpathyKitError
 from empathykit.parallel.threads import one_thread
 from empathykit.stats.arrays import Ints, Sparse, indicators, scale_rows
-from empathykit.stats.mixed.design import CodedTerm
+from empathykit.stats.formula.matrices import CodedTerm
 from empathykit.stats.mixed.estimates import Estimates
 from empathykit.stats.mixed.estimation import Thresholds, cumulative, estimate, thresholds
 from empathykit.stats.mixed.hypotheses import JointTest

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from empathykit.stats.arrays import Floats
+from empathykit.stats.formula.groups import RandomTerm
 from empathykit.stats.mixed.estimates import Estimates
-from empathykit.stats.mixed.groups import RandomTerm
 from empathykit.stats.mixed.model import Model
 
 

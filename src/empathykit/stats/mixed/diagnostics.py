@@ -3,10 +3,10 @@
 import numpy as np
 
 from empathykit.errors import listing
+from empathykit.stats.formula.variables import label
 from empathykit.stats.mixed.components import roots
 from empathykit.stats.mixed.estimates import Estimates
 from empathykit.stats.mixed.model import Model
-from empathykit.stats.mixed.variables import label
 from empathykit.stats.solver.links import LINKS
 
 

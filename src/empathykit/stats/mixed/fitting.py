@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from empathykit.stats.formula.outcome import read_outcome
 from empathykit.stats.mixed.estimation import estimate
 from empathykit.stats.mixed.model import Model, Options
-from empathykit.stats.mixed.outcome import read_outcome
 from empathykit.stats.mixed.result import Fit
 
 

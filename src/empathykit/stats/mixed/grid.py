@@ -16,9 +16,9 @@ from scipy.sparse import csr_array
 
 from empathykit.errors import EmpathyKitError, suggest
 from empathykit.stats.arrays import Floats, Ints, Mask, Sparse
+from empathykit.stats.formula.variables import Variable, find_level, is_numeric, sorted_levels
 from empathykit.stats.memory import require
 from empathykit.stats.mixed.model import Model
-from empathykit.stats.mixed.variables import Variable, find_level, is_numeric, sorted_levels
 
 Columns = str | Sequence[str] | None
 At = Mapping[str, object] | None

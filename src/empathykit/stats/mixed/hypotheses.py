@@ -8,7 +8,7 @@ from scipy import special
 
 from empathykit.errors import EmpathyKitError, suggest
 from empathykit.stats.arrays import Floats
-from empathykit.stats.mixed.design import CodedTerm
+from empathykit.stats.formula.matrices import CodedTerm
 from empathykit.stats.mixed.estimates import Estimates
 from empathykit.stats.mixed.grid import Grid
 from empathykit.stats.mixed.model import Model

@@ -10,10 +10,10 @@ import pandas as pd
 from empathykit.errors import EmpathyKitError
 from empathykit.stats import multiplicity
 from empathykit.stats.arrays import Floats, Ints
+from empathykit.stats.formula.variables import find_level
 from empathykit.stats.memory import require
 from empathykit.stats.mixed.estimates import ALIASED, Estimates, Functions
 from empathykit.stats.mixed.grid import Cells, Grid
-from empathykit.stats.mixed.variables import find_level
 
 
 def wald_table(values: Functions, with_df: bool, confidence: float = 0.95) -> pd.DataFrame:

@@ -10,13 +10,13 @@ import pandas as pd
 
 from empathykit.errors import EmpathyKitError, listing, suggest
 from empathykit.stats.arrays import Floats, Ints, Sparse, indicators
+from empathykit.stats.formula.expressions import Expression, require_columns
+from empathykit.stats.formula.groups import random_terms
+from empathykit.stats.formula.matrices import Design
+from empathykit.stats.formula.outcome import read_outcome
+from empathykit.stats.formula.syntax import hide, parse
+from empathykit.stats.formula.variables import Variable, label
 from empathykit.stats.memory import require
-from empathykit.stats.mixed.design import Design
-from empathykit.stats.mixed.expressions import Expression, require_columns
-from empathykit.stats.mixed.formula import hide, parse
-from empathykit.stats.mixed.groups import random_terms
-from empathykit.stats.mixed.outcome import read_outcome
-from empathykit.stats.mixed.variables import Variable, label
 from empathykit.stats.solver.links import LINKS
 from empathykit.stats.solver.penalty import Structure
 

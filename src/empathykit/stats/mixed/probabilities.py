@@ -9,12 +9,12 @@ from scipy import special
 from empathykit.errors import EmpathyKitError
 from empathykit.stats import multiplicity
 from empathykit.stats.arrays import Floats, Ints, Mask, scale_rows
+from empathykit.stats.formula.variables import find_level
 from empathykit.stats.mixed import prediction
 from empathykit.stats.mixed.estimates import ALIASED, Estimates, Functions
 from empathykit.stats.mixed.grid import Cells, Grid
 from empathykit.stats.mixed.marginal import Comparisons, beside
 from empathykit.stats.mixed.model import Model
-from empathykit.stats.mixed.variables import find_level
 from empathykit.stats.solver.links import LINKS
 
 _AT_LIMIT = "No interval: separation puts a probability behind it at exactly 0 or 1."

@@ -13,8 +13,8 @@ import pandas as pd
 
 from empathykit.errors import EmpathyKitError
 from empathykit.io.tables import Table, read_table
-from empathykit.stats.mixed.expressions import Expression
-from empathykit.stats.mixed.formula import parse
+from empathykit.stats.formula.expressions import Expression
+from empathykit.stats.formula.syntax import parse
 
 _MISSING = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "\\N"}
 # Among numbers these are missing too; among labels they may be labels.

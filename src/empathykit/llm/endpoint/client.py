@@ -7,15 +7,15 @@ from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 
 from empathykit.errors import EmpathyKitError
-from empathykit.llm import trial
-from empathykit.llm.access import Access
-from empathykit.llm.attempts import Attempt, Server
-from empathykit.llm.background import run_to_the_end
 from empathykit.llm.base import REFUSED, Deliver, Prompt, Reply
-from empathykit.llm.faults import FILTERED, RESUME, Fault
-from empathykit.llm.form import Extras, Form
+from empathykit.llm.endpoint import trial
+from empathykit.llm.endpoint.access import Access
+from empathykit.llm.endpoint.attempts import Attempt, Server
+from empathykit.llm.endpoint.background import run_to_the_end
+from empathykit.llm.endpoint.faults import FILTERED, RESUME, Fault
+from empathykit.llm.endpoint.form import Extras, Form
+from empathykit.llm.endpoint.retrying import Caller, Stopped
 from empathykit.llm.money import Budget
-from empathykit.llm.retrying import Caller, Stopped
 from empathykit.llm.spec import ModelSpec
 from empathykit.llm.structured import Schema
 from empathykit.progress import say

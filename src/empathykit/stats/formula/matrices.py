@@ -10,9 +10,9 @@ from scipy.sparse import csr_array
 
 from empathykit.errors import EmpathyKitError
 from empathykit.stats.arrays import Floats, Sparse
+from empathykit.stats.formula.syntax import Term
+from empathykit.stats.formula.variables import Variable, label
 from empathykit.stats.memory import require
-from empathykit.stats.mixed.formula import Term
-from empathykit.stats.mixed.variables import Variable, label
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from empathykit.errors import EmpathyKitError, listing, suggest
 from empathykit.stats.arrays import Floats, Ints
-from empathykit.stats.mixed.expressions import FACTORS, Expression
+from empathykit.stats.formula.expressions import FACTORS, Expression
 
 
 def label(level: object) -> str:

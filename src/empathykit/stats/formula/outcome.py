@@ -9,7 +9,7 @@ import pandas as pd
 
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.stats.arrays import Floats
-from empathykit.stats.mixed.variables import find_level, label, sorted_levels
+from empathykit.stats.formula.variables import find_level, label, sorted_levels
 
 _MOST_CATEGORIES = 101
 

@@ -3,10 +3,10 @@
 import re
 
 from empathykit.errors import EmpathyKitError
-from empathykit.llm.attempts import Attempt
 from empathykit.llm.base import Reply
-from empathykit.llm.faults import RESUME, Fault
-from empathykit.llm.form import Form
+from empathykit.llm.endpoint.attempts import Attempt
+from empathykit.llm.endpoint.faults import RESUME, Fault
+from empathykit.llm.endpoint.form import Form
 from empathykit.llm.spec import ModelSpec
 from empathykit.llm.structured import read_object
 

@@ -10,12 +10,12 @@ import httpx2
 import openai
 
 from empathykit.errors import EmpathyKitError
-from empathykit.llm import faults
-from empathykit.llm.access import Access
 from empathykit.llm.base import Prompt, Reply
-from empathykit.llm.completions import error_message
-from empathykit.llm.faults import Fault
-from empathykit.llm.form import Form, read_answer
+from empathykit.llm.endpoint import faults
+from empathykit.llm.endpoint.access import Access
+from empathykit.llm.endpoint.completions import error_message
+from empathykit.llm.endpoint.faults import Fault
+from empathykit.llm.endpoint.form import Form, read_answer
 from empathykit.llm.spec import ModelSpec
 
 # The SDK looks through all of its connections for every call, so several small pools are faster.

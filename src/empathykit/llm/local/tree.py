@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from transformers import DynamicCache
 
-from empathykit.llm.prefix import cache_keyword, shared_length
+from empathykit.llm.local.prefix import cache_keyword, shared_length
 
 Tokens = list[int]
 

@@ -9,11 +9,11 @@ from typing import Any
 import openai
 
 from empathykit.errors import EmpathyKitError
-from empathykit.llm import faults
-from empathykit.llm.access import Access
 from empathykit.llm.base import Reply
-from empathykit.llm.completions import error_message
-from empathykit.llm.form import read_answer
+from empathykit.llm.endpoint import faults
+from empathykit.llm.endpoint.access import Access
+from empathykit.llm.endpoint.completions import error_message
+from empathykit.llm.endpoint.form import read_answer
 from empathykit.llm.spec import ModelSpec
 
 MOST_REQUESTS = 50_000

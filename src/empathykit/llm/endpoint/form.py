@@ -6,9 +6,9 @@ from functools import cached_property, lru_cache
 from typing import Any, Self
 
 from empathykit.llm.base import Prompt, Reply
-from empathykit.llm.completions import read_completion
+from empathykit.llm.endpoint.completions import read_completion
+from empathykit.llm.endpoint.logprobs import label_probabilities
 from empathykit.llm.labels import read_verdict
-from empathykit.llm.logprobs import label_probabilities
 from empathykit.llm.spec import ModelSpec
 from empathykit.llm.structured import Schema, label_schema
 

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from empathykit.llm.base import CUT_OFF, EMPTY, REFUSED, Reply, without_thinking
-from empathykit.llm.faults import FILTERED
+from empathykit.llm.endpoint.faults import FILTERED
 
 
 def read_completion(body: bytes) -> tuple[Reply, Any]:

@@ -13,10 +13,10 @@ from huggingface_hub import try_to_load_from_cache
 
 from empathykit.errors import EmpathyKitError
 from empathykit.llm.base import EMPTY, Deliver, Prompt, Reply, without_thinking
-from empathykit.llm.cpu import pack_weights
-from empathykit.llm.prefix import with_shared_prefix
+from empathykit.llm.local.cpu import pack_weights
+from empathykit.llm.local.prefix import with_shared_prefix
+from empathykit.llm.local.tree import Tokens, Tree
 from empathykit.llm.spec import LOCAL_DEFAULTS, ModelSpec
-from empathykit.llm.tree import Tokens, Tree
 from empathykit.progress import say
 
 # Prompts are sorted by length within this many batches: little padding, and yet a run that

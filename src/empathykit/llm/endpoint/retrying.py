@@ -12,11 +12,11 @@ from math import ceil
 
 from empathykit.errors import EmpathyKitError
 from empathykit.llm import money
-from empathykit.llm.attempts import Attempt, Server
 from empathykit.llm.base import EMPTY, Prompt
-from empathykit.llm.faults import RESUME, Fault, quota_wait, retry_after
-from empathykit.llm.form import Form
-from empathykit.llm.pacing import Pace
+from empathykit.llm.endpoint.attempts import Attempt, Server
+from empathykit.llm.endpoint.faults import RESUME, Fault, quota_wait, retry_after
+from empathykit.llm.endpoint.form import Form
+from empathykit.llm.endpoint.pacing import Pace
 from empathykit.llm.spec import ModelSpec
 from empathykit.progress import say
 

@@ -14,7 +14,7 @@ import pandas as pd
 from formulaic.transforms import TRANSFORMS
 
 from empathykit.errors import EmpathyKitError, listing, suggest
-from empathykit.stats.mixed.formula import display, reveal
+from empathykit.stats.formula.syntax import display, reveal
 
 FACTORS = ("factor", "as.factor", "C")
 _OPERATORS: dict[type, Callable[..., Any]] = {

@@ -8,9 +8,9 @@ import pandas as pd
 
 from empathykit.errors import EmpathyKitError
 from empathykit.stats.arrays import Floats, Ints
-from empathykit.stats.mixed.design import Design
-from empathykit.stats.mixed.formula import Bar
-from empathykit.stats.mixed.variables import Variable, label, sorted_levels
+from empathykit.stats.formula.matrices import Design
+from empathykit.stats.formula.syntax import Bar
+from empathykit.stats.formula.variables import Variable, label, sorted_levels
 from empathykit.stats.solver.penalty import Block
 
 
