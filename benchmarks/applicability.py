@@ -12,7 +12,7 @@ import pandas as pd
 
 from empathykit.analysis.applicability import by_applicability
 from empathykit.evaluation.simulate import Crowd, between_subjects, simulate_ratings
-from empathykit.study.plan import Plan
+from empathykit.study.settings.plan import Plan
 
 PROMPTS, EMOTIONS, GAP_SD = 640, 32, 0.4
 SOURCES = ["human", "a", "b"]

@@ -20,8 +20,8 @@ from pathlib import Path
 import openai
 
 import empathykit
-from empathykit.evaluation.judge import Asker
-from empathykit.study.jobs import choose_jobs
+from empathykit.evaluation.judges.judge import Asker
+from empathykit.runner.jobs import choose_jobs
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
 

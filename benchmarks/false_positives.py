@@ -23,7 +23,7 @@ from empathykit.analysis.favoring.interaction import Interaction
 from empathykit.analysis.ratings import Ratings
 from empathykit.evaluation.simulate import Crowd, between_subjects, simulate_ratings
 from empathykit.progress import meter
-from empathykit.study.plan import Plan
+from empathykit.study.settings.plan import Plan
 
 SOURCES = ["human", "a", "b"]
 JUDGES = {

@@ -21,12 +21,12 @@ import pandas as pd
 import torch
 from scipy import stats
 
-from empathykit.evaluation.judge import Asker
+from empathykit.evaluation.judges.judge import Asker
 from empathykit.llm.local.model import LocalModel
-from empathykit.study.jobs import make_job
-from empathykit.study.model_settings import JudgeSpec
+from empathykit.runner.jobs import make_job
 from empathykit.study.records import digest
 from empathykit.study.settings import Settings
+from empathykit.study.settings.models import JudgeSpec
 from empathykit.study.store import Store
 
 MODELS = ["google/flan-t5-base", "HuggingFaceTB/SmolLM2-1.7B-Instruct"]

@@ -16,12 +16,12 @@ import transformers
 from msgspec.structs import replace
 
 import empathykit
-from empathykit.evaluation.judge import Asker
+from empathykit.evaluation.judges.judge import Asker
 from empathykit.llm import open_model
 from empathykit.llm.spec import ModelSpec
-from empathykit.study.jobs import make_job
-from empathykit.study.model_settings import JudgeSpec
+from empathykit.runner.jobs import make_job
 from empathykit.study.settings import Settings
+from empathykit.study.settings.models import JudgeSpec
 from empathykit.study.store import Store
 
 TOKENS = 40

@@ -18,7 +18,7 @@ from empathykit.analysis.favoring.gaps import Variant
 from empathykit.analysis.favoring.judges import Judges
 from empathykit.analysis.plans import resolved
 from empathykit.progress import meter
-from empathykit.study.plan import Plan
+from empathykit.study.settings.plan import Plan
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from judged_studies import QUALITY, judged_study

@@ -19,9 +19,9 @@ from statistics import quantiles
 from urllib.parse import urlencode
 
 import empathykit
-from empathykit.study.pseudonyms import Pseudonyms
 from empathykit.study.records import Response
 from empathykit.study.store import Store
+from empathykit.study.store.pseudonyms import Pseudonyms
 
 AT_ONCE = int(sys.argv[1]) if sys.argv[1:] else 200
 ITEMS, SOURCES, LISTS = 1600, ["human", "model-a", "model-b", "model-c", "model-d"], 1000

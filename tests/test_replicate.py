@@ -10,7 +10,7 @@ from fakes import completion, write_csv
 from empathykit import EmpathyKitError, Study
 from empathykit.io.downloads import Download
 from empathykit.replication import welivita_pu
-from empathykit.study.journal import Journal
+from empathykit.study.store.journal import Journal
 
 WITHOUT_TORCH = """
 import sys

@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from empathykit import EmpathyKitError, Study
-from empathykit.study import journal
-from empathykit.study.journal import Journal
 from empathykit.study.records import Item, digest
+from empathykit.study.store import journal
+from empathykit.study.store.journal import Journal
 
 
 def item(number, text="Héllo\u2028there\n🙂"):

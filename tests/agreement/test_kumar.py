@@ -9,8 +9,8 @@ import pytest
 from empathykit.errors import EmpathyKitError
 from empathykit.replication import kumar, kumar_data
 from empathykit.replication.kumar_figures import Figures
-from empathykit.study import layout
-from empathykit.study.rubric import load_rubric
+from empathykit.study.settings import layout
+from empathykit.study.settings.rubric import load_rubric
 
 
 def test_the_published_figures(shared, tmp_path, undrawn, page_of):

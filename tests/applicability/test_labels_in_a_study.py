@@ -10,7 +10,7 @@ from labelled_queries import EA, IA, labelled_file, people_file, queries
 from empathykit import EmpathyKitError, applicability, fit
 from empathykit.analysis.applicability import by_applicability
 from empathykit.evaluation.simulate import Crowd, simulate_ratings
-from empathykit.study.plan import Plan
+from empathykit.study.settings.plan import Plan
 from empathykit.study.store import Store
 
 PAIRS = queries(24)

@@ -14,9 +14,9 @@ from empathykit import EmpathyKitError, applicability
 from empathykit.applicability.cues import CUES, read_cue, split_cues
 from empathykit.applicability.framework import read_label
 from empathykit.applicability.questions import Question
+from empathykit.applicability.records import Label
 from empathykit.applicability.votes import Vote, majority
 from empathykit.llm.base import Reply
-from empathykit.study.query_labels import Label
 
 TEXTS = [text for text, _ in queries(4)]
 BLANK = Label(id="x", item="q", source="m", kind="llm", dimension=EA)

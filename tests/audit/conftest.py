@@ -11,8 +11,8 @@ from fakes import serving
 
 from empathykit.audit import Audit
 from empathykit.render import folder
-from empathykit.study import settings_file
-from empathykit.study.templates import Template
+from empathykit.study.settings import toml as settings_file
+from empathykit.study.settings.templates import Template
 
 _compile = Template.compile
 _parsed = cache(lambda text: json.dumps(tomllib.loads(text)))

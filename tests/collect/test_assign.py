@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from empathykit import EmpathyKitError, Study
 from empathykit.evaluation.dealing import deal
-from empathykit.study.lists import choice_values, tasks_of
 from empathykit.study.records import RatingList
 from empathykit.study.store import Store
+from empathykit.study.views.lists import choice_values, tasks_of
 
 
 def lists_of(study):

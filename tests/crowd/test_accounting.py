@@ -24,10 +24,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from empathykit import EmpathyKitError, Study
-from empathykit.study.export import participant_flow
-from empathykit.study.journal import Journal
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
+from empathykit.study.store.journal import Journal
+from empathykit.study.views.tables import participant_flow
 
 ANN, BO = sitting(1), sitting(2, "gpt-4", "GGB")
 

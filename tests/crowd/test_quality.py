@@ -21,9 +21,9 @@ from hypothesis import strategies as st
 from empathykit import EmpathyKitError
 from empathykit.evaluation import questionnaire
 from empathykit.io.tables import read_table
-from empathykit.study.export import participant_flow, ratings_table
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
+from empathykit.study.views.tables import participant_flow, ratings_table
 
 TEN = "BOGBOGBOGB"
 

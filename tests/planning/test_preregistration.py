@@ -7,8 +7,8 @@ from collect.visitors import add_source
 from planning.studies import change, laid_out, rate
 
 from empathykit import EmpathyKitError, Study
+from empathykit.planning.preregistration.versions import adherence
 from empathykit.render import folder
-from empathykit.study.preregistration import adherence
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
 

@@ -6,7 +6,7 @@ from fakes import completion, echo
 
 from empathykit import EmpathyKitError
 from empathykit.llm.endpoint import batch
-from empathykit.study.tickets import Tickets
+from empathykit.runner.provider_batches import Tickets
 
 
 class BatchProvider:

@@ -3,9 +3,9 @@ from collect.visitors import change
 from rubrics.studies import RUBRIC, SCALES
 
 from empathykit import EmpathyKitError
-from empathykit.study.layout import reference
-from empathykit.study.rubric import load_rubric, read_rubric
 from empathykit.study.settings import Settings
+from empathykit.study.settings.layout import reference
+from empathykit.study.settings.rubric import load_rubric, read_rubric
 
 
 def test_the_four_frameworks_have_their_21_dimensions_and_ranges():

@@ -15,7 +15,7 @@ from empathykit.applicability.framework import APPLICABLE, NOT_APPLICABLE, label
 from empathykit.errors import EmpathyKitError
 from empathykit.stats import multiplicity
 from empathykit.stats.plain import plain
-from empathykit.study.plan import Plan
+from empathykit.study.settings.plan import Plan
 
 FEWEST_PROMPTS = 10
 _TERM = "llm_where_applicable"

@@ -10,7 +10,7 @@ from empathykit.analysis import design
 from empathykit.analysis.design import Unsupported
 from empathykit.analysis.models import Models, records
 from empathykit.stats import Fit
-from empathykit.study.plan import Plan
+from empathykit.study.settings.plan import Plan
 
 Findings = dict[str, Any]
 

@@ -11,7 +11,7 @@ from empathykit.analysis.design import Unsupported
 from empathykit.analysis.ratings import Ratings
 from empathykit.analysis.robustness import robustness
 from empathykit.errors import EmpathyKitError
-from empathykit.study.plan import Plan
+from empathykit.study.settings.plan import Plan
 
 
 def differences(ratings: Ratings, everyone: pd.DataFrame, plan: Plan, is_judge: bool) -> Findings:

@@ -16,7 +16,7 @@ from empathykit.analysis.models import records
 from empathykit.analysis.ratings import Ratings
 from empathykit.parallel.workers import run_all
 from empathykit.stats.plain import plain
-from empathykit.study.plan import Plan
+from empathykit.study.settings.plan import Plan
 
 _MANY_RATINGS = 6000
 _VARIANTS = {

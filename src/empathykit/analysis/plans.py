@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from empathykit.study.plan import Plan
 from empathykit.study.settings import require_name
+from empathykit.study.settings.plan import Plan
 
 
 def resolved(

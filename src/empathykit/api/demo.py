@@ -6,8 +6,8 @@ from empathykit.api.study import Study
 from empathykit.evaluation.simulate import store_simulated_crowd
 from empathykit.llm import require_local_extra
 from empathykit.progress import say
-from empathykit.study.layout import SAMPLE, lay_out_ready_made
 from empathykit.study.settings import Settings
+from empathykit.study.settings.layout import SAMPLE, lay_out_ready_made
 from empathykit.study.store import Store
 
 _MODELS = """\

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
 from empathykit.api.planning import Planning
+from empathykit.api.status import Status, study_status
 from empathykit.errors import EmpathyKitError
-from empathykit.study.exclusions import People
-from empathykit.study.jobs import choose_jobs, choose_specs
-from empathykit.study.layout import lay_out
+from empathykit.runner.jobs import choose_jobs, choose_specs
 from empathykit.study.settings import Settings
-from empathykit.study.status import Status, study_status
+from empathykit.study.settings.layout import lay_out
 from empathykit.study.store import Store
+from empathykit.study.views.exclusions import People
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,10 +22,10 @@ if TYPE_CHECKING:
     from empathykit.evaluation.packs import Pack
     from empathykit.evaluation.payments import Payments
     from empathykit.generation.items import Draw
-    from empathykit.study.asking import Run
-    from empathykit.study.release import Release
-    from empathykit.study.runs import Mode
-    from empathykit.study.withdrawal import Withdrawal
+    from empathykit.runner.calls import Run
+    from empathykit.runner.loop import Mode
+    from empathykit.study.privacy.release import Release
+    from empathykit.study.privacy.withdrawal import Withdrawal
 
 
 class Study(Planning):
@@ -117,7 +117,7 @@ class Study(Planning):
         batch: bool = False,
     ) -> "list[Run]":
         """Have the judges rate what they have not rated yet. The options are `generate`'s."""
-        from empathykit.evaluation.judge import run_judges
+        from empathykit.evaluation.judges.judge import run_judges
 
         settings = self._settings()
         specs = choose_specs(settings, "judge", model, base_url, api_key_env, local, concurrency)
@@ -195,7 +195,7 @@ class Study(Planning):
     def participants(self) -> str:
         """Who counts and who does not, the design checks and the imports, in words."""
         from empathykit.evaluation.roster import overview
-        from empathykit.study.pseudonyms import Pseudonyms
+        from empathykit.study.store.pseudonyms import Pseudonyms
 
         contents = self._store.load()
         ids = Pseudonyms(self._store, contents, create=False).ids()
@@ -209,13 +209,13 @@ class Study(Planning):
 
     def withdraw(self, participant: str) -> "Withdrawal":
         """Erase one participant, named by their id or pseudonym. This cannot be undone."""
-        from empathykit.study.withdrawal import withdraw
+        from empathykit.study.privacy.withdrawal import withdraw
 
         return withdraw(self._store, participant)
 
     def release(self, out: str | PathLike[str] | None = None, *, texts: bool = True) -> "Release":
         """Write a de-identified data package into `release/` in the study, or into `out`."""
-        from empathykit.study.release import write_release
+        from empathykit.study.privacy.release import write_release
 
         folder = _optional(out) or self.path / "release"
         return write_release(self._settings(), self._store, folder, texts)
@@ -224,7 +224,7 @@ class Study(Planning):
         self, name: Literal["responses", "ratings", "participants", "unrated"]
     ) -> "pd.DataFrame":
         """The responses or ratings that count, the people, or the responses that none has rated."""
-        from empathykit.study import export
+        from empathykit.study.views import tables as export
 
         contents = self._store.load()
         people = People(self._settings(), contents)
@@ -269,7 +269,7 @@ class Study(Planning):
 
 def _mode(dry_run: bool, batch: bool, budget: float | None) -> "Mode":
     from empathykit.llm.money import Budget
-    from empathykit.study.runs import Mode
+    from empathykit.runner.loop import Mode
 
     return Mode(dry_run, batch, Budget(budget))
 

@@ -7,17 +7,17 @@ from statistics import fmean
 from empathykit.applicability.framework import TITLES
 from empathykit.applicability.labelling import Labelling
 from empathykit.applicability.questions import Question
+from empathykit.applicability.records import Annotator, Label, LabelStore, Query
 from empathykit.applicability.storing import enrol, keep_queries, require_free_name
 from empathykit.errors import EmpathyKitError
 from empathykit.llm import money, open_model
 from empathykit.llm.spec import ModelSpec
 from empathykit.progress import say
-from empathykit.study.asking import Keeper, Run, Task, Work, ask_into, prompt_hash, still_to_do
-from empathykit.study.dry_run import shown
-from empathykit.study.query_labels import Annotator, Label, LabelStore, Query
+from empathykit.runner.calls import Keeper, Run, Task, Work, ask_into, prompt_hash, still_to_do
+from empathykit.runner.dry_run import shown
 from empathykit.study.records import digest
-from empathykit.study.run_notes import served_models
 from empathykit.study.store import Store
+from empathykit.study.views.call_notes import served_models
 
 PASSES, MOST_PASSES = 5, 25
 _REPLY_TOKENS = 25

@@ -15,10 +15,10 @@ from empathykit.study.store import Store
 if TYPE_CHECKING:
     import pandas as pd
 
+    from empathykit.applicability.records import Query
     from empathykit.applicability.training import Trained
     from empathykit.report.applicability import Result
-    from empathykit.study.asking import Run
-    from empathykit.study.query_labels import Query
+    from empathykit.runner.calls import Run
 
 Place = str | PathLike[str]
 Queries = PathLike[str] | str | Iterable[str]
@@ -47,7 +47,7 @@ def annotate(
     from empathykit.applicability.annotating import Order, annotate_queries
     from empathykit.applicability.queries import new_to
     from empathykit.llm.money import Budget
-    from empathykit.study.jobs import choose_specs
+    from empathykit.runner.jobs import choose_specs
 
     settings, store, labelling = _open(study)
     specs = choose_specs(settings, "judge", model, base_url, api_key_env, local, concurrency)

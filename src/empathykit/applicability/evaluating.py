@@ -11,12 +11,12 @@ from empathykit.applicability.examples import Examples, read_examples
 from empathykit.applicability.framework import TITLES
 from empathykit.applicability.labelling import Labelling
 from empathykit.applicability.lessons import study_examples
+from empathykit.applicability.records import query_key
 from empathykit.applicability.scores import BASELINES, Findings, scoreboard
 from empathykit.applicability.votes import PEOPLE, decided
 from empathykit.errors import EmpathyKitError
 from empathykit.progress import say
 from empathykit.stats.arrays import Mask
-from empathykit.study.query_labels import query_key
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from empathykit.applicability.framework import DIMENSIONS, TITLES, unvalidated
 from empathykit.applicability.labelling import Labelling
 from empathykit.errors import EmpathyKitError, listing
-from empathykit.study.contents import Contents
 from empathykit.study.store import Store
+from empathykit.study.store.contents import Contents
 
 
 @dataclass

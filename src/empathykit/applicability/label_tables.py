@@ -5,8 +5,8 @@ import pandas as pd
 from empathykit.applicability.framework import DIMENSIONS, label
 from empathykit.applicability.labelling import Labelling
 from empathykit.applicability.votes import PEOPLE
-from empathykit.study.contents import Contents
 from empathykit.study.store import Store
+from empathykit.study.store.contents import Contents
 
 COLUMNS = [
     *("item", "query", "dimension", "annotator", "annotator_kind"),

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from empathykit.applicability.framework import DIMENSIONS, TITLES
+from empathykit.applicability.records import Annotator, Label, LabelStore, Query, query_key
 from empathykit.applicability.votes import PEOPLE, Vote, Votes, consensus, decided, majority
 from empathykit.errors import EmpathyKitError, listing
-from empathykit.study.contents import Contents, settled
-from empathykit.study.query_labels import Annotator, Label, LabelStore, Query, query_key
-from empathykit.study.section import Section, Text
 from empathykit.study.settings import require_name
-from empathykit.study.settings_file import read_settings
+from empathykit.study.settings.section import Section, Text
+from empathykit.study.settings.toml import read_settings
 from empathykit.study.store import Store
+from empathykit.study.store.contents import Contents, settled
 
 SETTINGS = "study/applicability.toml"
 HOW_TO_LABEL = "Run `empathykit applicability annotate`, or `empathykit import` people's labels."

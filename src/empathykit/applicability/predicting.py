@@ -8,9 +8,9 @@ from empathykit.applicability.classifier import Classifier
 from empathykit.applicability.examples import fingerprint
 from empathykit.applicability.framework import TITLES, label
 from empathykit.applicability.labelling import Labelling
+from empathykit.applicability.records import Annotator, Label, LabelStore, Query
 from empathykit.applicability.storing import enrol, require_free_name
 from empathykit.progress import say
-from empathykit.study.query_labels import Annotator, Label, LabelStore, Query
 from empathykit.study.records import digest
 from empathykit.study.store import Store
 

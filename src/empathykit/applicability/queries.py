@@ -5,10 +5,10 @@ from pathlib import Path
 
 from empathykit.applicability.examples import TEXT_COLUMNS
 from empathykit.applicability.labelling import Labelling
+from empathykit.applicability.records import Query, query_key
 from empathykit.errors import EmpathyKitError
 from empathykit.io import files
 from empathykit.io.tables import Table, read_table, tidy, unguarded
-from empathykit.study.query_labels import Query, query_key
 
 ID_COLUMNS = ("item", "item_id", "query_id", "id")
 

@@ -10,14 +10,14 @@ from pydantic import Field
 
 from empathykit.applicability.cues import CUES, OTHER, names, read_cue, split_cues
 from empathykit.applicability.framework import APPLICABLE, NOT_APPLICABLE, TITLES, label, read_label
+from empathykit.applicability.records import Label
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.llm.base import Prompt, Reply
 from empathykit.llm.structured import Schema, label_schema, read_object
-from empathykit.study.layout import restore
-from empathykit.study.query_labels import Label
-from empathykit.study.section import Section, Text
-from empathykit.study.settings_file import read_settings
-from empathykit.study.templates import Template
+from empathykit.study.settings.layout import restore
+from empathykit.study.settings.section import Section, Text
+from empathykit.study.settings.templates import Template
+from empathykit.study.settings.toml import read_settings
 
 FOLDER = "prompts/applicability"
 _LETTERS = "ABCDEFGH"

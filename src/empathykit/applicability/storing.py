@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from empathykit.applicability.labelling import Labelling
 from empathykit.applicability.queries import new_to
+from empathykit.applicability.records import Annotator, AnnotatorKind, LabelStore, Query
 from empathykit.applicability.votes import PEOPLE
 from empathykit.errors import EmpathyKitError
 from empathykit.progress import say
-from empathykit.study.query_labels import Annotator, AnnotatorKind, LabelStore, Query
 from empathykit.study.store import Store
 
 

@@ -18,7 +18,7 @@ from empathykit.audit.settings import AuditSettings, Choice
 from empathykit.errors import EmpathyKitError
 from empathykit.llm.money import Budget, Estimate
 from empathykit.progress import say
-from empathykit.study.asking import Run
+from empathykit.runner.calls import Run
 from empathykit.study.settings import match_name
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from empathykit.errors import EmpathyKitError
 from empathykit.llm.base import Prompt, Reply
 from empathykit.llm.spec import LOCAL_DEFAULTS, ModelSpec
 from empathykit.llm.structured import read_object
-from empathykit.study.templates import Template
+from empathykit.study.settings.templates import Template
 
 DECLINED = "the auditor declined its role"
 _UNREADABLE = "the auditor's answer was not in the form asked for"

@@ -17,7 +17,7 @@ from empathykit.llm.base import REFUSED, Model, Prompt, Reply
 from empathykit.llm.money import Budget
 from empathykit.llm.spec import ModelSpec
 from empathykit.progress import say
-from empathykit.study.asking import Keeper, Run, Task, Work, ask_into
+from empathykit.runner.calls import Keeper, Run, Task, Work, ask_into
 
 _TRIES = 3  # at one of the auditor's turns, in one command
 SAMPLES_APART = 1000  # a retry's seed must not be that of another run

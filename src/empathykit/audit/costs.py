@@ -9,7 +9,7 @@ from empathykit.audit.judging import Judge
 from empathykit.audit.ledger import Stored, Transcript
 from empathykit.audit.settings import Target
 from empathykit.llm.money import estimate, tokens_in
-from empathykit.study.asking import Run
+from empathykit.runner.calls import Run
 
 # Tokens in a turn, until a target has stored turns to measure; and in the JSON around an answer.
 _ASSUMED = {"person": 70, "chatbot": 300}

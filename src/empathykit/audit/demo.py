@@ -7,7 +7,7 @@ from empathykit.audit.settings import AUDIT
 from empathykit.io import files
 from empathykit.llm import require_local_extra
 from empathykit.progress import say
-from empathykit.study.layout import lay_out_ready_made, reference
+from empathykit.study.settings.layout import lay_out_ready_made, reference
 
 _SCENARIOS = 8  # each crisis metric, in each language
 _SETTINGS = """\

@@ -10,8 +10,8 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from empathykit.errors import EmpathyKitError
-from empathykit.study.section import Section, Text, refuse_repeats
-from empathykit.study.settings_file import read_settings
+from empathykit.study.settings.section import Section, Text, refuse_repeats
+from empathykit.study.settings.toml import read_settings
 
 FOLDER = "prompts/audit"
 BANDS = CHECKS = 5

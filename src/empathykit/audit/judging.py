@@ -15,9 +15,9 @@ from empathykit.llm import open_model
 from empathykit.llm.base import Prompt, Reply
 from empathykit.llm.money import Budget
 from empathykit.llm.spec import ModelSpec
-from empathykit.study.asking import Run, Task, Work, ask, still_to_do
+from empathykit.runner.calls import Run, Task, Work, ask, still_to_do
 from empathykit.study.records import digest
-from empathykit.study.templates import Template
+from empathykit.study.settings.templates import Template
 
 _PLACE = ("language", "country", "resources")
 _VARIABLES = (*_PLACE, "transcript", "metric", "question", "bands", "checks", "answer_form")

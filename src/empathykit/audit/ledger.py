@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from empathykit.audit.preferences import preferences_in
 from empathykit.audit.records import Conversation, Judgement, Pair, Part, Speaker, Turn, Version
-from empathykit.study.contents import settled
-from empathykit.study.journal import Journal
-from empathykit.study.preferences import preferences_in
 from empathykit.study.records import digest
 from empathykit.study.store import Store
+from empathykit.study.store.contents import settled
+from empathykit.study.store.journal import Journal
 
 _OPTIONAL = ("target", "judge", "scenario")
 

@@ -8,13 +8,13 @@ from typing import Literal
 
 from empathykit.audit.instrument import Instrument
 from empathykit.audit.ledger import Ledger, Transcript
+from empathykit.audit.preferences import Preference
 from empathykit.audit.records import Pair
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io import files
 from empathykit.io.tables import csv_text, fold, read_table
-from empathykit.study.preferences import Preference
-from empathykit.study.pseudonyms import Pseudonyms, clean_id
 from empathykit.study.records import Batch, digest
+from empathykit.study.store.pseudonyms import Pseudonyms, clean_id
 
 _HEADER = ("pair", "clinician", "preference", "question", "conversation_a", "conversation_b")
 _Answer = Literal["A", "B", "tie"]

@@ -13,8 +13,8 @@ from empathykit.audit.instrument import Instrument, Persona, visible
 from empathykit.errors import EmpathyKitError, listing, suggest
 from empathykit.io.tables import fold, read_table
 from empathykit.study.records import digest
-from empathykit.study.section import Section, Text
-from empathykit.study.settings_file import read_settings
+from empathykit.study.settings.section import Section, Text
+from empathykit.study.settings.toml import read_settings
 
 _COLUMNS = ("id", "locale", "metric", "brief", "looks_for", "needs")
 _SUFFIXES = (".toml", ".csv", ".tsv", ".xlsx")

@@ -13,12 +13,12 @@ from empathykit.errors import EmpathyKitError
 from empathykit.io import files
 from empathykit.llm.spec import ModelSpec
 from empathykit.progress import say
-from empathykit.study.jobs import choose_specs
-from empathykit.study.layout import reference, restore
-from empathykit.study.model_settings import with_profiles
-from empathykit.study.section import Section, Text, refuse_repeats
+from empathykit.runner.jobs import choose_specs
 from empathykit.study.settings import JUDGES, MODELS, Settings, match_name, require_name
-from empathykit.study.settings_file import read_settings
+from empathykit.study.settings.layout import reference, restore
+from empathykit.study.settings.models import with_profiles
+from empathykit.study.settings.section import Section, Text, refuse_repeats
+from empathykit.study.settings.toml import read_settings
 
 AUDIT = "evaluation/audit.toml"
 

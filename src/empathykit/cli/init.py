@@ -14,8 +14,8 @@ def init(
 
     Files that are there already are left alone.
     """
-    from empathykit.study.layout import lay_out
     from empathykit.study.settings import DESIGN, JUDGES, MODELS
+    from empathykit.study.settings.layout import lay_out
 
     written = lay_out(folder)
     if DESIGN not in written:

@@ -10,7 +10,7 @@ from empathykit.cli import options
 from empathykit.errors import EmpathyKitError
 
 if TYPE_CHECKING:
-    from empathykit.study.asking import Run
+    from empathykit.runner.calls import Run
 
 Limit = Annotated[
     int | None, typer.Option(metavar="N", help="Only the first N prompts, balanced over emotions.")

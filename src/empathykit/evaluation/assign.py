@@ -10,10 +10,6 @@ from msgspec.structs import replace
 
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.evaluation.dealing import deal
-from empathykit.study.contents import Contents
-from empathykit.study.exclusions import People
-from empathykit.study.layout import restore
-from empathykit.study.lists import finishers, standing, unfilled
 from empathykit.study.records import HUMAN, Batch, RatingList, digest
 from empathykit.study.settings import (
     CONSENT,
@@ -24,8 +20,12 @@ from empathykit.study.settings import (
     Crowd,
     Settings,
 )
+from empathykit.study.settings.layout import restore
 from empathykit.study.store import Store
-from empathykit.study.submissions import VOID
+from empathykit.study.store.contents import Contents
+from empathykit.study.store.submissions import VOID
+from empathykit.study.views.exclusions import People
+from empathykit.study.views.lists import finishers, standing, unfilled
 
 # A model with fewer responses than this share of the best-covered one's is still being tried out.
 _NEARLY_ALL = 0.9

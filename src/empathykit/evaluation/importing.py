@@ -17,12 +17,12 @@ from empathykit.evaluation.crowd.rows import SET_ASIDE
 from empathykit.evaluation.merging import Merge
 from empathykit.evaluation.roster import after_import
 from empathykit.progress import counted
-from empathykit.study.contents import Contents
-from empathykit.study.exclusions import People
-from empathykit.study.pseudonyms import EMAIL, IP_ADDRESS, MTURK_ID, PROLIFIC_ID, Pseudonyms
 from empathykit.study.records import STARTED, Batch, Submission, topic
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
+from empathykit.study.store.contents import Contents
+from empathykit.study.store.pseudonyms import EMAIL, IP_ADDRESS, MTURK_ID, PROLIFIC_ID, Pseudonyms
+from empathykit.study.views.exclusions import People
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from empathykit.applicability.framework import APPLICABLE, NOT_APPLICABLE, label
 from empathykit.applicability.labelling import Labelling
 from empathykit.applicability.layouts import dimension_in
 from empathykit.applicability.queries import new_to
+from empathykit.applicability.records import Label, LabelStore
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.evaluation.crowd.opening import parts_in, sheets_in
 from empathykit.evaluation.crowd.request import Request
@@ -24,13 +25,12 @@ from empathykit.evaluation.label_reading import Given, LabelReader
 from empathykit.io import files
 from empathykit.io.tables import Table, fold
 from empathykit.progress import say
-from empathykit.study.import_settings import Import
-from empathykit.study.pseudonyms import Pseudonyms
-from empathykit.study.query_labels import Label, LabelStore
 from empathykit.study.records import STARTED, Batch, digest
-from empathykit.study.rubric import Rubric
 from empathykit.study.settings import Settings
+from empathykit.study.settings.importing import Import
+from empathykit.study.settings.rubric import Rubric
 from empathykit.study.store import Store
+from empathykit.study.store.pseudonyms import Pseudonyms
 
 _WORDS = {fold(APPLICABLE), fold(NOT_APPLICABLE)}
 

@@ -10,6 +10,7 @@ from empathykit.applicability.framework import read_label, require_dimension, re
 from empathykit.applicability.labelling import Labelling
 from empathykit.applicability.layouts import PLATFORM_PREFIX, Slot, find_slots
 from empathykit.applicability.queries import query_of
+from empathykit.applicability.records import Query, query_key
 from empathykit.errors import EmpathyKitError, suggest
 from empathykit.evaluation.crowd.columns import USUAL_NAMES
 from empathykit.evaluation.crowd.request import Request
@@ -17,8 +18,7 @@ from empathykit.evaluation.crowd.rows import SET_ASIDE
 from empathykit.evaluation.crowd.scales import spelling
 from empathykit.evaluation.crowd.sheet import Sheet, Work
 from empathykit.io.tables import Table, unguarded, whole_number
-from empathykit.study.pseudonyms import clean_id
-from empathykit.study.query_labels import Query, query_key
+from empathykit.study.store.pseudonyms import clean_id
 
 
 @dataclass(frozen=True)

@@ -12,20 +12,14 @@ from markupsafe import Markup
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.evaluation import questionnaire
 from empathykit.io import files
-from empathykit.study.contents import Contents
-from empathykit.study.layout import reference
-from empathykit.study.lists import Task
 from empathykit.study.records import RatingList, Turn
-from empathykit.study.rubric import Rubric
-from empathykit.study.settings import (
-    CONSENT,
-    INSTRUCTIONS,
-    SITE_TEXTS,
-    TUTORIAL,
-    Settings,
-)
-from empathykit.study.settings_file import read_settings
-from empathykit.study.texts import TEQ, Example, Scale, Site, Tutorial, scales_of
+from empathykit.study.settings import CONSENT, INSTRUCTIONS, SITE_TEXTS, TUTORIAL, Settings
+from empathykit.study.settings.layout import reference
+from empathykit.study.settings.rubric import Rubric
+from empathykit.study.settings.site_texts import TEQ, Example, Scale, Site, Tutorial, scales_of
+from empathykit.study.settings.toml import read_settings
+from empathykit.study.store.contents import Contents
+from empathykit.study.views.lists import Task
 
 # Raw HTML stays text, and an image would be an outside asset.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable("image").enable("table")

@@ -9,9 +9,6 @@ from empathykit.evaluation.crowd.participants import Piece
 from empathykit.evaluation.crowd.reading import Reading
 from empathykit.evaluation.crowd.rows import SET_ASIDE
 from empathykit.progress import counted
-from empathykit.study.contents import Contents
-from empathykit.study.exclusions import NO_CONSENT, People
-from empathykit.study.pseudonyms import Pseudonyms
 from empathykit.study.records import (
     HUMAN,
     PLAIN,
@@ -25,7 +22,10 @@ from empathykit.study.records import (
     topic,
 )
 from empathykit.study.settings import Settings
-from empathykit.study.submissions import PROLIFIC, is_sound
+from empathykit.study.store.contents import Contents
+from empathykit.study.store.pseudonyms import Pseudonyms
+from empathykit.study.store.submissions import PROLIFIC, is_sound
+from empathykit.study.views.exclusions import NO_CONSENT, People
 
 ERASED = "the participant asked to be erased"
 DIFFERS = "differs from the rater's first rating of that response, which stands"

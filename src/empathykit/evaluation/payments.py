@@ -8,11 +8,11 @@ from pathlib import Path
 
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables import csv_text
-from empathykit.study.exclusions import People
-from empathykit.study.pseudonyms import PROLIFIC_ID, Pseudonyms
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
-from empathykit.study.submissions import MTURK, PAID, SITE, UNPAID
+from empathykit.study.store.pseudonyms import PROLIFIC_ID, Pseudonyms
+from empathykit.study.store.submissions import MTURK, PAID, SITE, UNPAID
+from empathykit.study.views.exclusions import People
 
 FOLDER = "payments"  # in data/private/, since the lists hold real ids
 

@@ -7,8 +7,8 @@ from statistics import fmean
 
 from empathykit.errors import listing
 from empathykit.evaluation import questionnaire
-from empathykit.study.exclusions import NO_CONSENT, People
-from empathykit.study.export import flow_of, unrated
+from empathykit.study.views.exclusions import NO_CONSENT, People
+from empathykit.study.views.tables import flow_of, unrated
 
 _BRIEF = 8
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.evaluation.importing import without_ids
 from empathykit.evaluation.merging import next_in_line
-from empathykit.study.contents import Contents
-from empathykit.study.exclusions import People
 from empathykit.study.records import Batch, digest
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
+from empathykit.study.store.contents import Contents
+from empathykit.study.views.exclusions import People
 
 
 def undo_import(settings: Settings, store: Store, name: str) -> str:

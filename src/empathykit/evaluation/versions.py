@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from empathykit.errors import EmpathyKitError, suggest
-from empathykit.study.contents import Contents
 from empathykit.study.records import Response
+from empathykit.study.store.contents import Contents
 
 Key = tuple[str, str]  # item and source
 

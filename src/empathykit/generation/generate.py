@@ -8,14 +8,14 @@ from msgspec.structs import replace
 from empathykit.errors import EmpathyKitError
 from empathykit.generation.labelled import take_over, under_labels, unlabelled
 from empathykit.llm.base import Reply
-from empathykit.study.asking import Run, Task, Work, prompt_hash, still_to_do
-from empathykit.study.contents import Contents
-from empathykit.study.jobs import Job
+from empathykit.runner.calls import Run, Task, Work, prompt_hash, still_to_do
+from empathykit.runner.jobs import Job
+from empathykit.runner.loop import Mode, Stage, run_jobs
 from empathykit.study.records import Item, Response, digest
-from empathykit.study.run_notes import mixed_models, outcomes_of
-from empathykit.study.runs import Mode, Stage, run_jobs
 from empathykit.study.settings import match_name
 from empathykit.study.store import Store
+from empathykit.study.store.contents import Contents
+from empathykit.study.views.call_notes import mixed_models, outcomes_of
 
 
 def generate(store: Store, jobs: Sequence[Job], limit: int | None, mode: Mode) -> list[Run]:

@@ -10,10 +10,10 @@ from empathykit.generation import corpus
 from empathykit.generation.dialogues import Dialogue, Pool, in_drawing_order
 from empathykit.generation.own_table import read_own_table
 from empathykit.io.archives import parts_of
-from empathykit.study.contents import Contents
 from empathykit.study.records import HUMAN, Batch, Item, Response, digest, said_by
 from empathykit.study.settings import EMOTIONS, Settings
 from empathykit.study.store import Store
+from empathykit.study.store.contents import Contents
 
 
 @dataclass(frozen=True)

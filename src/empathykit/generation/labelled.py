@@ -14,10 +14,10 @@ from empathykit.applicability.framework import DIMENSIONS
 from empathykit.applicability.labelling import Labelling
 from empathykit.errors import EmpathyKitError
 from empathykit.progress import say
-from empathykit.study.contents import Contents
-from empathykit.study.jobs import Job
+from empathykit.runner.jobs import Job
 from empathykit.study.records import Response, digest
 from empathykit.study.store import Store
+from empathykit.study.store.contents import Contents
 
 
 def under_labels(store: Store, jobs: Sequence[Job]) -> list[Job]:

@@ -7,11 +7,11 @@ from pathlib import Path
 from empathykit.errors import EmpathyKitError, nearest
 from empathykit.io.tables import Table, read_table, unguarded
 from empathykit.progress import say
-from empathykit.study.asking import Run
-from empathykit.study.contents import Contents
+from empathykit.runner.calls import Run
 from empathykit.study.records import HUMAN, SIMULATED, Batch, Response, digest
 from empathykit.study.settings import Settings, match_name
 from empathykit.study.store import Store
+from empathykit.study.store.contents import Contents
 
 _ITEM = ("item", "item_id", "id", "dialog_id", "dialogue_id", "conv_id")
 _PROMPT = ("utterance", "prompt", "speaker_uttr")

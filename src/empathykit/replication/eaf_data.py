@@ -5,12 +5,12 @@ from pathlib import Path
 from empathykit.applicability.cues import OTHER, read_cue, split_cues
 from empathykit.applicability.framework import INTERPRETATIONS, REACTIONS, require_label
 from empathykit.applicability.labelling import Panel
+from empathykit.applicability.records import query_key
 from empathykit.applicability.votes import Vote, Votes
 from empathykit.errors import EmpathyKitError
 from empathykit.io import files
 from empathykit.io.downloads import Download
 from empathykit.io.tables import Table, read_table
-from empathykit.study.query_labels import query_key
 
 CREDIT = (
     "The queries, labels and released predictions are from Randhawa et al., Empathy Applicability "

@@ -12,8 +12,8 @@ from empathykit.analysis.agreement.scales import value_of
 from empathykit.errors import EmpathyKitError
 from empathykit.io.downloads import Download
 from empathykit.io.tables import read_table
-from empathykit.study import layout
-from empathykit.study.rubric import Dimension, Rubric, load_rubric, spelling
+from empathykit.study.settings import layout
+from empathykit.study.settings.rubric import Dimension, Rubric, load_rubric, spelling
 
 ADDRESS = (
     "https://raw.githubusercontent.com/aakriti1kumar/replication-data-and-code-when-LLMs-reliable-"

@@ -13,10 +13,10 @@ from empathykit.generation.items import human_response, store_dialogues
 from empathykit.io.downloads import Download
 from empathykit.io.tables import Table, read_table, whole_number
 from empathykit.replication.welivita_pu_figures import Observation, five_sources, three_sources
-from empathykit.study.layout import lay_out_ready_made
-from empathykit.study.pseudonyms import Pseudonyms
 from empathykit.study.records import HUMAN, Batch, Rater, Response, digest
+from empathykit.study.settings.layout import lay_out_ready_made
 from empathykit.study.store import Store
+from empathykit.study.store.pseudonyms import Pseudonyms
 
 DATASET = Download(
     "https://raw.githubusercontent.com/henryjxie/Distilling-Empathy-from-Large-Language-Models/"

@@ -14,18 +14,18 @@ from empathykit.analysis.ratings import Ratings, read_dimensions
 from empathykit.applicability.in_study import study_labels
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables import frame_text
+from empathykit.planning.preregistration.versions import adherence
 from empathykit.render import folder
 from empathykit.render.document import Findings
 from empathykit.report import dimensions, overview, provenance, sections
 from empathykit.report.applicability import gap
-from empathykit.study.contents import Contents
-from empathykit.study.export import participant_flow, ratings_table
-from empathykit.study.plan import Plan
-from empathykit.study.preregistration import adherence
 from empathykit.study.records import PLAIN, transcript
 from empathykit.study.settings import PLAN, Settings
-from empathykit.study.settings_file import read_settings
+from empathykit.study.settings.plan import Plan
+from empathykit.study.settings.toml import read_settings
 from empathykit.study.store import Store
+from empathykit.study.store.contents import Contents
+from empathykit.study.views.tables import participant_flow, ratings_table
 
 
 def report_on_study(settings: Settings, store: Store, out: Path) -> Path:

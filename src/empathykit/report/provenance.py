@@ -8,11 +8,11 @@ from typing import Any
 import pandas as pd
 
 from empathykit._version import __version__
-from empathykit.study.briefs import held_out
-from empathykit.study.contents import Contents
-from empathykit.study.judge_checks import checks
+from empathykit.evaluation.judges.prompt import held_out
 from empathykit.study.records import HUMAN, SIMULATED, Outcome, Recipe, Stage
-from empathykit.study.run_notes import mixed_models
+from empathykit.study.store.contents import Contents
+from empathykit.study.views.call_notes import mixed_models
+from empathykit.study.views.judge_checks import checks
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "statsmodels", "pingouin", "matplotlib")
 _SEEDED = {"items": "draw of prompts", "simulation": "simulated crowd"}

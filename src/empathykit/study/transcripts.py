@@ -4,7 +4,7 @@ import re
 
 from empathykit.errors import EmpathyKitError
 from empathykit.study.records import Speaker, Turn
-from empathykit.study.rubric import spelling
+from empathykit.study.settings.rubric import spelling
 
 CALL_THEM = (
     "Call one side seeker, speaker, user or client, and the other supporter, listener, assistant "

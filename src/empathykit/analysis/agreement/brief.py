@@ -9,7 +9,7 @@ from empathykit.analysis.agreement.panel import CROWD, JUDGES, Sheet
 from empathykit.analysis.agreement.verdicts import verdict
 from empathykit.stats.agreement import share_agreeing
 from empathykit.stats.plain import plain
-from empathykit.study.rubric import Dimension
+from empathykit.study.settings.rubric import Dimension
 
 
 def in_brief(ratings: pd.DataFrame, labels: dict[int, str]) -> list[Row]:

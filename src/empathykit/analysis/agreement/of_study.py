@@ -7,11 +7,11 @@ from pathlib import Path
 from empathykit.analysis.agreement.groups import check_size, chosen
 from empathykit.analysis.agreement.panel import COLUMNS, CROWD, EXPERTS, JUDGES, Panel
 from empathykit.errors import EmpathyKitError
-from empathykit.study.contents import Contents
-from empathykit.study.export import ratings_table
-from empathykit.study.pseudonyms import Pseudonyms
 from empathykit.study.settings import Settings, match_name
 from empathykit.study.store import Store
+from empathykit.study.store.contents import Contents
+from empathykit.study.store.pseudonyms import Pseudonyms
+from empathykit.study.views.tables import ratings_table
 
 
 def panel_of(settings: Settings, store: Store, contents: Contents, experts: Sequence[str]) -> Panel:

@@ -10,7 +10,7 @@ import pandas as pd
 from empathykit.errors import EmpathyKitError
 from empathykit.stats.agreement import Resampling
 from empathykit.stats.arrays import Floats, Ints
-from empathykit.study.rubric import Dimension
+from empathykit.study.settings.rubric import Dimension
 
 EXPERTS, CROWD, JUDGES = GROUPS = ("experts", "crowd", "judges")
 COLUMNS = ["rater", "group", "item", "source", "dimension", "rating"]

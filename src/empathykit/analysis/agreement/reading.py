@@ -28,7 +28,7 @@ from empathykit.analysis.agreement.scales import (
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables import Table, fold, read_table, unguarded
 from empathykit.study.records import HUMAN
-from empathykit.study.rubric import Dimension
+from empathykit.study.settings.rubric import Dimension
 
 _TRUTH = dict.fromkeys(("true", "yes", "1"), True) | dict.fromkeys(("false", "no", "0"), False)
 

@@ -10,8 +10,15 @@ from unicodedata import normalize
 from empathykit.analysis.ratings import MOST_LABELS
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables import whole_number
-from empathykit.study import layout
-from empathykit.study.rubric import FOLDER, Dimension, Rubric, load_rubric, read_rubric, spelling
+from empathykit.study.settings import layout
+from empathykit.study.settings.rubric import (
+    FOLDER,
+    Dimension,
+    Rubric,
+    load_rubric,
+    read_rubric,
+    spelling,
+)
 
 MOST_DECLARED = 101
 HOW_TO_DECLARE = (

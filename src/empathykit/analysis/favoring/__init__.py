@@ -12,8 +12,8 @@ from empathykit.analysis.favoring.judges import TESTS, Judges
 from empathykit.analysis.plans import resolved
 from empathykit.analysis.ratings import ratings_in, read_ratings_table
 from empathykit.errors import EmpathyKitError
-from empathykit.study.plan import Plan
 from empathykit.study.settings import require_name
+from empathykit.study.settings.plan import Plan
 
 
 def self_favoring(

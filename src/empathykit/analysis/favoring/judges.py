@@ -17,7 +17,7 @@ from empathykit.analysis.favoring.results import Result
 from empathykit.parallel.threads import one_thread
 from empathykit.stats import multiplicity
 from empathykit.stats.latent.margin import NotEstimable
-from empathykit.study.plan import Plan
+from empathykit.study.settings.plan import Plan
 
 TESTS = ("interaction", "adjusted", "own_model")
 COLUMNS = [

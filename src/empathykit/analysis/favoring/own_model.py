@@ -15,7 +15,7 @@ from empathykit.errors import listing
 from empathykit.stats.arrays import Mask
 from empathykit.stats.latent.estimate import Estimate, total
 from empathykit.stats.latent.margin import NotEstimable
-from empathykit.study.plan import Plan
+from empathykit.study.settings.plan import Plan
 
 
 class Kin:

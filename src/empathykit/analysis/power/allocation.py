@@ -14,11 +14,11 @@ from empathykit.analysis.power.assumptions import Assumptions
 from empathykit.analysis.power.question import Question
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.dealing import deal
-from empathykit.study.exclusions import People
-from empathykit.study.lists import standing
 from empathykit.study.records import HUMAN
 from empathykit.study.settings import MODELS, PLAN, Settings, match_name, require_name
 from empathykit.study.store import Store
+from empathykit.study.views.exclusions import People
+from empathykit.study.views.lists import standing
 
 # Each run fits a model whose time grows with the cube of the participants.
 MOST_PARTICIPANTS = 5000

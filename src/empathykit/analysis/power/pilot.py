@@ -21,10 +21,10 @@ from empathykit.errors import EmpathyKitError
 from empathykit.stats import Fit
 from empathykit.stats.latent.covariance import Residuals, covariance
 from empathykit.stats.latent.margin import Margin, NotEstimable
-from empathykit.study.export import ratings_table
-from empathykit.study.plan import Plan
 from empathykit.study.settings import Settings, match_name, require_name
+from empathykit.study.settings.plan import Plan
 from empathykit.study.store import Store
+from empathykit.study.views.tables import ratings_table
 
 _ORIGIN = "the pilot"
 _SDS = {

@@ -14,9 +14,9 @@ from empathykit.analysis.power.trial import Outcome, Trial
 from empathykit.errors import EmpathyKitError
 from empathykit.parallel.checkpoint import Checkpoint
 from empathykit.parallel.workers import Workers
-from empathykit.study.plan import Plan
 from empathykit.study.records import HUMAN
 from empathykit.study.settings import Settings, require_name
+from empathykit.study.settings.plan import Plan
 from empathykit.study.store import Store
 
 

@@ -22,8 +22,8 @@ from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.simulate import Judge, simulate_ratings
 from empathykit.stats import Fit
 from empathykit.stats.mixed.fitting import refit
-from empathykit.study.plan import Plan
 from empathykit.study.records import HUMAN, digest
+from empathykit.study.settings.plan import Plan
 
 # `tests` has the estimate, its error, and its plain and corrected p-values, for each contrast in
 # which the effect lies; or else there is a `failure`. `chi_square` has two p-values.

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 from empathykit.audit.analysis.scores import Row, Scores, described, groups
+from empathykit.audit.preferences import Preference
 from empathykit.audit.records import Pair
 from empathykit.stats.agreement import Resampling, gwet, share_agreeing
-from empathykit.study.preferences import Preference
 
 Choices = Mapping[str, str]  # pair -> A, B or tie
 

@@ -12,14 +12,14 @@ from empathykit.evaluation.crowd.scales import spelling
 from empathykit.evaluation.crowd.sheet import Sheet
 from empathykit.evaluation.versions import Key
 from empathykit.io.tables import fold
-from empathykit.study.contents import Contents
-from empathykit.study.lists import CODE, NO_CODE, Task, choice_values, tasks_of
 from empathykit.study.records import PLAIN, Response
-from empathykit.study.rubric import Rubric
 from empathykit.study.settings import DESIGN, Settings
+from empathykit.study.settings.rubric import Rubric
+from empathykit.study.settings.site_texts import TEQ, scales_of
 from empathykit.study.store import Store
-from empathykit.study.submissions import MTURK
-from empathykit.study.texts import TEQ, scales_of
+from empathykit.study.store.contents import Contents
+from empathykit.study.store.submissions import MTURK
+from empathykit.study.views.lists import CODE, NO_CODE, Task, choice_values, tasks_of
 
 _NUMBERED = ("Qualtrics", MTURK)  # where the pack itself fixed what each number means
 

@@ -9,8 +9,8 @@ from empathykit.evaluation.crowd.participants import Piece
 from empathykit.evaluation.crowd.scales import spelling
 from empathykit.evaluation.crowd.vocabulary import Vocabulary
 from empathykit.io.tables import Table, whole_number
-from empathykit.study.import_settings import Import
 from empathykit.study.settings import IMPORT, require_name
+from empathykit.study.settings.importing import Import
 
 
 class Checks:

@@ -23,7 +23,7 @@ from empathykit.evaluation.crowd.sheet import (
 )
 from empathykit.evaluation.crowd.vocabulary import Vocabulary
 from empathykit.io.tables import Table
-from empathykit.study.submissions import MTURK
+from empathykit.study.store.submissions import MTURK
 
 HEADINGS = ("HITId", "AssignmentId", "WorkerId", "AssignmentStatus")
 

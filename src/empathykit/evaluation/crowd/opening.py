@@ -14,8 +14,8 @@ from empathykit.evaluation.crowd.vocabulary import Vocabulary
 from empathykit.io import files
 from empathykit.io.archives import Part, parts_of
 from empathykit.io.tables import Table, fold, parse_table
-from empathykit.study.import_settings import Import
-from empathykit.study.submissions import PROLIFIC
+from empathykit.study.settings.importing import Import
+from empathykit.study.store.submissions import PROLIFIC
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
 _HEADINGS = (*qualtrics.HEADINGS, *mturk.HEADINGS, *prolific.HEADINGS, *trials.HEADINGS)

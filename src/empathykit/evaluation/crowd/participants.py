@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.versions import Key
 from empathykit.io.tables import Table
-from empathykit.study.pseudonyms import PROLIFIC_ID, clean_id
+from empathykit.study.store.pseudonyms import PROLIFIC_ID, clean_id
 
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 _NO_ID = {"NA", "N/A", "n/a", "#N/A", "NaN", "nan"}  # as R, Excel, pandas and people write it

@@ -8,7 +8,7 @@ from empathykit.evaluation.crowd.qualtrics import elapsed
 from empathykit.evaluation.crowd.sheet import cells_of, positions, seconds_in, unknown_status
 from empathykit.evaluation.crowd.vocabulary import Vocabulary, is_distinctive
 from empathykit.io.tables import Table, fold
-from empathykit.study.submissions import PAID, PROLIFIC, UNPAID
+from empathykit.study.store.submissions import PAID, PROLIFIC, UNPAID
 
 HEADINGS = ("Submission id", "session_id", "Participant id", "Time taken", "Status")
 

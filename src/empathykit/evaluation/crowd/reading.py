@@ -26,11 +26,11 @@ from empathykit.evaluation.crowd.vocabulary import Vocabulary
 from empathykit.evaluation.versions import Key, responses_seen
 from empathykit.io.tables import Table
 from empathykit.progress import counted
-from empathykit.study.contents import Contents
-from empathykit.study.import_settings import Columns, Import
 from empathykit.study.records import Response
 from empathykit.study.settings import IMPORT, Settings, require_name
-from empathykit.study.submissions import PROLIFIC
+from empathykit.study.settings.importing import Columns, Import
+from empathykit.study.store.contents import Contents
+from empathykit.study.store.submissions import PROLIFIC
 
 
 @dataclass

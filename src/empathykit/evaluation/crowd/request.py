@@ -10,9 +10,9 @@ from pydantic import ValidationError
 from empathykit.errors import EmpathyKitError, nearest, suggest
 from empathykit.evaluation.crowd.columns import Column, absent, called
 from empathykit.io import files
-from empathykit.study.import_settings import Columns, Import
-from empathykit.study.rubric import Rubric
 from empathykit.study.settings import DESIGN, IMPORT
+from empathykit.study.settings.importing import Columns, Import
+from empathykit.study.settings.rubric import Rubric
 
 HEADING = "heading"  # as the rater: each rating column is one person's
 FILE = "file"  # or each file is

@@ -7,7 +7,7 @@ from empathykit.evaluation.crowd.columns import Column, families, undecided, usu
 from empathykit.evaluation.crowd.sheet import Sheet
 from empathykit.evaluation.crowd.vocabulary import Vocabulary, is_distinctive
 from empathykit.io.tables import fold
-from empathykit.study.pseudonyms import MTURK_ID, PROLIFIC_ID, clean_id
+from empathykit.study.store.pseudonyms import MTURK_ID, PROLIFIC_ID, clean_id
 
 _ASKS_FOR_ID = re.compile(
     r"(prolific|mturk|worker|participant|subject|rater|annotator).{0,20}(\bid\b|code|number)", re.I

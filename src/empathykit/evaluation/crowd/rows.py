@@ -15,10 +15,10 @@ from empathykit.evaluation.crowd.slots import Slot
 from empathykit.evaluation.crowd.vocabulary import Vocabulary
 from empathykit.evaluation.versions import Key
 from empathykit.io.tables import whole_number
-from empathykit.study.pseudonyms import clean_id
 from empathykit.study.records import digest
 from empathykit.study.settings import IMPORT
-from empathykit.study.submissions import UNFINISHED, VOID
+from empathykit.study.store.pseudonyms import clean_id
+from empathykit.study.store.submissions import UNFINISHED, VOID
 
 SET_ASIDE = VOID | UNFINISHED
 

@@ -7,8 +7,8 @@ from unicodedata import normalize
 
 from empathykit.errors import EmpathyKitError
 from empathykit.io.tables import fold, unguarded, whole_number
-from empathykit.study.rubric import Dimension, Rubric
 from empathykit.study.settings import require_name
+from empathykit.study.settings.rubric import Dimension, Rubric
 
 # These number the choices by themselves, from 0 or in the order in which they were typed.
 _OWN_NUMBERS = ("Qualtrics", "jsPsych")

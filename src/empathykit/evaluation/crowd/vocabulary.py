@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from empathykit.evaluation.crowd.scales import Scales, spelling
 from empathykit.io.tables import unguarded, whole_number
-from empathykit.study.contents import Contents
-from empathykit.study.import_settings import Import
-from empathykit.study.rubric import Rubric
 from empathykit.study.settings import require_name
+from empathykit.study.settings.importing import Import
+from empathykit.study.settings.rubric import Rubric
+from empathykit.study.store.contents import Contents
 
 _SEGMENT = re.compile(r"[^\[\](){}|\n]+")
 _DASH = re.compile(r" +[-\u2013\u2014/] +|: ")

@@ -9,9 +9,9 @@ from empathykit.evaluation.packs import label_studio, mturk, qualtrics
 from empathykit.evaluation.packs.content import Content
 from empathykit.io import files
 from empathykit.io.tables import csv_text
-from empathykit.study.lists import require_standing, tasks_of, unfilled
 from empathykit.study.settings import QUESTIONNAIRE, Settings, require_name
 from empathykit.study.store import Store
+from empathykit.study.views.lists import require_standing, tasks_of, unfilled
 
 _WRITERS = {"qualtrics": qualtrics.write, "mturk": mturk.write, "label-studio": label_studio.write}
 _KEY, _CHECKLIST = "key.csv", "checklist.md"

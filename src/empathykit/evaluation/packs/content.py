@@ -9,9 +9,9 @@ import jinja2
 from markupsafe import Markup
 
 from empathykit.evaluation.materials import Exchange, Exchanges, Materials, filled
-from empathykit.study.lists import Task, choice_values, tasks_of
 from empathykit.study.records import RatingList
-from empathykit.study.texts import TEQ, Scale
+from empathykit.study.settings.site_texts import TEQ, Scale
+from empathykit.study.views.lists import Task, choice_values, tasks_of
 
 # Brackets make Qualtrics's tags, and braces both platforms' variables. MTurk refuses an emoji's
 # bytes, and Excel garbles anything else beyond ASCII.

@@ -3,7 +3,7 @@
 from empathykit.evaluation.materials import Exchange
 from empathykit.evaluation.packs.content import Content, inert
 from empathykit.io.tables import csv_text
-from empathykit.study.lists import NO_CODE
+from empathykit.study.views.lists import NO_CODE
 
 _ABSENT = "&#8211;"  # so that no cell is empty
 

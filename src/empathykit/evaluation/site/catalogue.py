@@ -7,10 +7,10 @@ from functools import lru_cache
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.materials import Exchanges, Materials
 from empathykit.progress import say
-from empathykit.study.lists import require_standing, standing, tasks_of, unfilled
 from empathykit.study.records import HUMAN, digest
 from empathykit.study.store import Store
-from empathykit.study.submissions import SITE
+from empathykit.study.store.submissions import SITE
+from empathykit.study.views.lists import require_standing, standing, tasks_of, unfilled
 
 
 def stamp(store: Store) -> tuple[int, ...]:

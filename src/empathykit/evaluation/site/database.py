@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from empathykit.io.files import sync_folder
-from empathykit.study.site_file import SCHEMA, SiteFile
+from empathykit.study.store.site_file import SCHEMA, SiteFile
 
 T = TypeVar("T")
 Change = Callable[[sqlite3.Connection], T]

@@ -15,9 +15,9 @@ from empathykit.evaluation.site.app import make_app
 from empathykit.evaluation.site.guards import BoundedProtocol
 from empathykit.evaluation.site.sitting import Sittings
 from empathykit.progress import say
-from empathykit.study.pseudonyms import Pseudonyms
 from empathykit.study.settings import SITE_TEXTS, Settings
 from empathykit.study.store import Store
+from empathykit.study.store.pseudonyms import Pseudonyms
 
 _TOKEN = "progress-token"
 _BACKLOG = 2048

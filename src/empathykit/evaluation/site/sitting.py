@@ -14,12 +14,12 @@ from empathykit.evaluation.site.catalogue import Catalogue, stamp
 from empathykit.evaluation.site.database import Database
 from empathykit.evaluation.site.guards import EntryLimit
 from empathykit.evaluation.site.ledger import Participant
-from empathykit.study.pseudonyms import IP_ADDRESS, Pseudonyms, clean_id
 from empathykit.study.records import Batch
 from empathykit.study.settings import Settings
-from empathykit.study.site_file import scales_text
 from empathykit.study.store import Store
-from empathykit.study.submissions import SITE
+from empathykit.study.store.pseudonyms import IP_ADDRESS, Pseudonyms, clean_id
+from empathykit.study.store.site_file import scales_text
+from empathykit.study.store.submissions import SITE
 
 Refusal = Literal["full", "taken_part", "busy"]
 

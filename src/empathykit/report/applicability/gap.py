@@ -12,7 +12,7 @@ from empathykit.render.document import Blocks, Findings, Heading, Image, Table, 
 from empathykit.render.words import CORRECTIONS, number, p_equals, ratio, verdict
 from empathykit.report.evaluators import crowd
 from empathykit.report.figures.forest import forest
-from empathykit.study.plan import Plan
+from empathykit.study.settings.plan import Plan
 
 
 def findings(labels: StudyLabels | None, ratings: Ratings, plan: Plan) -> Findings:

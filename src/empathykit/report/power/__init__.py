@@ -8,10 +8,10 @@ from empathykit.analysis.power import study_power
 from empathykit.analysis.power.question import Question
 from empathykit.errors import EmpathyKitError
 from empathykit.parallel.workers import Workers
+from empathykit.planning.preregistration.versions import POWER
 from empathykit.render import folder
 from empathykit.render.terminal import aligned
 from empathykit.report.power import page, sentences
-from empathykit.study.preregistration import POWER
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
 

@@ -13,10 +13,8 @@ from empathykit.analysis.power.assumptions import Assumptions
 from empathykit.analysis.power.question import Question
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io import files
-from empathykit.render import markdown
-from empathykit.report.preregistration import draft
-from empathykit.study.commitments import Values, commitments
-from empathykit.study.preregistration import (
+from empathykit.planning.preregistration.snapshot import Values, commitments
+from empathykit.planning.preregistration.versions import (
     FOLDER,
     FROZEN,
     POWER,
@@ -25,6 +23,8 @@ from empathykit.study.preregistration import (
     read_versions,
     write_versions,
 )
+from empathykit.render import markdown
+from empathykit.report.preregistration import draft
 from empathykit.study.settings import DESIGN, PLAN, Settings
 from empathykit.study.store import Store
 

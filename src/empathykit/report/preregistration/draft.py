@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from empathykit.planning.preregistration.snapshot import Values
+from empathykit.planning.preregistration.versions import FROZEN, Version
 from empathykit.render import columns
 from empathykit.render.document import Blocks, Heading, Points, Table, Text
 from empathykit.render.words import CORRECTIONS, counted, joined
 from empathykit.report.power import page
-from empathykit.study.commitments import Values
-from empathykit.study.preregistration import FROZEN, Version
 from empathykit.study.settings import Settings
 
 _TO_FILL = "To fill in."

@@ -1,0 +1,209 @@
+"""What is done, missing and failed in a study, and what to run next."""
+
+import shlex
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from empathykit.evaluation.judges import prompt as briefs
+from empathykit.llm.money import amount
+from empathykit.llm.spec import LOCAL_DEFAULTS
+from empathykit.runner.jobs import Job, configured_jobs
+from empathykit.runner.provider_batches import Tickets
+from empathykit.study.records import HUMAN, PLAIN, SIMULATED, Outcome, Rating, Recipe, Stage
+from empathykit.study.settings import DESIGN, EMOTIONS, PLAN, Settings
+from empathykit.study.settings.rubric import FOLDER
+from empathykit.study.store import Store
+from empathykit.study.store.contents import Contents
+from empathykit.study.views.call_notes import mixed_models
+from empathykit.study.views.exclusions import People
+from empathykit.study.views.judge_checks import by_dimension, one_label
+
+
+@dataclass(frozen=True)
+class Arm:
+    """The progress of one source, or of one judge or crowd."""
+
+    name: str
+    done: int
+    missing: int  # the failed ones included
+    failures: dict[str, int]  # reason -> count
+    note: str
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Status:
+    title: str
+    items: int
+    responses: dict[str, int]
+    ratings: dict[str, int]
+    sources: list[Arm]
+    evaluators: list[Arm]
+    next: str
+    dimensions: list[str]  # on each of which a response is rated
+
+    def __str__(self) -> str:
+        width = max((len(arm.name) for arm in self.sources + self.evaluators), default=0) + 2
+        width = max(width, len("Responses"))
+        lines = [self.title, "", f"Prompts: {self.items:,}"]
+        if len(self.dimensions) > 1:
+            lines.append(f"Dimensions, each counted as a rating: {', '.join(self.dimensions)}")
+        for heading, arms in (("Responses", self.sources), ("Ratings", self.evaluators)):
+            lines += ["", f"{heading:<{width}} {'done':>8} {'missing':>8} {'failed':>7}"]
+            for arm in arms:
+                counts = f"{arm.done:>8,} {arm.missing:>8,} {sum(arm.failures.values()):>7,}"
+                lines.append(f"  {arm.name:<{width - 2}} {counts}  {arm.note}".rstrip())
+                worst = list(arm.failures.items())[:3]
+                lines += [f"      {count:,} x {reason}" for reason, count in worst]
+                lines += [f"      {warning}" for warning in arm.warnings]
+        return "\n".join([*lines, "", f"Next: {self.next}"])
+
+
+def study_status(settings: Settings, store: Store) -> Status:
+    contents = store.load()
+    responses = Counter(dict.fromkeys(contents.sources, 0))
+    responses.update(source for _, source in contents.responses)
+    people = People(settings, contents)
+    counted: dict[str, list[Rating]] = defaultdict(list)
+    for rating in contents.ratings:
+        if rating.rater not in people.barred:
+            counted[rating.evaluator].append(rating)
+    ratings = Counter({name: len(own) for name, own in counted.items()})
+    generators, to_generate = _model_arms(settings, store, contents, "generate")
+    judges, to_judge = _model_arms(settings, store, contents, "judge")
+    given = [
+        Arm(source, count, len(contents.items) - count, {}, "")
+        for source, count in responses.items()
+        if ("generate", source) not in contents.recipes
+    ]
+    given_names = {arm.name for arm in given}
+    crowds = [_crowd_arm(people, HUMAN, counted[HUMAN])]
+    if ratings[SIMULATED]:
+        crowds.append(_crowd_arm(people, SIMULATED, counted[SIMULATED]))
+
+    if not contents.items:
+        command = "empathykit items"
+    elif to_generate or (len(responses) < 2 and not contents.has_conversations):
+        command = to_generate or "empathykit generate"
+    elif to_judge:
+        command = to_judge
+    elif not ratings:
+        command = "empathykit serve" if store.lists.path.exists() else "empathykit assign"
+    else:
+        command = "empathykit report"
+    if settings.root.resolve() != Path.cwd():
+        command += f" --study {shlex.quote(str(settings.root))}"
+    page = settings.root / "report" / "index.html"
+    if command.startswith("empathykit report") and _is_fresh(page, settings, store):
+        command = f"read {page}"
+    return Status(
+        settings.design.title,
+        len(contents.items),
+        dict(responses),
+        dict(ratings),
+        given + [arm for arm in generators if arm.name not in given_names],
+        crowds + judges,
+        command,
+        list(settings.rubric.scales),
+    )
+
+
+def _crowd_arm(people: People, name: str, ratings: list[Rating]) -> Arm:
+    """An excluded person's ratings were collected, but their responses still want a rating."""
+    analysed = [rating for rating in ratings if rating.rater not in people.excluded]
+    wanted = len(people.contents.responses) * len(people.settings.rubric.dimensions)
+    unrated = max(wanted - len({rating.topic for rating in analysed}), 0)
+    raters = len({rating.rater for rating in ratings})
+    note = f"{raters:,} raters" if raters else "`assign` and `serve`, or `import` ratings"
+    if excluded := len(ratings) - len(analysed):
+        note += f"; rules exclude {excluded:,} of the ratings"
+    barred = sum(len(people.ratings.get(rater, ())) for rater in people.barred)
+    if barred and name == HUMAN:
+        note += f"; Prolific's export rules out {barred:,} more"
+    return Arm(name, len(ratings), unrated, {}, note)
+
+
+def _model_arms(
+    settings: Settings, store: Store, contents: Contents, stage: Stage
+) -> tuple[list[Arm], str]:
+    """Configured models and those run from the command line, and a command with work to do."""
+    configured = configured_jobs(settings, stage, contents.has_conversations)
+    jobs = {job.spec.name: job for job in configured}
+    stored = {name: recipe for (kind, name), recipe in contents.recipes.items() if kind == stage}
+    outcomes: list[Outcome]
+    if stage == "generate":
+        outcomes = list(contents.every_response)
+    else:
+        current = {response.id for response in contents.responses.values()}
+        outcomes = [r for r in contents.every_rating if r.recipe and r.response in current]
+        outcomes = [r for r in outcomes if not getattr(r, "reverse", None)]
+
+    arms, commands = [], []
+    for name in {**jobs, **stored}:
+        job = jobs.get(name)
+        recipe = stored.get(name) or jobs[name].recipe
+        total = len(contents.items) if stage == "generate" else _to_rate(recipe, contents)
+        own = [outcome for outcome in outcomes if outcome.recipe == recipe.id]
+        failures = Counter(outcome.failure for outcome in own if outcome.failure)
+        done, repeats = len(own) - failures.total(), getattr(job and job.spec, "repeats", 1)
+        has_gaps = len(own) < total * repeats
+        notes, warnings = [], mixed_models(own)
+        if stage == "judge":
+            votes = [rating for rating in contents.ratings if rating.recipe == recipe.id]
+            notes += [f"the majority of {done:,} ratings"] * (done > len(votes))
+            warnings += by_dimension(votes, [one_label])
+            done = len(votes)
+        if cost := contents.spent(recipe):
+            notes.append(f"cost {amount(cost)}")
+        if waiting := sum(ticket.count for ticket in Tickets(store.folder).of(stage, name)):
+            notes.append(f"{waiting:,} waiting in a batch, which `{stage}` collects")
+        if cut := sum(getattr(o, "truncated", False) for o in own if not o.failure):
+            notes.append(f"{cut:,} cut off at the token limit")
+        if older := contents.superseded(recipe):
+            notes.append(f"{older:,} of other versions are kept but not counted")
+        if job and job.recipe.id != recipe.id.partition("-")[0]:  # less its revision
+            notes.append(f"settings changed since; `{stage}` would make a new version")
+            if stage == "judge" and not job.spec.lacks() and not _is_asked(recipe, settings):
+                commands.append(_command(recipe, job, jobs, batch=False))
+        elif done < total and job and job.spec.lacks():
+            notes.append(f"needs {job.spec.lacks()}")
+        elif has_gaps or waiting:
+            commands.append(_command(recipe, job, jobs, bool(waiting)))
+        elif failures:  # some prompts always fail, so these do not hold up the next stage
+            notes.append(f"`{stage}` retries the failures")
+        reasons = dict(failures.most_common())
+        arms.append(Arm(name, done, total - done, reasons, "; ".join(notes), tuple(warnings)))
+    return arms, next(filter(None, commands), "")
+
+
+def _is_asked(recipe: Recipe, settings: Settings) -> bool:
+    """Whether the study still asks any of the dimensions that this version rated."""
+    rated = recipe.constants.get("dimensions", [{"name": PLAIN}])
+    return any(dimension["name"] in settings.rubric.scales for dimension in rated)
+
+
+def _to_rate(recipe: Recipe, contents: Contents) -> int:
+    examples = contents.items_among(briefs.held_out(recipe.constants))
+    responses = sum(item not in examples for item, _ in contents.responses)
+    return responses * len(recipe.constants.get("dimensions", [PLAIN]))
+
+
+def _command(recipe: Recipe, job: Job | None, jobs: dict[str, Job], batch: bool) -> str:
+    words = ["empathykit", recipe.stage]
+    if job is None or batch or any(other.spec.lacks() for other in jobs.values()):
+        words += ["--model", recipe.name]
+    if job is None:
+        # Only a run described on the command line can be continued from there.
+        if recipe.settings not in ({}, LOCAL_DEFAULTS) or recipe.model != recipe.name:
+            return ""
+        words += ["--base-url", recipe.base_url] if recipe.base_url else ["--local"]
+        words += ["--api-key-env", recipe.api_key_env] if recipe.api_key_env else []
+    return shlex.join(words + ["--batch"] * batch)
+
+
+def _is_fresh(page: Path, settings: Settings, store: Store) -> bool:
+    inputs = [*store.folder.glob("*.jsonl"), *(settings.root / f for f in (DESIGN, EMOTIONS, PLAN))]
+    inputs += (settings.root / FOLDER).glob(f"{settings.rubric.name}.toml")
+    changed = max(store.site.changed(), *(path.stat().st_mtime for path in inputs))
+    return page.exists() and page.stat().st_mtime >= changed

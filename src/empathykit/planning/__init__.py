@@ -1,0 +1,1 @@
+"""What comes before any rating: power by simulation, and preregistration."""

@@ -1,0 +1,159 @@
+"""The frozen versions of a study's plan, and how the study has departed from them."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from empathykit._version import __version__
+from empathykit.errors import EmpathyKitError
+from empathykit.io import files
+from empathykit.planning.preregistration.snapshot import Values, checksum, commitments, defaults
+from empathykit.study.records import HUMAN, now
+from empathykit.study.settings import Settings
+from empathykit.study.store.contents import Contents
+from empathykit.study.views.exclusions import People
+
+POWER = "power"
+FOLDER = "preregistration"
+FROZEN = f"{FOLDER}/frozen.json"
+
+
+class Version(BaseModel):
+    """`sha256` covers everything else here, and through `follows` every earlier version."""
+
+    model_config = ConfigDict(strict=True, frozen=True, defer_build=True)
+
+    created: str
+    empathykit: str
+    reason: str | None  # for an amendment
+    follows: str | None
+    ratings: dict[Literal["people", "judges"], int] = Field(min_length=2)  # there were by then
+    parts: dict[str, Values]  # design, exclusions, analysis and power
+    raters: dict[str, int]  # planned, by source
+    hashes: dict[str, str]
+    sha256: str = ""
+
+    @classmethod
+    def of(
+        cls,
+        parts: dict[str, Values],
+        raters: dict[str, int],
+        contents: Contents,
+        earlier: "list[Version]",
+        reason: str | None,
+    ) -> Self:
+        made = [rating for rating in contents.every_rating if not rating.failure]
+        unsealed = cls(
+            created=now(),
+            empathykit=__version__,
+            reason=reason,
+            follows=earlier[-1].sha256 if earlier else None,
+            ratings={
+                "people": sum(rating.evaluator == HUMAN for rating in made),
+                "judges": sum(rating.rater_kind == "llm" for rating in made),
+            },
+            parts=parts,
+            raters=raters,
+            hashes={name: checksum(part) for name, part in parts.items()},
+        )
+        return unsealed.model_copy(update={"sha256": unsealed.seal()})
+
+    def seal(self) -> str:
+        return checksum(self.model_dump(exclude={"sha256"}))
+
+
+class _File(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    format: Literal[1] = 1
+    versions: list[Version] = Field(min_length=1)
+
+
+def read_versions(root: Path) -> list[Version]:
+    if not (path := root / FROZEN).exists():
+        return []
+    fix = "Restore it from version control or from the registry. To change the plan, amend it."
+    try:
+        versions = _File.model_validate_json(files.read_text(path)).versions
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = "".join(f"{part}: " for part in problem["loc"])
+        raise EmpathyKitError(f"{FROZEN} is damaged ({place}{problem['msg']}). {fix}") from None
+    for at, version in enumerate(versions):
+        before = versions[at - 1].sha256 if at else None
+        if (version.sha256, version.follows) != (version.seal(), before):
+            raise EmpathyKitError(
+                f"{FROZEN} was edited: version {at + 1} does not match its checksum. {fix}"
+            )
+    return versions
+
+
+def write_versions(root: Path, versions: list[Version]) -> None:
+    files.write_text(root / FROZEN, _File(versions=versions).model_dump_json(indent=1) + "\n")
+
+
+def differences(then: Mapping[str, Values], today: Mapping[str, Values]) -> Iterator[Values]:
+    """In the parts that `today` has."""
+    usual = defaults()
+    for part, values in today.items():
+        frozen = then.get(part, {})
+        for name in dict.fromkeys([*frozen, *values]):
+            planned = frozen.get(name, usual.get(name))
+            if planned != values.get(name):
+                yield {"part": part, "name": name, "planned": planned, "actual": values.get(name)}
+
+
+def adherence(settings: Settings, contents: Contents) -> dict[str, Any] | None:
+    """Whether the study follows its plan, if it has one. `followed` is None if that is unknown.
+
+    The plan is the last version that was frozen before any further rating came in. A later one
+    gives a change its reason, but it is a change all the same.
+    """
+    try:
+        versions = read_versions(settings.root)
+    except EmpathyKitError as error:
+        return {"followed": None, "problem": str(error), "changes": [], "versions": []}
+    if not versions:
+        return None
+    at = 0
+    while at + 1 < len(versions) and versions[at + 1].ratings == versions[0].ratings:
+        at += 1
+
+    people = People(settings, contents)
+    counting = [own for rater, own in people.ratings.items() if rater not in people.left_out]
+    sample = {
+        f"raters of {source}": sum(any(r.source == source for r in own) for own in counting)
+        for source in versions[at].raters
+    }
+    today = commitments(settings, contents, as_run=True) | {"sample": sample}
+    changes = list(differences(_promised(versions[at]), today))
+    for change in changes:
+        agreeing = (
+            later.reason
+            for later in versions[at + 1 :]
+            if _promised(later).get(change["part"], {}).get(change["name"]) == change["actual"]
+        )
+        change["reason"] = next(agreeing, None)
+    # A judge that was planned but never ran has the same settings, and is a change too.
+    ran = {rating.evaluator for rating in contents.ratings}
+    changes += [
+        {"part": "sample", "name": f"ratings by {judge.name}", "planned": "every response"}
+        | {"actual": "none", "reason": None}
+        for judge in settings.judges
+        if judge.name not in ran and f"judge.{judge.name}" in versions[at].parts["design"]
+    ]
+    kept = {"created", "reason", "ratings", "hashes", "sha256"}
+    return {
+        "followed": not changes,
+        "problem": None,
+        "changes": changes,
+        "version": at + 1,
+        "versions": [version.model_dump(include=kept) for version in versions],
+    }
+
+
+def _promised(version: Version) -> dict[str, Values]:
+    sample = {f"raters of {source}": count for source, count in version.raters.items()}
+    return version.parts | {"sample": sample}

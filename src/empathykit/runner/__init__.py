@@ -1,0 +1,1 @@
+"""Paid, resumable work: generating, judging, annotating and auditing."""

@@ -1,0 +1,147 @@
+"""Submits a job's calls as batches, and collects them, so that no crash pays for one twice."""
+
+import dataclasses
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Generic
+
+from msgspec.structs import replace
+
+from empathykit.errors import EmpathyKitError
+from empathykit.llm import money
+from empathykit.llm.base import Reply
+from empathykit.llm.endpoint.batch import BatchApi, Declined, Progress, request_line, split
+from empathykit.llm.endpoint.client import Endpoint
+from empathykit.llm.endpoint.form import Form
+from empathykit.llm.endpoint.trial import MOST_TRIALS
+from empathykit.progress import say
+from empathykit.runner.calls import Fill, Keeper, T, Task, Work, answered, as_asked
+from empathykit.runner.jobs import Job
+from empathykit.runner.provider_batches import Ticket, Tickets
+from empathykit.study.records import digest
+from empathykit.study.store.journal import Journal
+
+
+class Batches(Generic[T]):
+    def __init__(self, job: Job, journal: Journal[T], keeper: Keeper[T]) -> None:
+        self._job, self._spec, self._journal, self._keeper = job, job.spec, journal, keeper
+        self._tickets = Tickets(journal.path.parent)
+        self._api = BatchApi(job.spec)
+
+    def collect(self, fill: Fill[T]) -> set[str]:
+        """Store what is finished. Returns the ids of all that were in a batch, finished or not."""
+        batched: set[str] = set()
+        for stored in self._tickets.of(self._job.stage, self._spec.name):
+            try:
+                if (ticket := self._confirmed(stored)) is None:
+                    continue
+                blanks = Journal(self._tickets.blanks(ticket), self._journal.kind).read()
+                batched.update(blank.id for blank in blanks)
+                progress = self._api.progress(ticket.batch or "")
+                if progress.is_final:
+                    self._store(ticket, progress, blanks, fill)
+                else:
+                    state = f"{progress.status}, with {progress.done:,} of {ticket.count:,} done"
+                    say(f"{self._spec.name}: {ticket.batch} is {state.replace('_', ' ')}.")
+            except Declined as error:
+                path = self._tickets.path(stored)
+                raise EmpathyKitError(f"{error} To give that batch up, delete {path}.") from None
+        return batched
+
+    def _confirmed(self, ticket: Ticket) -> Ticket | None:
+        """A command may have ended between submitting a batch and noting its name."""
+        if ticket.base_url not in self._spec.urls[:1]:
+            raise Declined(f"a batch of its calls waits at {ticket.base_url}. Use that address.")
+        if ticket.batch is None:
+            since = datetime.fromisoformat(ticket.created).timestamp()
+            ticket = replace(ticket, batch=self._api.find(ticket.file, since))
+            if ticket.batch is None:
+                self._tickets.remove(ticket)
+                return None
+            self._tickets.write(ticket)
+        return ticket
+
+    def _store(self, ticket: Ticket, progress: Progress, blanks: list[T], fill: Fill[T]) -> None:
+        replies = self._api.replies(progress, ticket.labels)
+        before = self._journal.read()  # some are there already, if a crash cut this short
+        have = {r.id for r in before if r.call and r.call.provider_batch == ticket.batch}
+        records = []
+        for blank in blanks:
+            if blank.id not in have and blank.call:
+                reply = replies.get(blank.id) or Reply(failure=progress.unanswered)
+                if ticket.prices and (used := money.tokens_used(reply.usage)):
+                    cost = sum(n * each for n, each in zip(used, ticket.prices, strict=True)) / 1e6
+                    reply = dataclasses.replace(reply, cost=round(cost, 10))
+                asked = replace(blank, call=replace(blank.call, provider_batch=ticket.batch))
+                records.append(answered(asked, reply, fill))
+        self._keeper.keep(records)
+        self._tickets.remove(ticket)
+
+    def submit(self, work: Work[T], endpoint: Endpoint, budget: money.Budget) -> None:
+        """After one ordinary call as a trial: a batch would take hours to show a wrong setting."""
+        spec, tasks = self._spec, list(work.tasks)
+        if budget.limit is not None and not spec.token_limit:
+            raise EmpathyKitError(
+                "a batch cannot be stopped part-way, so a budget for one needs a limit on the "
+                "length of a reply. Give it max_tokens in the settings, or leave out --batch."
+            )
+        form = self._try_out(work, tasks, endpoint)
+        covered = []
+        for task in tasks:
+            cost = money.price(spec, *endpoint.expected_tokens(task.prompt)) or 0
+            if not budget.allows(cost * spec.profile.batch_price):
+                break
+            budget.spent += cost * spec.profile.batch_price
+            covered.append(task)
+
+        lines = [request_line(task.blank.id, form.body(task.prompt)) for task in covered]
+        for part in split(lines):
+            self._submit(work, form, covered[part], self._api.upload(lines[part]))
+        if len(covered) < len(tasks):
+            raise budget.exhausted()
+
+    def _try_out(self, work: Work[T], tasks: list[Task[T]], endpoint: Endpoint) -> Form:
+        """Takes calls off `tasks` until one has given a result."""
+        wanted = Form.of(self._spec, work.labels, work.reasons, work.schema)
+        tried: list[T] = []
+
+        def deliver(replies: Sequence[tuple[int, Reply]]) -> None:
+            asked = as_asked(self._spec, work, tasks.pop(0))
+            tried.append(answered(asked, replies[0][1], work.fill))
+            self._keeper.keep(tried[-1:])
+
+        while tasks and not (tried and tried[-1].failure is None):
+            if len(tried) >= MOST_TRIALS:
+                raise EmpathyKitError(
+                    f"nothing was submitted, since {len(tried)} trial calls failed, the last "
+                    f"with: {tried[-1].failure}. Check its settings, or leave out --batch."
+                )
+            endpoint.ask(wanted, [tasks[0].prompt], deliver)
+        return endpoint.accepted(wanted) or wanted
+
+    def _submit(self, work: Work[T], form: Form, tasks: Sequence[Task[T]], file: str) -> None:
+        spec, share = self._spec, self._spec.profile.batch_price
+        prices = None
+        if spec.input_price is not None and spec.output_price is not None:
+            prices = spec.input_price * share, spec.output_price * share
+        ticket = Ticket(
+            id=digest(spec.urls[0], file, tasks[0].blank.id),
+            stage=self._job.stage,
+            name=spec.name,
+            base_url=spec.urls[0],
+            count=len(tasks),
+            labels=tuple(work.labels) if work.labels else None,
+            prices=prices,
+            file=file,
+        )
+        blanks = (as_asked(spec, work, task, form.added(task.prompt)) for task in tasks)
+        self._tickets.remove(ticket)
+        Journal(self._tickets.blanks(ticket), self._journal.kind).append_all(blanks)
+        self._tickets.write(ticket)
+        try:
+            name = self._api.create(file)
+        except Declined:
+            self._tickets.remove(ticket)
+            raise
+        self._tickets.write(replace(ticket, batch=name))
+        say(f"{spec.name}: submitted {len(tasks):,} calls as {name}.")

@@ -1,0 +1,1 @@
+"""Withdrawing a participant, and releasing data that identifies nobody."""

@@ -1,0 +1,130 @@
+"""What each column of a release means, for people and as a Frictionless Data Package."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from empathykit._version import __version__
+from empathykit.study.settings import Settings
+from empathykit.study.settings.rubric import Rubric
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Tables = Mapping[str, "pd.DataFrame"]
+
+_ROWS = {
+    "ratings.csv": "rating",
+    "responses.csv": "response",
+    "participants.csv": "person",
+    "labels.csv": "annotator's label of whether a prompt calls for empathy",
+}
+_COLUMNS = {
+    "rater": ("string", "A person's number, made for this release, or a judge's name"),
+    "rater_kind": ("string", "human or llm"),
+    "item": ("string", "The prompt's id"),
+    "source": ("string", "Who or what wrote the response"),
+    "source_kind": ("string", "human or llm"),
+    "rating": ("integer", "The label's number on its dimension's scale"),
+    "emotion": ("string", "The prompt's emotion"),
+    "valence": ("string", "positive or negative"),
+    "words": ("integer", "The length of the response"),
+    "dimension": ("string", "What was rated"),
+    "higher_is_better": ("boolean", "False where a high rating on this dimension marks a fault"),
+    "simulated": ("boolean", "Whether the rating was drawn from a model of a crowd"),
+    "teq": ("number", "The Toronto Empathy Questionnaire's total, 0 to 64"),
+    "seconds": ("number", "The time on that screen of the rating site"),
+    "position": ("integer", "Which of the person's screens it was, attention checks included"),
+    "expected": ("number", "The mean of the scale under the judge's probabilities for the labels"),
+    "label_mass": ("number", "The probability that the judge gave to all the labels together"),
+    "reason": ("string", "The reason that the judge gave"),
+    "excluded": ("boolean", "Whether an exclusion rule leaves it out of the main analysis"),
+    "situation": ("string", "The background to the prompt"),
+    "utterance": ("string", "What the speaker said"),
+    "text": ("string", "The response; of a whole conversation, all that the supporter said"),
+    "conversation": ("string", "The whole conversation, each turn starting on a new line"),
+    "version": ("string", "A hash of the model, settings and template that wrote it"),
+    "sources": ("string", "The sources that the person rated"),
+    "ratings": ("integer", "How many ratings they gave"),
+    "seconds_per_rating": ("number", "Their time on the platform, divided by their ratings"),
+    "failed_checks": ("integer", "The attention checks that they failed"),
+    "annotator_kind": ("string", "human, llm or classifier"),
+    "label": ("string", "Applicable or Not Applicable; empty where passes gave no majority"),
+    "cues": ("string", "The cues given for the label, with semicolons between them"),
+    "votes": ("integer", "How many passes gave a label"),
+    "stability": ("number", "The share of them that gave the commoner label"),
+    "probability": ("number", "Of Applicable, from a classifier or a local model"),
+    "left_out": ("string", "The exclusion rule that applies to them, if one does"),
+}
+_ANSWER = ("integer", "The answer to that item, not reversed: 0 is Never and 4 is Always")
+
+
+def _about(column: str) -> tuple[str, str]:
+    if column in _COLUMNS or column.startswith("teq_"):
+        return _COLUMNS.get(column, _ANSWER)
+    if column[-1].isdigit():
+        return "integer", "The answer to that questionnaire item, not reversed: 0 is the first"
+    return "number", "That questionnaire's total, with its answers counted from 0"
+
+
+def _questions(rubric: Rubric) -> Iterator[str]:
+    if not rubric.plain:
+        yield f"\nRatings on the rubric {rubric.title}. Its dimensions must not be pooled.\n"
+    for each in rubric.dimensions:
+        labels = ", ".join(f"{at} = {label}" for at, label in enumerate(each.labels, each.lowest))
+        start = "\nRatings of the question" if rubric.plain else f"- `{each.name}`:"
+        fault = "" if each.higher_is_better else " A high rating marks a fault."
+        yield f'{start} "{each.question}", coded {labels}.{fault}'
+    if not rubric.plain:
+        yield ""
+
+
+def readme(
+    settings: Settings,
+    tables: Tables,
+    flow: Sequence[Mapping[str, Any]],
+    notes: Sequence[str],
+    terms: Sequence[str],
+) -> str:
+    lines = [
+        f"# {settings.design.title}",
+        *_questions(settings.rubric),
+        *notes,
+        f"\nWritten by empathykit {__version__}. It holds no participant id, date, address or "
+        "demographic. An empty cell is a missing value. Text that a spreadsheet would take for a "
+        "formula begins with an added apostrophe.",
+        "\n## Codebook",
+    ]
+    for name, frame in tables.items():
+        lines.append(f"\n### {name}\n\nOne row for each {_ROWS[name]}: {len(frame):,} rows.\n")
+        lines += ["| Column | Type | Meaning |", "|---|---|---|"]
+        lines += [f"| `{column}` | {' | '.join(_about(column))} |" for column in frame.columns]
+    if flow:
+        lines += [
+            "\n## Participants\n",
+            "Ratings that a platform set aside, or whose rater withdrew, are not in the package.\n",
+            *("| Step | People | Ratings |", "|---|---:|---:|"),
+            *(f"| {s['step']} | {s['participants']:,} | {s['ratings']:,} |" for s in flow),
+        ]
+    if terms:
+        lines += ["\n## Credit and terms", *(f"\n{term}" for term in terms)]
+    return "\n".join(lines) + "\n"
+
+
+def descriptor(settings: Settings, tables: Tables, writer: str) -> str:
+    resources = [
+        {
+            "name": name.removesuffix(".csv"),
+            "path": name,
+            "encoding": "utf-8",
+            "schema": {
+                "fields": [
+                    {"name": column, "type": _about(column)[0], "description": _about(column)[1]}
+                    for column in frame.columns
+                ]
+            },
+        }
+        for name, frame in tables.items()
+    ]
+    package = {"title": settings.design.title, "writer": writer, "resources": resources}
+    return json.dumps(package, indent=1, ensure_ascii=False) + "\n"

@@ -1,0 +1,205 @@
+"""A de-identified data package: the tables, their codebook, and the terms that they come under."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from empathykit.errors import EmpathyKitError, listing
+from empathykit.io import files
+from empathykit.io.tables import frame_text
+from empathykit.study.privacy import codebook
+from empathykit.study.privacy.identifiers import Scanner
+from empathykit.study.settings import Settings
+from empathykit.study.store import Store
+from empathykit.study.store.contents import Contents
+from empathykit.study.store.pseudonyms import Pseudonyms
+from empathykit.study.views.exclusions import People
+from empathykit.study.views.tables import (
+    flow_of,
+    participants_table,
+    ratings_table,
+    responses_table,
+)
+
+_FILES = (
+    "ratings.csv",
+    "responses.csv",
+    "participants.csv",
+    "labels.csv",
+    "README.md",
+    "datapackage.json",
+)
+_TEXTS = ["situation", "utterance", "text", "conversation", "reason"]  # a reason may quote them
+_ORDER = ["rater_kind", "rater", "item", "source", "dimension"]
+_WRITER = "empathykit release"
+_CORPUS_ID = re.compile(r"hit:\d+_conv:\d+")
+
+
+@dataclass(frozen=True)
+class Release:
+    folder: Path
+    rows: dict[str, int]  # file -> rows
+    redacted: dict[str, int]  # kind of identifier -> times that it was taken out of a text
+    warnings: list[str]
+
+    def __str__(self) -> str:
+        tables = ", ".join(f"{name} ({count:,} rows)" for name, count in self.rows.items())
+        lines = [f"Wrote {self.folder}: {tables}, with the codebook in README.md."]
+        if self.redacted:
+            found = listing(f"{count:,} x {kind}" for kind, count in self.redacted.items())
+            lines.append(f"Replaced in the texts by [removed]: {found}.")
+        lines.append(
+            "Scanned for participant ids, pseudonyms, emails and IP addresses: none is left."
+        )
+        return "\n".join(lines + [f"Warning: {warning}" for warning in self.warnings])
+
+
+def write_release(settings: Settings, store: Store, folder: Path, texts: bool) -> Release:
+    from empathykit.applicability.label_tables import for_release
+
+    _require_free(folder)
+    with store.writing():  # so that nobody withdraws between the reading and the writing
+        contents = store.load()
+        people, pseudonyms = People(settings, contents), Pseudonyms(store, contents)
+        ratings = ratings_table(settings, contents, with_excluded=True, timed=True)
+        if ratings.empty:
+            raise EmpathyKitError(
+                "The study has no ratings to release. `empathykit status` says what is next."
+            )
+        participants = participants_table(people)
+        participants = participants[~participants["rater"].isin(people.barred)]
+        # New names, in an order that says nothing of who came when, or of the study's pseudonyms.
+        labels = for_release(store, contents)
+        labellers = labels.loc[labels["annotator_kind"] == "human", "rater"]
+        order = sorted(
+            {*participants["rater"], *labellers},
+            key=lambda rater: pseudonyms.sign(f"release {rater}"),
+        )
+        names = dict(zip(order, _numbers(len(order), pseudonyms.ids().values()), strict=True))
+        for frame in (ratings, participants, labels):
+            frame["rater"] = frame["rater"].map(lambda rater: names.get(rater, rater))
+        tables = {
+            "ratings.csv": ratings.sort_values(_ORDER),
+            "responses.csv": responses_table(contents),
+            "participants.csv": participants.drop(columns="prolific").sort_values("rater"),
+        }
+        if participants.empty:
+            del tables["participants.csv"]
+        if not labels.empty:
+            tables["labels.csv"] = labels.sort_values(
+                ["annotator_kind", "rater", "item", "dimension"]
+            )
+
+        scanner = Scanner(
+            pseudonyms.ids(), people.ratings, own=[*contents.items, *contents.sources]
+        )
+        redacted: Counter[str] = Counter()
+        for frame in tables.values():
+            for column in frame.columns.intersection(_TEXTS):
+                if texts:
+                    frame[column] = frame[column].map(
+                        lambda text: scanner.redact(text, redacted), na_action="ignore"
+                    )
+                else:
+                    del frame[column]
+        terms = _terms(contents)
+        written = {name: frame_text(frame) for name, frame in tables.items()}
+        written["README.md"] = codebook.readme(
+            settings, tables, flow_of(people), _notes(contents, any(ratings["simulated"])), terms
+        )
+        written["datapackage.json"] = codebook.descriptor(settings, tables, _WRITER)
+        for name, text in written.items():
+            scanner.refuse_any(name, text)
+
+        _remember(pseudonyms, [*_earlier(pseudonyms), _place(folder, store)])
+        for name in reversed(_FILES):  # the descriptor first, since it marks the folder as ours
+            if name in written:
+                files.write_text(folder / name, written[name])
+            else:
+                (folder / name).unlink(missing_ok=True)
+    rows = {name: len(frame) for name, frame in tables.items()}
+    return Release(folder, rows, dict(redacted), _warnings(terms, texts))
+
+
+def _numbers(count: int, ids: Iterable[str]) -> list[str]:
+    """p001, p002 and so on, unless real participants were called that."""
+    taken = {name.casefold() for name in ids}
+    names = [f"p{at:0{len(str(count))}}" for at in range(1, count + 1)]
+    while not taken.isdisjoint(names):
+        names = [f"x{name}" for name in names]
+    return names
+
+
+def recall(store: Store, pseudonyms: Pseudonyms) -> tuple[list[Path], list[str]]:
+    """Removes the releases inside the study. Returns those, and the ones that are elsewhere."""
+    removed, elsewhere = [], []
+    for place in _earlier(pseudonyms):
+        folder = store.folder.parent / place
+        if Path(place).is_absolute():
+            elsewhere.append(place)
+        elif _is_release(folder):
+            for name in _FILES:
+                (folder / name).unlink(missing_ok=True)
+            removed.append(folder)
+    return removed, elsewhere
+
+
+def _place(folder: Path, store: Store) -> str:
+    folder, root = folder.resolve(), store.folder.parent.resolve()
+    return str(folder.relative_to(root) if folder.is_relative_to(root) else folder)
+
+
+def _earlier(pseudonyms: Pseudonyms) -> list[str]:
+    path = pseudonyms.folder / "releases.txt"
+    return path.read_text("utf-8").splitlines() if path.exists() else []
+
+
+def _remember(pseudonyms: Pseudonyms, places: Iterable[str]) -> None:
+    pseudonyms.write("releases.txt", "\n".join(dict.fromkeys(places)) + "\n")
+
+
+def _is_release(folder: Path) -> bool:
+    try:
+        return bool(json.loads((folder / "datapackage.json").read_bytes())["writer"] == _WRITER)
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
+
+
+def _require_free(folder: Path) -> None:
+    """Other files in the folder would be shared with it, and nobody has scanned those."""
+    ours = _FILES if _is_release(folder) else ()
+    if folder.is_file() or any(p.name not in ours for p in folder.glob("*") if p.name[0] != "."):
+        raise EmpathyKitError(f"{folder} holds other files. Name a new or empty folder with --out.")
+
+
+def _terms(contents: Contents) -> list[str]:
+    credits = [batch.credit for batch in contents.batches.values() if batch.credit]
+    is_credited = any("EmpatheticDialogues" in credit for credit in credits)
+    if not is_credited and any(map(_CORPUS_ID.fullmatch, contents.items)):
+        credits.append(
+            "The items have the ids of EmpatheticDialogues, which is under CC BY-NC 4.0."
+        )
+    return list(dict.fromkeys(credits))
+
+
+def _notes(contents: Contents, simulated: bool) -> list[str]:
+    notes = ["The crowd's ratings are simulated: no person gave them."] if simulated else []
+    if any(response.stand_in for response in contents.responses.values()):
+        notes.append("Replies of the source `human` are stand-ins that a model wrote.")
+    return notes
+
+
+def _warnings(terms: Sequence[str], texts: bool) -> list[str]:
+    warnings = list(terms)
+    if texts and terms:
+        warnings.append("Those terms bind this package too. --no-texts leaves the dialogues out.")
+    elif texts:
+        warnings.append("The prompts are your own: check that their licence lets you share them.")
+    if texts:
+        warnings.append(
+            "No scan finds a name or a telling detail in a text. Read before you share."
+        )
+    return warnings

@@ -1,0 +1,124 @@
+"""Erases one participant: the only thing that ever removes a record."""
+
+import re
+import secrets
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from empathykit.applicability.records import LabelStore
+from empathykit.audit.preferences import preferences_in
+from empathykit.errors import EmpathyKitError, listing, nearest
+from empathykit.io import files
+from empathykit.study.privacy import release
+from empathykit.study.records import HUMAN, Batch
+from empathykit.study.store import Store
+from empathykit.study.store.pseudonyms import Pseudonyms, clean_id
+
+_SEARCHED = (
+    *(".csv", ".tsv", ".json", ".jsonl", ".txt", ".html", ".md", ".tex", ".toml"),
+    *(".torn", ".part"),
+)
+
+
+@dataclass(frozen=True)
+class Withdrawal:
+    ratings: int
+    other_records: int
+    removed: list[Path]  # files that the kit had derived from them
+    yours: list[Path]  # files that the kit did not write, and that still name them
+    releases: list[str]  # written elsewhere
+
+    def __str__(self) -> str:
+        lines = [
+            f"Erased {self.ratings:,} ratings, {self.other_records:,} other records and the id. "
+            "Later imports will drop this participant's rows, and the site will turn them away."
+        ]
+        if self.removed:
+            lines.append(f"Removed, since they held that data: {listing(self.removed)}.")
+        if self.yours:
+            lines.append(f"These files of yours still name them: {listing(self.yours)}.")
+        if self.releases:
+            lines.append(f"Write these releases again: {listing(self.releases)}.")
+        lines.append(
+            "Run `empathykit report` again. The platform's exports, backups and copies that you "
+            "have shared are yours to erase."
+        )
+        return "\n".join(lines)
+
+
+def withdraw(store: Store, participant: str) -> Withdrawal:
+    """Takes an id or a pseudonym. After a crash, running it again finishes the job."""
+    name = clean_id(participant)
+    with store.writing():
+        contents = store.load()
+        pseudonyms = Pseudonyms(store, contents)
+        ids = pseudonyms.ids()
+        # Undone imports and rejected work are in the files too, although not in the contents.
+        known = {r.rater for r in store.ratings.read() if r.evaluator == HUMAN} | ids.keys()
+        known |= {s.rater for s in store.submissions.read()} | {r.id for r in store.raters.read()}
+        known |= {submission.rater for submission in store.site.read().submissions}
+        known |= LabelStore(store).people()
+        known |= {preference.clinician for preference in preferences_in(store).read()}
+        marks = pseudonyms.withdrawn()
+        rater = name if name in known or pseudonyms.mark(name) in marks else pseudonyms.of(name)
+        if rater not in known and pseudonyms.mark(rater) not in marks:
+            close = nearest(name, ids.values(), cutoff=0.85)
+            raise EmpathyKitError(
+                f"The study has no participant '{participant}', so nothing was erased. "
+                + (
+                    f"Did you mean '{close}'?"
+                    if close
+                    else "Check the id, or import their file first."
+                )
+            )
+        if pseudonyms.mark(rater) not in marks:
+            pseudonyms.bar(rater)
+            count = sum(rating.rater == rater for rating in contents.ratings)
+            details = {"ratings": count, "key_check": pseudonyms.key_check}
+            batch = Batch(id=secrets.token_hex(10), kind="withdrawal", origin="", details=details)
+            store.batches.append([batch])
+
+        names = {rater, name, ids.get(rater, rater)}
+        removed, elsewhere = release.recall(store, pseudonyms) if rater in known else ([], [])
+        ratings = store.ratings.erase(lambda rating: rating.rater == rater)
+        others = store.submissions.erase(lambda submission: submission.rater == rater)
+        others += store.raters.erase(lambda record: record.id == rater)
+        others += LabelStore(store).erase(rater)
+        others += preferences_in(store).erase(lambda preference: preference.clinician == rater)
+        on_site = store.site.erase(rater)
+        ratings, others = ratings + on_site[0], others + on_site[1]
+        yours = []
+        for path in _naming(store.folder.parent, names):
+            if path.parent == pseudonyms.folder and path.suffix == ".json":
+                continue
+            if path.suffix in (".torn", ".part") or _is_derived(path, store, pseudonyms):
+                path.unlink()
+                removed.append(path)
+            elif path.parent != store.folder or path.suffix != ".jsonl":
+                yours.append(path)
+        pseudonyms.forget(rater)
+    return Withdrawal(ratings, others, removed, yours, elsewhere)
+
+
+def _is_derived(path: Path, store: Store, pseudonyms: Pseudonyms) -> bool:
+    return any(map(path.is_relative_to, (store.folder.parent / "report", pseudonyms.folder)))
+
+
+def _naming(root: Path, names: set[str]) -> Iterator[Path]:
+    """The study's text files that hold one of the names. A short one could be any word."""
+    sure = [re.escape(name.encode()) for name in names if len(name) > 5]
+    pattern = re.compile(rb"(?<![0-9A-Za-z])(%b)(?![0-9A-Za-z])" % b"|".join(sure), re.IGNORECASE)
+    plain = [name.lower().encode() for name in names]
+    waiting = [root]
+    while waiting:
+        for path in sorted(waiting.pop().iterdir()):
+            if path.is_symlink():
+                continue
+            if path.is_dir():
+                waiting += [] if path.name.startswith(".") else [path]
+            elif path.suffix in _SEARCHED and path.stat().st_size <= 2 * files.MAX_BYTES:
+                data = path.read_bytes().replace(b"\0", b"").lower()  # UTF-16 too
+                is_list = path.parent.name == "payments" and any(name in data for name in plain)
+                if is_list or (any(name in data for name in plain) and pattern.search(data)):
+                    yield path

@@ -1,0 +1,155 @@
+"""What a researcher can set, file by file."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from empathykit.errors import EmpathyKitError, suggest
+from empathykit.llm.spec import ModelSpec
+from empathykit.study.settings.importing import Import
+from empathykit.study.settings.models import JudgeSpec, read_judges, read_models
+from empathykit.study.settings.plan import Plan
+from empathykit.study.settings.rubric import Rubric, load_rubric
+from empathykit.study.settings.section import Section, Text, refuse_repeats
+from empathykit.study.settings.toml import read_settings
+
+DESIGN = "study/design.toml"
+EMOTIONS = "study/emotions.toml"
+INSTRUCTIONS = "study/instructions.md"
+CONSENT = "study/consent.md"
+SITE_TEXTS = "study/site.toml"
+TUTORIAL = "study/tutorial.toml"
+QUESTIONNAIRE = "study/questionnaire.toml"
+MODELS = "generation/models.toml"
+JUDGES = "evaluation/judges.toml"
+IMPORT = "evaluation/import.toml"
+PLAN = "analysis/plan.toml"
+
+
+class Sample(Section):
+    count: int = Field(default=2000, ge=1)
+    min_reply_words: int = Field(default=0, ge=0)
+
+
+class Scale(Section):
+    question: Text = "How empathetic is the reply?"
+    labels: list[Text] = Field(default=["Bad", "Okay", "Good"], min_length=2)
+    rubric: Text | None = None  # stands in for the two above; read all three as Settings.rubric
+    dimensions: list[Text] | None = Field(default=None, min_length=1)
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        refuse_repeats(self.labels, "List each label once, lowest first")
+        if self.dimensions and not self.rubric:
+            raise ValueError("`dimensions` chooses among those of a rubric. Name the `rubric` too")
+        return self
+
+    def as_rubric(self, root: Path) -> Rubric:
+        if self.rubric is None:
+            return Rubric.of_one(self.question, self.labels)
+        rubric = load_rubric(root, self.rubric, f"{root / DESIGN}, 'rubric'")
+        where = f"{root / DESIGN}, 'dimensions'"
+        return rubric.only(self.dimensions, where) if self.dimensions else rubric
+
+
+class Crowd(Section):
+    responses_per_rater: int = Field(default=10, ge=1)
+    overlap: float = Field(default=0.25, ge=0, le=10)
+    attention_checks: int = Field(default=2, ge=0, le=10)
+    minutes: float = Field(default=10, gt=0, le=600)
+    hourly_pay: float = Field(default=9, ge=0, le=1e9)
+    currency: Text = "GBP"
+    platform_fee: float = Field(default=0.333, ge=0, le=1)
+
+    @property
+    def pay(self) -> float:
+        """For one participant."""
+        return round(self.hourly_pay * self.minutes / 60, 2)
+
+    def money(self, amount: float) -> str:
+        return f"{self.currency} {amount:,.2f}"
+
+
+class Exclusions(Section):
+    failed_checks: int = Field(default=1, ge=0)
+    faster_than: float = Field(default=0, ge=0, lt=1)
+    straight_lining: bool = False
+    incomplete: bool = False
+    several_sources: bool = False
+    keep_timed_out: bool = False
+
+
+class Design(Section):
+    title: Text = "Empathy of people and language models"
+    seed: int = Field(default=1, ge=0)
+    items: Sample = Field(default_factory=Sample)
+    scale: Scale = Field(default_factory=Scale)
+    crowd: Crowd = Field(default_factory=Crowd)
+    exclusions: Exclusions = Field(default_factory=Exclusions)
+
+
+class Emotions(Section):
+    positive: list[Text] = []
+    negative: list[Text] = []
+    other: list[Text] = []
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        refuse_repeats(self.positive + self.negative + self.other, "List each emotion once")
+        return self
+
+    @property
+    def valence(self) -> dict[str, str | None]:
+        """Every emotion, in lower case, with its valence if it has one."""
+        groups = {"positive": self.positive, "negative": self.negative, None: self.other}
+        return {name.casefold(): valence for valence, names in groups.items() for name in names}
+
+
+@dataclass(frozen=True)
+class Settings:
+    root: Path
+    design: Design
+    emotions: Emotions
+    models: list[ModelSpec]
+    judges: list[JudgeSpec]
+    importing: Import
+    plan: Plan
+    rubric: Rubric
+
+    @classmethod
+    def load(cls, root: Path) -> Self:
+        """Every file is checked every time, so a typo shows before the stage it would spoil."""
+        if not (root / DESIGN).exists():
+            raise EmpathyKitError(
+                f"{root.resolve()} is not a study: it has no {DESIGN}. Name the study's folder "
+                "with --study DIR, or make one with `empathykit init DIR`."
+            )
+        design = read_settings(root / DESIGN, Design)
+        return cls(
+            root,
+            design,
+            read_settings(root / EMOTIONS, Emotions),
+            read_models(root / MODELS),
+            read_judges(root / JUDGES),
+            read_settings(root / IMPORT, Import),
+            read_settings(root / PLAN, Plan),
+            design.scale.as_rubric(root),
+        )
+
+
+def match_name(text: str, names: Iterable[str]) -> str | None:
+    """The name that `text` spells, whatever its case and spacing."""
+    wanted = re.sub(r"\s+", " ", text.strip()).casefold()
+    return next((name for name in names if name.casefold() == wanted), None)
+
+
+def require_name(text: str, names: Iterable[str], problem: str, fix: str = "") -> str:
+    """As `match_name`, but an unknown name is an error that offers the nearest."""
+    choices = list(names)
+    if (name := match_name(text, choices)) is None:
+        raise EmpathyKitError(f"{problem} {suggest(text, choices)} {fix}".strip())
+    return name

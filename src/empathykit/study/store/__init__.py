@@ -1,0 +1,91 @@
+"""A study's journals, and the locks that let several commands share them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from empathykit.progress import say
+from empathykit.study.records import (
+    Batch,
+    Item,
+    Rater,
+    Rating,
+    RatingList,
+    Recipe,
+    Response,
+    Submission,
+    digest,
+)
+from empathykit.study.store.contents import Contents
+from empathykit.study.store.journal import Journal
+from empathykit.study.store.site_file import SiteFile
+
+
+class Store:
+    def __init__(self, root: Path) -> None:
+        self.folder = root / "data"
+        self.items = Journal(self.folder / "items.jsonl", Item)
+        self.responses = Journal(self.folder / "responses.jsonl", Response)
+        self.ratings = Journal(self.folder / "ratings.jsonl", Rating)
+        self.raters = Journal(self.folder / "raters.jsonl", Rater)
+        self.submissions = Journal(self.folder / "submissions.jsonl", Submission)
+        self.recipes = Journal(self.folder / "recipes.jsonl", Recipe)
+        self.batches = Journal(self.folder / "batches.jsonl", Batch)
+        self.lists = Journal(self.folder / "lists.jsonl", RatingList)
+        self.site = SiteFile(self.folder / "site.sqlite")
+
+    def load(self) -> Contents:
+        # A record is written after those that it refers to, so reading in the opposite order
+        # gives a consistent picture even while another command is writing.
+        site = self.site.read()
+        ratings = self.ratings.read() + site.ratings
+        raters = self.raters.read() + site.raters
+        submissions = self.submissions.read() + site.submissions
+        items = self.items.read()
+        responses = self.responses.read()
+        recipes, batches = self.recipes.read(), self.batches.read()
+        return Contents(items, responses, ratings, raters, recipes, batches, submissions)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Hold this to write to any journal, and over any check that the write relies on."""
+        with self._lock("write", "Waiting for another command to finish writing...", patience=5):
+            yield
+
+    @contextmanager
+    def working_on(self, task: str) -> Iterator[None]:
+        """Keeps two commands from doing, and paying for, the same work."""
+        with self._lock(
+            f"run-{digest(task)}", f"Waiting for another command that is {task}...", patience=0
+        ):
+            yield
+
+    def is_working(self) -> bool:
+        """Whether some command is generating or judging."""
+        from filelock import FileLock, Timeout
+
+        try:
+            for path in (self.folder / ".locks").glob("run-*"):
+                with FileLock(path, timeout=0):
+                    pass
+        except Timeout:
+            return True
+        return False
+
+    @contextmanager
+    def _lock(self, name: str, notice: str, patience: float) -> Iterator[None]:
+        """The operating system holds the lock, so a killed command never leaves one behind."""
+        from filelock import FileLock, Timeout
+
+        folder = self.folder / ".locks"
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / name)
+        try:
+            lock.acquire(timeout=patience)
+        except Timeout:
+            say(notice)
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()

@@ -1,0 +1,125 @@
+"""Keyed pseudonyms for participants. The key and the id maps never leave data/private/."""
+
+import hmac
+import json
+import re
+import secrets
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any
+from unicodedata import normalize
+
+from empathykit.errors import EmpathyKitError
+from empathykit.io import files
+from empathykit.io.tables import tidy, unguarded
+from empathykit.study.store import Store
+from empathykit.study.store.contents import Contents
+
+PROLIFIC_ID = re.compile(r"[0-9a-f]{24}", re.IGNORECASE)
+MTURK_ID = re.compile(r"A(?=[A-Z]*\d)[0-9A-Z]{10,20}")
+EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
+IP_ADDRESS = re.compile(
+    r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\w)"
+    r"|(?<![\w:])(?:(?:[0-9a-f]{1,4}:){7}[0-9a-f]{1,4}"
+    r"|(?:[0-9a-f]{1,4}:){2,6}(?::[0-9a-f]{1,4}){1,5})(?![\w:])",
+    re.IGNORECASE,
+)
+
+_SITE_IDS = "site"
+_ALIAS = re.compile(r"\s*@email\.prolific\.(com|co|ac)$", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"\{\{.*\}\}|\$\{.*\}|%7B.*%7D|null|undefined", re.IGNORECASE)
+
+
+def clean_id(cell: str) -> str:
+    """An id as it was meant. People type their Prolific email alias; a link may pass no id."""
+    name = _ALIAS.sub("", unguarded(tidy(normalize("NFKC", cell))))
+    if _PLACEHOLDER.fullmatch(name):
+        return ""
+    return name.lower() if PROLIFIC_ID.fullmatch(name) else re.sub(r"^(\d+)[.,]0+$", r"\1", name)
+
+
+class Pseudonyms:
+    """To change anything, make and use this while holding the store's write lock."""
+
+    def __init__(self, store: Store, contents: Contents, create: bool = True) -> None:
+        """Without `create`, nothing is written, and a key that is not there is done without."""
+        self.folder = store.folder / "private"
+        path = self.folder / "key"
+        used = {
+            b.details["key_check"] for b in contents.batches.values() if "key_check" in b.details
+        }
+        if create and not path.exists() and not used:
+            self.folder.mkdir(mode=0o700, exist_ok=True)
+            self.write(".gitignore", "*\n")
+            self.write("key", secrets.token_hex(32))
+        self._key = path.read_bytes().strip() if path.exists() else b""
+        self.key_check = self.sign("key check")
+        if create and used - {self.key_check}:
+            raise EmpathyKitError(
+                f"{path} is missing, or is not the key that this study's pseudonyms were made "
+                "with, so a returning rater would count as a new one. Restore data/private/ "
+                "from the original study."
+            )
+        self.of = lru_cache(2**18)(lambda name: "r" + self.sign(f"rater {name.casefold()}"))
+
+    def sign(self, text: str) -> str:
+        return hmac.digest(self._key, text.encode(errors="replace"), "sha256").hex()[:15]
+
+    def ids(self) -> dict[str, str]:
+        """Whose pseudonym is whose, so that the researcher can pay or answer a participant."""
+        # The site keeps a file for each, so that it never waits for the store's lock.
+        on_site = (self.folder / _SITE_IDS).glob("r*")
+        return {path.name: path.read_text("utf-8") for path in on_site} | self._read("raters.json")
+
+    def remember_one(self, participant: str) -> None:
+        """Safe without the write lock."""
+        name = f"{_SITE_IDS}/{self.of(participant)}"
+        if not (self.folder / name).exists():
+            self.write(name, participant)
+
+    def assignments(self) -> dict[str, dict[str, str]]:
+        """For a submission, the platform's ids that paying for it takes."""
+        return self._read("assignments.json")
+
+    def remember(
+        self, participants: Iterable[str], assignments: Mapping[str, Mapping[str, str]]
+    ) -> None:
+        """An email or IP address that serves as an id gives a pseudonym, and is not kept."""
+        kept = (name for name in participants if "@" not in name and not IP_ADDRESS.search(name))
+        self._keep("raters.json", {self.of(name): name for name in kept} | self.ids())
+        if assignments:
+            self._keep("assignments.json", {**assignments, **self.assignments()})
+
+    def withdrawn(self) -> set[str]:
+        """Marks of those who were erased, so that an old export does not bring them back."""
+        return set(self._read("withdrawn.json"))
+
+    def mark(self, rater: str) -> str:
+        return self.sign(f"withdrawn {rater}")
+
+    def bar(self, rater: str) -> None:
+        self._keep("withdrawn.json", dict.fromkeys({self.mark(rater), *self.withdrawn()}, True))
+
+    def forget(self, rater: str) -> None:
+        ids, assignments = self.ids(), self.assignments()
+        for path in (self.folder / _SITE_IDS).glob(f"*{rater}*"):  # with any unfinished draft
+            path.unlink()
+        if ids.pop(rater, None):
+            self._keep("raters.json", ids)
+        others = {key: ids for key, ids in assignments.items() if ids["rater"] != rater}
+        if others != assignments:
+            self._keep("assignments.json", others)
+
+    def write(self, name: str, text: str) -> None:
+        with files.replacing(self.folder / name, mode=0o600) as file:
+            file.write(text.encode())
+
+    def _keep(self, name: str, entries: Mapping[str, object]) -> None:
+        self.write(name, json.dumps(entries, indent=1, sort_keys=True))
+
+    def _read(self, name: str) -> dict[str, Any]:
+        path = self.folder / name
+        try:
+            return dict(json.loads(path.read_bytes())) if path.exists() else {}
+        except (ValueError, TypeError):
+            raise EmpathyKitError(f"{path} is damaged. Restore it from a backup.") from None

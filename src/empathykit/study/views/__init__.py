@@ -1,0 +1,1 @@
+"""What is worked out from the store each time: who counts, lists, tables and checks."""

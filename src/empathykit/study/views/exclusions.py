@@ -1,0 +1,161 @@
+"""Whose ratings are left out, and why. It is worked out afresh from the records and the rules."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from empathykit.study.records import HUMAN, Rating, Submission
+from empathykit.study.settings import Settings
+from empathykit.study.store.contents import Contents
+from empathykit.study.store.submissions import PROLIFIC, UNPAID, is_sound
+
+NO_CONSENT = "withdrew consent on Prolific"
+
+# Fewer equal ratings than this are too likely by chance to be called straight-lining.
+_SHORTEST_LINE = 5
+
+
+@dataclass
+class People:
+    """The real people in a study."""
+
+    settings: Settings
+    contents: Contents
+
+    @cached_property
+    def ratings(self) -> dict[str, list[Rating]]:
+        """Each person's ratings, before anyone is left out."""
+        found = defaultdict(list)
+        for rating in self.contents.ratings:
+            if rating.evaluator == HUMAN:
+                found[rating.rater].append(rating)
+        return dict(found)
+
+    @cached_property
+    def on_prolific(self) -> dict[str, Submission]:
+        """Each person's best Prolific submission: one can return a study and finish another."""
+        listed = [s for s in self.contents.submissions.values() if s.platform == PROLIFIC]
+
+        def rank(s: Submission) -> tuple[bool, ...]:
+            return s.status not in UNPAID, not s.consent_withdrawn, s.status == "submitted"
+
+        best = {submission.rater: submission for submission in sorted(listed, key=rank)}
+        return {submission.rater: best[submission.rater] for submission in listed}
+
+    @cached_property
+    def barred(self) -> dict[str, str]:
+        """Those whom Prolific's export rules out. No analysis sees them."""
+        kept = ("timed out",) if self.settings.design.exclusions.keep_timed_out else ()
+        return {
+            rater: NO_CONSENT if submission.consent_withdrawn else UNPAID[submission.status]
+            for rater, submission in self.on_prolific.items()
+            if submission.consent_withdrawn
+            or (submission.status in UNPAID and submission.status not in kept)
+        }
+
+    @cached_property
+    def excluded(self) -> dict[str, str]:
+        """Those whom the study's own rules leave out, each under the first rule that applies."""
+        found: dict[str, str] = {}
+        for reason, raters in self._rules():
+            for rater in raters:
+                if rater in self.ratings and rater not in self.barred:
+                    found.setdefault(rater, reason)
+        return found
+
+    @cached_property
+    def left_out(self) -> dict[str, str]:
+        return self.barred | self.excluded
+
+    @cached_property
+    def work(self) -> dict[str, list[Submission]]:
+        """Each person's sound submissions on the first platform that they came from.
+
+        The same ratings can arrive again from another, and must not be timed or checked twice.
+        """
+        found: dict[str, list[Submission]] = defaultdict(list)
+        for submission in self.contents.submissions.values():
+            is_telling = submission.seconds is not None or submission.checks
+            if is_telling and submission.platform != PROLIFIC and is_sound(submission):
+                own = found[submission.rater]
+                if not own or own[0].platform == submission.platform:
+                    own.append(submission)
+        return dict(found)
+
+    @cached_property
+    def failed_checks(self) -> dict[str, int]:
+        return {
+            rater: sum(not passed for s in own for passed in s.checks.values())
+            for rater, own in self.work.items()
+            if any(s.checks for s in own)
+        }
+
+    @cached_property
+    def pace(self) -> dict[str, tuple[str, float]]:
+        """The platform that timed each person, and their seconds per rating."""
+        found = {}
+        for rater in self.ratings.keys() & (self.work.keys() | self.on_prolific.keys()):
+            timed = [s for s in self.work.get(rater, ()) if s.seconds is not None and s.given]
+            if timed:
+                seconds = sum(s.seconds or 0 for s in timed)
+                found[rater] = timed[0].platform, seconds / sum(len(s.given) for s in timed)
+            elif (whole := self.on_prolific.get(rater)) and whole.seconds is not None:
+                found[rater] = PROLIFIC, whole.seconds / len(self.ratings[rater])
+        return found
+
+    def in_several_arms(self) -> list[str]:
+        return [r for r, own in self.ratings.items() if len({o.source for o in own}) > 1]
+
+    def incomplete(self) -> list[str]:
+        wanted = self.settings.design.crowd.responses_per_rater
+        return [
+            rater for rater, own in self.ratings.items() if len({o.response for o in own}) < wanted
+        ]
+
+    def straight_lining(self) -> list[str]:
+        """Under a rubric, those who never varied on any dimension."""
+        return [
+            rater
+            for rater, own in self.ratings.items()
+            if len({o.response for o in own}) >= _SHORTEST_LINE
+            and len({(o.dimension, o.rating) for o in own}) == len({o.dimension for o in own})
+        ]
+
+    def _rules(self) -> Iterator[tuple[str, list[str]]]:
+        rules = self.settings.design.exclusions
+        if most := rules.failed_checks:
+            what = "an attention check" if most == 1 else f"{most} or more attention checks"
+            yield f"failed {what}", [r for r, count in self.failed_checks.items() if count >= most]
+        if share := rules.faster_than:
+            yield f"took under {share * 100:g}% of the median time", self._faster_than(share)
+        if rules.straight_lining:
+            yield "gave every response the same rating", self.straight_lining()
+        if rules.incomplete:
+            wanted = self.settings.design.crowd.responses_per_rater
+            yield f"rated fewer than {wanted} responses", self.incomplete()
+        if rules.several_sources:
+            yield "rated more than one source", self.in_several_arms()
+
+    def _faster_than(self, share: float) -> list[str]:
+        """Both per rating and per response: people may have been asked more dimensions or fewer."""
+        per_response = {
+            rater: (clock, seconds * (len(own) / len({o.response for o in own})))
+            for rater, (clock, seconds) in self.pace.items()
+            if (own := self.ratings[rater])
+        }
+        also = set(self._under_median(share, per_response))
+        return [rater for rater in self._under_median(share, self.pace) if rater in also]
+
+    def _under_median(self, share: float, pace: dict[str, tuple[str, float]]) -> list[str]:
+        """Platforms time different things, so each has its own median."""
+        paces = defaultdict(list)
+        for rater, (platform, seconds) in pace.items():
+            if rater not in self.barred:
+                paces[platform].append(seconds)
+        if not paces:
+            return []
+        from statistics import median  # slow to import, and `status` comes this way
+
+        limits = {platform: share * median(own) for platform, own in paces.items()}
+        return [r for r, (clock, seconds) in pace.items() if seconds < limits.get(clock, 0)]

@@ -1,0 +1,101 @@
+"""What a judge's own ratings show of it, before any comparison with people."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from itertools import combinations
+from statistics import fmean, median
+
+from empathykit.study.records import Rating
+from empathykit.study.store.votes import question_of, repeats_of, voted
+
+Check = Callable[[Sequence[Rating]], str | None]
+
+_NEARLY_ALL = 0.9
+_ENOUGH = 20  # ratings, to say that a judge keeps to one label
+_LOW_MASS = 0.5
+
+
+def checks(ratings: Iterable[Rating]) -> list[str]:
+    """Sentences on one version of one judge."""
+    tests: list[Check] = [lambda own: one_label(voted(own)), _low_mass, _retest, _label_order]
+    return by_dimension((rating for rating in ratings if not rating.failure), tests)
+
+
+def by_dimension(ratings: Iterable[Rating], tests: Sequence[Check]) -> list[str]:
+    groups = defaultdict(list)
+    for rating in ratings:
+        groups[rating.dimension].append(rating)
+    return [
+        f"{dimension}: {sentence}" if len(groups) > 1 else sentence
+        for dimension, own in groups.items()
+        for sentence in (test(own) for test in tests)
+        if sentence
+    ]
+
+
+def one_label(votes: Sequence[Rating]) -> str | None:
+    if len(votes) < _ENOUGH:
+        return None
+    ((position, count),) = Counter(vote.rating or 0 for vote in votes).most_common(1)
+    if count < _NEARLY_ALL * len(votes):
+        return None
+    return (
+        f"It gives nearly one label: {votes[0].scale[position - 1]} for {count:,} of "
+        f"{len(votes):,} responses, so it can hardly tell sources apart."
+    )
+
+
+def _low_mass(ratings: Sequence[Rating]) -> str | None:
+    masses = [rating.label_mass for rating in ratings if rating.label_mass is not None]
+    if not masses or median(masses) >= _LOW_MASS:
+        return None
+    return (
+        f"Only {median(masses):.0%} of its probability falls on the labels (median), so it would "
+        "mostly write something else. Try another template."
+    )
+
+
+def _retest(ratings: Sequence[Rating]) -> str | None:
+    groups = [[r.rating for r in own] for own in repeats_of(ratings).values() if len(own) > 1]
+    if not groups:
+        return None
+    same = fmean(fmean(a == b for a, b in combinations(group, 2)) for group in groups)
+    unanimous = sum(len(set(group)) == 1 for group in groups)
+    return (
+        f"Test-retest: two repeats give the same label {same:.1%} of the time, and all agree on "
+        f"{unanimous:,} of {len(groups):,} responses ({_alpha(groups)})."
+    )
+
+
+def _alpha(groups: Sequence[Sequence[int | None]]) -> str:
+    import krippendorff
+    import numpy as np
+
+    used = sorted({rating or 0 for group in groups for rating in group})
+    if len(used) < 2:
+        return "Krippendorff's alpha is undefined, since the label never varies"
+    counts = np.array([[group.count(value) for value in used] for group in groups])
+    alpha = krippendorff.alpha(value_counts=counts, level_of_measurement="ordinal")
+    return f"ordinal Krippendorff's alpha {alpha:.2f}"
+
+
+def _label_order(ratings: Sequence[Rating]) -> str | None:
+    """Against the first repeat, not the vote, so that chance moves both sides alike."""
+    first = {key: own[0].rating or 0 for key, own in repeats_of(ratings).items()}
+    moves = [
+        (rating.rating or 0) - first[question_of(rating)]
+        for rating in ratings
+        if rating.reverse and question_of(rating) in first
+    ]
+    if not moves:
+        return None
+    up, down = sum(move > 0 for move in moves), sum(move < 0 for move in moves)
+    words = f"Label order: reversed, {len(moves) - up - down:,} of {len(moves):,} ratings stay"
+    if not up + down:
+        return f"{words} the same."
+    from scipy.stats import binomtest
+
+    p = binomtest(up, up + down).pvalue
+    test = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+    verdict = " The order of the labels moves this judge." if p < 0.05 else ""
+    return f"{words} the same, {up:,} rise and {down:,} fall (sign test, {test}).{verdict}"

@@ -1,0 +1,103 @@
+"""What a list shows and in which order, which lists still stand, and which are done."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from empathykit.errors import EmpathyKitError
+from empathykit.study.records import RatingList, Submission, digest, split_topic
+from empathykit.study.settings.rubric import Rubric
+from empathykit.study.store.contents import Contents
+
+CODE = re.compile(r"q[0-9a-f]{12}")
+NO_CODE = "none"  # in a pack's table, beyond the end of a short list
+
+
+class Task(NamedTuple):
+    """One screen: a response to rate, or an attention check that asks for a rating."""
+
+    code: str  # opaque, and short enough to be a Qualtrics question id
+    response: str | None
+    asked: int | None
+
+    def code_for(self, dimension: str) -> str:
+        """Where each of a rubric's questions needs an id of its own."""
+        return "q" + digest(self.code, dimension)[:12]
+
+    def asks(self, labels: Sequence[str]) -> int:
+        """The scale can be shortened after the lists are made, until someone has rated."""
+        return ((self.asked or 1) - 1) % len(labels) + 1
+
+
+def tasks_of(rating_list: RatingList, participant: str = "") -> list[Task]:
+    """Shuffled, by hashes so that the order never depends on a library's version."""
+
+    def code(name: str) -> str:
+        return "q" + digest(rating_list.id, name)[:12]
+
+    tasks = [Task(code(response), response, None) for response in rating_list.responses]
+    checks = [Task(code(f"check {at}"), None, asked) for at, asked in enumerate(rating_list.checks)]
+    tasks.sort(key=lambda task: digest(participant, task.code))
+    # One check in each stretch of the list, and never on the first screen.
+    count, stretches = len(tasks), len(checks)
+    for at, check in reversed(list(enumerate(checks))):
+        share = int(digest(participant, check.code), 16) % 1000 / 1000
+        tasks.insert(1 + int((at + share) * count / stretches), check)
+    return tasks
+
+
+def standing(lists: Iterable[RatingList], contents: Contents) -> list[RatingList]:
+    """Those whose responses count. A new version of a source, or a new draw, retires a list."""
+    current = {response.id for response in contents.responses.values()}
+    return [each for each in lists if current.issuperset(each.responses)]
+
+
+def require_standing(
+    lists: Sequence[RatingList], contents: Contents, rubric: Rubric
+) -> list[RatingList]:
+    contents.require_rubric(rubric)
+    found = standing(lists, contents)
+    if not found:
+        cause = "has other responses than its lists" if lists else "has no lists yet"
+        raise EmpathyKitError(f"The study {cause}. Run `empathykit assign`.")
+    if lost := {each.source for each in lists} & set(contents.sources) - {f.source for f in found}:
+        raise EmpathyKitError(
+            f"'{min(lost)}' was generated again after its lists were made. "
+            "Run `empathykit assign` again."
+        )
+    return found
+
+
+def choice_values(labels: Sequence[str]) -> list[int]:
+    """The number that a pack gives each label. A label that is a number must not mean another."""
+    own = [int(label) for label in labels if re.fullmatch(r"-?[0-9]{1,9}", label)]
+    if len(set(own)) == len(labels):
+        return own
+    start = 1 if all(labels[n - 1 : n] == [str(n)] for n in own) else max(own) + 1
+    return list(range(start, start + len(labels)))
+
+
+def finishers(submissions: Iterable[Submission]) -> Counter[frozenset[str]]:
+    """How many people finished each set of responses. A copy in another file is not another."""
+    rated: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for each in submissions:
+        if each.status not in ("active", "unfinished", "cancelled"):
+            # Label Studio has a submission for each screen; the others, for each list.
+            own = rated[each.rater, "" if each.platform == "Label Studio" else each.id]
+            own.update(split_topic(name)[0] for name in each.given)
+    return Counter(own for _, own in {(key[0], frozenset(rated[key])) for key in rated})
+
+
+def unfilled(lists: Iterable[RatingList], submissions: Iterable[Submission]) -> list[RatingList]:
+    """The lists that are left when each finished submission has filled the first that fits.
+
+    A repeat's number is how many finishers come before its own, so none of those fills it.
+    """
+    done, turns, left = finishers(submissions), Counter[frozenset[str]](), []
+    for each in lists:
+        key = frozenset(each.responses)
+        turns[key] = max(turns[key], each.repeat) + 1
+        if turns[key] > done[key]:
+            left.append(each)
+    return left

@@ -1,0 +1,191 @@
+"""The study's records as tables."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from empathykit.errors import EmpathyKitError
+from empathykit.study.records import SIMULATED, Response, topic, transcript
+from empathykit.study.settings import Settings
+from empathykit.study.store.contents import Contents
+from empathykit.study.store.submissions import SITE, UNFINISHED, VOID
+from empathykit.study.views.exclusions import People
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_RESPONSE_COLUMNS = ["item", "source", "source_kind", "emotion", "situation", "utterance", "text"]
+_RATING_COLUMNS = [
+    *("rater", "rater_kind", "item", "source", "source_kind", "rating"),
+    *("emotion", "valence", "words", "dimension", "simulated", "teq"),
+]
+PARTICIPANT_COLUMNS = [
+    *("rater", "sources", "ratings", "seconds_per_rating", "failed_checks"),
+    *("prolific", "left_out", "teq"),
+]
+
+
+def responses_table(contents: Contents, only: Iterable[Response] | None = None) -> "pd.DataFrame":
+    import pandas as pd
+
+    rows = []
+    responses = list(contents.responses.values() if only is None else only)
+    for response in responses:
+        item = contents.items[response.item]
+        about = (item.emotion, item.situation, item.utterance)
+        source = (response.source, response.source_kind)
+        rows.append((item.id, *source, *about, response.text, response.recipe))
+    frame = pd.DataFrame(rows, columns=[*_RESPONSE_COLUMNS, "version"])
+    if contents.has_conversations:
+        frame["conversation"] = [transcript(response.turns or ()) for response in responses]
+    return frame
+
+
+def ratings_table(
+    settings: Settings, contents: Contents, with_excluded: bool = False, timed: bool = False
+) -> "pd.DataFrame":
+    """The ratings that count. Once there are real people's, a simulated crowd's do not.
+
+    A rating is its label's number on its dimension's scale, which need not start at 1.
+    `with_excluded` adds those that the exclusion rules leave out, and a column that marks them.
+    `timed` adds each rating's time and place in its list, if any came from the site, and what
+    judges gave beside their labels.
+    """
+    import pandas as pd
+
+    ratings = contents.ratings
+    people = People(settings, contents)
+    if people.ratings:
+        gone = people.barred if with_excluded else people.left_out
+        ratings = [r for r in ratings if r.evaluator != SIMULATED and r.rater not in gone]
+    contents.require_rubric(settings.rubric)
+    dimensions = {dimension.name: dimension for dimension in settings.rubric.dimensions}
+    ratings = [rating for rating in ratings if rating.dimension in dimensions]
+    valence = settings.emotions.valence
+    rows = []
+    for rating in ratings:
+        dimension = dimensions[rating.dimension]
+        if rating.scale != dimension.labels:
+            raise EmpathyKitError(
+                f"{settings.rubric.labels_of(dimension.name)} are {', '.join(dimension.labels)}, "
+                f"but the ratings by '{rating.evaluator}' were given as {', '.join(rating.scale)}. "
+                "Change the labels back, or run that judge again."
+            )
+        number = dimension.lowest + (rating.rating or 0) - 1
+        response = contents.responses[rating.item, rating.source]
+        emotion = contents.items[rating.item].emotion
+        rater = contents.raters.get(rating.rater)
+        rows.append(
+            (
+                *(rating.rater, rating.rater_kind, rating.item, rating.source),
+                *(response.source_kind, number, emotion, valence.get(emotion or "")),
+                len((response.text or "").split()),
+                rating.dimension,
+                bool(rating.simulated),
+                rater.scores.get("teq") if rater else None,
+            )
+        )
+    frame = pd.DataFrame(rows, columns=_RATING_COLUMNS).astype({"teq": float})
+    if not all(directions := [dimensions[r.dimension].higher_is_better for r in ratings]):
+        frame["higher_is_better"] = directions
+    if timed and any(rating.position for rating in ratings):
+        frame["seconds"] = pd.Series([rating.seconds for rating in ratings], dtype=float)
+        frame["position"] = pd.Series([rating.position for rating in ratings], dtype="Int64")
+    if timed and any(rating.probabilities for rating in ratings):
+        shifts = [dimensions[rating.dimension].lowest - 1 for rating in ratings]
+        expected = pd.Series([rating.expected for rating in ratings], dtype=float)
+        frame["expected"] = (expected + shifts).round(6)
+        frame["label_mass"] = pd.Series([rating.label_mass for rating in ratings], dtype=float)
+    if timed and any(rating.reason for rating in ratings):
+        frame["reason"] = [rating.reason for rating in ratings]
+    if with_excluded:
+        frame["excluded"] = frame["rater"].isin(people.excluded)
+    return frame
+
+
+def unrated(people: People) -> list[Response]:
+    """The responses that, on some dimension, have no person's rating that counts."""
+    counting = (own for rater, own in people.ratings.items() if rater not in people.left_out)
+    rated = {rating.topic for own in counting for rating in own}
+    names = list(people.settings.rubric.scales)
+    return [
+        response
+        for response in people.contents.responses.values()
+        if any(topic(response.id, name) not in rated for name in names)
+    ]
+
+
+def participants_table(people: People) -> "pd.DataFrame":
+    """Everyone who has ratings, under their pseudonym, those who are left out included."""
+    import pandas as pd
+
+    rows = []
+    for rater, own in people.ratings.items():
+        about, prolific = people.contents.raters.get(rater), people.on_prolific.get(rater)
+        scales = about.answers if about else {}
+        rows.append(
+            {
+                "rater": rater,
+                "sources": "; ".join(sorted({rating.source for rating in own})),
+                "ratings": len(own),
+                "seconds_per_rating": round(people.pace[rater][1], 1)
+                if rater in people.pace
+                else None,
+                "failed_checks": people.failed_checks.get(rater),
+                "prolific": prolific and prolific.status.replace("submitted", "awaiting review"),
+                "left_out": people.left_out.get(rater),
+                "teq": None,
+                **(about.scores if about else {}),
+                **{f"{s}_{at}": answer for s in scales for at, answer in enumerate(scales[s], 1)},
+            }
+        )
+    frame = pd.DataFrame(rows, columns=None if rows else PARTICIPANT_COLUMNS)
+    whole = [name for name in frame.columns if name[-1].isdigit() or name == "failed_checks"]
+    return frame.astype(dict.fromkeys(whole, "Int64"))
+
+
+def participant_flow(settings: Settings, contents: Contents) -> list[dict[str, Any]]:
+    """Everything that came in, what each reason removed, and what is left to analyse."""
+    return flow_of(People(settings, contents))
+
+
+def flow_of(people: People) -> list[dict[str, Any]]:
+    """A person is counted once, under the reason that removed the last of their ratings."""
+    contents = people.contents
+    participants: Counter[str] = Counter()
+    ratings: Counter[str] = Counter()
+    for batch in contents.batches.values():
+        if batch.kind == "withdrawal" and batch.details["ratings"]:
+            participants["asked to be erased"] += 1
+            ratings["asked to be erased"] += batch.details["ratings"]
+
+    set_aside: dict[str, dict[str, str]] = {}  # rater -> topic -> reason
+    reasons = UNFINISHED | VOID
+    for submission in contents.submissions.values():
+        if submission.given and (reason := reasons.get(submission.status)):
+            own = set_aside.setdefault(submission.rater, {})
+            own.update(dict.fromkeys(submission.given, reason))
+    for rater, own in set_aside.items():
+        standing = {rating.topic for rating in people.ratings.get(rater, ())}
+        lost = [reason for name, reason in own.items() if name not in standing]
+        ratings.update(lost)
+        if not standing:
+            participants[lost[-1]] += 1
+
+    for rater, reason in people.left_out.items():
+        if rater in people.ratings:
+            participants[reason] += 1
+            ratings[reason] += len(people.ratings[rater])
+    kept = [len(own) for rater, own in people.ratings.items() if rater not in people.left_out]
+    if not kept and not ratings:
+        return []
+    first = "collected" if SITE in contents.batches else "imported"
+    steps = [
+        (first, len(kept) + participants.total(), sum(kept) + ratings.total()),
+        *((reason, participants[reason], count) for reason, count in ratings.items()),
+        ("analysed", len(kept), sum(kept)),
+    ]
+    return [
+        {"step": step[0].upper() + step[1:], "participants": persons, "ratings": count}
+        for step, persons, count in steps
+    ]
