@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from empathykit import EmpathyKitError, Study
-from empathykit.evaluation.dealing import deal
+from empathykit.evaluation.assignment.blocks import deal
 from empathykit.study.records import RatingList
 from empathykit.study.store import Store
 from empathykit.study.views.lists import choice_values, tasks_of

@@ -17,10 +17,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from empathykit import EmpathyKitError
-from empathykit.evaluation.site import ledger
-from empathykit.evaluation.site.catalogue import Catalogue
+from empathykit.evaluation.site import participants as ledger
 from empathykit.evaluation.site.database import Database
 from empathykit.evaluation.site.guards import MAX_BODY, EntryLimit
+from empathykit.evaluation.site.offers import Catalogue
 from empathykit.study.store import Store
 
 

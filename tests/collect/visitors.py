@@ -14,7 +14,7 @@ import uvicorn
 
 from empathykit.evaluation.site.app import make_app
 from empathykit.evaluation.site.guards import BoundedProtocol
-from empathykit.evaluation.site.sitting import Sittings
+from empathykit.evaluation.site.session import Sittings
 from empathykit.study.records import Response
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store

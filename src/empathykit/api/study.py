@@ -17,8 +17,8 @@ from empathykit.study.views.exclusions import People
 if TYPE_CHECKING:
     import pandas as pd
 
-    from empathykit.evaluation.assign import Assignment
-    from empathykit.evaluation.importing import Imported
+    from empathykit.evaluation.assignment.assign import Assignment
+    from empathykit.evaluation.importing.stage import Imported
     from empathykit.evaluation.packs import Pack
     from empathykit.evaluation.payments import Payments
     from empathykit.generation.items import Draw
@@ -125,7 +125,7 @@ class Study(Planning):
 
     def assign(self, *, dry_run: bool = False) -> "Assignment":
         """Make the participants' lists that are missing. Those that exist never change."""
-        from empathykit.evaluation.assign import assign
+        from empathykit.evaluation.assignment.assign import assign
 
         return assign(self._settings(), self._store, dry_run)
 
@@ -166,8 +166,8 @@ class Study(Planning):
         was shown, where the file does not. `source_versions` says which responses were rated, if a
         source was generated more than once. A `preview` stores nothing, and has `ratings`.
         """
-        from empathykit.evaluation.crowd.request import Request
-        from empathykit.evaluation.importing import import_ratings
+        from empathykit.evaluation.importing.request import Request
+        from empathykit.evaluation.importing.stage import import_ratings
 
         if preview and save:
             raise EmpathyKitError("A preview stores nothing. Save the options when you import.")
@@ -188,13 +188,13 @@ class Study(Planning):
 
     def undo_import(self, name: str | PathLike[str]) -> str:
         """Take back an import, named by its file or its id. Returns what changed, in words."""
-        from empathykit.evaluation.undoing import undo_import
+        from empathykit.evaluation.importing.undoing import undo_import
 
         return undo_import(self._settings(), self._store, fspath(name))
 
     def participants(self) -> str:
         """Who counts and who does not, the design checks and the imports, in words."""
-        from empathykit.evaluation.roster import overview
+        from empathykit.evaluation.participants import overview
         from empathykit.study.store.pseudonyms import Pseudonyms
 
         contents = self._store.load()

@@ -16,11 +16,11 @@ from empathykit.applicability.layouts import dimension_in
 from empathykit.applicability.queries import new_to
 from empathykit.applicability.records import Label, LabelStore
 from empathykit.errors import EmpathyKitError, listing
-from empathykit.evaluation.crowd.opening import parts_in, sheets_in
-from empathykit.evaluation.crowd.request import Request
-from empathykit.evaluation.crowd.sheet import Sheet
-from empathykit.evaluation.crowd.vocabulary import Vocabulary
-from empathykit.evaluation.importing import Imported, without_ids
+from empathykit.evaluation.importing.layout.vocabulary import Vocabulary
+from empathykit.evaluation.importing.opening import parts_in, sheets_in
+from empathykit.evaluation.importing.request import Request
+from empathykit.evaluation.importing.sheet import Sheet
+from empathykit.evaluation.importing.stage import Imported, without_ids
 from empathykit.evaluation.label_reading import Given, LabelReader
 from empathykit.io import files
 from empathykit.io.tables import Table, fold

@@ -12,11 +12,11 @@ from empathykit.applicability.layouts import PLATFORM_PREFIX, Slot, find_slots
 from empathykit.applicability.queries import query_of
 from empathykit.applicability.records import Query, query_key
 from empathykit.errors import EmpathyKitError, suggest
-from empathykit.evaluation.crowd.columns import USUAL_NAMES
-from empathykit.evaluation.crowd.request import Request
-from empathykit.evaluation.crowd.rows import SET_ASIDE
-from empathykit.evaluation.crowd.scales import spelling
-from empathykit.evaluation.crowd.sheet import Sheet, Work
+from empathykit.evaluation.importing.layout.columns import USUAL_NAMES
+from empathykit.evaluation.importing.layout.scales import spelling
+from empathykit.evaluation.importing.request import Request
+from empathykit.evaluation.importing.rows import SET_ASIDE
+from empathykit.evaluation.importing.sheet import Sheet, Work
 from empathykit.io.tables import Table, unguarded, whole_number
 from empathykit.study.store.pseudonyms import clean_id
 

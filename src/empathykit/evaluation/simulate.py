@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 import pandas as pd
 
-from empathykit.evaluation.merging import person_rating
+from empathykit.evaluation.importing.merging import person_rating
 from empathykit.study.records import Batch, digest
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store

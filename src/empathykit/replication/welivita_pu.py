@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from empathykit.errors import EmpathyKitError
-from empathykit.evaluation.merging import person_rating
+from empathykit.evaluation.importing.merging import person_rating
 from empathykit.generation import corpus
 from empathykit.generation.dialogues import Dialogue
 from empathykit.generation.items import human_response, store_dialogues

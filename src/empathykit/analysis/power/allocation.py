@@ -13,7 +13,7 @@ from empathykit.analysis import design
 from empathykit.analysis.power.assumptions import Assumptions
 from empathykit.analysis.power.question import Question
 from empathykit.errors import EmpathyKitError
-from empathykit.evaluation.dealing import deal
+from empathykit.evaluation.assignment.blocks import deal
 from empathykit.study.records import HUMAN
 from empathykit.study.settings import MODELS, PLAN, Settings, match_name, require_name
 from empathykit.study.store import Store

@@ -11,10 +11,10 @@ from starlette.exceptions import HTTPException
 
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.site.guards import HEADERS, read_form
-from empathykit.evaluation.site.ledger import Participant
 from empathykit.evaluation.site.pages import Pages, Ticket
+from empathykit.evaluation.site.participants import Participant
 from empathykit.evaluation.site.progress import progress_of
-from empathykit.evaluation.site.sitting import Refusal, Sittings, usable_id
+from empathykit.evaluation.site.session import Refusal, Sittings, usable_id
 from empathykit.progress import say
 
 _STATUS = {"full": 200, "taken_part": 200, "busy": 429}

@@ -9,8 +9,8 @@ from fastapi.responses import HTMLResponse
 
 from empathykit.evaluation.materials import filled
 from empathykit.evaluation.site.guards import HEADERS
-from empathykit.evaluation.site.ledger import Participant
-from empathykit.evaluation.site.sitting import Sittings
+from empathykit.evaluation.site.participants import Participant
+from empathykit.evaluation.site.session import Sittings
 
 
 class Ticket(NamedTuple):

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from statistics import median
 
-from empathykit.evaluation.site.sitting import Sittings
+from empathykit.evaluation.site.session import Sittings
 
 _COLUMNS = (
     "Lists",

@@ -13,7 +13,7 @@ import uvicorn
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.site.app import make_app
 from empathykit.evaluation.site.guards import BoundedProtocol
-from empathykit.evaluation.site.sitting import Sittings
+from empathykit.evaluation.site.session import Sittings
 from empathykit.progress import say
 from empathykit.study.settings import SITE_TEXTS, Settings
 from empathykit.study.store import Store

@@ -1,0 +1,1 @@
+"""Blind, balanced lists for the participants."""

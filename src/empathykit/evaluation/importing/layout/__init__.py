@@ -1,0 +1,1 @@
+"""Which of a sheet's columns hold the raters, items, sources and ratings."""

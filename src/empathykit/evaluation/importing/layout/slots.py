@@ -1,0 +1,178 @@
+"""Pairs each rating column with its rater, item and source: by number or heading, not by place."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from empathykit.errors import listing
+from empathykit.evaluation.importing.layout import refusals, roles
+from empathykit.evaluation.importing.layout.answers import Answers
+from empathykit.evaluation.importing.layout.columns import (
+    Column,
+    how_to_name,
+    repeated,
+    sample_of,
+    undecided,
+)
+from empathykit.evaluation.importing.layout.vocabulary import Vocabulary, is_distinctive
+from empathykit.evaluation.importing.sheet import Sheet
+from empathykit.io.tables import fold
+from empathykit.study.records import PLAIN
+
+
+class Slot(NamedTuple):
+    """One rating in each row. A number is a column, and text is the value for every row."""
+
+    rating: int
+    item: int | str
+    source: int | str | None  # None: it is in the item's cell
+    raters: tuple[int | str, ...]  # the first that is filled; none in an anonymous survey
+    item_again: int | None  # columns that must agree with the heading
+    source_again: int | None
+    dimension: int | str = PLAIN
+
+
+@dataclass(frozen=True)
+class Layout:
+    slots: list[Slot]
+    columns: dict[str, str]  # role -> where it is, in words
+    notes: list[str]
+
+
+def lay_out(
+    sheet: Sheet,
+    rows: Sequence[int],
+    vocabulary: Vocabulary,
+    source: str | None,
+    raters_head_columns: bool,
+    pool: Sequence[Column],
+    declared: Mapping[str, list[Column]],
+    likely: Sequence[Column] | None = None,
+) -> Layout:
+    """The ratings are among the `likely` columns, if any are given, and else in the pool."""
+    taken = {column for columns in declared.values() for column in columns}
+    pool = [c for c in pool if c not in taken and c.at not in sheet.hidden and c.at != sheet.rater]
+    items = declared.get("item") or roles.item_columns(sheet, pool, vocabulary)
+    pool = [column for column in pool if column not in items]
+    sources = declared.get("source") or roles.source_columns(sheet, pool, vocabulary)
+    pool = [column for column in pool if column not in sources]
+    if sheet.has_other_trials and items:  # an instruction's "response" is no answer
+        rows = [row for row in rows if any(sheet.table.rows[row][c.at] for c in items)]
+    raters = [declared["rater"]] if "rater" in declared else []
+    if not raters and sheet.rater is None and not raters_head_columns:
+        raters = roles.rater_columns(sheet, pool)
+        if not raters and not sheet.is_survey:
+            each = "If the file is one person's, and named after them, add --column rater=file."
+            raise refusals.lacks(sheet, "rater", f"{how_to_name('rater')} {each}")
+    pool = [column for column in pool if not any(column in own for own in raters)]
+    pool = pool if likely is None else likely
+    if sheet.has_other_trials:
+        pool = [replace(c, sample=sample_of(sheet, rows, c.at, vocabulary)) for c in pool]
+
+    # An id like `7` in a heading is a coincidence if there are columns of items.
+    def named_item(column: Column) -> str | None:
+        is_sure = (
+            column.item and "item" not in declared and (not items or is_distinctive(column.item))
+        )
+        return column.item if is_sure else None
+
+    sets = [own for own in (items, sources, *raters[:1]) if len({c.number for c in own}) > 1]
+    numbers = {column.number for column in sets[0] if column.number is not None} if sets else set()
+    answers = Answers(sheet, rows, pool, vocabulary)
+    ratings = declared.get("rating") or answers.naming_their_item(set(filter(named_item, pool)))
+    if not ratings and not items:
+        raise refusals.lacks_items(sheet)
+    ratings = ratings or answers.beside_their_item(numbers) or list(likely or ())
+    if not ratings:
+        raise refusals.lacks_ratings(sheet, items, vocabulary)
+    notes = [] if "rating" in declared else answers.passed_over(ratings)
+
+    loose = {c: vocabulary.source_in(c.text or c.title)[0] for c in ratings if not c.source}
+    if len(set(loose.values()) - {None}) < 2:  # then "human" may be just a word in the question
+        loose = {}
+    only = vocabulary.sources[0] if len(vocabulary.sources) == 1 else None
+    slots = []
+    for column in sorted(ratings, key=lambda column: column.number or 0):
+        item_column = _partner(sheet, "item", items, column)
+        item = named_item(column) or item_column
+        if item is None:
+            raise refusals.unpaired(sheet, rows, column, "item", items)
+        of: int | str | None = None if "source" in declared else column.source
+        source_column = _partner(sheet, "source", sources, column)
+        if of is None:
+            of = (source or loose.get(column) or only) if source_column is None else source_column
+        if of is None and not any(vocabulary.response(cell)[1] for c in items for cell in c.sample):
+            raise refusals.unpaired(sheet, rows, column, "source", sources)
+        who: list[int | str | None] = [_partner(sheet, "rater", own, column) for own in raters]
+        if who and who[0] is None:
+            raise refusals.unpaired(sheet, rows, column, "rater", raters[0])
+        who = who or [column.title if raters_head_columns else sheet.rater]
+        again = item_column if isinstance(item, str) and len(items) > 1 else None
+        named = tuple(place for place in who if place is not None)
+        slots.append(
+            Slot(column.at, item, of, named, again, source_column if column.source else None)
+        )
+    used = {column for slot in slots for column in (slot.item, slot.item_again)}
+    if len(items) > 1 and (spare := [c.title for c in items if c.at not in used and c.sample]):
+        first = min(items, key=lambda column: column.number or 0)
+        unanswered = {c.number for c in pool if c.stem == ratings[0].stem and not c.sample}
+        if first.title in spare and first.number not in unanswered and not declared:
+            raise refusals.misnumbered(sheet, ratings, items)
+        notes.append(f"No rating belongs to the items in {listing(spare, 5)}.")
+    return Layout(slots, _in_words(sheet, slots), notes)
+
+
+def lay_out_coded(
+    sheet: Sheet,
+    pairs: Sequence[tuple[int, int | str, str]],
+    pool: Sequence[Column],
+    declared: Mapping[str, list[Column]],
+) -> Layout:
+    """A pack's codes give each rating's item and source, so only the rater is left to find."""
+    used = {place for pair in pairs for place in pair[:2]} | sheet.hidden
+    if "rater" in declared or sheet.rater is None:
+        pool = [column for column in pool if column.at not in used]
+        found = [declared["rater"]] if "rater" in declared else roles.rater_columns(sheet, pool)
+        raters = tuple(own[0].at for own in found)
+    else:
+        raters = (sheet.rater,)
+    if not raters and not sheet.is_survey:
+        raise refusals.lacks(sheet, "rater", how_to_name("rater"))
+    slots = [Slot(rating, code, None, raters, None, None, name) for rating, code, name in pairs]
+    by_code = dict.fromkeys(("item", "source"), "the pack's codes")
+    return Layout(slots, _in_words(sheet, slots) | by_code, [])
+
+
+def _partner(sheet: Sheet, role: str, columns: Sequence[Column], rating: Column) -> int | None:
+    fitting = [column for column in columns if column.source in (None, rating.source)]
+    if len({column.number for column in fitting}) > 1:
+        fitting = [column for column in fitting if column.number == rating.number]
+    if len(fitting) > 1:
+        if len({fold(column.title) for column in fitting}) == 1:
+            raise repeated(sheet.table.name, fitting)
+        raise undecided(sheet.table.name, role, fitting)
+    return fitting[0].at if fitting else None
+
+
+def _in_words(sheet: Sheet, slots: Sequence[Slot]) -> dict[str, str]:
+    header = sheet.table.header
+
+    def names(places: Sequence[int | str | None], fixed: str, otherwise: str) -> str:
+        columns = [at for at in dict.fromkeys(places) if isinstance(at, int)]
+        titles = [" ".join(header[at].split())[:80] for at in columns]
+        if len(titles) > 3:
+            return f"{titles[0]} ... {titles[-1]} ({len(titles):,} columns)"
+        is_fixed = any(isinstance(place, str) for place in places)
+        return " and ".join(titles) or (fixed if is_fixed else otherwise)
+
+    sources = listing(dict.fromkeys(str(slot.source) for slot in slots))
+    raters = [rater for slot in slots for rater in slot.raters]
+    is_headed = any(isinstance(rater, str) for rater in raters)  # then the names are people's
+    return {
+        "rater": names(raters, "in the headings", "one for each submission"),
+        "item": names([slot.item for slot in slots], "in the headings", ""),
+        "source": names([slot.source for slot in slots], sources, "in the item's cell"),
+        "rating": f"{len(slots)} columns"
+        if is_headed
+        else names([s.rating for s in slots], "", ""),
+    }

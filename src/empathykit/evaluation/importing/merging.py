@@ -1,0 +1,255 @@
+"""What a reading adds to a study. A person's first rating of a response stands."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from empathykit.evaluation import questionnaire
+from empathykit.evaluation.importing.participants import Piece
+from empathykit.evaluation.importing.reading import Reading
+from empathykit.evaluation.importing.rows import SET_ASIDE
+from empathykit.progress import counted
+from empathykit.study.records import (
+    HUMAN,
+    PLAIN,
+    Rater,
+    Rating,
+    Response,
+    Submission,
+    digest,
+    now,
+    split_topic,
+    topic,
+)
+from empathykit.study.settings import Settings
+from empathykit.study.store.contents import Contents
+from empathykit.study.store.pseudonyms import Pseudonyms
+from empathykit.study.store.submissions import PROLIFIC, is_sound
+from empathykit.study.views.exclusions import NO_CONSENT, People
+
+ERASED = "the participant asked to be erased"
+DIFFERS = "differs from the rater's first rating of that response, which stands"
+ANOTHER_ID = "already stored under another id for its rater"
+
+
+def person_rating(
+    rater: str,
+    response: Response,
+    rating: int,
+    scale: Iterable[str],
+    batch: str,
+    simulated: bool = False,
+    created: str = "",
+    dimension: str = PLAIN,
+) -> Rating:
+    return Rating(
+        id=digest(rater, topic(response.id, dimension)),
+        created=created or now(),
+        item=response.item,
+        source=response.source,
+        response=response.id,
+        rater=rater,
+        rater_kind="human",
+        dimension=dimension,
+        scale=tuple(scale),
+        rating=rating,
+        simulated=simulated or None,
+        batch=batch,
+    )
+
+
+def next_in_line(settings: Settings, contents: Contents) -> list[Rating]:
+    """Ratings that an import passed over for an earlier one, which is now undone or rejected."""
+    responses = {response.id: response for response in contents.every_response}
+    standing = {(rating.rater, rating.topic) for rating in contents.every_rating}
+    scales, revived = settings.rubric.scales, []
+    for submission in filter(is_sound, contents.submission_log):
+        rater, batch = submission.rater, submission.batch
+        for name, value in submission.given.items():
+            if (rater, name) not in standing and (rater, name, value) not in contents.voided:
+                standing.add((rater, name))
+                response, dimension = split_topic(name)
+                if labels := scales.get(dimension):
+                    of = responses[response]
+                    revived.append(
+                        person_rating(rater, of, value, labels, batch, dimension=dimension)
+                    )
+    return revived
+
+
+@dataclass
+class Merge:
+    """The records to add, and what became of every row."""
+
+    settings: Settings
+    contents: Contents
+    reading: Reading
+    pseudonyms: Pseudonyms
+    batch: str
+
+    ratings: list[Rating] = field(default_factory=list)
+    revived: list[Rating] = field(default_factory=list)  # of earlier imports
+    raters: dict[str, Rater] = field(default_factory=dict)
+    submissions: list[Submission] = field(default_factory=list)
+    assignments: dict[str, dict[str, str]] = field(default_factory=dict)
+    names: dict[str, str] = field(default_factory=dict)  # pseudonym -> the id in the file
+    dropped: Counter[str] = field(default_factory=Counter)  # reason -> rows
+    skipped: Counter[str] = field(default_factory=Counter)  # reason -> ratings, in kept rows
+    prolific_dropped: Counter[str] = field(default_factory=Counter)
+    kept: int = 0
+
+    def __post_init__(self) -> None:
+        self._now = now()
+        self._erased = self.pseudonyms.withdrawn()
+        people = [rating for rating in self.contents.every_rating if rating.evaluator == HUMAN]
+        self._known = {rating.rater for rating in people}
+        harvest = self.reading.harvest
+
+        self._take_prolific()
+        self._no_consent = {
+            rater
+            for rater, reason in People(self.settings, self._so_far()).barred.items()
+            if reason == NO_CONSENT
+        }
+        pieces = [(piece, self._refusal(piece)) for piece in harvest.pieces.values()]
+        taken = [piece for piece, refusal in pieces if not refusal]
+        # Statuses come first, since they decide which of the stored ratings still stand.
+        self.submissions += [self._submission(piece) for piece in taken if _is_telling(piece)]
+        contents = self._so_far()
+        if contents.voided != self.contents.voided:
+            self.revived = [
+                rating
+                for rating in next_in_line(self.settings, contents)
+                if rating.batch != self.batch
+            ]
+            contents = contents.plus(self.revived)
+        self._take_ratings(pieces, contents)
+        self._take_answers(taken)
+        self.dropped = harvest.dropped + self.dropped
+        self.skipped += Counter({"shown but not rated": harvest.blanks})
+
+    def rater(self, piece: Piece) -> str:
+        """What `export` wrote has pseudonyms already; hashing them again would double it."""
+        name = piece.participant
+        is_pseudonym = name in self._known or self._is_erased(name)
+        return name if is_pseudonym else self.pseudonyms.of(name)
+
+    def _is_erased(self, rater: str) -> bool:
+        return bool(self._erased) and self.pseudonyms.mark(rater) in self._erased
+
+    def _so_far(self) -> Contents:
+        return (
+            self.contents.plus(submissions=self.submissions) if self.submissions else self.contents
+        )
+
+    def _refusal(self, piece: Piece) -> str | None:
+        rater = self.rater(piece)
+        if self._is_erased(rater):
+            return ERASED
+        if piece.platform != PROLIFIC and rater in self._no_consent:
+            return NO_CONSENT
+        # One export may name a rater by number, and another by email.
+        earlier = self.contents.submissions.get(self._id(piece)) if piece.key else None
+        if earlier and earlier.rater != rater:
+            return ANOTHER_ID
+        self.names.setdefault(rater, piece.participant)
+        return None
+
+    def _id(self, piece: Piece) -> str:
+        return "s" + self.pseudonyms.sign(
+            f"{piece.platform} {piece.key.casefold() or self.rater(piece)}"
+        )
+
+    def _submission(self, piece: Piece) -> Submission:
+        responses = self.reading.responses
+        given = {
+            topic(responses[key].id, dimension): value
+            for _, key, dimension, value in piece.given[::-1]
+            if key in responses
+        }
+        if piece.ids:
+            self.assignments[self._id(piece)] = {"rater": self.rater(piece), **piece.ids}
+        return Submission(
+            id=self._id(piece),
+            created=self._now,
+            rater=self.rater(piece),
+            platform=piece.platform,
+            status=piece.status,
+            consent_withdrawn=piece.consent_withdrawn or None,
+            seconds=piece.seconds,
+            checks=piece.checks,
+            given=given,
+            batch=self.batch,
+        )
+
+    def _take_prolific(self) -> None:
+        for piece in self.reading.prolific:
+            if piece is None or (refusal := self._refusal(piece)):
+                self.prolific_dropped[refusal or "" if piece else "no participant id"] += 1
+            else:
+                self.submissions.append(self._submission(piece))
+
+    def _take_ratings(self, pieces: list[tuple[Piece, str | None]], contents: Contents) -> None:
+        scales, responses = self.settings.rubric.scales, self.reading.responses
+        stored: dict[str, dict[str, int | None]] = {rater: {} for rater in self.names}
+        for rating in contents.every_rating:
+            if rating.rater in stored:
+                stored[rating.rater][rating.topic] = rating.rating
+        new: dict[str, dict[str, int]] = {}
+        kept = bytearray(self.reading.harvest.rows)
+        passed: list[tuple[int, str]] = []  # row and reason
+        for piece, refusal in counted(pieces, "Comparing with what is stored"):
+            if piece.status in SET_ASIDE:
+                continue
+            rater = self.rater(piece)
+            old, own, overlaps = stored.get(rater, {}), new.setdefault(rater, {}), False
+            for row, key, dimension, value in piece.given:
+                response, scale = responses[key], scales[dimension]
+                name = topic(response.id, dimension)
+                earlier = own.get(name) or old.get(name)
+                void = contents.voided.get((rater, name, value))
+                overlaps = overlaps or name in old or void is not None
+                if reason := refusal or void:
+                    passed.append((row, reason))
+                elif earlier is None:
+                    kept[row], own[name] = True, value
+                    self.ratings.append(
+                        person_rating(
+                            rater, response, value, scale, self.batch, False, self._now, dimension
+                        )
+                    )
+                elif earlier != value:
+                    passed.append((row, DIFFERS))
+                else:
+                    passed.append(
+                        (row, "already stored" if name in old else "repeated in the file")
+                    )
+            if overlaps and not refusal and not _is_telling(piece):
+                self.submissions.append(self._submission(piece))  # for `undo` to fall back on
+
+        self.kept = sum(kept)
+        self.skipped.update(reason for row, reason in passed if kept[row])
+        by_row = {row: reason for row, reason in passed if not kept[row]}
+        by_row |= {row: reason for row, reason in passed if not kept[row] and reason == DIFFERS}
+        self.dropped.update(by_row.values())
+
+    def _take_answers(self, pieces: list[Piece]) -> None:
+        for piece in pieces:
+            if len(piece.answers) == questionnaire.ITEMS:
+                rater = self.rater(piece)
+                answers = tuple(piece.answers[item] for item in range(questionnaire.ITEMS))
+                scores = {"teq": float(questionnaire.total(answers))}
+                record = Rater(id=rater, scores=scores, answers={"teq": answers}, batch=self.batch)
+                self.raters.setdefault(rater, record)
+        partial = {self.rater(piece) for piece in pieces if piece.answers} - self.raters.keys()
+        if partial:
+            self.reading.notes.append(
+                f"Raters with no questionnaire score, since they left items out: {len(partial):,}."
+            )
+
+
+def _is_telling(piece: Piece) -> bool:
+    """Whether there is more to know of it than its ratings."""
+    return (
+        bool(piece.key or piece.checks) or piece.seconds is not None or piece.status != "submitted"
+    )

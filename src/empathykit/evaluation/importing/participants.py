@@ -1,0 +1,44 @@
+"""Participants' ids as they were meant, and what a file holds of each person's work."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from empathykit.errors import EmpathyKitError
+from empathykit.evaluation.importing.versions import Key
+from empathykit.io.tables import Table
+from empathykit.study.store.pseudonyms import PROLIFIC_ID, clean_id
+
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
+_NO_ID = {"NA", "N/A", "n/a", "#N/A", "NaN", "nan"}  # as R, Excel, pandas and people write it
+# Typed or pasted with something else, as in `ID: 5f3c...`. A number beside it may mean something.
+_AMID_WORDS = re.compile(rf"\D*?\b({PROLIFIC_ID.pattern})\b\D*", re.IGNORECASE)
+
+
+@dataclass(slots=True)
+class Piece:
+    """One submission or, where the platform names none, all of one person's rows."""
+
+    participant: str
+    platform: str
+    key: str
+    status: str
+    seconds: float | None = None
+    consent_withdrawn: bool = False
+    ids: Mapping[str, str] | None = None
+    # Each is a row, a response, a dimension and a rating.
+    given: list[tuple[int, Key, str, int]] = field(default_factory=list)
+    checks: dict[str, bool] = field(default_factory=dict)
+    answers: dict[int, int] = field(default_factory=dict)  # questionnaire item -> answer
+
+
+def participant_in(table: Table, row: int, column: int) -> str:
+    cell = table.rows[row][column]
+    if _ROUNDED.fullmatch(cell):
+        raise EmpathyKitError(
+            f"{table.place(row, column)}: a spreadsheet has rounded this id to {cell}, and two "
+            "people could now share it. Import the file as the platform gave it. "
+            "Nothing was imported."
+        )
+    typed = _AMID_WORDS.fullmatch(cell)
+    return "" if cell in _NO_ID else clean_id(typed[1] if typed else cell)

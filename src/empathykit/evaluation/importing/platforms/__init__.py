@@ -1,0 +1,1 @@
+"""Each survey platform's export, as a sheet."""

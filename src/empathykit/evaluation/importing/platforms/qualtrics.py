@@ -1,0 +1,163 @@
+"""Qualtrics exports: the current, 2016 and legacy layouts, with one to three header rows."""
+
+import html
+import re
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+
+from empathykit.errors import EmpathyKitError
+from empathykit.evaluation.importing.sheet import (
+    FALSE,
+    TRUE,
+    Sheet,
+    Work,
+    cells_of,
+    first_of,
+    json_in,
+    positions,
+    seconds_in,
+    unknown_status,
+)
+from empathykit.io.tables import Table, fold, whole_number
+
+_LEGACY = (
+    *("ResponseID", "ResponseSet", "Name", "ExternalDataReference", "EmailAddress"),
+    *("IPAddress", "Status", "StartDate", "EndDate", "Finished"),
+)
+_METADATA = (
+    *_LEGACY,
+    *("Progress", "Duration (in seconds)", "RecordedDate", "DistributionChannel", "UserLanguage"),
+    *("RecipientLastName", "RecipientFirstName", "RecipientEmail", "ExternalReference"),
+    *("LocationLatitude", "LocationLongitude", "LocationAccuracy", "STUDY_ID", "SESSION_ID"),
+)
+HEADINGS = ("StartDate", "EndDate", "ResponseId", "Finished", "V9", "V10")
+
+_BOOKKEEPING = re.compile(
+    r"(First Click|Last Click|Page Submit|Click Count)$|_DO($|[_-])|^DO-", re.I
+)
+_IMPORT_ID = re.compile(r"""\{.*["']ImportId["']\s*:\s*["']([^"']*)""", re.I | re.S)
+_UNANSWERED = -99
+
+# A numeric status is a sum of flags: 1 preview, 2 test, 4 imported, 8 spam, 16 offline.
+_FLAGS = {
+    "preview": 1,
+    "test": 2,
+    "spam": 8,
+    "ipaddress": 0,
+    "normal": 0,
+    "import": 4,
+    "offline": 16,
+}
+
+
+def is_export(table: Table) -> bool:
+    if _is_legacy(table) or _is_ids(table.rows[min(1, len(table.rows) - 1)]):
+        return True
+    return len(positions(table, ("StartDate", "EndDate", "ResponseId", "Finished"))) >= 3
+
+
+def _is_legacy(table: Table) -> bool:
+    return [fold(title) for title in table.header[:10]] == [f"v{n}" for n in range(1, 11)] and (
+        fold(table.rows[0][0]) == "responseid"
+        or any(r[0][:2] in ("R_", "r_") for r in table.rows[:2])
+    )
+
+
+def _is_ids(row: list[str]) -> bool:
+    return sum(bool(_IMPORT_ID.match(cell)) for cell in row[:4]) >= min(2, len(row))
+
+
+def read(table: Table) -> Sheet:
+    if _is_legacy(table):
+        table = replace(table, header=[*_LEGACY, *table.header[10:]])
+    ids = next((row for row in table.rows[:2] if _is_ids(row)), None)
+    first = table.rows[0]
+    texts = first if first is not ids and _is_questions(table, ids) else None
+    body = [at for at, row in enumerate(table.rows) if row != ids and row != texts]
+    if not body:
+        raise EmpathyKitError(f"{table.name} has Qualtrics's header but no responses.")
+    table = replace(
+        table,
+        rows=[[_answered(cell) for cell in table.rows[at]] for at in body],
+        lines=[table.lines[at] for at in body],
+    )
+    hidden = set(positions(table, _METADATA))
+    hidden.update(at for at, title in enumerate(table.header) if _BOOKKEEPING.search(title))
+    hidden.update(at for at, text in enumerate(texts or ()) if text.startswith("Timing"))
+    return Sheet(
+        "Qualtrics",
+        table,
+        _work(table),
+        texts={at: _plain(text) for at, text in enumerate(texts or ())},
+        hidden=frozenset(hidden),
+        inputs=frozenset(at for at, cell in enumerate(ids or ()) if _is_typed(cell)),
+        is_survey=True,
+    )
+
+
+def _is_questions(table: Table, ids: list[str] | None) -> bool:
+    """Whether the row under the names is question text, in any language, and not a person."""
+    if ids is not None:
+        return True
+    dates = [table.rows[0][at] for at in positions(table, ("StartDate", "EndDate", "Progress"))]
+    return any(dates) and not any(re.search(r"[\d#]", cell) for cell in dates)
+
+
+def _is_typed(cell: str) -> bool:
+    """The 2016 layout's cells have single quotes, and are not JSON."""
+    parsed = json_in(cell)
+    if isinstance(parsed, dict):
+        return str(parsed.get("ImportId")).endswith("TEXT")
+    return bool((found := _IMPORT_ID.match(cell)) and found[1].endswith("TEXT"))
+
+
+def _answered(cell: str) -> str:
+    return (
+        ""
+        if cell.startswith(("-", "\N{MINUS SIGN}")) and whole_number(cell) == _UNANSWERED
+        else cell
+    )
+
+
+def _plain(text: str) -> str:
+    return html.unescape(re.sub(r"</?[a-zA-Z][^<>]{0,500}>", "\n", text)).strip()
+
+
+def _work(table: Table) -> list[Work]:
+    names = ("ResponseId", "Status", "DistributionChannel", "Finished")
+    columns = zip(*(cells_of(table, name) for name in names), _durations(table), strict=True)
+    work = []
+    for at, (key, status, channel, finished, seconds) in enumerate(columns):
+        flags = whole_number(status or "0")
+        if flags is None:
+            found = [flag for word, flag in _FLAGS.items() if word in fold(status)]
+            if not found and channel.casefold() in ("", "preview", "test"):
+                raise unknown_status(table, at, "Status", ("IP Address", "Survey Preview", "Spam"))
+            flags = sum(found)  # in another language, the channel still tells a preview
+        if finished and finished.casefold() not in TRUE | FALSE:
+            raise unknown_status(table, at, "Finished", ("True", "False"))
+        if flags & 1 or channel.casefold() == "preview":
+            work.append(Work(dropped="survey preview"))
+        elif flags & 2 or channel.casefold() == "test":
+            work.append(Work(dropped="generated test data"))
+        elif flags & 8:
+            work.append(Work(key, "spam", seconds))
+        else:
+            is_unfinished = finished.casefold() in FALSE
+            work.append(Work(key, "unfinished" if is_unfinished else "submitted", seconds))
+    return work
+
+
+def _durations(table: Table) -> list[float | None]:
+    if first_of(table, "Duration (in seconds)") is not None:
+        return [seconds_in(cell) for cell in cells_of(table, "Duration (in seconds)")]
+    return list(map(elapsed, cells_of(table, "StartDate"), cells_of(table, "EndDate")))
+
+
+def elapsed(start: str, end: str) -> float | None:
+    """Only ISO times are read: in 01/02/2024, nothing says which number is the month."""
+    with suppress(ValueError, TypeError):
+        seconds = (datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds()
+        return seconds if seconds >= 0 else None
+    return None

@@ -1,0 +1,120 @@
+"""What the user asked of one import: the study's saved settings, under the command's options."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from empathykit.errors import EmpathyKitError, nearest, suggest
+from empathykit.evaluation.importing.layout.columns import Column, absent, called
+from empathykit.io import files
+from empathykit.study.settings import DESIGN, IMPORT
+from empathykit.study.settings.importing import Columns, Import
+from empathykit.study.settings.rubric import Rubric
+
+HEADING = "heading"  # as the rater: each rating column is one person's
+FILE = "file"  # or each file is
+_ADDED_TO = ("columns", "dimensions")  # other tables are replaced whole
+
+Names = Mapping[str, str | Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Request:
+    path: Path
+    codes: Mapping[str, str] | None = None
+    columns: Names = field(default_factory=dict)
+    where: Names = field(default_factory=dict)
+    source: str | None = None
+    design: Path | None = None
+    prolific: Path | None = None
+    versions: Collection[str] = ()
+
+    def over(self, saved: Import, rubric: Rubric) -> Import:
+        roles = [*Columns.model_fields, *([] if rubric.plain else rubric.scales)]
+        for role in self.columns.keys() - set(roles):
+            raise EmpathyKitError(f"A column cannot hold '{role}'. {suggest(role, roles)}")
+        if rubric.plain and (saved.dimensions or "dimension" in self.columns):
+            raise EmpathyKitError(
+                f"The study names no rubric, so it has no dimensions. Name one in {DESIGN}, or "
+                "choose one question's rows with --where."
+            )
+        fields = saved.model_dump()
+        fields["dimensions"] = {
+            rubric.require(name, f"{IMPORT}, [dimensions]").name: columns
+            for name, columns in saved.dimensions.items()
+        }
+        for name, given in self._given().items():
+            fields[name] = fields[name] | given if name in _ADDED_TO else given
+        try:
+            return Import.model_validate(fields)
+        except ValidationError as error:
+            part = error.errors()[0]["loc"][0]
+            raise EmpathyKitError(f"Each entry of `{part}` needs some text as its value.") from None
+
+    def _given(self) -> dict[str, dict[str, object]]:
+        roles = {key: v for key, v in self.columns.items() if key in Columns.model_fields}
+        dimensions = {key: v for key, v in self.columns.items() if key not in roles}
+        tables = {"columns": roles, "dimensions": dimensions, "where": self.where}
+        given: dict[str, dict[str, object]] = {
+            name: {key: v if isinstance(v, str | int) else list(v) for key, v in table.items()}
+            for name, table in tables.items()
+            if table
+        }
+        if self.codes is not None:
+            given["codes"] = {str(code): label for code, label in self.codes.items()}
+        return given
+
+    def save(self, root: Path) -> None:
+        """Write the columns, filter and codes into the study, keeping the file's comments."""
+        import tomlkit
+
+        document = tomlkit.parse(files.read_text(root / IMPORT))
+        for name, given in self._given().items():
+            table = document.setdefault(name, tomlkit.table())
+            for key in [] if name in _ADDED_TO else list(table):
+                del table[key]
+            for key, value in given.items():
+                table[key] = value[0] if isinstance(value, list) and len(value) == 1 else value
+        files.write_text(root / IMPORT, tomlkit.dumps(document))
+
+
+@dataclass
+class Finder:
+    """Finds declared columns. A saved name may be meant for another platform's files."""
+
+    file: str
+    columns: Sequence[Column]
+    notes: list[str] = field(default_factory=list)
+
+    def find(self, patterns: Sequence[str], is_saved: bool) -> list[Column]:
+        found = []
+        for pattern in patterns:
+            own = called(pattern, self.columns, self.file)
+            if not own and "," in pattern:  # a list, and not a question with a comma in it
+                own = self.find(re.split(r"\s*,\s*", pattern), is_saved)
+            elif not own:
+                is_typo = nearest(pattern, (column.title for column in self.columns), cutoff=0.85)
+                if not is_saved or is_typo:
+                    raise absent(self.file, pattern, self.columns)
+                self.notes.append(f"'{pattern}', in {IMPORT}, is no column here, so was not used.")
+            found += own
+        return found
+
+
+def numbered_in_order(declared: dict[str, list[Column]], options: Import) -> None:
+    """Lists that the user wrote out side by side are paired in that order."""
+    listed = [
+        role
+        for role in ("rater", "item", "source", "rating", *options.dimensions)
+        if len(declared.get(role, ())) > 1 and "*" not in "".join(options.named(role))
+    ]
+    rated = {"rating", *options.dimensions}.intersection(listed)
+    if rated and len(listed) > len(rated):
+        if len({len(declared[role]) for role in listed}) > 1:
+            sizes = ", ".join(f"{len(declared[role])} for {role}" for role in listed)
+            raise EmpathyKitError(f"The lists of columns differ in length: {sizes}. Pair them all.")
+        for role in listed:
+            declared[role] = [replace(c, number=at) for at, c in enumerate(declared[role], 1)]

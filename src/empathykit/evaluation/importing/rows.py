@@ -1,0 +1,250 @@
+"""Each row of a sheet gives ratings, is dropped with a reason, or stops the import."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import islice
+
+from empathykit.errors import EmpathyKitError, suggest
+from empathykit.evaluation.importing.extras import Checks, Questionnaire
+from empathykit.evaluation.importing.layout.refusals import IN_ORDER
+from empathykit.evaluation.importing.layout.slots import Slot
+from empathykit.evaluation.importing.layout.vocabulary import Vocabulary
+from empathykit.evaluation.importing.participants import Piece, participant_in
+from empathykit.evaluation.importing.sheet import SEVERAL, Sheet, Work, seconds_in
+from empathykit.evaluation.importing.versions import Key
+from empathykit.io.tables import whole_number
+from empathykit.study.records import digest
+from empathykit.study.settings import IMPORT
+from empathykit.study.store.pseudonyms import clean_id
+from empathykit.study.store.submissions import UNFINISHED, VOID
+
+SET_ASIDE = VOID | UNFINISHED
+
+_PLAIN = Work()
+
+
+@dataclass
+class Harvest:
+    """What the sheets of one import have given so far."""
+
+    rows: int = 0
+    pieces: dict[tuple[str, ...], Piece] = field(default_factory=dict)
+    dropped: Counter[str] = field(default_factory=Counter)  # reason -> rows
+    blanks: int = 0  # items shown but not rated, in rows that have other ratings
+    first_seen: dict[Key, str] = field(default_factory=dict)  # response -> place
+
+
+@dataclass
+class RowReader:
+    sheet: Sheet
+    slots: Sequence[Slot]
+    vocabulary: Vocabulary
+    checks: Checks
+    questionnaire: Questionnaire
+    seconds: int | None
+    source: str | None
+    harvest: Harvest
+
+    def __post_init__(self) -> None:
+        self._table = self.sheet.table
+        self._key = cache(lambda item, source: (item, source))  # one tuple for each response
+        self._ids: dict[str, str] = {}
+        self._anonymous: Counter[str] = Counter()
+        self._sole = self._sole_rater()
+        self._rubric = self.vocabulary.scales.rubric
+        self._position = self.vocabulary.scales.reader(self.sheet.platform)
+        first = self.slots[0].dimension
+        self._checked = first if isinstance(first, str) else self._rubric.dimensions[0].name
+        self.started: list[Piece] = []  # those that this sheet is the first to give
+        by_response = defaultdict(list)
+        for slot in self.slots:
+            if isinstance(slot.item, int):
+                by_response[slot.item, slot.source, slot.raters, slot.dimension].append(slot.rating)
+        # Columns for the same response, as when each arm has its own copy of a question.
+        self._twins = [(key[0], own) for key, own in by_response.items() if len(own) > 1]
+
+    def read(self, row: int) -> None:
+        work = self.sheet.work[row] if self.sheet.work else _PLAIN
+        cells = self._table.rows[row]
+        reason = SET_ASIDE.get(work.status)
+        pieces: dict[str, Piece] = {}
+        given = blanks = 0
+        why_none = "empty annotation" if self.sheet.platform == "Label Studio" else "no rating"
+        raters = participant = None
+        for slot in self.slots:
+            if slot.raters != raters:
+                raters, participant = slot.raters, self._participant(row, slot, work)
+                if participant and participant not in pieces:
+                    pieces[participant] = self._piece(participant, work, row)
+            item = cells[slot.item] if isinstance(slot.item, int) else slot.item
+            if self.vocabulary.is_blank(cells[slot.rating]):
+                blanks += isinstance(slot.item, int) and bool(item)
+            elif not item and self.sheet.has_other_trials:
+                why_none = "a trial with no item, such as an instruction"
+            elif not participant:
+                why_none = "no participant id"
+                if not (reason or self.sheet.is_survey):
+                    raise self._no_rater(row, slot)
+            elif check := self.checks.items.get(item.casefold()):
+                why_none = "an attention check"
+                if not reason and self._dimension(row, slot) in (self._checked, None):
+                    self.checks.mark(pieces[participant], check, row, slot.rating)
+            else:
+                try:
+                    found = self._response(row, slot, item), *self._rating(row, slot)
+                except EmpathyKitError:
+                    if reason:  # work that was set aside may hold anything
+                        continue
+                    raise
+                pieces[participant].given.append((self.harvest.rows + row, *found))
+                given += 1
+        for shown, columns in () if reason else self._twins:
+            self._require_one_answer(row, shown, columns)
+            blanks -= len(columns) - 1 if cells[shown] else 0
+        if reason or not given:
+            self.harvest.dropped[reason or why_none] += 1
+        else:
+            self.harvest.blanks += blanks
+        seconds = work.seconds if self.seconds is None else seconds_in(cells[self.seconds])
+        if given and seconds is not None:
+            for piece in pieces.values():
+                piece.seconds = seconds + (0 if piece.key else piece.seconds or 0)
+
+    def _require_one_answer(self, row: int, item: int, columns: list[int]) -> None:
+        cells, header = self._table.rows[row], self._table.header
+        filled = [column for column in columns if not self.vocabulary.is_blank(cells[column])]
+        if len(filled) > 1:
+            raise self._error(
+                row,
+                filled[1],
+                f"this and '{header[filled[0]]}' are both ratings of the item in '{header[item]}'. "
+                f"Name only one with --column rating=NAME. {IN_ORDER}",
+            )
+
+    def _piece(self, participant: str, work: Work, row: int) -> Piece:
+        name = (participant.casefold(), self.sheet.platform, work.key, work.status)
+        if (piece := self.harvest.pieces.get(name)) is None:
+            piece = Piece(participant, self.sheet.platform, work.key, work.status, ids=work.ids)
+            self.harvest.pieces[name] = piece
+            self.started.append(piece)
+        if (self.checks.columns or self.questionnaire.scored) and work.status not in SET_ASIDE:
+            self.checks.read(piece, row)
+            self.questionnaire.read(piece, row)
+        return piece
+
+    def _participant(self, row: int, slot: Slot, work: Work) -> str:
+        cells = self._table.rows[row]
+        for place in slot.raters:
+            if isinstance(place, str):
+                return clean_id(place)
+            if (name := self._ids.get(cells[place])) is None:
+                name = self._ids[cells[place]] = participant_in(self._table, row, place)
+            if name:
+                return name
+        if slot.raters or work.key:
+            return self._sole if slot.raters else work.key
+        # Named by content, so that a later export, or one saved by a spreadsheet, agrees.
+        minute = cells[0].split(":")[1][:2] if ":" in cells[0] else ""
+        answers = [(s.item, s.source, self.vocabulary.rating(cells[s.rating])) for s in self.slots]
+        name = digest(minute, [answer for answer in answers if answer[2]])[:10]
+        self._anonymous[name] += 1
+        return f"anonymous-{name}-{self._anonymous[name]}"
+
+    def _sole_rater(self) -> str:
+        """A file of one person's trials may give their id in just one of them."""
+        place = next(iter(self.slots[0].raters), None)
+        if not self.sheet.has_other_trials or not isinstance(place, int):
+            return ""
+        names = {clean_id(cell) for cell in {row[place] for row in self._table.rows}} - {""}
+        return names.pop() if len(names) == 1 else ""
+
+    def _response(self, row: int, slot: Slot, cell: str) -> Key:
+        cells, vocabulary = self._table.rows[row], self.vocabulary
+        item, source = vocabulary.response(cell)
+        if item is None:
+            raise self._unknown(row, int(slot.item), "an item", vocabulary.items)
+        again = slot.item_again
+        if again is not None and cells[again] and vocabulary.response(cells[again])[0] != item:
+            raise self._disagrees(row, again, "item", item)
+        if source is None:
+            place = slot.source
+            source = vocabulary.source(cells[place]) if isinstance(place, int) else place
+            if source is None and isinstance(place, int):
+                if self.source is None or (cells[place] and self._names_sources(place)):
+                    raise self._unknown(row, place, "a source", vocabulary.sources)
+                source = self.source
+            elif source is None:
+                raise self._error(row, int(slot.item), f"'{cell}' names no source. Add it.")
+        again = slot.source_again
+        if again is not None and vocabulary.source(cells[again]) not in (None, source):
+            raise self._disagrees(row, again, "source", source)
+        if self.source not in (None, source):
+            raise self._error(
+                row, slot.rating, f"this rating is of '{source}'. Leave out --source {self.source}."
+            )
+        key = self._key(item, source)
+        if key not in self.harvest.first_seen:
+            self.harvest.first_seen[key] = self._table.place(row, slot.rating)
+        return key
+
+    def _names_sources(self, column: int) -> bool:
+        """A column that is merely called `condition` gives way to --source."""
+        return any(self.vocabulary.source(row[column]) for row in islice(self._table.rows, 50))
+
+    def _dimension(self, row: int, slot: Slot) -> str | None:
+        if isinstance(slot.dimension, str):
+            return slot.dimension
+        return self.vocabulary.scales.dimension(self._table.rows[row][slot.dimension])
+
+    def _rating(self, row: int, slot: Slot) -> tuple[str, int]:
+        column, cells = slot.rating, self._table.rows[row]
+        if (dimension := self._dimension(row, slot)) is None:
+            name = cells[int(slot.dimension)][:200]
+            fix = f"{suggest(name, self._rubric.scales)} To leave such rows out, use --where."
+            problem = f"'{name}' is not a dimension of this study. {fix}"
+            raise self._error(row, int(slot.dimension), problem)
+        if (rating := self._position(dimension, cell := cells[column])) is not None:
+            return dimension, rating
+        labels = self._rubric.scales[dimension]
+        if SEVERAL in cell:
+            raise self._error(row, column, f"there are several answers ({cell}). Keep one.")
+        if whole_number(cell) is not None:
+            example = ",".join(f"{code}={label}" for code, label in enumerate(labels, 1))
+            fix = f"Numbers are never guessed. Say what each means, for example --codes {example}."
+        else:
+            fix = (
+                f"{suggest(cell, labels)} Correct it, or declare it under [codes] in {IMPORT}, "
+                "or in `missing` there if it is no rating."
+            )
+        scale = "the scale" if self._rubric.plain else f"the scale of {dimension}"
+        raise self._error(row, column, f"'{cell[:200]}' is not a label of {scale}. {fix}")
+
+    def _unknown(self, row: int, column: int, what: str, names: list[str]) -> EmpathyKitError:
+        cell = self._table.rows[row][column]
+        if not cell:
+            return self._error(row, column, "the cell is empty. Fill it in, or remove the row.")
+        table = "[attention] if it is a check" if what == "an item" else "[sources] if it is a code"
+        return self._error(
+            row,
+            column,
+            f"'{cell[:200]}' is not {what} of this study. {suggest(cell[:200], names)} "
+            f"In {IMPORT}, declare it under {table}.",
+        )
+
+    def _disagrees(self, row: int, column: int, role: str, headed: str) -> EmpathyKitError:
+        return self._error(
+            row,
+            column,
+            f"this is not '{headed}', which the rating's heading names. If this column is right, "
+            f"name it with --column {role}=NAME.",
+        )
+
+    def _no_rater(self, row: int, slot: Slot) -> EmpathyKitError:
+        column = int(slot.raters[0])
+        state = "holds no id" if self._table.rows[row][column] else "is empty"
+        return self._error(row, column, f"the cell {state}. Fill it in, or remove the row.")
+
+    def _error(self, row: int, column: int, problem: str) -> EmpathyKitError:
+        return EmpathyKitError(f"{self._table.place(row, column)}: {problem} Nothing was imported.")

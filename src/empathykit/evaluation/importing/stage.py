@@ -1,0 +1,224 @@
+"""The `import` stage: stores people's ratings under pseudonyms, all of a file or none of it."""
+
+import gc
+import re
+import secrets
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from empathykit.errors import listing
+from empathykit.evaluation.importing.merging import Merge
+from empathykit.evaluation.importing.reading import read_export
+from empathykit.evaluation.importing.request import Request
+from empathykit.evaluation.importing.rows import SET_ASIDE
+from empathykit.evaluation.participants import after_import
+from empathykit.progress import counted
+from empathykit.study.records import STARTED, Batch, Submission, topic
+from empathykit.study.settings import Settings
+from empathykit.study.store import Store
+from empathykit.study.store.contents import Contents
+from empathykit.study.store.pseudonyms import EMAIL, IP_ADDRESS, MTURK_ID, PROLIFIC_ID, Pseudonyms
+from empathykit.study.views.exclusions import People
+
+
+@dataclass(frozen=True)
+class Imported:
+    """What became of each row of a file: `rows` is `kept` plus all of `dropped`."""
+
+    file: str
+    layout: str
+    rows: int
+    kept: int
+    new: int  # ratings
+    dropped: dict[str, int]  # reason -> rows
+    skipped: dict[str, int]  # reason -> ratings in the rows that were kept
+    notes: list[str]
+    # Of a preview: the file's ratings that count, as rater, item, source, (under a rubric)
+    # dimension, and label.
+    ratings: list[tuple[str, ...]] = field(default_factory=list, repr=False)
+    unit: str = "ratings"  # or applicability "labels": a preview has rater, item, dimension, label
+
+    def __str__(self) -> str:
+        lines = [
+            f"{self.file} ({self.layout}): {self.rows:,} rows, {self.kept:,} kept, "
+            f"{self.new:,} new {self.unit}."
+        ]
+        lines += [f"  {count:,} dropped: {reason}" for reason, count in self.dropped.items()]
+        lines += [
+            f"  {count:,} not added from the kept rows: {reason}"
+            for reason, count in self.skipped.items()
+        ]
+        return "\n".join(lines + self.notes)
+
+
+def import_ratings(settings: Settings, store: Store, request: Request, preview: bool) -> Imported:
+    with _no_collecting():
+        if preview:
+            return _import(settings, store, request, preview)
+        with store.writing():
+            return _import(settings, store, request, preview)
+
+
+@contextmanager
+def _no_collecting() -> Iterator[None]:
+    """Searching millions of rows for cycles again and again makes the cost more than linear."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def _import(settings: Settings, store: Store, request: Request, preview: bool) -> Imported:
+    from empathykit.evaluation.label_importing import import_labels  # which imports `Imported`
+
+    if labels := import_labels(settings, store, request, preview):
+        return labels
+    contents = store.load()
+    reading = read_export(request, settings, contents)
+    pseudonyms = Pseudonyms(store, contents, create=not preview)
+    merge = Merge(settings, contents, reading, pseudonyms, secrets.token_hex(10))
+
+    on_prolific = len(reading.prolific) - merge.prolific_dropped.total()
+    prolific = {"rows": len(reading.prolific), "kept": on_prolific}
+    prolific_dropped = dict(merge.prolific_dropped)
+    layout = listing(
+        f"{name}, {n:,} files" if n > 1 else name for name, n in reading.platforms.items()
+    )
+    counts = (reading.harvest.rows, merge.kept, len(merge.ratings), dict(merge.dropped))
+    if not layout:
+        layout, counts = "Prolific", (len(reading.prolific), on_prolific, 0, prolific_dropped)
+    details = dict(zip(("rows", "kept", "new", "dropped"), counts, strict=True))
+    details |= {"skipped": dict(merge.skipped), "layout": layout}
+    batch = Batch(
+        id=merge.batch,
+        kind="import",
+        origin=without_ids(request.path.absolute().name, _named_in(merge)),
+        details=details
+        | {"columns": reading.columns, "codes": reading.codes, "sha256": reading.sha256}
+        | ({"prolific": prolific | {"dropped": prolific_dropped}} if reading.prolific else {})
+        | {"key_check": pseudonyms.key_check},
+    )
+    ratings = merge.revived + merge.ratings
+    after = contents.plus(ratings, list(merge.raters.values()), [batch], merge.submissions)
+    if not preview and _is_news(merge, after):
+        _store(store, batch, merge)
+
+    notes = []
+    if reading.columns:
+        notes.append("Columns: " + "; ".join(f"{k} = {v}" for k, v in reading.columns.items()))
+    if reading.codes and reading.columns:
+        notes.append("Codes: " + ", ".join(f"{code} = {to}" for code, to in reading.codes.items()))
+    if reading.prolific and reading.platforms:
+        reasons = "".join(f", {count:,} dropped: {why}" for why, count in prolific_dropped.items())
+        notes.append(f"Prolific: {len(reading.prolific):,} rows, {on_prolific:,} kept{reasons}.")
+    people = People(settings, after)
+    notes += [*reading.notes, *_cautions(merge, after)]
+    own = merge.names.keys() if reading.platforms else people.ratings.keys()
+    notes += after_import(people, pseudonyms.ids() | merge.names, own, preview)
+    counting = _counting(merge, people) if preview else []
+    return Imported(str(request.path), layout, *counts, dict(merge.skipped), notes, counting)
+
+
+def _named_in(merge: Merge) -> set[str]:
+    """Everyone in the file, and so also those whose rows are dropped since they withdrew."""
+    return {*merge.names.values(), *(p.participant for p in merge.reading.harvest.pieces.values())}
+
+
+def without_ids(name: str, participants: Iterable[str] = ()) -> str:
+    """A file may be named after its participant, and the name is stored."""
+    stem, dot, suffix = name.rpartition(".") if "." in name else (name, "", "")
+    for participant in sorted(participants, key=len, reverse=True):
+        if participant.casefold() in stem.casefold():
+            whole = rf"(?<![^\W_]){re.escape(participant)}(?![^\W_])"
+            pattern = re.escape(participant) if len(participant) > 5 else whole
+            stem = re.sub(pattern, "ID", stem, flags=re.I) if len(participant) > 2 else stem
+    for usual in (EMAIL, IP_ADDRESS, PROLIFIC_ID, MTURK_ID):
+        stem = usual.sub("ID", stem)
+    return stem + dot + suffix
+
+
+def _is_seen(merge: Merge) -> bool:
+    return any(b.details.get("sha256") == merge.reading.sha256 for b in merge.contents.imports)
+
+
+def _is_news(merge: Merge, after: Contents) -> bool:
+    """The same file again leaves no trace, unless new settings find more in it."""
+    before = merge.contents
+
+    def state(submission: Submission | None) -> Submission | None:
+        return submission and replace(submission, given={})
+
+    telling = (s.id for s in merge.submissions if s.checks or s.seconds is not None)
+    return (
+        not _is_seen(merge)
+        or bool(merge.ratings)
+        or bool(merge.raters.keys() - before.raters.keys())
+        or after.voided != before.voided
+        or any(state(after.submissions[s]) != state(before.submissions.get(s)) for s in telling)
+    )
+
+
+def _store(store: Store, batch: Batch, merge: Merge) -> None:
+    """Nothing counts until the last line is written, so a crash leaves the study as it was."""
+    pseudonyms = merge.pseudonyms
+    named = (name for rater, name in merge.names.items() if rater != name)
+    pseudonyms.remember(named, merge.assignments)
+    details = {"key_check": pseudonyms.key_check}
+    store.batches.append([replace(batch, kind=STARTED, details=details)])
+    if merge.submissions:
+        store.submissions.append_all(merge.submissions)
+    if merge.raters:
+        store.raters.append_all(merge.raters.values())
+    if ratings := merge.revived + merge.ratings:
+        store.ratings.append_all(counted(ratings, "Storing ratings"))
+    store.batches.append([batch])
+
+
+def _counting(merge: Merge, people: People) -> list[tuple[str, ...]]:
+    rubric, responses = people.settings.rubric, merge.reading.responses
+    scales = rubric.scales
+    waiting: dict[str, dict[str, int | None]] = {}
+    rows = []
+    for piece in merge.reading.harvest.pieces.values():
+        rater = merge.rater(piece)
+        if piece.status in SET_ASIDE or rater in people.left_out or rater not in merge.names:
+            continue
+        if rater not in waiting:
+            waiting[rater] = {r.topic: r.rating for r in people.ratings.get(rater, ())}
+        for _, key, dimension, _ in piece.given:
+            if value := waiting[rater].pop(topic(responses[key].id, dimension), None):
+                asked = () if rubric.plain else (dimension,)
+                rows.append((merge.names[rater], *key, *asked, scales[dimension][value - 1]))
+    return rows
+
+
+def _cautions(merge: Merge, after: Contents) -> Iterator[str]:
+    before = merge.contents
+    stood = len(before.every_rating) + len(merge.ratings)
+    if change := len(after.every_rating) - stood:
+        what = "count again" if change > 0 else "no longer count"
+        yield f"Note: by this file's statuses, {abs(change):,} stored ratings {what}."
+    if _is_seen(merge):
+        yield (
+            "Note: this file was imported before, and what it stored then stays. To read it with "
+            "other codes or filters, take it back with --undo first."
+        )
+    outcomes = defaultdict(list)
+    for submission in merge.submissions:
+        for check, passed in submission.checks.items():
+            outcomes[check].append(passed)
+    for check, passes in outcomes.items():
+        if len(passes) > 1 and not any(passes):
+            yield f"Note: everyone failed the attention check '{check}'. Is its answer set rightly?"
+    counting = {response.id for response in before.responses.values()}
+    for source in sorted({r.source for r in merge.ratings if r.response not in counting}):
+        yield f"Note: these ratings are of an earlier version of '{source}'. It now counts again."
+    if merge.ratings and any(rating.simulated for rating in before.ratings):
+        yield "Note: with real ratings in the study, reports leave out the simulated crowd."
