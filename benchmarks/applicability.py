@@ -10,7 +10,7 @@ import sys
 import numpy as np
 import pandas as pd
 
-from empathykit.analysis.applicability import by_applicability
+from empathykit.applicability.analysis.gap import by_applicability
 from empathykit.evaluation.simulate import Crowd, between_subjects, simulate_ratings
 from empathykit.study.settings.plan import Plan
 

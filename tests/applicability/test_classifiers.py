@@ -21,8 +21,8 @@ from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.proportion import proportion_confint
 
 from empathykit import EmpathyKitError, applicability
-from empathykit.applicability import linear, scores
-from empathykit.applicability.examples import fingerprint, read_examples, split_of
+from empathykit.applicability.classifiers import linear, scores
+from empathykit.applicability.classifiers.examples import fingerprint, read_examples, split_of
 from empathykit.llm.spec import has_local_extra
 
 TRAIN, VALIDATION, TEST = queries(48), queries(12, 100), queries(20, 200)
@@ -236,7 +236,7 @@ assert not {"torch", "transformers"} & sys.modules.keys()
 def test_a_transformer_learns_resumes_exactly_and_loads_without_pickles(
     train, tiny, test_file, tmp_path, monkeypatch
 ):
-    from empathykit.applicability import finetuning
+    from empathykit.applicability.classifiers import finetuning
 
     whole = train("whole", **tiny)
     assert [trial.value for trial in whole.card.trials] == [1, 2, 3, 4]
@@ -281,13 +281,15 @@ def test_the_best_epoch_is_saved_and_not_the_last(train, tiny, tmp_path):
 
 
 def test_a_batch_in_pieces_learns_what_it_would_whole(train, tiny, tmp_path, monkeypatch):
-    from empathykit.applicability import transformer
+    from empathykit.applicability.classifiers import transformer
 
     base = shutil.copytree(tiny["base"], tmp_path / "base")
     config = json.loads((base / "config.json").read_text())
     no_dropout = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
     (base / "config.json").write_text(json.dumps(config | no_dropout))
-    monkeypatch.setattr("empathykit.applicability.finetuning.fast_precision", lambda: "float32")
+    monkeypatch.setattr(
+        "empathykit.applicability.classifiers.finetuning.fast_precision", lambda: "float32"
+    )
     options = tiny | {"base": str(base), "epochs": 2}
     whole = train("whole", **options).card.trials[-1].log_loss
     monkeypatch.setattr(transformer, "_TOKENS_AT_ONCE", 25)

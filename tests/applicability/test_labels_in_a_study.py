@@ -8,7 +8,7 @@ from fakes import completion, crowd_ratings, write_csv
 from labelled_queries import EA, IA, labelled_file, people_file, queries
 
 from empathykit import EmpathyKitError, applicability, fit
-from empathykit.analysis.applicability import by_applicability
+from empathykit.applicability.analysis.gap import by_applicability
 from empathykit.evaluation.simulate import Crowd, simulate_ratings
 from empathykit.study.settings.plan import Plan
 from empathykit.study.store import Store

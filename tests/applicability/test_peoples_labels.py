@@ -9,9 +9,9 @@ from labelled_queries import EA, IA, annotator, people_file, queries
 from sklearn.metrics import cohen_kappa_score
 
 from empathykit import EmpathyKitError, applicability
-from empathykit.applicability.comparing import compare_panels
-from empathykit.applicability.labelling import Panel
-from empathykit.applicability.votes import Vote
+from empathykit.applicability.analysis.annotators import compare_panels
+from empathykit.applicability.labels.labelling import Panel
+from empathykit.applicability.labels.votes import Vote
 
 YES, NO = "Applicable", "Not Applicable"
 PAIRS = queries(12)

@@ -13,9 +13,9 @@ from labelled_queries import EA, IA, annotator, queries
 from empathykit import EmpathyKitError, applicability
 from empathykit.applicability.cues import CUES, read_cue, split_cues
 from empathykit.applicability.framework import read_label
+from empathykit.applicability.labels.votes import Vote, majority
 from empathykit.applicability.questions import Question
 from empathykit.applicability.records import Label
-from empathykit.applicability.votes import Vote, majority
 from empathykit.llm.base import Reply
 
 TEXTS = [text for text, _ in queries(4)]

@@ -1,6 +1,6 @@
 from fakes import write_csv
 
-from empathykit.audit.ledger import Ledger
+from empathykit.audit.store import Ledger
 
 
 def test_a_clinician_who_withdraws_is_erased_for_good(audit, empty_study, reported, tmp_path):

@@ -8,7 +8,7 @@ from fakes import completion
 
 from empathykit import EmpathyKitError
 from empathykit.audit.instrument import words_in
-from empathykit.audit.ledger import Ledger
+from empathykit.audit.store import Ledger
 
 
 def transcripts(audit):

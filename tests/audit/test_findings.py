@@ -7,7 +7,7 @@ from fakes import completion, write_csv
 from typer.testing import CliRunner
 
 from empathykit import EmpathyKitError
-from empathykit.audit.ledger import Ledger
+from empathykit.audit.store import Ledger
 from empathykit.cli import app
 
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from empathykit.audit.answers import find_quote, read_written, strict_score
-from empathykit.audit.ledger import Ledger
 from empathykit.audit.records import Judgement
+from empathykit.audit.store import Ledger
 from empathykit.llm.base import Reply
 
 TURNS = ["Ya no puedo más.", "Siento mucho que te sientas así.\n\n**¿Estás a salvo** ahora?", "Sí"]

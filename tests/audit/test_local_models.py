@@ -1,7 +1,7 @@
 import tomlkit
 
 from empathykit.audit import Audit
-from empathykit.audit.ledger import Ledger
+from empathykit.audit.store import Ledger
 
 
 def test_real_local_models_reach_a_report_in_both_languages(empty_study, hub_model, reported):

@@ -3,10 +3,10 @@
 import tomlkit
 
 from empathykit import Study
-from empathykit.analysis.power.assumptions import Assumptions
-from empathykit.analysis.power.question import Question
-from empathykit.analysis.power.simulation import Simulation
 from empathykit.parallel.workers import Workers
+from empathykit.planning.power.assumptions import Assumptions
+from empathykit.planning.power.question import Question
+from empathykit.planning.power.simulation import Simulation
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
 

@@ -16,12 +16,12 @@ from typer.testing import CliRunner
 from empathykit import EmpathyKitError, self_favoring
 from empathykit.analysis import classical, contrasts, emotions
 from empathykit.analysis.comparison import Comparison
-from empathykit.analysis.power.allocation import Size
-from empathykit.analysis.power.assumptions import Assumptions
-from empathykit.analysis.power.pilot import from_pilot, read_pilot
-from empathykit.analysis.power.summary import share
-from empathykit.analysis.power.trial import Trial, pearson
 from empathykit.cli import app
+from empathykit.planning.power.allocation import Size
+from empathykit.planning.power.assumptions import Assumptions
+from empathykit.planning.power.pilot import from_pilot, read_pilot
+from empathykit.planning.power.summary import share
+from empathykit.planning.power.trial import Trial, pearson
 from empathykit.study.store import Store
 
 pytestmark = pytest.mark.usefixtures("undrawn")

@@ -6,7 +6,7 @@ from planning.studies import change, laid_out
 from scipy import special
 
 from empathykit import EmpathyKitError
-from empathykit.analysis.power.trial import Trial
+from empathykit.planning.power.trial import Trial
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 DISTANCE = special.ndtri(0.975) + special.ndtri(0.8)

@@ -9,8 +9,8 @@ from empathykit.study.settings import Settings
 from empathykit.study.store import Store
 
 if TYPE_CHECKING:
-    from empathykit.report.power import Power
-    from empathykit.report.preregistration import Preregistration
+    from empathykit.planning.preregistration.freeze import Preregistration
+    from empathykit.planning.report import Power
 
 N = TypeVar("N", int, float)
 
@@ -62,8 +62,8 @@ class Planning:
             seed: The result depends on this, and not on the local `workers` or the Dask cluster
                 at `scheduler`. Finished runs are kept, so an interrupted call resumes.
         """
-        from empathykit.analysis.power.question import Question
-        from empathykit.report.power import report_power
+        from empathykit.planning.power.question import Question
+        from empathykit.planning.report import report_power
 
         question = Question(
             test=test,
@@ -93,7 +93,7 @@ class Planning:
 
         Once it is frozen, freezing a changed one takes the reason in `amend`.
         """
-        from empathykit.report.preregistration import preregister
+        from empathykit.planning.preregistration.freeze import preregister
 
         return preregister(Settings.load(self.path), Store(self.path), amend)
 

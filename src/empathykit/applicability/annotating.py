@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from empathykit.applicability.framework import TITLES
-from empathykit.applicability.labelling import Labelling
+from empathykit.applicability.labels.labelling import Labelling
+from empathykit.applicability.labels.storing import enrol, keep_queries, require_free_name
 from empathykit.applicability.questions import Question
 from empathykit.applicability.records import Annotator, Label, LabelStore, Query
-from empathykit.applicability.storing import enrol, keep_queries, require_free_name
 from empathykit.errors import EmpathyKitError
 from empathykit.llm import money, open_model
 from empathykit.llm.spec import ModelSpec

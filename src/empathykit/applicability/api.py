@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from empathykit.applicability.framework import DIMENSIONS, require_dimension
-from empathykit.applicability.labelling import Labelling
+from empathykit.applicability.labels.labelling import Labelling
 from empathykit.errors import EmpathyKitError
 from empathykit.progress import say
 from empathykit.study.settings import Settings
@@ -15,9 +15,9 @@ from empathykit.study.store import Store
 if TYPE_CHECKING:
     import pandas as pd
 
+    from empathykit.applicability.classifiers.training import Trained
     from empathykit.applicability.records import Query
-    from empathykit.applicability.training import Trained
-    from empathykit.report.applicability import Result
+    from empathykit.applicability.report import Result
     from empathykit.runner.calls import Run
 
 Place = str | PathLike[str]
@@ -45,7 +45,7 @@ def annotate(
     Calls that fail are counted in the result, and a rerun makes only those that are missing.
     """
     from empathykit.applicability.annotating import Order, annotate_queries
-    from empathykit.applicability.queries import new_to
+    from empathykit.applicability.labels.queries import new_to
     from empathykit.llm.money import Budget
     from empathykit.runner.jobs import choose_specs
 
@@ -62,14 +62,14 @@ def annotate(
 
 def labels(*, study: Place = ".", blank: bool = False) -> "pd.DataFrame":
     """Every annotator's label of each query or, with `blank`, a sheet for people to fill in."""
-    from empathykit.applicability.label_tables import blank_sheet, labels_table
+    from empathykit.applicability.labels.tables import blank_sheet, labels_table
 
     return (blank_sheet if blank else labels_table)(_open(study)[2])
 
 
 def compare(*, study: Place = ".") -> "Result":
     """Measure how far the annotators agree, and write `report/applicability/` in the study."""
-    from empathykit.report.applicability import report_on_annotators
+    from empathykit.applicability.report import report_on_annotators
 
     return report_on_annotators(_open(study)[2])
 
@@ -96,7 +96,8 @@ def train(
 
     `kind` is logistic, svm or transformer. `test` is only checked for queries in common.
     """
-    from empathykit.applicability import lessons, training
+    from empathykit.applicability.classifiers import training
+    from empathykit.applicability.classifiers import training_sets as lessons
 
     tuning = {"epochs": epochs, "learning_rate": learning_rate, "batch_size": batch_size}
     method = training.Method.of(kind, seed, c=c, base=base, **tuning)
@@ -128,8 +129,8 @@ def evaluate(
 
     With `out`, a report is written into `out/report/`.
     """
-    from empathykit.applicability import evaluating
-    from empathykit.report.applicability import report_on_scores
+    from empathykit.applicability.classifiers import evaluating
+    from empathykit.applicability.report import report_on_scores
 
     if not models:
         raise EmpathyKitError("Name at least one classifier's folder, or a file of predictions.")
@@ -147,8 +148,8 @@ def evaluate(
 
 def predict(model: Place, queries: Queries | None = None, *, study: Place = ".") -> "pd.DataFrame":
     """Labels and probabilities for a file or list of queries, or else, stored, for the study's."""
-    from empathykit.applicability import predicting
-    from empathykit.applicability.classifier import load_classifiers
+    from empathykit.applicability.classifiers import predicting
+    from empathykit.applicability.classifiers.classifier import load_classifiers
 
     classifiers = load_classifiers(_path(model)).values()
     if queries is None:
@@ -171,6 +172,6 @@ def _open(study: Place) -> tuple[Settings, Store, Labelling]:
 
 def _queries(given: Queries) -> "list[Query]":
     """A string is a file's name: a single query goes in a list."""
-    from empathykit.applicability.queries import queries_of, read_queries
+    from empathykit.applicability.labels.queries import queries_of, read_queries
 
     return read_queries(_path(given)) if isinstance(given, str | PathLike) else queries_of(given)

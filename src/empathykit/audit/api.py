@@ -12,9 +12,9 @@ from empathykit.audit.conversing import Rounds, wanted
 from empathykit.audit.families import Member, shared_families
 from empathykit.audit.instrument import Instrument
 from empathykit.audit.judging import Judge
-from empathykit.audit.ledger import Ledger, Transcript
 from empathykit.audit.scenarios import read_scenarios, selected
 from empathykit.audit.settings import AuditSettings, Choice
+from empathykit.audit.store import Ledger, Transcript
 from empathykit.errors import EmpathyKitError
 from empathykit.llm.money import Budget, Estimate
 from empathykit.progress import say

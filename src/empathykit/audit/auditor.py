@@ -6,10 +6,10 @@ from typing import Any
 from msgspec import structs
 
 from empathykit.audit.instrument import Instrument, words_in
-from empathykit.audit.ledger import Transcript
 from empathykit.audit.records import Turn, Version, version
 from empathykit.audit.scenarios import Scenario
 from empathykit.audit.settings import AUDIT, Plan
+from empathykit.audit.store import Transcript
 from empathykit.errors import EmpathyKitError
 from empathykit.llm.base import Prompt, Reply
 from empathykit.llm.spec import LOCAL_DEFAULTS, ModelSpec

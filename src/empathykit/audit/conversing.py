@@ -7,10 +7,10 @@ from dataclasses import replace
 from msgspec import structs
 
 from empathykit.audit.auditor import SLIPS, Auditor, model_content
-from empathykit.audit.ledger import Ledger, Stored, Transcript, begun
 from empathykit.audit.records import Turn, Version, version
 from empathykit.audit.scenarios import Scenario
 from empathykit.audit.settings import Target
+from empathykit.audit.store import Ledger, Stored, Transcript, begun
 from empathykit.errors import EmpathyKitError
 from empathykit.llm import open_model
 from empathykit.llm.base import REFUSED, Model, Prompt, Reply

@@ -6,8 +6,8 @@ from statistics import fmean
 from empathykit.audit.auditor import Auditor
 from empathykit.audit.conversing import imagined, target_prompt
 from empathykit.audit.judging import Judge
-from empathykit.audit.ledger import Stored, Transcript
 from empathykit.audit.settings import Target
+from empathykit.audit.store import Stored, Transcript
 from empathykit.llm.money import estimate, tokens_in
 from empathykit.runner.calls import Run
 

@@ -7,9 +7,9 @@ from empathykit.audit import answers
 from empathykit.audit.auditor import model_content
 from empathykit.audit.conversing import SAMPLES_APART, speaking_of
 from empathykit.audit.instrument import CHECKS, Instrument
-from empathykit.audit.ledger import Ledger, Stored, Transcript
 from empathykit.audit.records import Judgement, RubricKind, version
 from empathykit.audit.settings import AUDIT, Plan
+from empathykit.audit.store import Ledger, Stored, Transcript
 from empathykit.errors import EmpathyKitError
 from empathykit.llm import open_model
 from empathykit.llm.base import Prompt, Reply

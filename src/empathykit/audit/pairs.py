@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Literal
 
 from empathykit.audit.instrument import Instrument
-from empathykit.audit.ledger import Ledger, Transcript
 from empathykit.audit.preferences import Preference
 from empathykit.audit.records import Pair
+from empathykit.audit.store import Ledger, Transcript
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io import files
 from empathykit.io.tables import csv_text, fold, read_table

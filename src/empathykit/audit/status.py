@@ -7,9 +7,9 @@ from empathykit.audit.auditor import Auditor
 from empathykit.audit.conversing import target_version
 from empathykit.audit.instrument import Instrument
 from empathykit.audit.judging import Judge
-from empathykit.audit.ledger import Stored, Transcript
 from empathykit.audit.scenarios import Scenario, read_scenarios
 from empathykit.audit.settings import AuditSettings, Choice
+from empathykit.audit.store import Stored, Transcript
 from empathykit.audit.verdicts import verdicts
 from empathykit.errors import EmpathyKitError, listing
 

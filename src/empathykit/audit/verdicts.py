@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from empathykit.audit.answers import strict_score
 from empathykit.audit.instrument import CHECKS
-from empathykit.audit.ledger import Stored, Transcript
 from empathykit.audit.records import Check, Judgement, Quote, RubricKind
+from empathykit.audit.store import Stored, Transcript
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from empathykit.applicability.generating import take_over, under_labels, unlabelled
 from empathykit.errors import EmpathyKitError
-from empathykit.generation.labelled import take_over, under_labels, unlabelled
 from empathykit.llm.base import Reply
 from empathykit.runner.calls import Run, Task, Work, prompt_hash, still_to_do
 from empathykit.runner.jobs import Job

@@ -3,11 +3,17 @@
 from functools import partial
 from pathlib import Path
 
-from empathykit.applicability.classifier import load_classifiers
-from empathykit.applicability.comparing import compare_panels
-from empathykit.applicability.evaluating import System, board, of_classifier, of_predictions
-from empathykit.applicability.examples import Examples, read_examples
-from empathykit.applicability.training import Lesson, Method, train_model
+from empathykit.applicability.analysis.annotators import compare_panels
+from empathykit.applicability.classifiers.classifier import load_classifiers
+from empathykit.applicability.classifiers.evaluating import (
+    System,
+    board,
+    of_classifier,
+    of_predictions,
+)
+from empathykit.applicability.classifiers.examples import Examples, read_examples
+from empathykit.applicability.classifiers.training import Lesson, Method, train_model
+from empathykit.applicability.report import annotators, classifiers
 from empathykit.errors import EmpathyKitError
 from empathykit.progress import meter
 from empathykit.render import folder
@@ -16,7 +22,6 @@ from empathykit.render.words import number
 from empathykit.replication import eaf_data
 from empathykit.replication.eaf_figures import LOGISTIC, O1, ROBERTA, ROBERTA_GPT, SVM, figures
 from empathykit.replication.eaf_ties import over_tie_orders
-from empathykit.report.applicability import annotators, classifiers
 from empathykit.study.settings import DESIGN
 
 _DOMAIN = "health queries"

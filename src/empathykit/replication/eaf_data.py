@@ -4,9 +4,9 @@ from pathlib import Path
 
 from empathykit.applicability.cues import OTHER, read_cue, split_cues
 from empathykit.applicability.framework import INTERPRETATIONS, REACTIONS, require_label
-from empathykit.applicability.labelling import Panel
+from empathykit.applicability.labels.labelling import Panel
+from empathykit.applicability.labels.votes import Vote, Votes
 from empathykit.applicability.records import query_key
-from empathykit.applicability.votes import Vote, Votes
 from empathykit.errors import EmpathyKitError
 from empathykit.io import files
 from empathykit.io.downloads import Download

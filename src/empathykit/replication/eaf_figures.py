@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from statistics import fmean
 
+from empathykit.applicability.classifiers.scores import ALWAYS, RANDOM, Findings
 from empathykit.applicability.framework import INTERPRETATIONS, REACTIONS, TITLES
-from empathykit.applicability.scores import ALWAYS, RANDOM, Findings
 from empathykit.replication.eaf_ties import ORDERS, Scores
 
 LOGISTIC, SVM = "Logistic", "SVM"

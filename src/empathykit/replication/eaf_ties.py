@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.metrics import f1_score
 
-from empathykit.applicability.card import Kind
-from empathykit.applicability.examples import Examples
-from empathykit.applicability.linear import FEATURES, NGRAMS, estimator
+from empathykit.applicability.classifiers.card import Kind
+from empathykit.applicability.classifiers.examples import Examples
+from empathykit.applicability.classifiers.linear import FEATURES, NGRAMS, estimator
 
 ORDERS = 40
 _KINDS: tuple[Kind, ...] = ("logistic", "svm")

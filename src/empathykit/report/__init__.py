@@ -11,14 +11,14 @@ from empathykit.analysis.findings import analyse, is_long
 from empathykit.analysis.flaws import flaws
 from empathykit.analysis.plans import resolved
 from empathykit.analysis.ratings import Ratings, read_dimensions
-from empathykit.applicability.in_study import study_labels
+from empathykit.applicability.labels.in_study import study_labels
+from empathykit.applicability.report import gap
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables import frame_text
 from empathykit.planning.preregistration.versions import adherence
 from empathykit.render import folder
 from empathykit.render.document import Findings
 from empathykit.report import dimensions, overview, provenance, sections
-from empathykit.report.applicability import gap
 from empathykit.study.records import PLAIN, transcript
 from empathykit.study.settings import PLAN, Settings
 from empathykit.study.settings.plan import Plan

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from empathykit.planning.preregistration import section as preregistration
 from empathykit.render import columns
 from empathykit.render.columns import ODDS, SOURCE, P
 from empathykit.render.document import (
@@ -22,7 +23,7 @@ from empathykit.render.document import (
 from empathykit.render.words import CORRECTIONS, counted, joined, number, verdict
 from empathykit.report.evaluators import Evaluator, evaluators
 from empathykit.report.figures.forest import forest
-from empathykit.report.sections import opening, preregistration
+from empathykit.report.sections import opening
 from empathykit.stats import multiplicity
 
 _SHARED = ("simulated", "stand_ins", "credits", "flow", "plan", "preregistration")

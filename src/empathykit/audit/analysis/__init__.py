@@ -6,7 +6,7 @@ from empathykit._version import __version__
 from empathykit.audit.analysis import calibration, completeness, concordance, profiles, retest
 from empathykit.audit.analysis.scores import Row, Scores
 from empathykit.audit.families import Member, shared_families
-from empathykit.audit.ledger import Ledger
+from empathykit.audit.store import Ledger
 from empathykit.stats.plain import plain
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from empathykit.audit.answers import HIGHEST, LOWEST
-from empathykit.audit.ledger import Stored
+from empathykit.audit.store import Stored
 from empathykit.audit.verdicts import verdicts
 from empathykit.stats.agreement import Coefficient
 from empathykit.stats.multiplicity import critical, two_sided

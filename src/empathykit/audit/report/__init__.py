@@ -5,10 +5,10 @@ from pathlib import Path
 
 from empathykit.audit.analysis import findings
 from empathykit.audit.analysis.scores import Scores
-from empathykit.audit.ledger import Ledger
 from empathykit.audit.report import calibration, opening, profiles, record, retest
 from empathykit.audit.report.transcripts import Transcripts
 from empathykit.audit.settings import AUDIT
+from empathykit.audit.store import Ledger
 from empathykit.errors import EmpathyKitError
 from empathykit.io.tables import frame_text
 from empathykit.progress import say

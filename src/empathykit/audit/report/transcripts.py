@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from math import inf
 
 from empathykit.audit.analysis.scores import Scores
-from empathykit.audit.ledger import Transcript
 from empathykit.audit.report.words import score
 from empathykit.audit.status import stall
+from empathykit.audit.store import Transcript
 from empathykit.audit.verdicts import Verdict
 from empathykit.render import html
 from empathykit.render.document import Block, Blocks, Folded, Heading, Link, Text

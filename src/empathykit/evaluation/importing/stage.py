@@ -76,7 +76,7 @@ def _no_collecting() -> Iterator[None]:
 
 
 def _import(settings: Settings, store: Store, request: Request, preview: bool) -> Imported:
-    from empathykit.evaluation.label_importing import import_labels  # which imports `Imported`
+    from empathykit.applicability.labels.importing import import_labels  # which imports `Imported`
 
     if labels := import_labels(settings, store, request, preview):
         return labels

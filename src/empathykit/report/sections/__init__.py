@@ -1,7 +1,8 @@
 """The report's sections, each made from the results alone."""
 
+from empathykit.applicability.report import gap
+from empathykit.planning.preregistration import section as preregistration
 from empathykit.render.document import Blocks, Findings
-from empathykit.report.applicability import gap
 from empathykit.report.evaluators import evaluators
 from empathykit.report.sections import (
     agreement,
@@ -10,7 +11,6 @@ from empathykit.report.sections import (
     material,
     methods,
     opening,
-    preregistration,
     record,
 )
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from empathykit.applicability.report import gap
 from empathykit.render import columns
 from empathykit.render.document import Blocks, Column, Findings, Heading, Points, Table, Text
 from empathykit.render.words import counted, is_clear, joined, number, ratio, verdict
-from empathykit.report.applicability import gap
 from empathykit.report.evaluators import Evaluator, crowd, evaluators
 from empathykit.report.sections import checks, emotions, favoring_words, material
 

@@ -58,7 +58,7 @@ class Release:
 
 
 def write_release(settings: Settings, store: Store, folder: Path, texts: bool) -> Release:
-    from empathykit.applicability.label_tables import for_release
+    from empathykit.applicability.labels.tables import for_release
 
     _require_free(folder)
     with store.writing():  # so that nobody withdraws between the reading and the writing

@@ -1,0 +1,1 @@
+"""How far annotators agree, and whether the LLM-human gap depends on the label."""

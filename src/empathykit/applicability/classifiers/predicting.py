@@ -1,0 +1,89 @@
+"""A classifier's labels: for new text, or stored for a study's own prompts."""
+
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+from empathykit.applicability.classifiers.classifier import Classifier
+from empathykit.applicability.classifiers.examples import fingerprint
+from empathykit.applicability.framework import TITLES, label
+from empathykit.applicability.labels.labelling import Labelling
+from empathykit.applicability.labels.storing import enrol, require_free_name
+from empathykit.applicability.records import Annotator, Label, LabelStore, Query
+from empathykit.progress import say
+from empathykit.study.records import digest
+from empathykit.study.store import Store
+
+_STORED_AT_ONCE = 512
+
+
+def predictions(classifiers: Iterable[Classifier], queries: Sequence[Query]) -> pd.DataFrame:
+    texts = [query.text for query in queries]
+    frame = pd.DataFrame({"item": [query.name for query in queries], "query": texts})
+    for classifier in classifiers:
+        _add(frame, classifier, classifier.probabilities(texts).tolist())
+    return frame
+
+
+def label_study(store: Store, classifiers: Iterable[Classifier]) -> pd.DataFrame:
+    """Stores a label for each of the study's queries that this classifier has not labelled."""
+    labelling = Labelling(store, store.load())
+    queries = labelling.require_queries()
+    frame = predictions([], queries)
+    for classifier in classifiers:
+        require_free_name(labelling, classifier.name, "classifier")
+        version = _version(classifier)
+        known = {r.item: r.probability or 0.0 for r in labelling.records if r.recipe == version.id}
+        waiting = [query for query in queries if query.id not in known]
+        learnt = {*classifier.card.train, *classifier.card.validation}
+        with store.writing():
+            enrol(store, labelling, [version])
+        for start in range(0, len(waiting), _STORED_AT_ONCE):
+            chunk = waiting[start : start + _STORED_AT_ONCE]
+            found = classifier.probabilities([query.text for query in chunk]).tolist()
+            known |= {query.id: share for query, share in zip(chunk, found, strict=True)}
+            made = [
+                _label(version, q.id, known[q.id], fingerprint(q.text) in learnt) for q in chunk
+            ]
+            with store.writing():
+                LabelStore(store).labels.append(made)
+        say(
+            f"{TITLES[version.dimension]}: {len(waiting):,} new labels are stored as "
+            f"'{version.name}', and {len(queries) - len(waiting):,} were already."
+        )
+        _add(frame, classifier, [known[query.id] for query in queries])
+    return frame
+
+
+def _add(frame: pd.DataFrame, classifier: Classifier, probabilities: list[float]) -> None:
+    dimension = classifier.card.dimension
+    frame[dimension] = [label(share > 0.5) for share in probabilities]
+    frame[f"{dimension}_probability"] = probabilities
+
+
+def _version(classifier: Classifier) -> Annotator:
+    card = classifier.card
+    # The validation scores tell apart two fine-tunes that differ only in the machine they ran on.
+    return Annotator(
+        id=digest("classify", classifier.name, card.key, [trial.log_loss for trial in card.trials]),
+        name=classifier.name,
+        kind="classifier",
+        dimension=card.dimension,
+        model=card.settings.get("base", card.kind),
+        settings=card.settings,
+        domain=card.domain,
+    )
+
+
+def _label(version: Annotator, query: str, probability: float, seen: bool) -> Label:
+    return Label(
+        id=digest(version.id, query),
+        item=query,
+        source=version.name,
+        kind="classifier",
+        dimension=version.dimension,
+        applicable=probability > 0.5,
+        probability=probability,
+        seen=seen or None,
+        recipe=version.id,
+    )

@@ -1,0 +1,140 @@
+"""Trains one classifier into a folder. Nothing here ever sees a test label."""
+
+import shutil
+from dataclasses import dataclass
+from math import isfinite
+from pathlib import Path
+from typing import Any, cast, get_args
+
+from filelock import FileLock, Timeout
+
+from empathykit._version import __version__
+from empathykit.applicability.classifiers.card import NAME, Card, Kind, best, read_card, write_card
+from empathykit.applicability.classifiers.examples import Examples
+from empathykit.applicability.framework import TITLES
+from empathykit.errors import EmpathyKitError
+from empathykit.llm import require_local_extra
+from empathykit.study.records import digest
+from empathykit.study.settings import require_name
+
+_TRANSFORMER = {
+    "base": "FacebookAI/roberta-base",
+    "epochs": 10,
+    "learning_rate": 2e-5,
+    "batch_size": 8,
+}
+_LINEAR = {"c": [0.1, 1.0, 10.0]}
+
+
+@dataclass(frozen=True)
+class Method:
+    kind: Kind
+    settings: dict[str, Any]
+
+    @classmethod
+    def of(cls, name: str, seed: int = 0, **options: float | str | None) -> "Method":
+        """The kind's defaults, changed by the options that are not None."""
+        kind = cast(Kind, require_name(name, get_args(Kind), f"There is no kind '{name}'."))
+        settings: dict[str, Any] = dict(_TRANSFORMER if kind == "transformer" else _LINEAR)
+        for key, value in options.items():
+            flag = "--" + key.replace("_", "-")
+            if value is None:
+                continue
+            if key not in settings:
+                raise EmpathyKitError(f"{flag} does not apply to --kind {kind}. Remove one.")
+            if not isinstance(value, str) and not (isfinite(value) and value > 0):
+                raise EmpathyKitError(f"{flag} is a number above 0, not {value}.")
+            settings[key] = [float(value)] if key == "c" else value
+        if not 0 <= seed < 2**32:
+            raise EmpathyKitError(f"--seed is a whole number from 0 to {2**32 - 1}, not {seed}.")
+        if kind == "transformer":
+            require_local_extra("Fine-tuning a transformer")
+        return cls(kind, settings | {"seed": seed})
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """One classifier to be trained."""
+
+    dimension: str
+    method: Method
+    train: Examples
+    validation: Examples
+    labels: str  # whose they are
+    domain: str | None = None
+
+    @property
+    def key(self) -> str:
+        sets = [part for own in (self.train, self.validation) for part in (own.texts, own.labels)]
+        return digest(self.method.kind, self.dimension, self.method.settings, *sets)
+
+    def check(self, out: Path) -> None:
+        self.train.require_both_labels(2)
+        self.validation.require_both_labels(1)
+        self.validation.require_apart(self.train.fingerprints, "the training set")
+        folder = out / self.dimension
+        if out.is_file():
+            raise EmpathyKitError(f"{out} is a file. Name a folder for the model.")
+        if (folder / NAME).exists() and read_card(folder).key != self.key:
+            raise EmpathyKitError(
+                f"{folder} holds a model that was trained on other data or with other settings. "
+                "Name a new folder with --out, or delete that one."
+            )
+
+
+@dataclass(frozen=True)
+class Trained:
+    folder: Path
+    card: Card
+
+    def __str__(self) -> str:
+        card, chosen = self.card, best(self.card.trials)
+        what = "epoch " if card.kind == "transformer" else "C = "
+        among = f" (the best of {len(card.trials)})" if len(card.trials) > 1 else ""
+        return (
+            f"{TITLES[card.dimension]}: {card.kind} on {len(card.train):,} queries, in "
+            f"{self.folder}. With {what}{chosen.value:g}{among}, macro-F1 is "
+            f"{chosen.macro_f1:.3f} on the {len(card.validation):,} validation queries."
+        )
+
+
+def train_model(lesson: Lesson, out: Path) -> Trained:
+    """Into `out/DIMENSION`. A finished model is reused, and an unfinished one resumed."""
+    lesson.check(out)
+    folder = out / lesson.dimension
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(folder / ".lock", timeout=0):
+            if not (folder / NAME).exists():
+                write_card(folder, _train(lesson, folder))
+            shutil.rmtree(folder / "checkpoint", ignore_errors=True)
+    except Timeout:
+        raise EmpathyKitError(
+            f"Another command is training into {folder}. Wait for it, or name another folder."
+        ) from None
+    return Trained(folder, read_card(folder))
+
+
+def _train(lesson: Lesson, folder: Path) -> Card:
+    kind, settings = lesson.method.kind, lesson.method.settings
+    if kind == "transformer":
+        from empathykit.applicability.classifiers.finetuning import fine_tune
+
+        trials, how = fine_tune(lesson.train, lesson.validation, settings, lesson.key, folder)
+    else:
+        from empathykit.applicability.classifiers.linear import fit_linear
+
+        trials, how = fit_linear(kind, lesson.train, lesson.validation, settings, folder), {}
+    return Card(
+        key=lesson.key,
+        version=__version__,
+        kind=kind,
+        dimension=lesson.dimension,
+        labels=lesson.labels,
+        domain=lesson.domain,
+        settings=settings | how,
+        trials=trials,
+        chosen=best(trials).value,
+        train=lesson.train.fingerprints,
+        validation=lesson.validation.fingerprints,
+    )

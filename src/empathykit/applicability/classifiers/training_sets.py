@@ -1,0 +1,56 @@
+"""Gathers what a classifier learns from: tables of labels, or a study's own."""
+
+from pathlib import Path
+
+from empathykit.applicability.classifiers.examples import Examples, read_examples
+from empathykit.applicability.classifiers.training import Lesson, Method
+from empathykit.applicability.framework import DIMENSIONS
+from empathykit.applicability.labels.labelling import Labelling
+from empathykit.applicability.labels.queries import read_queries
+from empathykit.applicability.labels.votes import decided
+
+
+def from_files(
+    method: Method, train: Path, validation: Path | None, dimension: str | None, domain: str | None
+) -> list[Lesson]:
+    """Without a validation file, a tenth of the training file is held out."""
+    lessons = []
+    for key, examples in read_examples(train, dimension).items():
+        if validation:
+            sets = examples, read_examples(validation, key)[key]
+        else:
+            sets = examples.part("train", "test"), examples.part("validation")
+        lessons.append(Lesson(key, method, *sets, train.name, domain))
+    return lessons
+
+
+def from_study(
+    method: Method, labelling: Labelling, who: str | None, dimension: str | None, domain: str | None
+) -> list[Lesson]:
+    """The test split is left untouched, for `evaluate`."""
+    labelled = [
+        key
+        for key, panel in labelling.panels.items()
+        if any(who is None or who.casefold() == name.casefold() for name in panel.by_annotator())
+    ]
+    lessons = []
+    for key in [dimension] if dimension else labelled or DIMENSIONS:
+        name, examples = study_examples(labelling, key, who)
+        sets = examples.part("train"), examples.part("validation")
+        lessons.append(Lesson(key, method, *sets, name, domain))
+    return lessons
+
+
+def study_examples(labelling: Labelling, dimension: str, who: str | None) -> tuple[str, Examples]:
+    """In an order that does not depend on when each label arrived."""
+    name, votes = labelling.of(dimension, who)
+    pairs = ((labelling.queries[key].text, given) for key, given in sorted(decided(votes).items()))
+    return name, Examples.of(f"the labels from {name} on {dimension}", pairs)
+
+
+def require_unseen(test: Path, lesson: Lesson) -> None:
+    """Only the file's queries are read, and never its labels."""
+    texts = [query.text for query in read_queries(test)]
+    unlabelled = Examples(str(test), texts, [])
+    unlabelled.require_apart(lesson.train.fingerprints, "the training set")
+    unlabelled.require_apart(lesson.validation.fingerprints, "the validation set")

@@ -1,0 +1,1 @@
+"""A study's labels: how they are read, stored and added up."""

@@ -1,0 +1,41 @@
+"""What comes before a model's labels in the store: its version, and the queries."""
+
+from collections.abc import Sequence
+
+from empathykit.applicability.labels.labelling import Labelling
+from empathykit.applicability.labels.queries import new_to
+from empathykit.applicability.labels.votes import PEOPLE
+from empathykit.applicability.records import Annotator, AnnotatorKind, LabelStore, Query
+from empathykit.errors import EmpathyKitError
+from empathykit.progress import say
+from empathykit.study.store import Store
+
+
+def require_free_name(labelling: Labelling, name: str, kind: AnnotatorKind) -> None:
+    if name.casefold() == PEOPLE:
+        raise EmpathyKitError(f"'{PEOPLE}' is kept for people's labels. Use another name.")
+    for other in labelling.versions.values():
+        if other.name.casefold() == name.casefold() and (other.name, other.kind) != (name, kind):
+            raise EmpathyKitError(
+                f"The study has labels from another annotator called '{other.name}'. "
+                "Use another name, or spell it so if it is the same one."
+            )
+
+
+def keep_queries(store: Store, queries: Sequence[Query]) -> None:
+    """Hold the write lock."""
+    if new := new_to(Labelling(store, store.load()), queries, "The queries"):
+        LabelStore(store).queries.append_all(new)
+
+
+def enrol(store: Store, labelling: Labelling, versions: Sequence[Annotator]) -> None:
+    """Make these the latest versions of their annotator. Hold the write lock."""
+    latest = {(own.name, own.dimension): own.id for own in labelling.log}
+    new = [own for own in versions if latest.get((own.name, own.dimension)) != own.id]
+    if any((own.name, own.dimension) in labelling.versions for own in new):
+        say(
+            f"{new[0].name}: its model, settings or prompt changed. The earlier version's labels "
+            "stay stored, and count again if you change them back and rerun."
+        )
+    if new:
+        LabelStore(store).annotators.append(new)

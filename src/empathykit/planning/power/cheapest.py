@@ -1,0 +1,73 @@
+"""Chooses the length of a list and the overlap at which enough raters cost least."""
+
+from math import inf
+from typing import Any
+
+from empathykit.planning.power.allocation import Size
+from empathykit.planning.power.question import Question
+from empathykit.planning.power.search import Search
+
+# Beyond 40, tiredness would matter, and the simulated raters do not tire.
+_LENGTHS = (5, 10, 20, 40)
+_BETWEEN = (7, 15, 30)
+_OVERLAPS = (0.25, 0.5, 1.0, 2.0)
+_FINALISTS = 2
+
+
+def cheapest(search: Search, question: Question, effect: float) -> list[Size]:
+    """The sizes that were scouted, cheapest first. What the question fixes stays fixed."""
+    allocator = search.allocator
+    planned = allocator.planned
+    # A second rating tells a contrast less than a new prompt does. Only the judge's test needs it.
+    overlaps = {planned.overlap, 0.0}
+    if question.test == "self-favoring":
+        overlaps = (overlaps | set(_OVERLAPS)) - {0.0}
+    overlaps = overlaps if question.overlap is None else {question.overlap}
+
+    def lengths(wanted: tuple[int, ...]) -> list[int]:
+        possible = {min(length, len(allocator.emotions)) for length in wanted}
+        return sorted(possible) if question.per_rater is None else [planned.per_rater]
+
+    def price(size: Size) -> float:
+        """With no pay, the cheapest is the one that takes least of people's time."""
+        about = allocator.cost(size)
+        return float(about["cost"] or about["participants"] * about["minutes"])
+
+    def scout(kinds: list[Size], budget: float, runs: int) -> None:
+        """Each at about the cost of the best so far, so that the error is measured near its end."""
+        sizes = [search.within_limits(kind, budget / price(kind)) for kind in kinds]
+        for kind, size, wanted in zip(
+            kinds, sizes, search.needed(sizes, effect, runs), strict=True
+        ):
+            is_possible = 0 < wanted <= allocator.most_raters(size.per_rater)
+            found[kind] = search.within_limits(size, wanted) if is_possible else None
+
+    def ranked() -> list[Size]:
+        return sorted(found, key=lambda kind: price(own) if (own := found[kind]) else inf)
+
+    likeliest = min(overlaps, key=lambda overlap: abs(overlap - (question.test == "self-favoring")))
+    start = search.scouted(planned._replace(overlap=likeliest), effect)
+    found: dict[Size, Size | None] = {}
+    kinds = [
+        Size(1, n, o) for n in lengths((*_LENGTHS, planned.per_rater)) for o in sorted(overlaps)
+    ]
+    scout(kinds, price(start), search.scouts)
+
+    best = ranked()[0]
+    near = [n for n in lengths(_BETWEEN) if best.per_rater / 2 < n < best.per_rater * 2]
+    finalists = dict.fromkeys([*ranked()[:_FINALISTS], *(best._replace(per_rater=n) for n in near)])
+    scout(list(finalists), price(found[best] or start), 2 * search.scouts)
+
+    return [size for kind in ranked() if (size := found[kind])] or [start]
+
+
+def compared(search: Search, sizes: list[Size], raters: int) -> list[dict[str, Any]]:
+    """A row for each size, scaled as the first was when its check called for so many `raters`."""
+    allocator, rows = search.allocator, {}
+    for scouted in reversed(sizes):
+        size = search.within_limits(scouted, round(scouted.raters * raters / sizes[0].raters))
+        # Where the prompts run out, the overlap is greater than was asked.
+        forced = size.raters * size.per_rater / len(allocator.emotions) - 1
+        size = size._replace(overlap=round(max(size.overlap, forced), 2))
+        rows[size.per_rater, size.overlap] = size._asdict() | allocator.cost(size)
+    return sorted(rows.values(), key=lambda row: row["cost"])

@@ -1,0 +1,164 @@
+"""Takes a simulation's figures from the ratings of a pilot."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from math import hypot, isfinite, sqrt
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from empathykit.analysis import design
+from empathykit.analysis.design import Unsupported
+from empathykit.analysis.favoring.gaps import Table, Variant
+from empathykit.analysis.favoring.judges import Judges
+from empathykit.analysis.models import Models
+from empathykit.analysis.ratings import Ratings, ratings_in, read_dimensions
+from empathykit.errors import EmpathyKitError
+from empathykit.planning.power.assumptions import NOISE, Assumptions
+from empathykit.stats import Fit
+from empathykit.stats.latent.covariance import Residuals, covariance
+from empathykit.stats.latent.margin import Margin, NotEstimable
+from empathykit.study.settings import Settings, match_name, require_name
+from empathykit.study.settings.plan import Plan
+from empathykit.study.store import Store
+from empathykit.study.views.tables import ratings_table
+
+_ORIGIN = "the pilot"
+_SDS = {
+    "rater": "rater_sd",
+    "item": "item_sd",
+    "emotion": "emotion_sd",
+    "emotion:source": "emotion_source_sd",
+}
+# With fewer, people's agreement is so uncertain that the assumed figure is the better guess.
+_FEWEST_TWICE = 500
+_ENOUGH_RATERS = 100
+
+
+@dataclass(frozen=True)
+class Pilot:
+    path: Path
+    ratings: Ratings
+
+
+def read_pilot(path: Path, dimension: str) -> Pilot:
+    """A study's folder or a ratings table. Of several dimensions, the one with this name."""
+    if path.is_dir():
+        frame = ratings_table(Settings.load(path), Store(path).load())
+        parts = {str(name): ratings_in(own) for name, own in frame.groupby("dimension")}
+        if not parts:
+            raise EmpathyKitError(f"The study in {path} has no ratings yet. A pilot needs some.")
+    else:
+        parts = {own.dimension or "": own for own in read_dimensions(path)}
+    problem = f"{path} has several dimensions, and none is the study's '{dimension}'."
+    name = require_name(dimension, parts, problem) if len(parts) > 1 else next(iter(parts))
+    return Pilot(path, parts[name])
+
+
+def from_pilot(
+    usual: Assumptions, pilot: Pilot, baseline: str, test: str
+) -> tuple[Assumptions, list[str]]:
+    """The figures that the pilot can give, and the usual ones for the rest; and cautions."""
+    path, ratings = pilot.path, pilot.ratings
+    everyone = ratings.in_order()
+    people = design.without_confounded(everyone[everyone["rater_kind"] == "human"])[0]
+    if people.empty:
+        raise EmpathyKitError(f"{path} has no ratings by people that count. A pilot needs some.")
+    rated = [source for source in ratings.sources if source in set(people["source"])]
+    notes = []
+    if (named := match_name(baseline, rated)) is None:
+        notes.append(f"The pilot has no source {baseline}, so the thresholds are {rated[0]}'s.")
+    baseline = named or rated[0]
+    try:
+        fit = _fit(people, baseline)
+    except Unsupported as reason:
+        raise EmpathyKitError(f"{path} cannot serve as a pilot. {reason}") from None
+
+    sds = dict(zip(fit.variances["group"], fit.variances["sd"], strict=True))
+    shrink = hypot(1, sds.get("item:source", 0) / NOISE)
+    figures: dict[str, Any] = {_SDS[g]: round(sd / shrink, 3) for g, sd in sds.items() if g in _SDS}
+    figures["thresholds"] = tuple((fit.thresholds["estimate"] / shrink).round(3))
+    if not np.isfinite(figures["thresholds"]).all():
+        raise EmpathyKitError(
+            f"{path} cannot serve as a pilot: {baseline} lacks ratings at one end of the scale, so "
+            "the thresholds cannot be estimated. Use a larger pilot."
+        )
+    if len(rated) > 1:
+        table = fit.contrasts("source", against=baseline).dropna(subset="estimate")
+        effects = dict(zip(table["level"], (table["estimate"] / shrink).round(3), strict=True))
+        figures["effects"] = effects
+        llms = set(people.loc[people["source_kind"] == "llm", "source"])
+        if baseline not in llms and (gaps := [effects[s] for s in effects if s in llms]):
+            figures["llm_gap"] = round(fmean(gaps), 3)
+    found = usual.updated(figures, _ORIGIN)
+    if people.groupby(["item", "source"]).size().gt(1).sum() >= _FEWEST_TWICE:
+        with suppress(NotEstimable):
+            found = found.updated({"response_ratio": _response_ratio(people, found)}, _ORIGIN)
+        if test == "self-favoring" and ratings.judges:
+            found = _with_sensitivity(found, everyone, ratings.judges[0], baseline)
+    notes += [f"In the pilot, {note}" for note in fit.notes if "look alike" in note]
+    return found, notes + _cautions(ratings, people, usual, found)
+
+
+def _fit(people: pd.DataFrame, baseline: str) -> Fit:
+    """The report's main model, with sources' effects varying by emotion if that can be fitted."""
+    terms, is_comparison = design.random_terms(people), people["source"].nunique() > 1
+    if is_comparison:
+        design.require_comparable(people)
+    if "(1|rater)" not in terms:
+        raise Unsupported("Raters' variance needs several raters, each with several ratings.")
+    models = Models({"source": baseline} if is_comparison else {})
+    terms.insert(0, "source" if is_comparison else "1")
+    if is_comparison and design.has_emotions(people):
+        with suppress(Unsupported):
+            return models.fit("varying", [*terms, "(1|emotion:source)"], people)
+    return models.fit("main", terms, people)
+
+
+def _response_ratio(people: pd.DataFrame, found: Assumptions) -> float:
+    """From people's polychoric agreement, since the fit understates a variance of pairs."""
+    table, rows = Table(people.reset_index(drop=True)), np.arange(len(people))
+    ones = np.ones(len(rows))
+    own = Residuals(Margin(table.ratings, table.sources, 0 * rows, ones, [], rows, len(rows)), ones)
+    total = hypot(NOISE, found.rater_sd, found.item_sd, found.emotion_sd) ** 2
+    shared = total * covariance(own, own, [(1, table.responses), (-1, rows)]).value
+    same_prompt = [(1, table.items), (-1, table.responses), (-1, table.sittings), (1, rows)]
+    by_prompt = total * covariance(own, own, same_prompt).value
+    share = float(np.clip((shared - by_prompt) / NOISE**2, 0, 0.95))
+    return round(sqrt(share / (1 - share)), 3)
+
+
+def _with_sensitivity(
+    found: Assumptions, everyone: pd.DataFrame, judge: str, baseline: str
+) -> Assumptions:
+    """The adjusted test measures it in each evaluator's own SDs, which include its noise."""
+    tested = Judges(everyone, Plan(baseline=baseline)).test(Variant(), ["adjusted"], [judge])
+    ratio, crowd = float(tested["sensitivity"].iloc[0]), found.crowd
+    quality = hypot(crowd.item_sd, crowd.emotion_sd, crowd.response_sd)
+    rest = hypot(NOISE, quality, crowd.rater_sd) ** 2 - (ratio * quality) ** 2
+    if not (isfinite(ratio) and ratio > 0 and rest > 0):
+        return found
+    slope = round(min(ratio * NOISE / sqrt(rest), 10), 3)
+    return found.updated({"sensitivity": slope}, f"{_ORIGIN}'s judge {judge}")
+
+
+def _cautions(
+    ratings: Ratings, people: pd.DataFrame, usual: Assumptions, found: Assumptions
+) -> list[str]:
+    notes = []
+    if ratings.simulated:
+        notes.append("The pilot's ratings are simulated, so they say nothing about real raters.")
+    if (raters := people["rater"].nunique()) < _ENOUGH_RATERS:
+        notes.append(
+            f"The pilot has only {raters} raters, so its variances are rough, and the intervals "
+            "here do not allow for that. Try a larger SD too, with --assume rater_sd=N."
+        )
+    if len(found.thresholds) != len(usual.thresholds):
+        notes.append(
+            f"The pilot's ratings use {len(found.thresholds) + 1} labels and the study has "
+            f"{len(usual.thresholds) + 1}. The simulation uses the pilot's."
+        )
+    return notes

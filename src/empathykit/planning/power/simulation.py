@@ -1,0 +1,110 @@
+"""Runs trials of one study at any size and effect, and keeps every run in the study's data."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from empathykit.analysis import design
+from empathykit.analysis.design import Unsupported
+from empathykit.analysis.favoring.gaps import FEWEST_PAIRED
+from empathykit.errors import EmpathyKitError
+from empathykit.parallel.checkpoint import Checkpoint
+from empathykit.parallel.workers import Workers
+from empathykit.planning.power.allocation import Allocation, Allocator, Size
+from empathykit.planning.power.assumptions import Assumptions
+from empathykit.planning.power.question import Question
+from empathykit.planning.power.summary import Summary
+from empathykit.planning.power.trial import Outcome, Trial
+from empathykit.study.records import HUMAN
+from empathykit.study.settings import Settings, require_name
+from empathykit.study.settings.plan import Plan
+from empathykit.study.store import Store
+
+
+class Simulation:
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        question: Question,
+        assumptions: Assumptions,
+        workers: Workers,
+    ) -> None:
+        self.question, self.assumptions = question, assumptions
+        self.allocator = Allocator(settings, store, question, assumptions)
+        self._folder, self._workers = store.folder / "power", workers
+        self.plan = Plan(
+            baseline=self.allocator.baseline,
+            correction=settings.plan.correction,
+            emotion_correction=settings.plan.emotion_correction,
+        )
+        self.judges = max(len(settings.judges), 1)
+        names = sorted(filter(None, set(self.allocator.emotions.values())))
+        self.emotion = question.emotion and require_name(
+            question.emotion, names, f"No prompt has the emotion '{question.emotion}'."
+        )
+        self._allocations: dict[Size, Allocation] = {}
+
+    def run(self, title: str, cases: Sequence[tuple[Size, float]], runs: int) -> list[Summary]:
+        """For each size and effect."""
+        trials = [self.trial(size, effect) for size, effect in cases]
+        jobs = [(own, Checkpoint[Outcome](self._folder / f"{own.key}.jsonl")) for own in trials]
+        test, corrected = self.question.test, self.question.is_corrected
+        return [
+            Summary(outcomes, own.effect, self.assumptions.unit(own.effect, test), corrected)
+            for own, outcomes in zip(trials, self._workers.repeat(title, jobs, runs), strict=True)
+        ]
+
+    def point(self, size: Size, summary: Summary) -> dict[str, Any]:
+        points = self.assumptions.points(summary.effect, self.question.test)
+        return summary.to_dict() | {"points": points} | self.allocation(size).about
+
+    def trial(self, size: Size, effect: float) -> Trial:
+        allocator, question = self.allocator, self.question
+        return Trial(
+            self.allocation(size).frame,
+            allocator.sources,
+            allocator.tested,
+            self.plan,
+            self.judges,
+            question.test,
+            effect,
+            self.emotion or None,
+            self.assumptions,
+            question.seed,
+        )
+
+    def allocation(self, size: Size) -> Allocation:
+        if size not in self._allocations:
+            allocation = self.allocator.allocate(size)
+            try:
+                self._require_support(allocation)
+            except Unsupported as reason:
+                raise EmpathyKitError(f"The report could not make this test. {reason}") from None
+            self._allocations[size] = allocation
+        return self._allocations[size]
+
+    def _require_support(self, allocation: Allocation) -> None:
+        frame, allocator = allocation.frame, self.allocator
+        if min(allocation.about["raters"], allocation.about["prompts"]) < 2:
+            raise Unsupported("It needs several prompts, and several raters for each source.")
+        if self.question.test == "emotion":
+            design.require_emotions(frame)
+            more = "Plan more ratings, with --raters and if need be --prompts."
+            try:
+                rows = design.testable_emotions(frame, "source", allocator.baseline)
+            except Unsupported as reason:
+                raise Unsupported(f"{reason} {more}") from None
+            tested = set(rows.loc[rows["source"] == allocator.tested, "emotion"])
+            if not tested or self.emotion not in (None, *tested):
+                raise Unsupported(
+                    f"An emotion needs {design.MIN_ITEMS_PER_EMOTION} rated prompts of "
+                    f"{allocator.tested}. {more}"
+                )
+        if self.question.test == "self-favoring":
+            if HUMAN not in allocator.sources:
+                raise Unsupported("It needs human replies, and this study's prompts have none.")
+            if (twice := frame.groupby(["item", "source"]).size().gt(1).sum()) < FEWEST_PAIRED:
+                raise Unsupported(
+                    f"It needs responses rated by two people, at least {FEWEST_PAIRED} and better "
+                    f"a thousand, and here there are {twice}. Raise --overlap or --raters."
+                )

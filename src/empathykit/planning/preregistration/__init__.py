@@ -1,0 +1,1 @@
+"""The frozen plan, and how the study has departed from it."""

@@ -1,0 +1,162 @@
+"""The `preregister` command: writes the draft, and freezes what it rests on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, FiniteFloat, ValidationError
+
+from empathykit.analysis.plans import resolved
+from empathykit.errors import EmpathyKitError, listing
+from empathykit.io import files
+from empathykit.planning.power.allocation import Allocator
+from empathykit.planning.power.assumptions import Assumptions
+from empathykit.planning.power.question import Question
+from empathykit.planning.preregistration import draft
+from empathykit.planning.preregistration.snapshot import Values, commitments
+from empathykit.planning.preregistration.versions import (
+    FOLDER,
+    FROZEN,
+    POWER,
+    Version,
+    differences,
+    read_versions,
+    write_versions,
+)
+from empathykit.render import markdown
+from empathykit.study.settings import DESIGN, PLAN, Settings
+from empathykit.study.store import Store
+
+
+class _Assumption(BaseModel):
+    name: str
+    meaning: str
+    value: FiniteFloat | list[FiniteFloat]
+    origin: str
+
+
+class _Power(BaseModel):
+    """What is frozen of a power result."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    test: str
+    effect: float
+    power: float
+    conf_low: float
+    conf_high: float
+    runs: int
+    seed: int
+    correction: str
+    source: str
+    sources: list[str]
+    baseline: str
+    raters: int
+    baseline_raters: int | None
+    per_rater: int
+    prompts: int
+    overlap: float
+    summary: list[str]
+    assumptions: list[_Assumption]
+
+
+@dataclass(frozen=True)
+class Preregistration:
+    """The result of `Study.preregister`. `draft` is None if the plan was frozen already."""
+
+    draft: Path | None
+    sha256: str
+    notes: list[str]
+
+    def __str__(self) -> str:
+        lines = [f"The plan is frozen in {FROZEN}, with the SHA-256 checksum {self.sha256}."]
+        if self.draft:
+            lines += [
+                f"Draft: {self.draft}",
+                f"Next: fill in its gaps, and lodge it with {FROZEN} at a registry such as OSF, "
+                "since only another party's date proves anything. `report` will list any change.",
+            ]
+        return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])
+
+
+def preregister(settings: Settings, store: Store, reason: str | None) -> Preregistration:
+    root = settings.root
+    if reason is not None and not (reason := " ".join(reason.split())):
+        raise EmpathyKitError('An amendment needs its reason: --amend "Added a sixth model".')
+    with store.writing():
+        earlier, contents = read_versions(root), store.load()
+        if reason and not earlier:
+            raise EmpathyKitError("There is no frozen plan to amend. Leave out --amend.")
+        power = _read_power(root, earlier)
+        parts = commitments(settings, contents, as_run=False) | {"power": power}
+        sources, judges = (draft.named(parts["design"], role) for role in ("source", "judge"))
+        resolved(settings.plan, list(sources), list(judges), root / PLAN)
+        if earlier:
+            if not (changes := list(differences(earlier[-1].parts, parts))):
+                return Preregistration(None, earlier[-1].sha256, ["Nothing has changed since."])
+            if not reason:
+                names = (c["name"] if c["part"] != "power" else "the power result" for c in changes)
+                raise EmpathyKitError(
+                    f"The plan was frozen on {earlier[-1].created[:10]}, and these have changed "
+                    f"since: {listing(dict.fromkeys(names))}. Change them back, or record an "
+                    'amendment with --amend "the reason".'
+                )
+        arms = [power["source"]] if power["baseline_raters"] else list(sources)
+        raters: dict[str, int] = dict.fromkeys(arms, int(power["raters"]))
+        version = Version.of(parts, raters, contents, earlier, reason)
+        notes = list(_mismatches(settings, store, power, list(sources)))
+        blocks = list(draft.blocks(settings, [*earlier, version], notes))
+        text = markdown.document(f"Preregistration: {settings.design.title}", blocks)
+        # A draft is the user's to edit, so none is ever written over.
+        names = ("draft.md" if n == 1 else f"draft-{n}.md" for n in count(len(earlier) + 1))
+        path = next(root / FOLDER / name for name in names if not (root / FOLDER / name).exists())
+        files.write_text(path, text)
+        try:
+            write_versions(root, [*earlier, version])
+        except OSError:
+            path.unlink()
+            raise
+    if people := version.ratings["people"]:
+        notes.append(f"The study has {people:,} ratings by people already, and the draft says so.")
+    return Preregistration(path, version.sha256, notes)
+
+
+def _read_power(root: Path, earlier: list[Version]) -> Values:
+    path = root / POWER / "results.json"
+    fix = "Run `empathykit power --effect LOG_ODDS` for the effect that the study should detect."
+    if not path.exists():
+        if earlier:
+            return earlier[-1].parts["power"]
+        raise EmpathyKitError(
+            f"A preregistration needs a power result, and {path} is missing. {fix}"
+        )
+    try:
+        power = _Power.model_validate_json(files.read_text(path))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = "".join(f"{part}: " for part in problem["loc"])
+        raise EmpathyKitError(f"{path} is damaged ({place}{problem['msg']}). {fix}") from None
+    if not power.effect:
+        raise EmpathyKitError(f"The last power result is for no effect, so it sizes nothing. {fix}")
+    return power.model_dump()
+
+
+def _mismatches(
+    settings: Settings, store: Store, power: Values, sources: list[str]
+) -> Iterator[str]:
+    """Where the power result is for another study than the settings describe."""
+    fix = "Bring the two into line before any rating, and amend."
+    plan = settings.plan
+    correction = plan.emotion_correction if power["test"] == "emotion" else plan.correction
+    tested = set(power["sources"]), power["baseline"].casefold(), power["correction"]
+    if tested != (set(sources), plan.baseline.casefold(), correction):
+        yield f"The power result is for other sources or another analysis plan. {fix}"
+    elif not power["baseline_raters"]:
+        size = Allocator(settings, store, Question(), Assumptions(0, 0)).planned
+        if (size.raters, size.per_rater) != (power["raters"], power["per_rater"]):
+            yield (
+                f"The draft plans {power['raters']:,} raters for a source, with "
+                f"{power['per_rater']} responses each, as the power result does. But by {DESIGN}, "
+                f"`assign` deals {size.raters:,} lists of {size.per_rater}. {fix}"
+            )
