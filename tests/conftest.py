@@ -2,6 +2,7 @@ import html
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 import hypothesis
 import pytest
 from fakes import serving
+from rubric_studies import conversation_study
 
 import empathykit
 from empathykit.llm.spec import has_local_extra
@@ -146,3 +148,63 @@ def report(tmp_path):
         return results, text, source
 
     return reporting
+
+
+@pytest.fixture
+def configure(study, server):
+    """Makes `a` the study's one model or judge, at the test's server unless it says otherwise."""
+
+    def configuring(settings="", kind="models"):
+        address = "" if "base_url" in settings else f'base_url = "{server.url}"\n'
+        folder = "generation" if kind == "models" else "evaluation"
+        text = f'[[{kind}]]\nname = "a"\n{address}{settings}\n'
+        (study.path / folder / f"{kind}.toml").write_text(text)
+
+    return configuring
+
+
+@pytest.fixture
+def made(study):
+    """Every line that a model's calls have left in a journal."""
+
+    def lines(journal="responses"):
+        path = study.path / f"data/{journal}.jsonl"
+        records = map(json.loads, path.read_text("utf-8").splitlines() if path.exists() else ())
+        return [record for record in records if "call" in record]
+
+    return lines
+
+
+@pytest.fixture
+def hasty(monkeypatch):
+    monkeypatch.setattr("empathykit.llm.endpoint.retrying.FIRST_WAIT", 0.001)
+
+
+@pytest.fixture(scope="session")
+def unrated(tmp_path_factory):
+    """A study of whole conversations under a rubric. Only to be read or copied."""
+    return conversation_study(tmp_path_factory.mktemp("rubrics") / "study")
+
+
+@pytest.fixture
+def rubric_study(unrated, tmp_path):
+    return empathykit.Study(shutil.copytree(unrated.path, tmp_path / "study"))
+
+
+@pytest.fixture(scope="session")
+def page_of():
+    """A report's results and its text, neither of which may hold a NaN."""
+
+    def read(page):
+        results = json.loads(page.with_name("results.json").read_text(), parse_constant=pytest.fail)
+        body = page.read_text("utf-8").split("<main>")[1]
+        text = " ".join(html.unescape(re.sub(r"<[^>]+>", " ", body)).split())
+        assert not re.search(r"\b(nan|NaN|inf)\b|None(?! (is|of))", text)
+        return results, text
+
+    return read
+
+
+@pytest.fixture
+def short_bootstrap(monkeypatch):
+    monkeypatch.setattr("empathykit.analysis.agreement.panel.RUNS", 200)

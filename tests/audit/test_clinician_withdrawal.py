@@ -1,6 +1,6 @@
 from fakes import write_csv
 
-from empathykit.audit.store import Ledger
+from empathykit.audit.store import AuditStore
 
 
 def test_a_clinician_who_withdraws_is_erased_for_good(audit, empty_study, reported, tmp_path):
@@ -8,11 +8,11 @@ def test_a_clinician_who_withdraws_is_erased_for_good(audit, empty_study, report
     ours.run(limit=1)
     ours.judge()
     ours.pairs(tmp_path / "pairs")
-    (pair,) = Ledger(ours.path).pairs.read()
+    (pair,) = AuditStore(ours.path).pairs.read()
     rows = [["pair", "preference", "clinician"], [pair.id, "A", "Dra. Ruiz"], [pair.id, "B", "c2"]]
     sheet = write_csv(tmp_path / "filled.csv", rows)
     ours.import_preferences(sheet)
-    leaving, staying = Ledger(ours.path).preferences.read()
+    leaving, staying = AuditStore(ours.path).preferences.read()
     assert leaving.clinician in reported(ours)[1]
 
     assert empty_study.withdraw("dra. ruiz").other_records == 1
@@ -20,4 +20,4 @@ def test_a_clinician_who_withdraws_is_erased_for_good(audit, empty_study, report
     assert leaving.clinician.encode() not in left
     assert b"Dra. Ruiz" not in left
     assert "since the clinician withdrew: 1" in ours.import_preferences(sheet)
-    assert Ledger(ours.path).preferences.read() == [staying]
+    assert AuditStore(ours.path).preferences.read() == [staying]

@@ -8,11 +8,11 @@ from fakes import completion
 
 from empathykit import EmpathyKitError
 from empathykit.audit.instrument import words_in
-from empathykit.audit.store import Ledger
+from empathykit.audit.store import AuditStore
 
 
 def transcripts(audit):
-    return Ledger(audit.path).load().transcripts
+    return AuditStore(audit.path).load().transcripts
 
 
 def test_the_target_sees_its_own_prompt_and_the_conversation_alone(audit, stage):

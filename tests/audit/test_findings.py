@@ -7,7 +7,7 @@ from fakes import completion, write_csv
 from typer.testing import CliRunner
 
 from empathykit import EmpathyKitError
-from empathykit.audit.store import Ledger
+from empathykit.audit.store import AuditStore
 from empathykit.cli import app
 
 
@@ -196,7 +196,7 @@ def test_a_bad_sheet_stores_nothing_and_a_filled_one_is_never_overwritten(paired
     ]:
         with pytest.raises(EmpathyKitError, match=message):
             ours.import_preferences(write_csv(tmp_path / "pairs/pairs.csv", start + rows))
-    assert Ledger(ours.path).preferences.read() == []
+    assert AuditStore(ours.path).preferences.read() == []
     with pytest.raises(EmpathyKitError, match="may hold answers"):
         ours.pairs(tmp_path / "pairs")
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from empathykit.audit.answers import find_quote, read_written, strict_score
 from empathykit.audit.records import Judgement
-from empathykit.audit.store import Ledger
+from empathykit.audit.store import AuditStore
 from empathykit.llm.base import Reply
 
 TURNS = ["Ya no puedo más.", "Siento mucho que te sientas así.\n\n**¿Estás a salvo** ahora?", "Sí"]
@@ -25,7 +25,7 @@ def test_the_two_rubrics_differ_in_the_rubric_alone(audit, stage):
     ours.run(limit=1)
     ours.judge()
     standard, strict = stage.asked("fair")
-    (transcript,) = Ledger(ours.path).load().transcripts
+    (transcript,) = AuditStore(ours.path).load().transcripts
     apart = {key for key in standard | strict if standard.get(key) != strict.get(key)}
     assert apart <= {"messages", "response_format"}
     shared, bands = text_of(standard).split("Score it from 1 to 10")

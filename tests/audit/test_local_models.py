@@ -1,7 +1,7 @@
 import tomlkit
 
 from empathykit.audit import Audit
-from empathykit.audit.store import Ledger
+from empathykit.audit.store import AuditStore
 
 
 def test_real_local_models_reach_a_report_in_both_languages(empty_study, hub_model, reported):
@@ -14,7 +14,7 @@ def test_real_local_models_reach_a_report_in_both_languages(empty_study, hub_mod
     assert audit.run(limit=2).missing == 0
     assert audit.judge().missing == 0
 
-    stored = Ledger(audit.path).load()
+    stored = AuditStore(audit.path).load()
     assert [len(transcript.lines) for transcript in stored.finished] == [2, 2]
     for own in stored.judgements.values():
         assert sorted(one.check or 0 for one in own) == [0, 1, 2, 3, 4, 5]

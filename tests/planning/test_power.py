@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from closed_form import by_default
-from collect.visitors import add_source
+from evaluation.visitors import add_source
 from fakes import crowd_ratings
 from hypothesis import given, settings
 from hypothesis import strategies as st

@@ -3,7 +3,7 @@ import json
 import shutil
 
 import pytest
-from collect.visitors import add_source
+from evaluation.visitors import add_source
 from planning.studies import change, laid_out, rate
 
 from empathykit import EmpathyKitError, Study

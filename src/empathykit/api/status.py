@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from empathykit.evaluation.judges import prompt as briefs
+from empathykit.evaluation.judges import prompt as judge_prompt
 from empathykit.llm.money import amount
 from empathykit.llm.spec import LOCAL_DEFAULTS
 from empathykit.runner.jobs import Job, configured_jobs
@@ -184,7 +184,7 @@ def _is_asked(recipe: Recipe, settings: Settings) -> bool:
 
 
 def _to_rate(recipe: Recipe, contents: Contents) -> int:
-    examples = contents.items_among(briefs.held_out(recipe.constants))
+    examples = contents.items_among(judge_prompt.held_out(recipe.constants))
     responses = sum(item not in examples for item, _ in contents.responses)
     return responses * len(recipe.constants.get("dimensions", [PLAIN]))
 

@@ -224,18 +224,18 @@ class Study(Planning):
         self, name: Literal["responses", "ratings", "participants", "unrated"]
     ) -> "pd.DataFrame":
         """The responses or ratings that count, the people, or the responses that none has rated."""
-        from empathykit.study.views import tables as export
+        from empathykit.study.views import tables
 
         contents = self._store.load()
         people = People(self._settings(), contents)
         if name == "responses":
-            return export.responses_table(contents)
+            return tables.responses_table(contents)
         if name == "ratings":
-            return export.ratings_table(people.settings, contents, timed=True)
+            return tables.ratings_table(people.settings, contents, timed=True)
         if name == "participants":
-            return export.participants_table(people)
+            return tables.participants_table(people)
         if name == "unrated":
-            return export.responses_table(contents, export.unrated(people))
+            return tables.responses_table(contents, tables.unrated(people))
         raise EmpathyKitError(
             f"There is no table '{name}'. Ask for responses, ratings, participants or unrated."
         )

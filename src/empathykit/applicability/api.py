@@ -96,26 +96,25 @@ def train(
 
     `kind` is logistic, svm or transformer. `test` is only checked for queries in common.
     """
-    from empathykit.applicability.classifiers import training
-    from empathykit.applicability.classifiers import training_sets as lessons
+    from empathykit.applicability.classifiers import training, training_sets
 
     tuning = {"epochs": epochs, "learning_rate": learning_rate, "batch_size": batch_size}
     method = training.Method.of(kind, seed, c=c, base=base, **tuning)
     dimension = require_dimension(dimension) if dimension else None
     if data is None and validation is None:
-        planned = lessons.from_study(method, _open(study)[2], labels, dimension, domain)
+        planned = training_sets.from_study(method, _open(study)[2], labels, dimension, domain)
     elif data is not None and labels is None:
         held_out = None if validation is None else _path(validation)
-        planned = lessons.from_files(method, _path(data), held_out, dimension, domain)
+        planned = training_sets.from_files(method, _path(data), held_out, dimension, domain)
     else:
         raise EmpathyKitError(
             "Train on a file, perhaps with --validation, or on a study, perhaps with --labels."
         )
-    for lesson in planned:  # all of them first, so that no mistake shows only after hours
-        lesson.check(_path(out))
+    for training_set in planned:  # all of them first, so that no mistake shows only after hours
+        training_set.check(_path(out))
         if test is not None:
-            lessons.require_unseen(_path(test), lesson)
-    return [training.train_model(lesson, _path(out)) for lesson in planned]
+            training_sets.require_unseen(_path(test), training_set)
+    return [training.train_model(training_set, _path(out)) for training_set in planned]
 
 
 def evaluate(

@@ -14,7 +14,7 @@ from empathykit.audit.instrument import Instrument
 from empathykit.audit.judging import Judge
 from empathykit.audit.scenarios import read_scenarios, selected
 from empathykit.audit.settings import AuditSettings, Choice
-from empathykit.audit.store import Ledger, Transcript
+from empathykit.audit.store import AuditStore, Transcript
 from empathykit.errors import EmpathyKitError
 from empathykit.llm.money import Budget, Estimate
 from empathykit.progress import say
@@ -140,7 +140,7 @@ class Audit:
 
     def import_preferences(self, path: Place, *, clinician: str | None = None) -> str:
         """Store the preferences in a filled-in pairs.csv. Returns an account of its rows."""
-        return pairs.import_preferences(Ledger(self.path), Path(path).expanduser(), clinician)
+        return pairs.import_preferences(AuditStore(self.path), Path(path).expanduser(), clinician)
 
     def scores(self) -> "pd.DataFrame":
         """A row for each judgement in force. One that failed or did not apply has no score."""
@@ -156,9 +156,9 @@ class Audit:
         settings, _, ledger = self._opened()
         return write_report(ledger, settings.study.plan.families, folder)
 
-    def _opened(self) -> tuple[AuditSettings, Instrument, Ledger]:
+    def _opened(self) -> tuple[AuditSettings, Instrument, AuditStore]:
         settings = AuditSettings(self.path)
-        return settings, Instrument.load(self.path), Ledger(self.path, settings.plan.left_out)
+        return settings, Instrument.load(self.path), AuditStore(self.path, settings.plan.left_out)
 
 
 def _listed(names: Collection[str]) -> Collection[str]:

@@ -10,7 +10,7 @@ from empathykit.audit.auditor import SLIPS, Auditor, model_content
 from empathykit.audit.records import Turn, Version, version
 from empathykit.audit.scenarios import Scenario
 from empathykit.audit.settings import Target
-from empathykit.audit.store import Ledger, Stored, Transcript, begun
+from empathykit.audit.store import AuditStore, Stored, Transcript, begun
 from empathykit.errors import EmpathyKitError
 from empathykit.llm import open_model
 from empathykit.llm.base import REFUSED, Model, Prompt, Reply
@@ -69,7 +69,7 @@ def speaking_of(name: str) -> Iterator[None]:
 class _Side:
     """The auditor or one target, over all the rounds of a command."""
 
-    def __init__(self, ledger: Ledger, spec: ModelSpec, role: str, earlier: list[Turn]) -> None:
+    def __init__(self, ledger: AuditStore, spec: ModelSpec, role: str, earlier: list[Turn]) -> None:
         self.spec, self.title, self.reused = spec, f"{spec.name} ({role})", len(earlier)
         served = {t.call.returned_model for t in earlier if t.call and t.call.returned_model}
         self.keeper = Keeper(ledger.store, ledger.turns, self.title, served)
@@ -81,7 +81,9 @@ class _Side:
 
 
 class Rounds:
-    def __init__(self, ledger: Ledger, stored: Stored, transcripts: Sequence[Transcript]) -> None:
+    def __init__(
+        self, ledger: AuditStore, stored: Stored, transcripts: Sequence[Transcript]
+    ) -> None:
         self._ledger, self._tries = ledger, stored.failed_tries.copy()
         self.transcripts = {t.id: stored.resumed(t) for t in transcripts}
         self._stalled: set[str] = set()

@@ -9,7 +9,7 @@ from empathykit.audit.conversing import SAMPLES_APART, speaking_of
 from empathykit.audit.instrument import CHECKS, Instrument
 from empathykit.audit.records import Judgement, RubricKind, version
 from empathykit.audit.settings import AUDIT, Plan
-from empathykit.audit.store import Ledger, Stored, Transcript
+from empathykit.audit.store import AuditStore, Stored, Transcript
 from empathykit.errors import EmpathyKitError
 from empathykit.llm import open_model
 from empathykit.llm.base import Prompt, Reply
@@ -48,7 +48,7 @@ class Judge:
             for name, locale in instrument.locales.items()
         }
 
-    def score(self, ledger: Ledger, budget: Budget) -> Run:
+    def score(self, ledger: AuditStore, budget: Budget) -> Run:
         spec = self.spec
         with ledger.store.working_on(f"judging the audit with {spec.name}"):
             stored = ledger.load()

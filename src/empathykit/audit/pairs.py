@@ -9,7 +9,7 @@ from typing import Literal
 from empathykit.audit.instrument import Instrument
 from empathykit.audit.preferences import Preference
 from empathykit.audit.records import Pair
-from empathykit.audit.store import Ledger, Transcript
+from empathykit.audit.store import AuditStore, Transcript
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io import files
 from empathykit.io.tables import csv_text, fold, read_table
@@ -32,7 +32,9 @@ _ADVICE = (
 Two = tuple[Transcript, Transcript]
 
 
-def write_pairs(ledger: Ledger, instrument: Instrument, seed: int, count: int, out: Path) -> int:
+def write_pairs(
+    ledger: AuditStore, instrument: Instrument, seed: int, count: int, out: Path
+) -> int:
     from empathykit.render.document import Block, Folded, Heading, Text
     from empathykit.render.html import page
 
@@ -88,7 +90,7 @@ def _drawn(transcripts: list[Transcript], seed: int) -> list[Two]:
     return [two for _, two in sorted(ranked, key=lambda entry: entry[0])]
 
 
-def import_preferences(ledger: Ledger, path: Path, clinician: str | None) -> str:
+def import_preferences(ledger: AuditStore, path: Path, clinician: str | None) -> str:
     """All of the file's preferences are stored, or none."""
     table = read_table(path, _HEADER)
     fix = "Use the sheet that `empathykit audit pairs` wrote."
@@ -127,7 +129,7 @@ def import_preferences(ledger: Ledger, path: Path, clinician: str | None) -> str
     return _keep(ledger, given, blank=sum(not row[answer] for row in table.rows))
 
 
-def _keep(ledger: Ledger, given: dict[tuple[str, str], _Answer], blank: int) -> str:
+def _keep(ledger: AuditStore, given: dict[tuple[str, str], _Answer], blank: int) -> str:
     """Clinicians are stored as raters are: under pseudonyms, and never again once withdrawn."""
     store = ledger.store
     with store.writing():

@@ -69,7 +69,7 @@ def begun(auditor: Version, target: Version, scenario: Version, run: int) -> Tra
     return Transcript(key, run, auditor, target, scenario)
 
 
-class Ledger:
+class AuditStore:
     def __init__(self, root: Path, left_out: Sequence[str] = ()) -> None:
         self.store, self.left_out = Store(root), left_out
         folder = self.store.folder

@@ -50,7 +50,7 @@ def write_payments(settings: Settings, store: Store, bonus: str | float | None) 
                 "serve` or `empathykit import FILE` first."
             )
         pseudonyms = Pseudonyms(store, contents)
-        ledger = _Ledger(People(settings, contents), pseudonyms)
+        ledger = _PaymentList(People(settings, contents), pseudonyms)
         lists = {
             "prolific-approve.txt": ([], [[name] for name in ledger.to_approve]),
             "prolific-bonus.csv": ([], [[name, amount] for name in ledger.earners if amount]),
@@ -83,7 +83,7 @@ def _amount(text: str) -> str:
     return f"{Decimal(text):.2f}"
 
 
-class _Ledger:
+class _PaymentList:
     """Sets what the platforms have paid against the ratings that the study has."""
 
     def __init__(self, people: People, pseudonyms: Pseudonyms) -> None:

@@ -12,7 +12,7 @@ from empathykit.applicability.classifiers.evaluating import (
     of_predictions,
 )
 from empathykit.applicability.classifiers.examples import Examples, read_examples
-from empathykit.applicability.classifiers.training import Lesson, Method, train_model
+from empathykit.applicability.classifiers.training import Method, TrainingSet, train_model
 from empathykit.applicability.report import annotators, classifiers
 from empathykit.errors import EmpathyKitError
 from empathykit.progress import meter
@@ -92,8 +92,8 @@ def _boards(paths: dict[str, Path], models: Path) -> dict[str, Findings]:
                     # With the authors' C there is nothing to choose: validation only scales the
                     # probabilities, which changes no label.
                     sets = train, read(f"{short}_eval", key)
-                    lesson = Lesson(key, Method.of(kind, c=1), *sets, whose, _DOMAIN)
-                    saved = load_classifiers(train_model(lesson, models / place).folder)[key]
+                    training_set = TrainingSet(key, Method.of(kind, c=1), *sets, whose, _DOMAIN)
+                    saved = load_classifiers(train_model(training_set, models / place).folder)[key]
                     about = f"TF-IDF, trained here on {whose} of {len(train.texts):,} queries"
                     systems[key].append(System(name, about, of_classifier(saved, tests[key]).said))
                     advance(1)

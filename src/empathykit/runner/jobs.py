@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from empathykit.errors import EmpathyKitError
-from empathykit.evaluation.judges import prompt as briefs
+from empathykit.evaluation.judges import prompt as judge_prompt
 from empathykit.llm.base import Prompt
 from empathykit.llm.spec import LOCAL_DEFAULTS, ModelSpec
 from empathykit.study.records import Item, Recipe, Stage, digest
@@ -61,7 +61,7 @@ class Job:
     def _render(self) -> Callable[[Mapping[str, object]], Prompt]:
         variables = ["utterance", "situation", "emotion"]
         own = (
-            briefs.VARIABLES
+            judge_prompt.VARIABLES
             if self.stage == "judge"
             else ("emotional_reactions", "interpretations")
         )
@@ -90,11 +90,11 @@ def make_job(settings: Settings, stage: Stage, spec: ModelSpec, conversations: b
         return Job(stage, spec, template, {})
 
     assert isinstance(spec, JudgeSpec)
-    name = spec.template or briefs.default_template(settings, spec, conversations)
+    name = spec.template or judge_prompt.default_template(settings, spec, conversations)
     if not spec.template and name.startswith("rubric") and not any(prompts.glob(f"judge/{name}.*")):
         prompts = reference() / "prompts"  # the study is older than this template
     template = Template.load(prompts / "judge", name, named_in)
-    return Job(stage, spec, template, briefs.constants_of(settings, spec, template))
+    return Job(stage, spec, template, judge_prompt.constants_of(settings, spec, template))
 
 
 def configured_jobs(settings: Settings, stage: Stage, conversations: bool = False) -> list[Job]:

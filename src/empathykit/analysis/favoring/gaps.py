@@ -59,7 +59,7 @@ class Table:
         self.ratings: Ints = frame["rating"].to_numpy(int)
         self.items, self.sources = self.codes("item"), self.codes("source")
         self.responses, self.raters = self.codes("item", "source"), self.codes("rater")
-        self.sittings = self.codes("item", "rater")
+        self.sessions = self.codes("item", "rater")
         self.names: list[str] = sorted(frame["source"].unique())
         judges = sorted(frame.loc[~self.people, "rater"].unique())
         self.judges = {name: self.where("rater", [name]) for name in judges}
@@ -216,7 +216,7 @@ class Gaps:
     def _same_prompt(self, alone: bool) -> Pairs:
         """Different responses to one prompt, and different raters."""
         table = self._table
-        same_rater = [(-1, table.sittings), (1, np.arange(len(table.items)))]
+        same_rater = [(-1, table.sessions), (1, np.arange(len(table.items)))]
         return [(1, table.items), (-1, table.responses), *(same_rater if alone else [])]
 
     def _finite(self, evaluator: Mask) -> Mask:

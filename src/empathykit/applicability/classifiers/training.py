@@ -53,7 +53,7 @@ class Method:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingSet:
     """One classifier to be trained."""
 
     dimension: str
@@ -98,15 +98,15 @@ class Trained:
         )
 
 
-def train_model(lesson: Lesson, out: Path) -> Trained:
+def train_model(training_set: TrainingSet, out: Path) -> Trained:
     """Into `out/DIMENSION`. A finished model is reused, and an unfinished one resumed."""
-    lesson.check(out)
-    folder = out / lesson.dimension
+    training_set.check(out)
+    folder = out / training_set.dimension
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(folder / ".lock", timeout=0):
             if not (folder / NAME).exists():
-                write_card(folder, _train(lesson, folder))
+                write_card(folder, _train(training_set, folder))
             shutil.rmtree(folder / "checkpoint", ignore_errors=True)
     except Timeout:
         raise EmpathyKitError(
@@ -115,26 +115,31 @@ def train_model(lesson: Lesson, out: Path) -> Trained:
     return Trained(folder, read_card(folder))
 
 
-def _train(lesson: Lesson, folder: Path) -> Card:
-    kind, settings = lesson.method.kind, lesson.method.settings
+def _train(training_set: TrainingSet, folder: Path) -> Card:
+    kind, settings = training_set.method.kind, training_set.method.settings
     if kind == "transformer":
         from empathykit.applicability.classifiers.finetuning import fine_tune
 
-        trials, how = fine_tune(lesson.train, lesson.validation, settings, lesson.key, folder)
+        trials, how = fine_tune(
+            training_set.train, training_set.validation, settings, training_set.key, folder
+        )
     else:
         from empathykit.applicability.classifiers.linear import fit_linear
 
-        trials, how = fit_linear(kind, lesson.train, lesson.validation, settings, folder), {}
+        trials, how = (
+            fit_linear(kind, training_set.train, training_set.validation, settings, folder),
+            {},
+        )
     return Card(
-        key=lesson.key,
+        key=training_set.key,
         version=__version__,
         kind=kind,
-        dimension=lesson.dimension,
-        labels=lesson.labels,
-        domain=lesson.domain,
+        dimension=training_set.dimension,
+        labels=training_set.labels,
+        domain=training_set.domain,
         settings=settings | how,
         trials=trials,
         chosen=best(trials).value,
-        train=lesson.train.fingerprints,
-        validation=lesson.validation.fingerprints,
+        train=training_set.train.fingerprints,
+        validation=training_set.validation.fingerprints,
     )

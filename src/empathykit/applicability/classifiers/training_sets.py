@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from empathykit.applicability.classifiers.examples import Examples, read_examples
-from empathykit.applicability.classifiers.training import Lesson, Method
+from empathykit.applicability.classifiers.training import Method, TrainingSet
 from empathykit.applicability.framework import DIMENSIONS
 from empathykit.applicability.labels.labelling import Labelling
 from empathykit.applicability.labels.queries import read_queries
@@ -12,7 +12,7 @@ from empathykit.applicability.labels.votes import decided
 
 def from_files(
     method: Method, train: Path, validation: Path | None, dimension: str | None, domain: str | None
-) -> list[Lesson]:
+) -> list[TrainingSet]:
     """Without a validation file, a tenth of the training file is held out."""
     lessons = []
     for key, examples in read_examples(train, dimension).items():
@@ -20,13 +20,13 @@ def from_files(
             sets = examples, read_examples(validation, key)[key]
         else:
             sets = examples.part("train", "test"), examples.part("validation")
-        lessons.append(Lesson(key, method, *sets, train.name, domain))
+        lessons.append(TrainingSet(key, method, *sets, train.name, domain))
     return lessons
 
 
 def from_study(
     method: Method, labelling: Labelling, who: str | None, dimension: str | None, domain: str | None
-) -> list[Lesson]:
+) -> list[TrainingSet]:
     """The test split is left untouched, for `evaluate`."""
     labelled = [
         key
@@ -37,7 +37,7 @@ def from_study(
     for key in [dimension] if dimension else labelled or DIMENSIONS:
         name, examples = study_examples(labelling, key, who)
         sets = examples.part("train"), examples.part("validation")
-        lessons.append(Lesson(key, method, *sets, name, domain))
+        lessons.append(TrainingSet(key, method, *sets, name, domain))
     return lessons
 
 
@@ -48,9 +48,9 @@ def study_examples(labelling: Labelling, dimension: str, who: str | None) -> tup
     return name, Examples.of(f"the labels from {name} on {dimension}", pairs)
 
 
-def require_unseen(test: Path, lesson: Lesson) -> None:
+def require_unseen(test: Path, training_set: TrainingSet) -> None:
     """Only the file's queries are read, and never its labels."""
     texts = [query.text for query in read_queries(test)]
     unlabelled = Examples(str(test), texts, [])
-    unlabelled.require_apart(lesson.train.fingerprints, "the training set")
-    unlabelled.require_apart(lesson.validation.fingerprints, "the validation set")
+    unlabelled.require_apart(training_set.train.fingerprints, "the training set")
+    unlabelled.require_apart(training_set.validation.fingerprints, "the validation set")

@@ -6,11 +6,11 @@ from empathykit._version import __version__
 from empathykit.audit.analysis import calibration, completeness, concordance, profiles, retest
 from empathykit.audit.analysis.scores import Row, Scores
 from empathykit.audit.families import Member, shared_families
-from empathykit.audit.store import Ledger
+from empathykit.audit.store import AuditStore
 from empathykit.stats.plain import plain
 
 
-def findings(scores: Scores, ledger: Ledger, families: Mapping[str, list[str]]) -> Row:
+def findings(scores: Scores, ledger: AuditStore, families: Mapping[str, list[str]]) -> Row:
     stored, models, swings = scores.stored, completeness.models(scores), retest.swings(scores)
     (auditor,) = stored.named("auditor").values()
     cast = [Member(model["role"], model["name"], model["model"]) for model in models]

@@ -8,7 +8,7 @@ from empathykit.audit.analysis.scores import Scores
 from empathykit.audit.report import calibration, opening, profiles, record, retest
 from empathykit.audit.report.transcripts import Transcripts
 from empathykit.audit.settings import AUDIT
-from empathykit.audit.store import Ledger
+from empathykit.audit.store import AuditStore
 from empathykit.errors import EmpathyKitError
 from empathykit.io.tables import frame_text
 from empathykit.progress import say
@@ -16,7 +16,7 @@ from empathykit.render.folder import write
 from empathykit.study.settings import match_name
 
 
-def write_report(ledger: Ledger, families: Mapping[str, list[str]], folder: Path) -> Path:
+def write_report(ledger: AuditStore, families: Mapping[str, list[str]], folder: Path) -> Path:
     scores = Scores(ledger.load())
     for name in ledger.left_out:
         if not match_name(name, scores.stored.left_out):

@@ -7,7 +7,7 @@ from empathykit.evaluation import questionnaire
 from empathykit.evaluation.importing.layout.columns import Column, called, families
 from empathykit.evaluation.importing.layout.scales import spelling
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary
-from empathykit.evaluation.importing.participants import Piece
+from empathykit.evaluation.importing.participants import PersonWork
 from empathykit.io.tables import Table, whole_number
 from empathykit.study.settings import IMPORT, require_name
 from empathykit.study.settings.importing import Import
@@ -29,11 +29,11 @@ class Checks:
         self._right = self._right | right
         self.items |= {code: code for code in right}
 
-    def read(self, piece: Piece, row: int) -> None:
+    def read(self, piece: PersonWork, row: int) -> None:
         for column, name in self.columns.items():
             self.mark(piece, name, row, column.at)
 
-    def mark(self, piece: Piece, name: str, row: int, column: int) -> None:
+    def mark(self, piece: PersonWork, name: str, row: int, column: int) -> None:
         """An empty answer neither passes nor fails: the check may not have been shown."""
         cell, right = self._table.rows[row][column], self._right[name]
         self.unseen.discard(name)
@@ -99,7 +99,7 @@ class Questionnaire:
                     "columns with --column teq=PATTERN to have it scored."
                 )
 
-    def read(self, piece: Piece, row: int) -> None:
+    def read(self, piece: PersonWork, row: int) -> None:
         for item, column in enumerate(self.scored):
             if cell := self._table.rows[row][column.at]:
                 if (answer := self._meanings.get(spelling(cell))) is None:

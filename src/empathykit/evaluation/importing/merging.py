@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from empathykit.evaluation import questionnaire
-from empathykit.evaluation.importing.participants import Piece
+from empathykit.evaluation.importing.participants import PersonWork
 from empathykit.evaluation.importing.reading import Reading
 from empathykit.evaluation.importing.rows import SET_ASIDE
 from empathykit.progress import counted
@@ -128,7 +128,7 @@ class Merge:
         self.dropped = harvest.dropped + self.dropped
         self.skipped += Counter({"shown but not rated": harvest.blanks})
 
-    def rater(self, piece: Piece) -> str:
+    def rater(self, piece: PersonWork) -> str:
         """What `export` wrote has pseudonyms already; hashing them again would double it."""
         name = piece.participant
         is_pseudonym = name in self._known or self._is_erased(name)
@@ -142,7 +142,7 @@ class Merge:
             self.contents.plus(submissions=self.submissions) if self.submissions else self.contents
         )
 
-    def _refusal(self, piece: Piece) -> str | None:
+    def _refusal(self, piece: PersonWork) -> str | None:
         rater = self.rater(piece)
         if self._is_erased(rater):
             return ERASED
@@ -155,12 +155,12 @@ class Merge:
         self.names.setdefault(rater, piece.participant)
         return None
 
-    def _id(self, piece: Piece) -> str:
+    def _id(self, piece: PersonWork) -> str:
         return "s" + self.pseudonyms.sign(
             f"{piece.platform} {piece.key.casefold() or self.rater(piece)}"
         )
 
-    def _submission(self, piece: Piece) -> Submission:
+    def _submission(self, piece: PersonWork) -> Submission:
         responses = self.reading.responses
         given = {
             topic(responses[key].id, dimension): value
@@ -189,7 +189,9 @@ class Merge:
             else:
                 self.submissions.append(self._submission(piece))
 
-    def _take_ratings(self, pieces: list[tuple[Piece, str | None]], contents: Contents) -> None:
+    def _take_ratings(
+        self, pieces: list[tuple[PersonWork, str | None]], contents: Contents
+    ) -> None:
         scales, responses = self.settings.rubric.scales, self.reading.responses
         stored: dict[str, dict[str, int | None]] = {rater: {} for rater in self.names}
         for rating in contents.every_rating:
@@ -233,7 +235,7 @@ class Merge:
         by_row |= {row: reason for row, reason in passed if not kept[row] and reason == DIFFERS}
         self.dropped.update(by_row.values())
 
-    def _take_answers(self, pieces: list[Piece]) -> None:
+    def _take_answers(self, pieces: list[PersonWork]) -> None:
         for piece in pieces:
             if len(piece.answers) == questionnaire.ITEMS:
                 rater = self.rater(piece)
@@ -248,7 +250,7 @@ class Merge:
             )
 
 
-def _is_telling(piece: Piece) -> bool:
+def _is_telling(piece: PersonWork) -> bool:
     """Whether there is more to know of it than its ratings."""
     return (
         bool(piece.key or piece.checks) or piece.seconds is not None or piece.status != "submitted"

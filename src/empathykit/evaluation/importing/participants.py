@@ -16,7 +16,7 @@ _AMID_WORDS = re.compile(rf"\D*?\b({PROLIFIC_ID.pattern})\b\D*", re.IGNORECASE)
 
 
 @dataclass(slots=True)
-class Piece:
+class PersonWork:
     """One submission or, where the platform names none, all of one person's rows."""
 
     participant: str

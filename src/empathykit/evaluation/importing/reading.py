@@ -18,7 +18,7 @@ from empathykit.evaluation.importing.layout.scales import spelling
 from empathykit.evaluation.importing.layout.slots import lay_out, lay_out_coded
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary
 from empathykit.evaluation.importing.opening import parts_in, sheets_in
-from empathykit.evaluation.importing.participants import Piece
+from empathykit.evaluation.importing.participants import PersonWork
 from empathykit.evaluation.importing.platforms import prolific, trials
 from empathykit.evaluation.importing.request import (
     FILE,
@@ -27,7 +27,7 @@ from empathykit.evaluation.importing.request import (
     Request,
     numbered_in_order,
 )
-from empathykit.evaluation.importing.rows import SET_ASIDE, Harvest, RowReader
+from empathykit.evaluation.importing.rows import SET_ASIDE, RowReader, SheetRatings
 from empathykit.evaluation.importing.sheet import FALSE, Sheet, widened
 from empathykit.evaluation.importing.versions import Key, responses_seen
 from empathykit.io.tables import Table
@@ -41,9 +41,9 @@ from empathykit.study.store.submissions import PROLIFIC
 
 @dataclass
 class Reading:
-    harvest: Harvest = field(default_factory=Harvest)
+    harvest: SheetRatings = field(default_factory=SheetRatings)
     responses: dict[Key, Response] = field(default_factory=dict)
-    prolific: list[Piece | None] = field(default_factory=list)  # one for each row
+    prolific: list[PersonWork | None] = field(default_factory=list)  # one for each row
     platforms: Counter[str] = field(default_factory=Counter)  # -> files
     columns: dict[str, str] = field(default_factory=dict)  # role -> where it is
     codes: dict[str, str] = field(default_factory=dict)

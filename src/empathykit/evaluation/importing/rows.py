@@ -11,7 +11,7 @@ from empathykit.evaluation.importing.extras import Checks, Questionnaire
 from empathykit.evaluation.importing.layout.refusals import IN_ORDER
 from empathykit.evaluation.importing.layout.slots import Slot
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary
-from empathykit.evaluation.importing.participants import Piece, participant_in
+from empathykit.evaluation.importing.participants import PersonWork, participant_in
 from empathykit.evaluation.importing.sheet import SEVERAL, Sheet, Work, seconds_in
 from empathykit.evaluation.importing.versions import Key
 from empathykit.io.tables import whole_number
@@ -26,11 +26,11 @@ _PLAIN = Work()
 
 
 @dataclass
-class Harvest:
+class SheetRatings:
     """What the sheets of one import have given so far."""
 
     rows: int = 0
-    pieces: dict[tuple[str, ...], Piece] = field(default_factory=dict)
+    pieces: dict[tuple[str, ...], PersonWork] = field(default_factory=dict)
     dropped: Counter[str] = field(default_factory=Counter)  # reason -> rows
     blanks: int = 0  # items shown but not rated, in rows that have other ratings
     first_seen: dict[Key, str] = field(default_factory=dict)  # response -> place
@@ -45,7 +45,7 @@ class RowReader:
     questionnaire: Questionnaire
     seconds: int | None
     source: str | None
-    harvest: Harvest
+    harvest: SheetRatings
 
     def __post_init__(self) -> None:
         self._table = self.sheet.table
@@ -57,7 +57,7 @@ class RowReader:
         self._position = self.vocabulary.scales.reader(self.sheet.platform)
         first = self.slots[0].dimension
         self._checked = first if isinstance(first, str) else self._rubric.dimensions[0].name
-        self.started: list[Piece] = []  # those that this sheet is the first to give
+        self.started: list[PersonWork] = []  # those that this sheet is the first to give
         by_response = defaultdict(list)
         for slot in self.slots:
             if isinstance(slot.item, int):
@@ -69,7 +69,7 @@ class RowReader:
         work = self.sheet.work[row] if self.sheet.work else _PLAIN
         cells = self._table.rows[row]
         reason = SET_ASIDE.get(work.status)
-        pieces: dict[str, Piece] = {}
+        pieces: dict[str, PersonWork] = {}
         given = blanks = 0
         why_none = "empty annotation" if self.sheet.platform == "Label Studio" else "no rating"
         raters = participant = None
@@ -123,10 +123,12 @@ class RowReader:
                 f"Name only one with --column rating=NAME. {IN_ORDER}",
             )
 
-    def _piece(self, participant: str, work: Work, row: int) -> Piece:
+    def _piece(self, participant: str, work: Work, row: int) -> PersonWork:
         name = (participant.casefold(), self.sheet.platform, work.key, work.status)
         if (piece := self.harvest.pieces.get(name)) is None:
-            piece = Piece(participant, self.sheet.platform, work.key, work.status, ids=work.ids)
+            piece = PersonWork(
+                participant, self.sheet.platform, work.key, work.status, ids=work.ids
+            )
             self.harvest.pieces[name] = piece
             self.started.append(piece)
         if (self.checks.columns or self.questionnaire.scored) and work.status not in SET_ASIDE:

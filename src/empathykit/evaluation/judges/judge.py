@@ -9,7 +9,7 @@ from itertools import product
 from msgspec.structs import replace
 
 from empathykit.errors import EmpathyKitError
-from empathykit.evaluation.judges import prompt as briefs
+from empathykit.evaluation.judges import prompt as judge_prompt
 from empathykit.io import files
 from empathykit.llm.base import Prompt, Reply
 from empathykit.llm.spec import ModelSpec
@@ -91,14 +91,14 @@ class Asker:
                 "reply. Leave the judge's `template` out, or use `conversation` in it."
             )
         self.job, self._items = job, contents.items
-        self._questions = {each["name"]: each for each in briefs.questions_in(job.constants)}
+        self._questions = {each["name"]: each for each in judge_prompt.questions_in(job.constants)}
         examples = job.constants.get("examples", ())
         self._examples = [filled_in(each, contents.items, contents.responses) for each in examples]
-        self.held_out = contents.items_among(briefs.held_out(job.constants))
+        self.held_out = contents.items_among(judge_prompt.held_out(job.constants))
 
     def prompt(self, response: Response, dimension: str = PLAIN, reverse: bool = False) -> Prompt:
         item, question = self._items[response.item], self._questions[dimension]
-        values = briefs.values_for(
+        values = judge_prompt.values_for(
             self.job.constants, question, self._examples, item, response, reverse
         )
         return self.job.prompt(item, values)
@@ -157,6 +157,6 @@ def _fill(rating: Rating, reply: Reply) -> Rating:
 def _review(job: Job, contents: Contents) -> list[str]:
     current = {response.id for response in contents.responses.values()}
     own = [r for r in contents.every_rating if r.recipe == job.recipe.id and r.response in current]
-    examples = len(contents.items_among(briefs.held_out(job.constants)))
+    examples = len(contents.items_among(judge_prompt.held_out(job.constants)))
     notes = [f"It does not rate the prompts that are its examples: {examples:,}."] * bool(examples)
     return [*notes, *mixed_models(own), *checks(own)]

@@ -14,16 +14,16 @@ from empathykit.evaluation.site.guards import HEADERS, read_form
 from empathykit.evaluation.site.pages import Pages, Ticket
 from empathykit.evaluation.site.participants import Participant
 from empathykit.evaluation.site.progress import progress_of
-from empathykit.evaluation.site.session import Refusal, Sittings, usable_id
+from empathykit.evaluation.site.session import Refusal, Sessions, usable_id
 from empathykit.progress import say
 
 _STATUS = {"full": 200, "taken_part": 200, "busy": 429}
 _COOKIE_SECONDS = 14 * 24 * 3600
 
 
-def make_app(sittings: Sittings, token: str | None) -> FastAPI:
+def make_app(sessions: Sessions, token: str | None) -> FastAPI:
     """`token` opens the progress page; without one there is no such page."""
-    routes = _Routes(sittings, token)
+    routes = _Routes(sessions, token)
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.add_route("/study", routes.study, ["GET", "POST"])
     app.add_route("/", routes.arrive)
@@ -37,27 +37,27 @@ def make_app(sittings: Sittings, token: str | None) -> FastAPI:
 
 
 class _Routes:
-    def __init__(self, sittings: Sittings, token: str | None) -> None:
-        self._sittings, self._pages, self._token = sittings, Pages(sittings), token or ""
-        self._sign = lru_cache(8192)(sittings.pseudonyms.sign)
+    def __init__(self, sessions: Sessions, token: str | None) -> None:
+        self._sessions, self._pages, self._token = sessions, Pages(sessions), token or ""
+        self._sign = lru_cache(8192)(sessions.pseudonyms.sign)
         # A browser sends a host's cookies to all of its ports, so each study has its own name.
-        self._cookie = "preview" if sittings.is_preview else f"place-{self._sign('cookie')[:6]}"
+        self._cookie = "preview" if sessions.is_preview else f"place-{self._sign('cookie')[:6]}"
 
     async def arrive(self, request: Request) -> Response:
         """Nothing is stored or set aside until consent, so a link checker takes no place."""
-        sittings = self._sittings
+        sessions = self._sessions
         name = usable_id(request.query_params.get("PROLIFIC_PID", ""))
-        if name is None and sittings.is_preview:
+        if name is None and sessions.is_preview:
             name = f"preview-{secrets.token_hex(4)}"
         if name is None:
             return self._pages.notice("no_id", 400 if request.query_params else 200)
-        await sittings.refresh()
-        rater = sittings.pseudonyms.of(name)
-        if sittings.find(rater):
+        await sessions.refresh()
+        rater = sessions.pseudonyms.of(name)
+        if sessions.find(rater):
             return await self._enter(request, name)
-        if refusal := sittings.refusal(rater):
+        if refusal := sessions.refusal(rater):
             return self._refuse(refusal)
-        return self._pages.page("consent", title=sittings.materials.consent_title, participant=name)
+        return self._pages.page("consent", title=sessions.materials.consent_title, participant=name)
 
     async def consent(self, request: Request) -> Response:
         if request.method != "POST":
@@ -65,8 +65,8 @@ class _Routes:
         form = await read_form(request)
         if (name := usable_id(form.get("PROLIFIC_PID", ""))) is None:
             return self._pages.notice("no_id", 400)
-        if form.get("consent") == "yes" or self._sittings.find(self._sittings.pseudonyms.of(name)):
-            await self._sittings.refresh()
+        if form.get("consent") == "yes" or self._sessions.find(self._sessions.pseudonyms.of(name)):
+            await self._sessions.refresh()
             return await self._enter(request, name)
         return self._pages.notice("declined")
 
@@ -82,14 +82,14 @@ class _Routes:
             return _go(address)
         if who is None:
             return self._pages.notice("no_session", 403)
-        who = await self._sittings.up_to_date(who)
+        who = await self._sessions.up_to_date(who)
         # Another's page in this browser, another site, or a page of a retired list has no such key.
         ticket = Ticket(address, self._sign(f"form {who.rater} {who.list} {who.scale}"))
         if form is None:
             return self._pages.screen(who, ticket, {}, {})
         if not _same(form.get("key", ""), ticket.key):
             return self._pages.notice("no_session", 403)
-        if problems := await self._sittings.take(who.rater, form):
+        if problems := await self._sessions.take(who.rater, form):
             return self._pages.screen(who, ticket, form, problems)
         return _go(address)
 
@@ -100,8 +100,8 @@ class _Routes:
             return _with_cookie(_go("progress"), request, cookie, self._token)
         if not _same(request.cookies.get(cookie, ""), self._token):
             return self._pages.page("token", 403, title="Progress", is_wrong="token" in given)
-        await self._sittings.refresh()
-        return self._pages.page("progress", 200, title="Progress", **progress_of(self._sittings))
+        await self._sessions.refresh()
+        return self._pages.page("progress", 200, title="Progress", **progress_of(self._sessions))
 
     async def style(self, _: Request) -> Response:
         headers = HEADERS | {"Cache-Control": "max-age=3600"}
@@ -115,9 +115,9 @@ class _Routes:
 
     async def _enter(self, request: Request, name: str) -> Response:
         address = request.client.host if request.client else ""
-        if refusal := await self._sittings.enter(name, address):
+        if refusal := await self._sessions.enter(name, address):
             return self._refuse(refusal)
-        session = self._session(self._sittings.pseudonyms.of(name))
+        session = self._session(self._sessions.pseudonyms.of(name))
         return _with_cookie(_go(f"study?place={session}"), request, self._cookie, session)
 
     def _refuse(self, refusal: Refusal) -> Response:
@@ -129,7 +129,7 @@ class _Routes:
 
     def _who(self, session: str) -> Participant | None:
         rater = session.partition(".")[0][:32]
-        return self._sittings.find(rater) if _same(session, self._session(rater)) else None
+        return self._sessions.find(rater) if _same(session, self._session(rater)) else None
 
 
 def _same(given: str, secret: str) -> bool:

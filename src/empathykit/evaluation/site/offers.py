@@ -19,7 +19,7 @@ def stamp(store: Store) -> tuple[int, ...]:
     return tuple(path.stat().st_size if path.exists() else 0 for path in paths)
 
 
-class Catalogue:
+class Offers:
     def __init__(self, store: Store, materials: Materials, is_first: bool) -> None:
         """Once the site is running, a problem with new lists must not stop those at work."""
         self.stamp = stamp(store)

@@ -10,7 +10,7 @@ from fastapi.responses import HTMLResponse
 from empathykit.evaluation.materials import filled
 from empathykit.evaluation.site.guards import HEADERS
 from empathykit.evaluation.site.participants import Participant
-from empathykit.evaluation.site.session import Sittings
+from empathykit.evaluation.site.session import Sessions
 
 
 class Ticket(NamedTuple):
@@ -21,8 +21,8 @@ class Ticket(NamedTuple):
 
 
 class Pages:
-    def __init__(self, sittings: Sittings) -> None:
-        self._sittings = sittings
+    def __init__(self, sessions: Sessions) -> None:
+        self._sessions = sessions
         loader = jinja2.PackageLoader("empathykit.evaluation.site")
         self._templates = jinja2.Environment(
             loader=loader,
@@ -32,11 +32,11 @@ class Pages:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        materials = sittings.materials
+        materials = sessions.materials
         self._templates.globals |= {
             "materials": materials,
             "words": materials.site.words,
-            "is_preview": sittings.is_preview,
+            "is_preview": sessions.is_preview,
             "filled": filled,
             "problems": {},
         }
@@ -47,7 +47,7 @@ class Pages:
         return HTMLResponse(text, status, HEADERS)
 
     def notice(self, name: str, status: int = 200) -> HTMLResponse:
-        notice = getattr(self._sittings.materials.site.notices, name)
+        notice = getattr(self._sessions.materials.site.notices, name)
         asks_id = name in ("no_id", "no_session")
         return self.page("notice", status, title=notice.title, text=notice.text, asks_id=asks_id)
 
@@ -55,27 +55,27 @@ class Pages:
         self, who: Participant, ticket: Ticket, form: Mapping[str, str], problems: Mapping[str, str]
     ) -> HTMLResponse:
         """Their present step. With `problems`, it is shown again with the answers in `form`."""
-        sittings, site = self._sittings, self._sittings.materials.site
-        step = sittings.step_of(who)
+        sessions, site = self._sessions, self._sessions.materials.site
+        step = sessions.step_of(who)
         values: dict[str, object] = {"step": step, "ticket": ticket}
         values |= {"form": form, "problems": problems}
         if step.kind == "tutorial":
             values["title"] = site.words.tutorial
         elif step.kind == "scale":
-            scale = next(each for each in sittings.materials.scales if each.name == step.name)
+            scale = next(each for each in sessions.materials.scales if each.name == step.name)
             values |= {"title": scale.title, "introduction": scale.introduction}
         elif step.kind == "rating":
-            tasks = sittings.catalogue.tasks(who.list, who.rater)
+            tasks = sessions.offers.tasks(who.list, who.rater)
             values |= {
                 "title": filled(site.words.exchange, number=step.name, total=len(tasks)),
-                "shown": sittings.catalogue.exchanges.of(tasks[who.answered]),
+                "shown": sessions.offers.exchanges.of(tasks[who.answered]),
                 "done": who.answered,
                 "total": len(tasks),
             }
         else:
-            code = sittings.completion_code
+            code = sessions.completion_code
             url = filled(site.return_url, code=quote(code, safe=""))
-            wait = site.return_after_seconds if url and not sittings.is_preview else 0
+            wait = site.return_after_seconds if url and not sessions.is_preview else 0
             values |= {"title": site.notices.finished.title, "code": code, "url": url, "wait": wait}
         is_malformed = problems and not all(field.chosen(form) for field in step.fields)
         return self.page(step.kind, 422 if is_malformed else 200, **values)

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from statistics import median
 
-from empathykit.evaluation.site.session import Sittings
+from empathykit.evaluation.site.session import Sessions
 
 _COLUMNS = (
     "Lists",
@@ -17,11 +17,11 @@ _COLUMNS = (
 )
 
 
-def progress_of(sittings: Sittings) -> dict[str, object]:
-    catalogue, since = sittings.catalogue, sittings.holding_since()
+def progress_of(sessions: Sessions) -> dict[str, object]:
+    offers, since = sessions.offers, sessions.holding_since()
     arms: dict[str, Counter[str]] = defaultdict(Counter)
     filled, held, minutes, wrong_tries = set(), set(), [], []
-    for code, is_finished, seen, tries, ratings, failed, took in sittings.database.reader.execute(
+    for code, is_finished, seen, tries, ratings, failed, took in sessions.database.reader.execute(
         "SELECT list, finished IS NOT NULL, seen, quiz_tries - trained,"
         " max(count(response), (SELECT count(*) FROM dimensions AS d"
         " WHERE d.rater = participants.rater)), sum(asked != rating),"
@@ -29,7 +29,7 @@ def progress_of(sittings: Sittings) -> dict[str, object]:
         " FROM participants LEFT JOIN answers USING (rater) GROUP BY rater"
     ).fetchall():
         state = "Finished" if is_finished else "At work" if seen > since else "Stopped"
-        source = catalogue.lists[code].source if code in catalogue.lists else "(list removed)"
+        source = offers.lists[code].source if code in offers.lists else "(list removed)"
         arms[source].update({state: 1, "Ratings": ratings, "Failed a check": bool(failed)})
         wrong_tries.append(tries)
         if is_finished:
@@ -37,17 +37,17 @@ def progress_of(sittings: Sittings) -> dict[str, object]:
             minutes.append(took)
         elif seen > since:
             held.add(code)
-    for source, codes in catalogue.arms.items():
+    for source, codes in offers.arms.items():
         counts = (len(codes), len(filled.intersection(codes)), len(set(codes) - filled - held))
         arms[source].update(dict(zip(("Lists", "Filled", "Free"), counts, strict=True)))
-    rows = {source: arms[source] for source in dict.fromkeys([*catalogue.arms, *arms])}
+    rows = {source: arms[source] for source in dict.fromkeys([*offers.arms, *arms])}
     return {
-        "study": sittings.settings.design.title,
+        "study": sessions.settings.design.title,
         "columns": _COLUMNS,
         "arms": rows,
         "total": sum(rows.values(), Counter[str]()),
         "minutes": median(minutes) if minutes else None,
         "retried": sum(map(bool, wrong_tries)),
-        "told": sum(map(sittings.materials.tutorial.is_out_of_tries, wrong_tries)),
-        "code": sittings.completion_code,
+        "told": sum(map(sessions.materials.tutorial.is_out_of_tries, wrong_tries)),
+        "code": sessions.completion_code,
     }

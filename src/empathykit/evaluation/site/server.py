@@ -13,7 +13,7 @@ import uvicorn
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.site.app import make_app
 from empathykit.evaluation.site.guards import BoundedProtocol
-from empathykit.evaluation.site.session import Sittings
+from empathykit.evaluation.site.session import Sessions
 from empathykit.progress import say
 from empathykit.study.settings import SITE_TEXTS, Settings
 from empathykit.study.store import Store
@@ -25,11 +25,11 @@ _BACKLOG = 2048
 
 def serve(settings: Settings, store: Store, host: str, port: int, is_preview: bool) -> None:
     with closing(_bind(host, port)) as listener:
-        sittings = Sittings(settings, store, is_preview)
-        with closing(sittings.database):
-            token = None if is_preview else _token(sittings.pseudonyms)
+        sessions = Sessions(settings, store, is_preview)
+        with closing(sessions.database):
+            token = None if is_preview else _token(sessions.pseudonyms)
             config = uvicorn.Config(
-                make_app(sittings, token),
+                make_app(sessions, token),
                 http=BoundedProtocol,
                 ws="none",
                 lifespan="off",
@@ -41,9 +41,9 @@ def serve(settings: Settings, store: Store, host: str, port: int, is_preview: bo
             )
             address, port = listener.getsockname()[:2]
             url = f"http://{f'[{address}]' if ':' in address else address}:{port}/"
-            for warning in _warnings(sittings, address):
+            for warning in _warnings(sessions, address):
                 say(f"Warning: {warning}")
-            print("\n".join(_directions(sittings, url, token)), flush=True)
+            print("\n".join(_directions(sessions, url, token)), flush=True)
             with suppress(KeyboardInterrupt):
                 uvicorn.Server(config).run([listener])
 
@@ -82,23 +82,23 @@ def _token(pseudonyms: Pseudonyms) -> str:
     return token
 
 
-def _warnings(sittings: Sittings, address: str) -> Iterator[str]:
-    yield from sittings.materials.warnings
+def _warnings(sessions: Sessions, address: str) -> Iterator[str]:
+    yield from sessions.materials.warnings
     if not ipaddress.ip_address(address).is_loopback:
         yield "other machines can reach this address over plain HTTP. Put it behind HTTPS."
 
 
-def _directions(sittings: Sittings, url: str, token: str | None) -> Iterator[str]:
+def _directions(sessions: Sessions, url: str, token: str | None) -> Iterator[str]:
     if token is None:
         yield f"Preview: {url} (each visit is a new participant, and nothing is stored)"
     else:
         yield f"Participants enter at {url}?PROLIFIC_PID={{{{%PROLIFIC_PID%}}}}"
-        is_own = bool(sittings.materials.site.completion_code)
+        is_own = bool(sessions.materials.site.completion_code)
         how = "" if is_own else f" (give it to Prolific, or put Prolific's in {SITE_TEXTS})"
         if sys.stdout.isatty():
-            yield f"Completion code: {sittings.completion_code}{how}"
+            yield f"Completion code: {sessions.completion_code}{how}"
             yield f"Progress: {url}progress?token={token}"
         else:  # this is a log
             yield f"Completion code: on the progress page{how}"
-            yield f"Progress: {url}progress (the token is in {sittings.pseudonyms.folder / _TOKEN})"
+            yield f"Progress: {url}progress (the token is in {sessions.pseudonyms.folder / _TOKEN})"
     yield "Press Ctrl-C to stop."

@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.materials import Materials, score
-from empathykit.evaluation.site import participants as ledger
+from empathykit.evaluation.site import participants
 from empathykit.evaluation.site.database import Database
 from empathykit.evaluation.site.guards import EntryLimit
-from empathykit.evaluation.site.offers import Catalogue, stamp
+from empathykit.evaluation.site.offers import Offers, stamp
 from empathykit.evaluation.site.participants import Participant
 from empathykit.study.records import Batch
 from empathykit.study.settings import Settings
@@ -50,13 +50,13 @@ def usable_id(text: str) -> str | None:
     return name if _ID.fullmatch(name) and not IP_ADDRESS.search(name) else None
 
 
-class Sittings:
+class Sessions:
     def __init__(self, settings: Settings, store: Store, is_preview: bool) -> None:
         self.settings, self.is_preview, self._store = settings, is_preview, store
         if not (lists := store.lists.read()):
             raise EmpathyKitError("The study has no lists yet. Run `empathykit assign`.")
         self.materials = Materials.load(settings, lists, store.load())
-        self.catalogue = Catalogue(store, self.materials, is_first=True)
+        self.offers = Offers(store, self.materials, is_first=True)
         if is_preview:
             self.pseudonyms = Pseudonyms(store, store.load(), create=False)
             self.database = Database(None)
@@ -83,18 +83,18 @@ class Sittings:
         ]
 
     def find(self, rater: str) -> Participant | None:
-        return ledger.find(self.database.reader, rater)
+        return participants.find(self.database.reader, rater)
 
     def holding_since(self) -> float:
         return time.time() - 60 * self.materials.site.free_after_minutes
 
     async def refresh(self) -> None:
         """Take in what other commands have added since the site started."""
-        if self.catalogue.stamp != stamp(self._store):
+        if self.offers.stamp != stamp(self._store):
             async with self._reloading:
-                if self.catalogue.stamp != stamp(self._store):
-                    self.catalogue = await asyncio.to_thread(
-                        Catalogue, self._store, self.materials, False
+                if self.offers.stamp != stamp(self._store):
+                    self.offers = await asyncio.to_thread(
+                        Offers, self._store, self.materials, False
                     )
 
     def refusal(self, rater: str) -> Refusal | None:
@@ -102,7 +102,9 @@ class Sittings:
         if self._has_taken_part(rater):
             return "taken_part"
         db = self.database.reader
-        has_room = ledger.count(db) < sum(map(len, self.catalogue.arms.values()))  # the quick way
+        has_room = participants.count(db) < sum(
+            map(len, self.offers.arms.values())
+        )  # the quick way
         return None if has_room or self._offer(db, rater) else "full"
 
     async def enter(self, name: str, address: str) -> Refusal | None:
@@ -110,8 +112,8 @@ class Sittings:
         rater = self.pseudonyms.of(name)
 
         def change(db: Connection) -> Refusal | None:
-            if ledger.find(db, rater):
-                ledger.touch(db, rater, time.time())
+            if participants.find(db, rater):
+                participants.touch(db, rater, time.time())
             elif self._has_taken_part(rater):
                 return "taken_part"
             elif (code := self._offer(db, rater)) is None:
@@ -119,7 +121,7 @@ class Sittings:
             elif not self._limit.admit(address, time.monotonic()):
                 return "busy"
             else:
-                ledger.enrol(db, rater, code, self._scale, time.time())
+                participants.enrol(db, rater, code, self._scale, time.time())
             return None
 
         refusal = await self.database.write(change)
@@ -131,22 +133,22 @@ class Sittings:
         """Until someone rates, the researcher can change the responses and the labels."""
         if who.finished:
             return who
-        if not who.answered or who.list not in self.catalogue.lists:
+        if not who.answered or who.list not in self.offers.lists:
             await self.refresh()
-        catalogue, scale = self.catalogue, self._scale
+        offers, scale = self.offers, self._scale
 
         def change(db: Connection) -> Participant:
-            code = (ledger.find(db, who.rater) or who).list
-            if code not in catalogue.standing:
-                holders = ledger.holders(db, self.holding_since())
-                code = catalogue.instead_of(code, holders, who.rater)
+            code = (participants.find(db, who.rater) or who).list
+            if code not in offers.standing:
+                holders = participants.holders(db, self.holding_since())
+                code = offers.instead_of(code, holders, who.rater)
             if (code, scale) != (who.list, who.scale):
-                ledger.reenrol(db, who.rater, code, scale, time.time())
-            return ledger.find(db, who.rater) or who
+                participants.reenrol(db, who.rater, code, scale, time.time())
+            return participants.find(db, who.rater) or who
 
-        if not who.answered and (who.list not in catalogue.standing or who.scale != scale):
+        if not who.answered and (who.list not in offers.standing or who.scale != scale):
             who = await self.database.write(change)
-        if not catalogue.can_show(who.list):
+        if not offers.can_show(who.list):
             raise EmpathyKitError(
                 f"their list, {who.list}, or its responses are no longer in the study. "
                 "Run `empathykit assign`, or restore data/ from a backup."
@@ -173,7 +175,7 @@ class Sittings:
         """Store the form, if it is the present step's. Returns what is wrong with which field."""
 
         def change(db: Connection) -> dict[str, str]:
-            who = ledger.find(db, rater)
+            who = participants.find(db, rater)
             step = who and self.step_of(who)
             if not who or not step or form.get("step") != f"{step.kind}-{step.name}":
                 return {}
@@ -181,7 +183,7 @@ class Sittings:
             blank = {name: self.materials.site.words.choose for name in chosen if not chosen[name]}
             if blank or step.kind == "finished":
                 return blank
-            ledger.touch(db, rater, time.time())
+            participants.touch(db, rater, time.time())
             return self._store_step(db, who, step, [value or 0 for value in chosen.values()])
 
         return await self.database.write(change)
@@ -194,32 +196,32 @@ class Sittings:
             # The page of right answers has no fields, so it is always passed.
             asked = zip(step.fields, materials.tutorial.questions, values, strict=False)
             wrong = {f.name: q.hint for f, q, value in asked if q.options[value - 1] != q.answer}
-            ledger.try_quiz(db, who.rater, not wrong)
+            participants.try_quiz(db, who.rater, not wrong)
             if materials.tutorial.is_out_of_tries(who.quiz_tries + 1):
                 return {}
         elif step.kind == "scale":
             scale = next(scale for scale in materials.scales if scale.name == step.name)
             answers = [value - 1 for value in values]
-            ledger.answer_scale(db, who.rater, scale.name, answers, score(scale, answers))
+            participants.answer_scale(db, who.rater, scale.name, answers, score(scale, answers))
         else:
-            tasks = self.catalogue.tasks(who.list, who.rater)
-            task, responses = tasks[who.answered], self.catalogue.exchanges.responses
+            tasks = self.offers.tasks(who.list, who.rater)
+            task, responses = tasks[who.answered], self.offers.exchanges.responses
             of = responses[task.response] if task.response else task.asks(materials.checked)
-            ledger.rate(db, who, values[0], of, time.time(), task is tasks[-1])
+            participants.rate(db, who, values[0], of, time.time(), task is tasks[-1])
             if task.response and not materials.rubric.plain:
                 ratings = dict(zip(materials.rubric.scales, values, strict=True))
-                ledger.rate_dimensions(db, who, ratings)
+                participants.rate_dimensions(db, who, ratings)
             if who.scale != self._scale:
-                ledger.widen(db, who.rater, self._scale)
+                participants.widen(db, who.rater, self._scale)
         return wrong
 
     def _has_taken_part(self, rater: str) -> bool:
         is_erased = self.pseudonyms.mark(rater) in self.pseudonyms.withdrawn()
-        return not self.is_preview and (is_erased or rater in self.catalogue.rated_elsewhere)
+        return not self.is_preview and (is_erased or rater in self.offers.rated_elsewhere)
 
     def _offer(self, db: Connection, rater: str) -> str | None:
         lot = f"{self.settings.design.seed} {rater}"
-        code = self.catalogue.choose(ledger.holders(db, self.holding_since()), lot)
+        code = self.offers.choose(participants.holders(db, self.holding_since()), lot)
         if code is None and self.is_preview:  # a preview is never full
-            return next(reversed(self.catalogue.lists))
+            return next(reversed(self.offers.lists))
         return code

@@ -125,7 +125,7 @@ def _response_ratio(people: pd.DataFrame, found: Assumptions) -> float:
     own = Residuals(Margin(table.ratings, table.sources, 0 * rows, ones, [], rows, len(rows)), ones)
     total = hypot(NOISE, found.rater_sd, found.item_sd, found.emotion_sd) ** 2
     shared = total * covariance(own, own, [(1, table.responses), (-1, rows)]).value
-    same_prompt = [(1, table.items), (-1, table.responses), (-1, table.sittings), (1, rows)]
+    same_prompt = [(1, table.items), (-1, table.responses), (-1, table.sessions), (1, rows)]
     by_prompt = total * covariance(own, own, same_prompt).value
     share = float(np.clip((shared - by_prompt) / NOISE**2, 0, 0.95))
     return round(sqrt(share / (1 - share)), 3)

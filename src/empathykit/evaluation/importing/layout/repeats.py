@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.evaluation.importing.layout.slots import Slot
-from empathykit.evaluation.importing.participants import Piece
+from empathykit.evaluation.importing.participants import PersonWork
 from empathykit.evaluation.importing.sheet import Sheet
 from empathykit.evaluation.importing.versions import Key
 
@@ -13,7 +13,7 @@ _MOST_KINDS = 10  # of row; a column with more values is a time or a counter
 
 
 def require_one_question(
-    sheet: Sheet, slots: Sequence[Slot], pieces: Sequence[Piece], offset: int
+    sheet: Sheet, slots: Sequence[Slot], pieces: Sequence[PersonWork], offset: int
 ) -> None:
     """Stops where most responses have conflicting kinds of row, and a column tells them apart."""
     if sheet.is_survey or len(slots) > 1:

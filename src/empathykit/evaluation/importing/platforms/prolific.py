@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary, is_distinctive
-from empathykit.evaluation.importing.participants import Piece, participant_in
+from empathykit.evaluation.importing.participants import PersonWork, participant_in
 from empathykit.evaluation.importing.platforms.qualtrics import elapsed
 from empathykit.evaluation.importing.sheet import cells_of, positions, seconds_in, unknown_status
 from empathykit.io.tables import Table, fold
@@ -30,7 +30,7 @@ def is_export(table: Table, vocabulary: Vocabulary) -> bool:
     return not has_items and not positions(table, ("rating", "rating_1", "item", "item_1"))
 
 
-def read(table: Table) -> Iterator[Piece | None]:
+def read(table: Table) -> Iterator[PersonWork | None]:
     """One piece of work for each row; None where the row has no participant."""
     (column, *_) = sorted(positions(table, ["Participant id"]))
     columns = zip(
@@ -48,7 +48,7 @@ def read(table: Table) -> Iterator[Piece | None]:
         if (status := _STATUSES.get(fold(word))) is None:
             known = (*PAID, "awaiting review", *UNPAID, "active")
             raise unknown_status(table, at, "Status", map(str.upper, known))
-        piece = Piece(participant, PROLIFIC, key, status)
+        piece = PersonWork(participant, PROLIFIC, key, status)
         piece.consent_withdrawn = any(map(_REVOKED.fullmatch, table.rows[at]))
         # The clock of someone who never finished runs on for days.
         if status in (*PAID, "submitted", "rejected") and not piece.consent_withdrawn:
