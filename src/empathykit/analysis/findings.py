@@ -14,8 +14,8 @@ from empathykit.analysis.favoring.interaction import TERM, Interaction
 from empathykit.analysis.favoring.judges import Judges
 from empathykit.analysis.models import records
 from empathykit.analysis.ratings import Ratings
+from empathykit.io.results import plain
 from empathykit.parallel.workers import run_all
-from empathykit.stats.plain import plain
 from empathykit.study.settings.plan import Plan
 
 _MANY_RATINGS = 6000

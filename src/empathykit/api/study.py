@@ -166,8 +166,8 @@ class Study(Planning):
         was shown, where the file does not. `source_versions` says which responses were rated, if a
         source was generated more than once. A `preview` stores nothing, and has `ratings`.
         """
+        from empathykit.api.importing import import_file
         from empathykit.evaluation.importing.request import Request
-        from empathykit.evaluation.importing.stage import import_ratings
 
         if preview and save:
             raise EmpathyKitError("A preview stores nothing. Save the options when you import.")
@@ -181,7 +181,7 @@ class Study(Planning):
             _optional(prolific),
             source_versions,
         )
-        imported = import_ratings(self._settings(), self._store, request, preview)
+        imported = import_file(self._settings(), self._store, request, preview)
         if save and imported.unit == "ratings":
             request.save(self.path)
         return imported
@@ -242,7 +242,7 @@ class Study(Planning):
 
     def report(self, out: str | PathLike[str] | None = None) -> Path:
         """Write `report/` in the study, or in `out`. Returns the path of the page."""
-        from empathykit.report import report_on_study
+        from empathykit.api.report import report_on_study
 
         folder = _optional(out) or self.path
         return report_on_study(self._settings(), self._store, folder)

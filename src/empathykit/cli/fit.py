@@ -52,8 +52,8 @@ def fit(
 ) -> None:
     """Fit one linear, binary or ordinal mixed model to a table."""
     from empathykit import stats
+    from empathykit.io.results import plain
     from empathykit.stats.mixed.reading import read_frame
-    from empathykit.stats.plain import plain
 
     if bootstrap is None and (workers, scheduler) != (None, None):
         raise EmpathyKitError("--workers and --scheduler share out a bootstrap. Add --bootstrap.")

@@ -82,10 +82,10 @@ class Cluster:
         def installed() -> str:
             """Nested, so that it travels as code, to a worker that may lack the kit."""
             try:
-                import empathykit
+                from empathykit._version import __version__ as version
             except ImportError:
                 return "no empathykit"
-            return f"empathykit {empathykit.__version__}"
+            return f"empathykit {version}"
 
         for worker, found in client.run(installed).items():
             if found != f"empathykit {__version__}":

@@ -1,44 +1,55 @@
-"""The columns that the report's tables share."""
+"""The columns that reports' tables share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import Protocol
 
-from empathykit.render.document import Column, Findings
-from empathykit.render.words import ABSENT, is_clear, number, p_value, ratio
+from empathykit.render.document import Column, Row
+from empathykit.render.words import ABSENT, Tested, is_clear, number, p_value
 
 Format = Callable[[float | None], str]
 
 
-def text(title: str, key: str = "") -> Column:
-    return Column(title, lambda row: row[key or title.lower()] or ABSENT, is_text=True)
+class Bounded(Protocol):
+    @property
+    def conf_low(self) -> float | None: ...
+    @property
+    def conf_high(self) -> float | None: ...
 
 
-def figure(title: str, key: str, digits: int = 2, signed: bool = False) -> Column:
-    return Column(title, lambda row: number(row[key], digits, signed))
+class Estimated(Bounded, Tested, Protocol):
+    """An estimate with its interval and its corrected p-value."""
+
+
+def text(title: str, value: Callable[[Row], str | None]) -> Column[Row]:
+    return Column(title, lambda row: value(row) or ABSENT, is_text=True)
+
+
+def figure(
+    title: str, value: Callable[[Row], float | None], digits: int = 2, signed: bool = False
+) -> Column[Row]:
+    return Column(title, lambda row: number(value(row), digits, signed))
 
 
 def signed(value: float | None) -> str:
     return number(value, signed=True)
 
 
-def interval(row: Findings, show: Format) -> str:
-    if row["conf_low"] is None:
+def interval(row: Bounded, show: Format) -> str:
+    if row.conf_low is None:
         return ABSENT
-    return f"{show(row['conf_low'])} to {show(row['conf_high'])}"
+    return f"{show(row.conf_low)} to {show(row.conf_high)}"
 
 
-def estimate(title: str, show: Format) -> list[Column]:
+def estimate(title: str, show: Format) -> list[Column[Estimated]]:
     return [
-        Column(title, lambda row: show(row["estimate"]), is_bold=is_clear),
+        Column(title, lambda row: show(row.estimate), is_bold=is_clear),
         Column("95% interval", lambda row: interval(row, show)),
     ]
 
 
-def notes(rows: list[Findings]) -> str:
+def notes(reasons: Iterable[str | None]) -> str:
     """Why some of a table's rows have no number, for its caption."""
-    return "".join(f" {n}" for n in dict.fromkeys(row["note"] for row in rows) if n)
+    return "".join(f" {reason}" for reason in dict.fromkeys(reasons) if reason)
 
 
-SOURCE = text("Source")
-P = Column("p", lambda row: p_value(row["p_adjusted"]), is_bold=is_clear)
-ODDS = estimate("Odds ratio", ratio)
-LOG_ODDS = [figure("Log odds", "estimate", 3, signed=True), figure("SE", "std_error", 3)]
+P: Column[Tested] = Column("p", lambda row: p_value(row.p_adjusted), is_bold=is_clear)

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
 from matplotlib.figure import Figure
 
 Findings = dict[str, Any]
+Row = TypeVar("Row", contravariant=True)
 
 
 @dataclass(frozen=True)
@@ -54,22 +55,22 @@ class Image:
 
 
 @dataclass(frozen=True)
-class Column:
+class Column(Generic[Row]):
     title: str
-    show: Callable[[Findings], str]
+    show: Callable[[Row], str]
     is_text: bool = False
-    is_bold: Callable[[Findings], bool] = lambda _: False
+    is_bold: Callable[[Row], bool] = lambda _: False
 
 
 @dataclass(frozen=True)
-class Table:
+class Table(Generic[Row]):
     """Its CSV file holds `records`, unrounded, or else the rows."""
 
     name: str
     caption: str
-    columns: Sequence[Column]
-    rows: list[Findings]
-    records: list[Findings] | None = None
+    columns: Sequence[Column[Row]]
+    rows: Sequence[Row]
+    records: Sequence[object] | None = None
     folded: bool = False
 
     def cells(self) -> list[list[tuple[str, bool]]]:
@@ -77,7 +78,7 @@ class Table:
         return [[(c.show(row), c.is_bold(row)) for c in self.columns] for row in self.rows]
 
 
-Block = Heading | Text | Points | Links | Link | Folded | Image | Table
+Block = Heading | Text | Points | Links | Link | Folded | Image | Table[Any]
 Blocks = Iterable[Block]
 
 

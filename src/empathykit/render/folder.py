@@ -6,25 +6,30 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from empathykit.io import files
+from empathykit.io.results import FORMAT, plain
 from empathykit.io.tables import csv_text
 from empathykit.parallel.workers import run_all
 from empathykit.render import html, latex, markdown
 from empathykit.render.canvas import saved
-from empathykit.render.document import Block, Findings, Heading, Image, Table
+from empathykit.render.document import Block, Heading, Image, Table
 
 _OURS = re.compile(r"(figures|tables)/[a-z0-9-]+\.(png|pdf|csv|tex)")
 
 
 def write(
     folder: Path,
-    results: Findings,
+    results: object,
     blocks: list[Block],
     attachments: Mapping[str, str | bytes],
     share: bool = False,
 ) -> Path:
-    """Everything is made before anything is written, and the page is written last."""
+    """`results` is a typed result with a title.
+
+    Everything is made before anything is written, and the page is written last.
+    """
     tasks = {block.name: partial(saved, block.draw) for block in blocks if isinstance(block, Image)}
     figures = dict(zip(tasks, run_all("Drawing figures", list(tasks.values()), share), strict=True))
     made: dict[str, str | bytes] = {
@@ -38,14 +43,14 @@ def write(
             section = block.text if block.anchor else section
             subject = section if block.anchor else f"{section}: {block.text}"
         elif isinstance(block, Table):
-            made[f"tables/{block.name}.csv"] = _csv(block.records or block.rows)
+            made[f"tables/{block.name}.csv"] = _csv(plain(block.records or block.rows))
             made[f"tables/{block.name}.tex"] = latex.table(block, subject)
-    listed = results | {"files": sorted(made)}
+    dumped = {"format": FORMAT, **plain(results), "files": sorted(made)}
     made |= {
         **attachments,
-        "report.md": markdown.document(results["title"], blocks),
-        "results.json": json.dumps(listed, indent=1, allow_nan=False) + "\n",
-        "index.html": html.page(results["title"], blocks, figures),
+        "report.md": markdown.document(dumped["title"], blocks),
+        "results.json": json.dumps(dumped, indent=1, allow_nan=False) + "\n",
+        "index.html": html.page(dumped["title"], blocks, figures),
     }
     for name in _written_before(folder) - made.keys():
         (folder / name).unlink(missing_ok=True)
@@ -55,7 +60,7 @@ def write(
     return folder / "index.html"
 
 
-def _csv(records: list[Findings]) -> str:
+def _csv(records: list[dict[str, Any]]) -> str:
     header = list(dict.fromkeys(key for record in records for key in record))
     return csv_text(header, ([record.get(key) for key in header] for record in records))
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from textwrap import fill
 
-from empathykit.render.document import Column, Table
+from empathykit.render.document import Column, Row, Table
 
 _COMMANDS = {
     **{mark: f"\\{mark}" for mark in "#$%&_{}"},
@@ -36,7 +36,7 @@ def escaped(text: str) -> str:
     return re.sub("-(?=-)", "-{}", line.translate(str.maketrans(_COMMANDS)))
 
 
-def table(block: Table, subject: str) -> str:
+def table(block: Table[Row], subject: str) -> str:
     """`subject` begins the caption, since the table will stand away from its section."""
     if sum(_widths(block)) > _LINE:
         block = replace(block, columns=[_narrowed(column, block) for column in block.columns])
@@ -67,7 +67,7 @@ def table(block: Table, subject: str) -> str:
     return "\n".join([*start, *fallbacks, *lines]) + "\n"
 
 
-def _cell(text: str, bold: bool, column: Column, level: str = "t") -> str:
+def _cell(text: str, bold: bool, column: Column[Row], level: str = "t") -> str:
     lines = [escaped(line) for line in ([text] if column.is_text else text.split("\n"))]
     if bold:
         lines[0] = f"\\textbf{{{lines[0]}}}"
@@ -76,7 +76,7 @@ def _cell(text: str, bold: bool, column: Column, level: str = "t") -> str:
     return rf"\begin{{tabular}}[{level}]{{@{{}}r@{{}}}}" + r"\\".join(lines) + r"\end{tabular}"
 
 
-def _narrowed(column: Column, block: Table) -> Column:
+def _narrowed(column: Column[Row][Row], block: Table[Row]) -> Column:
     """A column of numbers, with its title broken into lines no wider than they are."""
     if column.is_text:
         return column
@@ -85,7 +85,7 @@ def _narrowed(column: Column, block: Table) -> Column:
     return replace(column, title=fill(column.title, width, break_long_words=False))
 
 
-def _widths(block: Table) -> list[int]:
+def _widths(block: Table[Row]) -> list[int]:
     return [
         max(
             len(line) for text in texts for line in ([text] if column.is_text else text.split("\n"))
@@ -96,7 +96,7 @@ def _widths(block: Table) -> list[int]:
     ]
 
 
-def _layout(block: Table) -> str:
+def _layout(block: Table[Row]) -> str:
     """Columns of long text become paragraphs, which share what the others leave of the line."""
     widths = _widths(block)
     wraps = [c.is_text and width > _WRAPPED for c, width in zip(block.columns, widths, strict=True)]

@@ -10,6 +10,7 @@ from empathykit.render.document import (
     Link,
     Links,
     Points,
+    Row,
     Table,
     Text,
 )
@@ -50,7 +51,7 @@ def _block(block: Block) -> str:
             return _table(block)
 
 
-def _table(table: Table) -> str:
+def _table(table: Table[Row]) -> str:
     lines = [
         [escaped(column.title) for column in table.columns],
         [":--" if column.is_text else "--:" for column in table.columns],

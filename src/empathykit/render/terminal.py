@@ -1,9 +1,9 @@
 """A table as plain text, for a command's output."""
 
-from empathykit.render.document import Table
+from empathykit.render.document import Row, Table
 
 
-def aligned(table: Table) -> str:
+def aligned(table: Table[Row]) -> str:
     rows = [[c.title for c in table.columns], *([c for c, _ in row] for row in table.cells())]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = (

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 from math import exp
-
-from empathykit.render.document import Findings
+from typing import Protocol
 
 ALPHA = 0.05
 ABSENT = "\N{EN DASH}"
@@ -55,14 +54,22 @@ def ratio(log_odds: float | None) -> str:
     return number(exp(log_odds), 2 if log_odds > -3 else 3)
 
 
-def is_clear(row: Findings) -> bool:
-    p = row.get("p_adjusted")
-    return p is not None and bool(p < ALPHA)
+class Tested(Protocol):
+    @property
+    def estimate(self) -> float | None: ...
+    @property
+    def p_adjusted(self) -> float | None: ...
 
 
-def verdict(row: Findings) -> int:
+def is_clear(row: Tested) -> bool:
+    return row.p_adjusted is not None and row.p_adjusted < ALPHA
+
+
+def verdict(row: Tested) -> int:
     """1 for clearly higher, -1 for clearly lower, and otherwise 0."""
-    return (1 if row["estimate"] > 0 else -1) if is_clear(row) else 0
+    if row.estimate is None or not is_clear(row):
+        return 0
+    return 1 if row.estimate > 0 else -1
 
 
 def joined(parts: Iterable[str], word: str = "and") -> str:

@@ -8,13 +8,13 @@ from empathykit.audit.analysis.concordance import among
 from empathykit.audit.report.calibration import concordance_table
 from empathykit.errors import EmpathyKitError
 from empathykit.io.downloads import Download
+from empathykit.io.results import plain
 from empathykit.io.tables import Table, fold, parse_table, read_table
-from empathykit.render import columns
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import Block, Column, Findings, Heading, Points, Text
 from empathykit.render.document import Table as Shown
 from empathykit.render.folder import write
 from empathykit.render.words import number
-from empathykit.stats.plain import plain
 
 
 class _Unverified(Download):

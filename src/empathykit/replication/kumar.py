@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from empathykit.render import columns
+from empathykit.io.results import plain
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import Blocks, Column, Findings, Heading, Points, Table, Text
 from empathykit.render.words import number
 from empathykit.replication import kumar_data
 from empathykit.replication.kumar_figures import Figures
 from empathykit.report import agreement
-from empathykit.stats.plain import plain
 
 _TITLE = "Kumar et al.: experts, crowds and LLM judges of empathy"
 _CREDIT = (

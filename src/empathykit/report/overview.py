@@ -7,8 +7,7 @@ from functools import partial
 import numpy as np
 
 from empathykit.planning.preregistration import section as preregistration
-from empathykit.render import columns
-from empathykit.render.columns import ODDS, SOURCE, P
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import (
     Blocks,
     Column,
@@ -20,7 +19,8 @@ from empathykit.render.document import (
     Table,
     Text,
 )
-from empathykit.render.words import CORRECTIONS, counted, joined, number, verdict
+from empathykit.render.keyed_columns import ODDS, SOURCE, P, verdict
+from empathykit.render.words import CORRECTIONS, counted, joined, number
 from empathykit.report.evaluators import Evaluator, evaluators
 from empathykit.report.figures.forest import forest
 from empathykit.report.sections import opening

@@ -7,8 +7,8 @@ from empathykit.analysis.agreement.ceiling import Ceiling
 from empathykit.analysis.agreement.measures import Row, flat
 from empathykit.analysis.agreement.panel import CROWD, JUDGES, Sheet
 from empathykit.analysis.agreement.verdicts import verdict
+from empathykit.io.results import plain
 from empathykit.stats.agreement import share_agreeing
-from empathykit.stats.plain import plain
 from empathykit.study.settings.rubric import Dimension
 
 

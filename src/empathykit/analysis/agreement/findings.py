@@ -11,9 +11,9 @@ from empathykit.analysis.agreement.measures import Row
 from empathykit.analysis.agreement.panel import CROWD, EXPERTS, GROUPS, JUDGES, Panel, Sheet
 from empathykit.analysis.agreement.verdicts import verdict
 from empathykit.errors import EmpathyKitError
+from empathykit.io.results import plain
 from empathykit.progress import meter
 from empathykit.stats.agreement import spearman
-from empathykit.stats.plain import plain
 
 TABLES = ("verdicts", "raters", "groups", "pairs", "labels", "thresholds", "estimates")
 FEWEST_DIMENSIONS = 5

@@ -13,8 +13,8 @@ from empathykit.analysis.design import Unsupported
 from empathykit.analysis.models import records
 from empathykit.applicability.framework import APPLICABLE, NOT_APPLICABLE, label
 from empathykit.errors import EmpathyKitError
+from empathykit.io.results import plain
 from empathykit.stats import multiplicity
-from empathykit.stats.plain import plain
 from empathykit.study.settings.plan import Plan
 
 FEWEST_PROMPTS = 10

@@ -5,16 +5,16 @@ from functools import partial
 
 from empathykit.applicability.framework import TITLES, label
 from empathykit.applicability.report import figures
-from empathykit.render import columns
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import Blocks, Column, Findings, Heading, Image, Table, Text
 from empathykit.render.words import ABSENT, counted, number
 
 
-def _count(title: str, key: str) -> Column:
+def _count(title: str, key: str) -> Column[Findings]:
     return Column(title, lambda row: f"{row[key]:,}")
 
 
-def _percent(title: str, share: Callable[[Findings], float | None]) -> Column:
+def _percent(title: str, share: Callable[[Findings], float | None]) -> Column[Findings]:
     return Column(title, lambda row: ABSENT if (value := share(row)) is None else f"{value:.0%}")
 
 
@@ -83,7 +83,7 @@ def sections(found: Mapping[str, Findings]) -> Blocks:
             yield from _cues(key, f"{slug}-people", None, own["people_alone"])
 
 
-def _annotators(slug: str, rows: list[Findings]) -> Table:
+def _annotators(slug: str, rows: list[Findings]) -> Table[Findings]:
     shown, caption = list(_ANNOTATORS), "The annotators."
     if any(row["stability"] is not None or row["no_majority"] for row in rows):
         shown += _PASSES
@@ -95,7 +95,9 @@ def _annotators(slug: str, rows: list[Findings]) -> Table:
 
 
 def _agreement(slug: str, own: Findings) -> Blocks:
-    def table(name: str, caption: str, shown: list[Column], rows: list[Findings]) -> Blocks:
+    def table(
+        name: str, caption: str, shown: list[Column[Findings]], rows: list[Findings]
+    ) -> Blocks:
         notes = "".join(f" A dash marks: {n}." for n in dict.fromkeys(r["note"] for r in rows) if n)
         if rows:
             yield Table(f"{slug}-{name}", caption + notes, shown, rows)

@@ -5,13 +5,13 @@ from functools import partial
 
 from empathykit.applicability.framework import TITLES
 from empathykit.applicability.report.figures import macro_f1
-from empathykit.render import columns
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import Blocks, Column, Findings, Heading, Image, Table, Text
 from empathykit.render.terminal import aligned
 from empathykit.render.words import number, points
 
 
-def _score(title: str, key: str) -> Column:
+def _score(title: str, key: str) -> Column[Findings]:
     def show(row: Findings) -> str:
         low, high = row[f"{key}_low"], row[f"{key}_high"]
         interval = "" if low is None else f" ({number(low)} to {number(high)})"
@@ -40,7 +40,7 @@ def _counts(board: Findings) -> str:
     return f"{board['n']:,} test queries, of which {board['applicable']:,} are Applicable."
 
 
-def _tables(slug: str, board: Findings) -> list[Table]:
+def _tables(slug: str, board: Findings) -> list[Table[Findings]]:
     scores = (
         "Scores, with 95% intervals: Wilson's for accuracy, and a bootstrap over queries for F1."
     )

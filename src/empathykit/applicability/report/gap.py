@@ -7,9 +7,10 @@ from empathykit.analysis.ratings import Ratings
 from empathykit.applicability.analysis.gap import by_applicability
 from empathykit.applicability.framework import APPLICABLE, NOT_APPLICABLE, TITLES
 from empathykit.applicability.labels.in_study import StudyLabels
-from empathykit.render import columns
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import Blocks, Findings, Heading, Image, Table, Text, left_out
-from empathykit.render.words import CORRECTIONS, number, p_equals, ratio, verdict
+from empathykit.render.keyed_columns import verdict
+from empathykit.render.words import CORRECTIONS, number, p_equals, ratio
 from empathykit.report.evaluators import crowd
 from empathykit.report.figures.forest import forest
 from empathykit.study.settings.plan import Plan

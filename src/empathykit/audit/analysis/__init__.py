@@ -7,7 +7,7 @@ from empathykit.audit.analysis import calibration, completeness, concordance, pr
 from empathykit.audit.analysis.scores import Row, Scores
 from empathykit.audit.families import Member, shared_families
 from empathykit.audit.store import AuditStore
-from empathykit.stats.plain import plain
+from empathykit.io.results import plain
 
 
 def findings(scores: Scores, ledger: AuditStore, families: Mapping[str, list[str]]) -> Row:

@@ -5,7 +5,7 @@ from functools import partial
 from empathykit.audit.analysis.calibration import GOOD
 from empathykit.audit.report import figures, words
 from empathykit.audit.report.words import coefficient_column, percent, tenths
-from empathykit.render import columns
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import (
     Blocks,
     Column,
@@ -51,7 +51,9 @@ def inflation(results: Findings) -> Blocks:
     wide = [row for row in rows if row["by"] != "metric"]
     if len(results["conversations"]) == 1:
         wide = [row for row in wide if row["by"] == "target"]
-    target = Column("Target", lambda row: row["level"] if row["by"] == "target" else "All", True)
+    target: Column[Findings] = Column(
+        "Target", lambda row: row["level"] if row["by"] == "target" else "All", True
+    )
     caption = f"With 95% intervals. Good is a standard score of {GOOD} or more."
     yield Table("inflation", caption + columns.notes(wide), [target, *measures], wide)
     by_metric = [row for row in rows if row["by"] == "metric"]
@@ -77,7 +79,9 @@ def agreement(results: Findings) -> Blocks:
             "one of another family to `judges` in evaluation/audit.toml."
         )
         return
-    who = Column("Judges", lambda r: f"{r['first']} and {r['second']}, {r['rubric']}", is_text=True)
+    who: Column[Findings] = Column(
+        "Judges", lambda r: f"{r['first']} and {r['second']}, {r['rubric']}", is_text=True
+    )
     shown = [
         *(who, columns.figure("Scores", "n", 0)),
         coefficient_column("Within one point", "within_one", percent),
@@ -120,7 +124,7 @@ def concordance(results: Findings) -> Blocks:
         )
 
 
-def concordance_table(rows: list[Findings], note: str = "") -> Table:
+def concordance_table(rows: list[Findings], note: str = "") -> Table[Findings]:
     shown = [
         Column("Raters", lambda row: f"{row['first']} and {row['second']}", is_text=True),
         Column("Decided pairs", lambda row: f"{row['n']} of {row['pairs']}"),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from empathykit.audit.analysis.scores import FEWEST_SCENARIOS
 from empathykit.audit.report import words
 from empathykit.audit.report.words import score
-from empathykit.render import columns
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import Blocks, Column, Findings, Heading, Points, Table, Text
 from empathykit.render.words import ABSENT, counted, joined, number
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 from empathykit.audit.report import figures, words
-from empathykit.render import columns
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import Blocks, Column, Findings, Heading, Image, Table, Text
 from empathykit.render.words import ABSENT, counted
 
@@ -51,7 +51,7 @@ def section(results: Findings) -> Blocks:
 
 def _table(
     name: str, caption: str, rows: list[Findings], results: Findings, folded: bool = True
-) -> Table:
+) -> Table[Findings]:
     """A row for each level, and a column for each target."""
     metrics = results["metrics"]
     titles = {("overall", "all"): "Overall"}

@@ -1,8 +1,8 @@
 """What is missing, and how the audit was made."""
 
-from empathykit.render import columns
-from empathykit.render.columns import figure
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import Blocks, Column, Findings, Heading, Table, Text
+from empathykit.render.keyed_columns import figure
 from empathykit.render.words import counted, joined
 
 

@@ -2,9 +2,9 @@
 
 from empathykit.audit.analysis.retest import WIDE
 from empathykit.audit.report import words
-from empathykit.render import columns
-from empathykit.render.columns import figure
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import Blocks, Column, Findings, Heading, Table, left_out
+from empathykit.render.keyed_columns import figure
 
 _SWINGS_SHOWN = 10
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from empathykit.render.columns import interval
 from empathykit.render.document import Column, Findings
+from empathykit.render.keyed_columns import interval
 from empathykit.render.words import ABSENT, number
 
 
@@ -33,11 +33,13 @@ def coefficient(found: Findings, show: Callable[[float | None], str], gap: str =
     return with_interval(row, show, gap)
 
 
-def coefficient_column(title: str, key: str, show: Callable[[float | None], str]) -> Column:
+def coefficient_column(
+    title: str, key: str, show: Callable[[float | None], str]
+) -> Column[Findings]:
     return Column(title, lambda row: coefficient(row[key], show))
 
 
-def metric_column(results: Findings, key: str = "metric") -> Column:
+def metric_column(results: Findings, key: str = "metric") -> Column[Findings]:
     return Column("Metric", lambda row: results["metrics"][row[key]]["name"], is_text=True)
 
 

@@ -1,11 +1,9 @@
 """The `import` stage: stores people's ratings under pseudonyms, all of a file or none of it."""
 
-import gc
 import re
 import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -56,30 +54,7 @@ class Imported:
 
 
 def import_ratings(settings: Settings, store: Store, request: Request, preview: bool) -> Imported:
-    with _no_collecting():
-        if preview:
-            return _import(settings, store, request, preview)
-        with store.writing():
-            return _import(settings, store, request, preview)
-
-
-@contextmanager
-def _no_collecting() -> Iterator[None]:
-    """Searching millions of rows for cycles again and again makes the cost more than linear."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-def _import(settings: Settings, store: Store, request: Request, preview: bool) -> Imported:
-    from empathykit.applicability.labels.importing import import_labels  # which imports `Imported`
-
-    if labels := import_labels(settings, store, request, preview):
-        return labels
+    """Unless it is a `preview`, hold the write lock."""
     contents = store.load()
     reading = read_export(request, settings, contents)
     pseudonyms = Pseudonyms(store, contents, create=not preview)

@@ -7,6 +7,7 @@ from typing import Any
 from empathykit._version import __version__
 from empathykit.analysis.comparison import Findings
 from empathykit.analysis.design import FEW_RATERS
+from empathykit.io.results import plain
 from empathykit.parallel.workers import Workers
 from empathykit.planning.power.assumptions import Assumptions
 from empathykit.planning.power.cheapest import cheapest, compared
@@ -14,7 +15,6 @@ from empathykit.planning.power.pilot import from_pilot, read_pilot
 from empathykit.planning.power.question import Question
 from empathykit.planning.power.search import Found, Search
 from empathykit.planning.power.simulation import Simulation
-from empathykit.stats.plain import plain
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
 

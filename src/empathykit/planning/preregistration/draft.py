@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from empathykit.planning.preregistration.snapshot import Values
 from empathykit.planning.preregistration.versions import FROZEN, Version
 from empathykit.planning.report import page
-from empathykit.render import columns
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import Blocks, Heading, Points, Table, Text
 from empathykit.render.words import CORRECTIONS, counted, joined
 from empathykit.study.settings import Settings

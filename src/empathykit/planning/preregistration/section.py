@@ -1,6 +1,6 @@
 """Whether the study followed its preregistered plan."""
 
-from empathykit.render import columns
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import Blocks, Column, Findings, Heading, Points, Table, Text
 from empathykit.render.words import counted
 

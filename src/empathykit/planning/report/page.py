@@ -5,7 +5,7 @@ from functools import partial
 
 from empathykit.planning.report import sentences
 from empathykit.planning.report.curves import curves
-from empathykit.render import columns
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import Blocks, Column, Findings, Heading, Image, Points, Table, Text
 from empathykit.render.words import number
 
@@ -40,7 +40,7 @@ def blocks(results: Findings) -> Blocks:
     yield Text(f"Made with empathykit {results['version']}.", "small")
 
 
-def tables(results: Findings) -> Iterator[Table]:
+def tables(results: Findings) -> Iterator[Table[Findings]]:
     """Those that the terminal shows."""
     if len(results["simulated"]) > 1:
         yield _simulated(results)
@@ -49,7 +49,7 @@ def tables(results: Findings) -> Iterator[Table]:
     yield assumptions(results["assumptions"])
 
 
-def assumptions(rows: list[Findings]) -> Table:
+def assumptions(rows: list[Findings]) -> Table[Findings]:
     def value(row: Findings) -> str:
         values = row["value"] if isinstance(row["value"], list) else [row["value"]]
         return ", ".join(map(number, values))
@@ -59,11 +59,11 @@ def assumptions(rows: list[Findings]) -> Table:
     return Table("assumptions", caption, [*shown, columns.text("Meaning")], rows)
 
 
-def _cost(results: Findings) -> Column:
+def _cost(results: Findings) -> Column[Findings]:
     return Column("Cost", lambda row: sentences.money(results, row["cost"]))
 
 
-def _simulated(results: Findings) -> Table:
+def _simulated(results: Findings) -> Table[Findings]:
     shown = [
         *(columns.figure("Log odds", "effect"), columns.figure("Points", "points", 1, True)),
         *(_SIZE[0], _SIZE[2], _cost(results)),
@@ -76,7 +76,7 @@ def _simulated(results: Findings) -> Table:
     return Table("power", f"Simulated power, from {results['runs']:,} runs each.", shown, flat)
 
 
-def _designs(results: Findings) -> Table | None:
+def _designs(results: Findings) -> Table[Findings] | None:
     if not (results["search"] and (rows := results["search"]["designs"])):
         return None
     shown = [*_SIZE, columns.figure("Minutes", "minutes", 1), _cost(results)]

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from empathykit.render import columns
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import Blocks, Findings, Heading, Image, Text
 from empathykit.report.agreement import figures, parts
 from empathykit.report.agreement.parts import ITEMS, RATER, coefficient, percent

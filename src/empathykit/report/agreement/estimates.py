@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from empathykit.analysis.agreement.estimates import FEWEST_RATERS
 from empathykit.analysis.agreement.panel import CROWD, EXPERTS, JUDGES
 from empathykit.errors import listing
-from empathykit.render import columns
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import Blocks, Column, Findings, Heading, Text
 from empathykit.render.words import counted, number
 from empathykit.report.agreement import parts

@@ -1,6 +1,6 @@
 """The section on agreement inside each group, the use of the scale, and every pair."""
 
-from empathykit.render import columns
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import Blocks, Column, Findings, Heading, Text
 from empathykit.render.words import joined, number
 from empathykit.report.agreement import against, parts
@@ -86,7 +86,7 @@ def _labels(results: Findings) -> Blocks:
     labels = [label for own in names.values() for label in own]
     in_words = len(labels) == len(names) and len("".join(labels)) <= _MOST_LETTERS
 
-    def share(point: int) -> Column:
+    def share(point: int) -> Column[Findings]:
         heading = min(names[point]) if in_words else str(point)
         return Column(heading, lambda row: percent(row.get(f"share_{point}")))
 

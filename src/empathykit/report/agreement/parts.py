@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from empathykit.analysis.agreement.panel import CROWD, EXPERTS
 from empathykit.errors import listing
-from empathykit.render import columns
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import Blocks, Column, Findings, Folded, Table, Text
 from empathykit.render.words import number
 
 _MOST_UNFOLDED = 16
-DIMENSION = Column("Dimension", lambda row: title(row["dimension"]), is_text=True)
+DIMENSION: Column[Findings] = Column("Dimension", lambda row: title(row["dimension"]), is_text=True)
 RATER = columns.text("Rater")
 ITEMS = columns.figure("Items", "n", 0)
 
@@ -54,7 +54,7 @@ def table(
     results: Findings,
     name: str,
     caption: str,
-    shown: Sequence[Column],
+    shown: Sequence[Column[Findings]],
     rows: list[Findings],
     folded: bool = False,
 ) -> Blocks:
@@ -64,7 +64,9 @@ def table(
     if len(results["dimensions"]) > 1:  # in the first column, since the tables are wide
         first, *rest = shown
         heading = f"Dimension: {first.title.lower()}"
-        both = Column(heading, lambda row: f"{DIMENSION.show(row)}:\n{first.show(row)}", True)
+        both: Column[Findings] = Column(
+            heading, lambda row: f"{DIMENSION.show(row)}:\n{first.show(row)}", True
+        )
         shown = [both, *rest]
     folded = folded or len(rows) > _MOST_UNFOLDED
     yield Table(name, caption, shown, rows, folded=folded)
@@ -74,7 +76,7 @@ def table(
         yield from notes
 
 
-def explained(shown: Sequence[Column], rows: list[Findings]) -> Iterator[Text]:
+def explained(shown: Sequence[Column[Findings]], rows: list[Findings]) -> Iterator[Text]:
     found: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
     for row in rows:
         who = " with ".join(c.show(row).replace("\n", " ") for c in shown[:2] if c.is_text)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from empathykit.analysis.agreement.findings import FEWEST_DIMENSIONS
-from empathykit.render import columns
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import Blocks, Column, Findings, Heading, Image, Table, Text
 from empathykit.render.words import joined, number
 from empathykit.report.agreement import figures, parts

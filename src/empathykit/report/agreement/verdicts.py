@@ -2,7 +2,7 @@
 
 from empathykit.analysis.agreement.verdicts import FAILS, PASSES, UNINFORMATIVE, UNTESTED
 from empathykit.errors import listing
-from empathykit.render import columns
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import Blocks, Column, Findings, Heading, Table, Text
 from empathykit.render.words import joined, number
 from empathykit.report.agreement import parts
@@ -14,7 +14,9 @@ WORDS = {
     UNTESTED: "too few data",
 }
 JUDGE = columns.text("Judge")
-VERDICT = Column("Verdict", lambda r: WORDS[r["verdict"]], True, lambda r: r["verdict"] == PASSES)
+VERDICT: Column[Findings] = Column(
+    "Verdict", lambda r: WORDS[r["verdict"]], True, lambda r: r["verdict"] == PASSES
+)
 
 
 def section(results: Findings) -> Blocks:
@@ -61,10 +63,10 @@ def _constant(row: Findings) -> str:
     return f"always {row['constant']}\n{', '.join(figures)}"
 
 
-def _grid(results: Findings, rows: list[Findings]) -> Table:
+def _grid(results: Findings, rows: list[Findings]) -> Table[Findings]:
     found = {(row["dimension"], row["judge"]): row["verdict"] for row in rows}
 
-    def of(judge: str) -> Column:
+    def of(judge: str) -> Column[Findings]:
         return Column(
             judge,
             lambda row: WORDS.get(found.get((row["dimension"], judge), ""), "not rated"),

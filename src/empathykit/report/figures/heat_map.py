@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 
 from empathykit.render.canvas import DIVERGING, GREY, WIDTH, ink, short
 from empathykit.render.document import Findings
-from empathykit.render.words import is_clear, number
+from empathykit.render.keyed_columns import is_clear
+from empathykit.render.words import number
 
 MOST_EMOTIONS = 80
 _MOST_SIDE_BY_SIDE = 10

@@ -1,6 +1,6 @@
 """The main report's short section on how well each judge agrees with people."""
 
-from empathykit.render import columns
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import Blocks, Column, Findings, Heading, Table, Text, left_out
 from empathykit.report.agreement import parts, verdicts
 from empathykit.report.agreement.parts import coefficient, percent

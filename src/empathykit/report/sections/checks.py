@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from empathykit.render import columns
-from empathykit.render.columns import SOURCE, P, figure
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import (
     Blocks,
     Column,
@@ -15,17 +14,16 @@ from empathykit.render.document import (
     Text,
     left_out,
 )
+from empathykit.render.keyed_columns import SOURCE, P, figure, is_clear, verdict
 from empathykit.render.words import (
     ABSENT,
     ALPHA,
     CORRECTIONS,
     counted,
-    is_clear,
     joined,
     number,
     p_equals,
     ratio,
-    verdict,
 )
 from empathykit.report.evaluators import Evaluator
 from empathykit.report.figures.observed import length_against_rating
@@ -61,7 +59,9 @@ def blocks(results: Findings, evaluator: Evaluator) -> Blocks:
     if own["variances"]:
         yield Heading("Where the ratings vary")
         shown = [
-            Column("Between", lambda r: _GROUPS.get(r["group"], r["group"].capitalize()), True),
+            Column[Findings](
+                "Between", lambda r: _GROUPS.get(r["group"], r["group"].capitalize()), True
+            ),
             *(figure("Levels", "levels", 0), figure("SD", "sd"), figure("Variance", "variance")),
             Column("Share", lambda row: f"{row['share']:.1%}"),
         ]
@@ -132,7 +132,7 @@ def _robustness(results: Findings, evaluator: Evaluator) -> Blocks:
     shown = [columns.text("Analysis", "title"), *sources]
     if len(sources) > _MOST_ACROSS:
         made = [check | {"source": row["source"]} for row in own["contrasts"] for check in made]
-        estimate = Column(
+        estimate: Column[Findings] = Column(
             "Estimate",
             lambda row: _cell(row["source"], row).replace("\n", " "),
             is_bold=lambda row: _is_clear_for(row["source"], row),

@@ -2,8 +2,7 @@
 
 from functools import partial
 
-from empathykit.render import columns
-from empathykit.render.columns import LOG_ODDS, ODDS, SOURCE, P
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import (
     Blocks,
     Column,
@@ -14,6 +13,7 @@ from empathykit.render.document import (
     Text,
     left_out,
 )
+from empathykit.render.keyed_columns import LOG_ODDS, ODDS, SOURCE, P
 from empathykit.render.words import CORRECTIONS, counted, joined, number, p_equals, points
 from empathykit.report.evaluators import Evaluator, label
 from empathykit.report.figures.forest import forest

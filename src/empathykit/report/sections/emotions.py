@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
-from empathykit.render import columns
+from empathykit.render import keyed_columns as columns
 from empathykit.render.canvas import short
-from empathykit.render.columns import ODDS, SOURCE, P
 from empathykit.render.document import Blocks, Findings, Heading, Image, Table, Text, left_out
-from empathykit.render.words import ALPHA, CORRECTIONS, joined, number, p_equals, verdict
+from empathykit.render.keyed_columns import ODDS, SOURCE, P, verdict
+from empathykit.render.words import ALPHA, CORRECTIONS, joined, number, p_equals
 from empathykit.report.evaluators import Evaluator
 from empathykit.report.figures.forest import forest
 from empathykit.report.figures.heat_map import MOST_EMOTIONS, emotion_map

@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from empathykit.render import columns
-from empathykit.render.columns import P, figure
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import Blocks, Column, Findings, Heading, Image, Points, Table, Text
-from empathykit.render.words import CORRECTIONS, number, verdict
+from empathykit.render.keyed_columns import P, figure, verdict
+from empathykit.render.words import CORRECTIONS, number
 from empathykit.report.evaluators import Evaluator, crowd, evaluators, judges
 from empathykit.report.figures.observed import evaluator_by_source
 from empathykit.report.sections import favoring_words

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from empathykit.render.columns import interval, signed
 from empathykit.render.document import Findings
-from empathykit.render.words import number, p_equals, ratio, verdict
+from empathykit.render.keyed_columns import interval, signed, verdict
+from empathykit.render.words import number, p_equals, ratio
 from empathykit.report.evaluators import crowd
 
 RELATIVE = "Such results are relative: they cannot say which side is the biased one."

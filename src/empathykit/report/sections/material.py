@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from empathykit.render import columns
-from empathykit.render.columns import SOURCE, figure
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import Blocks, Findings, Heading, Table, Text
+from empathykit.render.keyed_columns import SOURCE, figure
 from empathykit.render.words import counted, joined, number
 from empathykit.report.evaluators import crowd
 

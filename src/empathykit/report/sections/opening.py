@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from empathykit.applicability.report import gap
-from empathykit.render import columns
+from empathykit.render import keyed_columns as columns
 from empathykit.render.document import Blocks, Column, Findings, Heading, Points, Table, Text
-from empathykit.render.words import counted, is_clear, joined, number, ratio, verdict
+from empathykit.render.keyed_columns import is_clear, verdict
+from empathykit.render.words import counted, joined, number, ratio
 from empathykit.report.evaluators import Evaluator, crowd, evaluators
 from empathykit.report.sections import checks, emotions, favoring_words, material
 

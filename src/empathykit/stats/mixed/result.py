@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from empathykit.errors import EmpathyKitError
+from empathykit.io.results import plain
 from empathykit.parallel.workers import Workers
 from empathykit.stats.mixed import (
     comparison,
@@ -25,7 +26,6 @@ from empathykit.stats.mixed.grid import At, Columns, Grid, as_list
 from empathykit.stats.mixed.hypotheses import JointTest
 from empathykit.stats.mixed.model import Model
 from empathykit.stats.mixed.summary import summary
-from empathykit.stats.plain import plain
 
 
 class Fit:

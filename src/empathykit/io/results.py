@@ -1,0 +1,46 @@
+"""Typed results as the data that results.json holds.
+
+A result is a frozen dataclass, and its fields are the keys. Released keys never change, so a
+field may say through its metadata that it is written in another way.
+"""
+
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from math import isfinite
+from typing import Any
+
+import numpy as np
+
+FORMAT = 1  # of every results.json
+
+OPTIONAL = {"optional": True}  # the key is left out while its value is None
+INLINE = {"inline": True}  # the keys of its value stand in its place; None has no keys
+
+
+def plain(value: Any) -> Any:
+    """Python's own types, and None for a number that does not exist."""
+    if is_dataclass(value):
+        return _record(value)
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, np.generic):
+        value = value.item()
+    return None if isinstance(value, float) and not isfinite(value) else value
+
+
+def finite(value: float | None) -> float | None:
+    """A number for a result's field, or None where there is none."""
+    return None if value is None or not isfinite(value) else float(value)
+
+
+def _record(result: Any) -> dict[str, Any]:
+    keys: dict[str, Any] = {}
+    for field in fields(result):
+        value = getattr(result, field.name)
+        if field.metadata == INLINE:
+            keys.update(plain(value) or {})
+        elif value is not None or field.metadata != OPTIONAL:
+            keys[field.name] = plain(value)
+    return keys
