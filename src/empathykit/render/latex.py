@@ -76,7 +76,7 @@ def _cell(text: str, bold: bool, column: Column[Row], level: str = "t") -> str:
     return rf"\begin{{tabular}}[{level}]{{@{{}}r@{{}}}}" + r"\\".join(lines) + r"\end{tabular}"
 
 
-def _narrowed(column: Column[Row][Row], block: Table[Row]) -> Column:
+def _narrowed(column: Column[Row], block: Table[Row]) -> Column[Row]:
     """A column of numbers, with its title broken into lines no wider than they are."""
     if column.is_text:
         return column

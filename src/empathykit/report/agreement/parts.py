@@ -26,7 +26,7 @@ def percent(share: float | None) -> str:
 
 
 @dataclass(frozen=True)
-class Measure(Column):
+class Measure(Column[Findings]):
     key: str = ""  # a row says under this key, with `_note`, why a number is missing
 
 
