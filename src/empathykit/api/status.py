@@ -2,14 +2,16 @@
 
 import shlex
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from empathykit.api.companions import COMPANIONS
 from empathykit.evaluation.judges import prompt as judge_prompt
 from empathykit.llm.money import amount
 from empathykit.llm.spec import LOCAL_DEFAULTS
 from empathykit.runner.jobs import Job, configured_jobs
 from empathykit.runner.provider_batches import Tickets
+from empathykit.study.companion import every_journal
 from empathykit.study.records import HUMAN, PLAIN, SIMULATED, Outcome, Rating, Recipe, Stage
 from empathykit.study.settings import DESIGN, EMOTIONS, PLAN, Settings
 from empathykit.study.settings.rubric import FOLDER
@@ -42,6 +44,7 @@ class Status:
     evaluators: list[Arm]
     next: str
     dimensions: list[str]  # on each of which a response is rated
+    companions: dict[str, int] = field(default_factory=dict)  # title -> records, where it has any
 
     def __str__(self) -> str:
         width = max((len(arm.name) for arm in self.sources + self.evaluators), default=0) + 2
@@ -57,6 +60,11 @@ class Status:
                 worst = list(arm.failures.items())[:3]
                 lines += [f"      {count:,} x {reason}" for reason, count in worst]
                 lines += [f"      {warning}" for warning in arm.warnings]
+        if self.companions:
+            lines += ["", "Also stored"]
+        for each in COMPANIONS:
+            if count := self.companions.get(each.title):
+                lines.append(f"  {count:,} records of {each.title}; see `{each.command}`")
         return "\n".join([*lines, "", f"Next: {self.next}"])
 
 
@@ -66,10 +74,9 @@ def study_status(settings: Settings, store: Store) -> Status:
     responses.update(source for _, source in contents.responses)
     people = People(settings, contents)
     counted: dict[str, list[Rating]] = defaultdict(list)
-    for rating in contents.ratings:
-        if rating.rater not in people.barred:
-            counted[rating.evaluator].append(rating)
-    ratings = Counter({name: len(own) for name, own in counted.items()})
+    for rating in people.admitted:
+        counted[rating.evaluator].append(rating)
+    ratings = Counter({name: len(given) for name, given in counted.items()})
     generators, to_generate = _model_arms(settings, store, contents, "generate")
     judges, to_judge = _model_arms(settings, store, contents, "judge")
     given = [
@@ -106,12 +113,13 @@ def study_status(settings: Settings, store: Store) -> Status:
         crowds + judges,
         command,
         list(settings.rubric.scales),
+        {each.title: count for each in COMPANIONS if (count := each.count(store))},
     )
 
 
 def _crowd_arm(people: People, name: str, ratings: list[Rating]) -> Arm:
     """An excluded person's ratings were collected, but their responses still want a rating."""
-    analysed = [rating for rating in ratings if rating.rater not in people.excluded]
+    analysed = [rating for rating in ratings if people.counts(rating.rater)]
     wanted = len(people.contents.responses) * len(people.settings.rubric.dimensions)
     unrated = max(wanted - len({rating.topic for rating in analysed}), 0)
     raters = len({rating.rater for rating in ratings})
@@ -144,21 +152,22 @@ def _model_arms(
         job = jobs.get(name)
         recipe = stored.get(name) or jobs[name].recipe
         total = len(contents.items) if stage == "generate" else _to_rate(recipe, contents)
-        own = [outcome for outcome in outcomes if outcome.recipe == recipe.id]
-        failures = Counter(outcome.failure for outcome in own if outcome.failure)
-        done, repeats = len(own) - failures.total(), getattr(job and job.spec, "repeats", 1)
-        has_gaps = len(own) < total * repeats
-        notes, warnings = [], mixed_models(own)
+        made = [outcome for outcome in outcomes if outcome.recipe == recipe.id]
+        failures = Counter(outcome.failure for outcome in made if outcome.failure)
+        done, repeats = len(made) - failures.total(), getattr(job and job.spec, "repeats", 1)
+        has_gaps = len(made) < total * repeats
+        notes, warnings = [], mixed_models(made)
         if stage == "judge":
             votes = [rating for rating in contents.ratings if rating.recipe == recipe.id]
-            notes += [f"the majority of {done:,} ratings"] * (done > len(votes))
+            if done > len(votes):
+                notes.append(f"the majority of {done:,} ratings")
             warnings += by_dimension(votes, [one_label])
             done = len(votes)
         if cost := contents.spent(recipe):
             notes.append(f"cost {amount(cost)}")
         if waiting := sum(ticket.count for ticket in Tickets(store.folder).of(stage, name)):
             notes.append(f"{waiting:,} waiting in a batch, which `{stage}` collects")
-        if cut := sum(getattr(o, "truncated", False) for o in own if not o.failure):
+        if cut := sum(getattr(o, "truncated", False) for o in made if not o.failure):
             notes.append(f"{cut:,} cut off at the token limit")
         if older := contents.superseded(recipe):
             notes.append(f"{older:,} of other versions are kept but not counted")
@@ -199,11 +208,14 @@ def _command(recipe: Recipe, job: Job | None, jobs: dict[str, Job], batch: bool)
             return ""
         words += ["--base-url", recipe.base_url] if recipe.base_url else ["--local"]
         words += ["--api-key-env", recipe.api_key_env] if recipe.api_key_env else []
-    return shlex.join(words + ["--batch"] * batch)
+    if batch:
+        words.append("--batch")
+    return shlex.join(words)
 
 
 def _is_fresh(page: Path, settings: Settings, store: Store) -> bool:
-    inputs = [*store.folder.glob("*.jsonl"), *(settings.root / f for f in (DESIGN, EMOTIONS, PLAN))]
+    inputs = [journal.open(store.folder).path for journal in every_journal(COMPANIONS)]
+    inputs += (settings.root / name for name in (DESIGN, EMOTIONS, PLAN))
     inputs += (settings.root / FOLDER).glob(f"{settings.rubric.name}.toml")
-    changed = max(store.site.changed(), *(path.stat().st_mtime for path in inputs))
+    changed = max(store.site.changed(), *(path.stat().st_mtime for path in inputs if path.exists()))
     return page.exists() and page.stat().st_mtime >= changed

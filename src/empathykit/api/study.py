@@ -5,6 +5,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
+from empathykit.api.companions import COMPANIONS
 from empathykit.api.planning import Planning
 from empathykit.api.status import Status, study_status
 from empathykit.errors import EmpathyKitError
@@ -211,14 +212,14 @@ class Study(Planning):
         """Erase one participant, named by their id or pseudonym. This cannot be undone."""
         from empathykit.study.privacy.withdrawal import withdraw
 
-        return withdraw(self._store, participant)
+        return withdraw(self._store, COMPANIONS, participant)
 
     def release(self, out: str | PathLike[str] | None = None, *, texts: bool = True) -> "Release":
         """Write a de-identified data package into `release/` in the study, or into `out`."""
         from empathykit.study.privacy.release import write_release
 
         folder = _optional(out) or self.path / "release"
-        return write_release(self._settings(), self._store, folder, texts)
+        return write_release(self._settings(), self._store, COMPANIONS, folder, texts)
 
     def table(
         self, name: Literal["responses", "ratings", "participants", "unrated"]

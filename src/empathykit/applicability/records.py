@@ -1,11 +1,16 @@
 """The records that say whether a query calls for empathy, and the journals that hold them."""
 
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 from unicodedata import normalize
 
+from empathykit.study.companion import Companion, SharedTable
 from empathykit.study.records import Outcome, Record, digest
 from empathykit.study.store import Store
-from empathykit.study.store.journal import Journal
+from empathykit.study.store.contents import Contents
+from empathykit.study.store.declared import Declared, nobody
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 AnnotatorKind = Literal["human", "llm", "classifier"]
 
@@ -49,15 +54,31 @@ class Label(Outcome, frozen=True, kw_only=True):
     passes: int = 1  # how many were asked for
 
 
+def _person(label: Label) -> str | None:
+    return label.source if label.kind == "human" else None
+
+
+def _released(store: Store, contents: Contents) -> "pd.DataFrame":
+    from empathykit.applicability.labels.tables import for_release  # `status` never needs pandas
+
+    return for_release(store, contents)
+
+
+QUERIES = Declared("queries", Query, nobody)
+ANNOTATORS = Declared("annotators", Annotator, nobody)
+LABELS = Declared("labels", Label, _person)
+
+_ORDER = ("annotator_kind", "rater", "item", "dimension")
+APPLICABILITY = Companion(
+    "applicability labels",
+    "empathykit applicability labels",
+    (QUERIES, ANNOTATORS, LABELS),
+    shared={"labels.csv": SharedTable(_released, "annotator_kind", _ORDER)},
+)
+
+
 class LabelStore:
     def __init__(self, store: Store) -> None:
-        self.queries = Journal(store.folder / "queries.jsonl", Query)
-        self.annotators = Journal(store.folder / "annotators.jsonl", Annotator)
-        self.labels = Journal(store.folder / "labels.jsonl", Label)
-
-    def people(self) -> set[str]:
-        """The pseudonym of everyone with a label on file, in an undone import too."""
-        return {label.source for label in self.labels.read() if label.kind == "human"}
-
-    def erase(self, rater: str) -> int:
-        return self.labels.erase(lambda label: label.kind == "human" and label.source == rater)
+        self.queries = QUERIES.open(store.folder)
+        self.annotators = ANNOTATORS.open(store.folder)
+        self.labels = LABELS.open(store.folder)

@@ -1,10 +1,8 @@
-"""Clinicians' preferences between an audit's conversations, kept where `withdraw` finds them."""
+"""Clinicians' preferences between an audit's conversations."""
 
 from typing import Literal
 
 from empathykit.study.records import Record
-from empathykit.study.store import Store
-from empathykit.study.store.journal import Journal
 
 
 class Preference(Record, frozen=True, kw_only=True):
@@ -13,7 +11,3 @@ class Preference(Record, frozen=True, kw_only=True):
     pair: str
     clinician: str  # a pseudonym
     preferred: Literal["A", "B", "tie"]
-
-
-def preferences_in(store: Store) -> Journal[Preference]:
-    return Journal(store.folder / "audit-preferences.jsonl", Preference)

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from empathykit.audit.preferences import preferences_in
-from empathykit.audit.records import Conversation, Judgement, Pair, Part, Speaker, Turn, Version
+from empathykit.audit import journals
+from empathykit.audit.records import Conversation, Judgement, Part, Speaker, Turn, Version
 from empathykit.study.records import digest
 from empathykit.study.store import Store
 from empathykit.study.store.contents import settled
-from empathykit.study.store.journal import Journal
 
 _OPTIONAL = ("target", "judge", "scenario")
 
@@ -73,12 +72,12 @@ class AuditStore:
     def __init__(self, root: Path, left_out: Sequence[str] = ()) -> None:
         self.store, self.left_out = Store(root), left_out
         folder = self.store.folder
-        self.versions = Journal(folder / "audit-versions.jsonl", Version)
-        self.conversations = Journal(folder / "audit-conversations.jsonl", Conversation)
-        self.turns = Journal(folder / "audit-turns.jsonl", Turn)
-        self.judgements = Journal(folder / "audit-judgements.jsonl", Judgement)
-        self.pairs = Journal(folder / "audit-pairs.jsonl", Pair)
-        self.preferences = preferences_in(self.store)
+        self.versions = journals.VERSIONS.open(folder)
+        self.conversations = journals.CONVERSATIONS.open(folder)
+        self.turns = journals.TURNS.open(folder)
+        self.judgements = journals.JUDGEMENTS.open(folder)
+        self.pairs = journals.PAIRS.open(folder)
+        self.preferences = journals.PREFERENCES.open(folder)
 
     def load(self) -> "Stored":
         # In the opposite order to writing, so that the picture holds while a command writes.

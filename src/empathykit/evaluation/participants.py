@@ -8,31 +8,32 @@ from statistics import fmean
 from empathykit.errors import listing
 from empathykit.evaluation import questionnaire
 from empathykit.study.views.exclusions import NO_CONSENT, People
-from empathykit.study.views.tables import flow_of, unrated
+from empathykit.study.views.flow import participant_flow
+from empathykit.study.views.tables import unrated
 
-_BRIEF = 8
+_FEW_NAMES = 8
 
 
 def after_import(
     people: People, ids: Mapping[str, str], raters: Collection[str], is_preview: bool
 ) -> list[str]:
     """What is worth knowing of the `raters` whom a file has just brought."""
-    flow = flow_of(people)
-    lines = list(_findings(people, ids, set(raters), _BRIEF))
+    flow = participant_flow(people)
+    lines = list(_findings(people, ids, set(raters), _FEW_NAMES))
     if flow:
         lines.append(
             f"{'The study would have' if is_preview else 'In the study'}: "
-            f"{flow[-1]['ratings']:,} ratings that count, by {flow[-1]['participants']:,} people; "
+            f"{flow[-1].ratings:,} ratings that count, by {flow[-1].participants:,} people; "
             f"{len(unrated(people)):,} responses unrated. See `empathykit participants`."
         )
     return lines
 
 
 def overview(people: People, ids: Mapping[str, str]) -> str:
-    flow = flow_of(people)
-    width = max((len(step["step"]) for step in flow), default=0) + 2
+    flow = participant_flow(people)
+    width = max((len(step.step) for step in flow), default=0) + 2
     steps = [f"{'Participants':<{width + 2}}{'people':>8}{'ratings':>11}"] if flow else []
-    steps += [f"  {s['step']:<{width}}{s['participants']:>8,}{s['ratings']:>11,}" for s in flow]
+    steps += [f"  {s.step:<{width}}{s.participants:>8,}{s.ratings:>11,}" for s in flow]
     sections = [
         steps or ["Nobody has rated yet. Run `empathykit serve` or `empathykit import FILE`."],
         list(_findings(people, ids, people.ratings.keys(), 50)),
@@ -54,19 +55,19 @@ def _findings(
     for rater, reason in people.left_out.items():
         if rater in people.ratings:
             by_reason[reason].append(rater)
-    for reason, own in by_reason.items():
+    for reason, left_out in by_reason.items():
         more = " `empathykit withdraw ID` erases their data." if reason == NO_CONSENT else ""
-        yield from line(f"Left out, {reason}", own, more)
+        yield from line(f"Left out, {reason}", left_out, more)
 
     def counting(who: Iterable[str]) -> list[str]:
-        return [rater for rater in who if rater not in people.left_out]
+        return list(filter(people.counts, who))
 
     wanted = people.settings.design.crowd.responses_per_rater
     yield from line("Kept, but saw more than one source", counting(people.in_several_arms()))
     yield from line(f"Kept, but rated fewer than {wanted}", counting(people.incomplete()))
     yield from line("Kept, but gave every response one rating", counting(people.straight_lining()))
     if people.on_prolific:
-        missing = [r for r in counting(people.ratings) if r not in people.on_prolific]
+        missing = [r for r in people.counted if r not in people.on_prolific]
         yield from line("Kept, but not in Prolific's export", missing)
         spare = [ids[r] for r in people.on_prolific if r not in people.ratings and r in ids]
         for name in [ids[r] for r in missing if r in raters and len(ids.get(r, "")) >= 8][:most]:
@@ -87,7 +88,7 @@ def _to_recruit(people: People) -> Iterator[str]:
 
 def _questionnaire(people: People) -> Iterator[str]:
     known = people.contents.raters
-    raters = [known[r] for r in people.ratings if r in known and r not in people.left_out]
+    raters = [known[r] for r in people.counted if r in known]
     if scored := [rater for rater in raters if "teq" in rater.answers]:
         alpha = questionnaire.cronbach_alpha([rater.answers["teq"] for rater in scored])
         reliability = "{:.2f} (95% interval {:.2f} to {:.2f})".format(*alpha) if alpha else ""

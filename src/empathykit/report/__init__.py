@@ -14,6 +14,7 @@ from empathykit.analysis.ratings import Ratings, read_dimensions
 from empathykit.applicability.labels.in_study import study_labels
 from empathykit.applicability.report import gap
 from empathykit.errors import EmpathyKitError, listing
+from empathykit.io.results import plain
 from empathykit.io.tables import frame_text
 from empathykit.planning.preregistration.versions import adherence
 from empathykit.render import folder
@@ -25,7 +26,9 @@ from empathykit.study.settings.plan import Plan
 from empathykit.study.settings.toml import read_settings
 from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
-from empathykit.study.views.tables import participant_flow, ratings_table
+from empathykit.study.views.exclusions import People
+from empathykit.study.views.flow import participant_flow
+from empathykit.study.views.tables import ratings_table
 
 
 def report_on_study(settings: Settings, store: Store, out: Path) -> Path:
@@ -48,7 +51,7 @@ def report_on_study(settings: Settings, store: Store, out: Path) -> Path:
     )
     about = provenance.of_study(contents, any(part.simulated for part in parts))
     about |= {"applicability": labels} if (labels := study_labels(store, contents)) else {}
-    about["flow"] = participant_flow(settings, contents)
+    about["flow"] = plain(participant_flow(People(settings, contents)))
     about |= {"preregistration": found} if (found := adherence(settings, contents)) else {}
     about |= {"conversations": True} if contents.has_conversations else {}
     about |= {} if settings.rubric.plain else {"rubric": settings.rubric.title}

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import astuple
 
 import pytest
 from evaluation.importing.layouts import (
@@ -27,7 +28,8 @@ from empathykit import EmpathyKitError, Study
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
 from empathykit.study.store.journal import Journal
-from empathykit.study.views.tables import participant_flow
+from empathykit.study.views.exclusions import People
+from empathykit.study.views.flow import participant_flow
 
 ANN, BO = sitting(1), sitting(2, "gpt-4", "GGB")
 
@@ -37,8 +39,8 @@ def count(study):
 
 
 def flow(study):
-    steps = participant_flow(Settings.load(study.path), Store(study.path).load())
-    return [tuple(step.values()) for step in steps]
+    steps = participant_flow(People(Settings.load(study.path), Store(study.path).load()))
+    return [astuple(step) for step in steps]
 
 
 def records(study):

@@ -1,6 +1,7 @@
 """Design checks, exclusion rules, the questionnaire and payments."""
 
 import json
+from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -23,7 +24,9 @@ from empathykit.evaluation import questionnaire
 from empathykit.io.tables import read_table
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
-from empathykit.study.views.tables import participant_flow, ratings_table
+from empathykit.study.views.exclusions import People
+from empathykit.study.views.flow import participant_flow
+from empathykit.study.views.tables import ratings_table
 
 TEN = "BOGBOGBOGB"
 
@@ -57,7 +60,7 @@ def test_rules_exclude_without_deleting_and_the_flow_adds_up(study, saved, settl
 
     settle(exclusions="faster_than = 0.25\nstraight_lining = true\nincomplete = true")
     settings, contents = Settings.load(study.path), Store(study.path).load()
-    assert [tuple(step.values()) for step in participant_flow(settings, contents)] == [
+    assert [astuple(step) for step in participant_flow(People(settings, contents))] == [
         ("Imported", 6, 53),
         ("Failed an attention check", 1, 10),
         ("Took under 25% of the median time", 1, 10),

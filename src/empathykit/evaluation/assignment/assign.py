@@ -186,17 +186,17 @@ def _repeats(people: People, lists: Sequence[RatingList], batch: str) -> Iterato
     """Another copy of each list that was finished only by someone whose ratings do not count."""
     work = people.contents.submissions.values()
     every = finishers(work)
-    good = finishers(s for s in work if s.rater not in people.left_out and s.status not in VOID)
+    good = finishers(s for s in work if people.counts(s.rater) and s.status not in VOID)
     alike = defaultdict(list)
     for each in lists:
         alike[frozenset(each.responses)].append(each)
     waiting = Counter(frozenset(each.responses) for each in unfilled(lists, work))
-    for key, own in alike.items():
-        lacking = sum(not each.repeat for each in own) - good[key] - waiting[key]
+    for key, copies in alike.items():
+        lacking = sum(not each.repeat for each in copies) - good[key] - waiting[key]
         first = every[key] + waiting[key]
         for repeat in range(first, first + lacking):
-            code = "L" + digest(own[0].id, repeat)[:12]
-            yield replace(own[0], id=code, repeat=repeat, batch=batch)
+            code = "L" + digest(copies[0].id, repeat)[:12]
+            yield replace(copies[0], id=code, repeat=repeat, batch=batch)
 
 
 def _too_late(

@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from empathykit._version import __version__
 from empathykit.study.settings import Settings
 from empathykit.study.settings.rubric import Rubric
+from empathykit.study.views.flow import FlowStep
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -82,7 +83,7 @@ def _questions(rubric: Rubric) -> Iterator[str]:
 def readme(
     settings: Settings,
     tables: Tables,
-    flow: Sequence[Mapping[str, Any]],
+    flow: Sequence[FlowStep],
     notes: Sequence[str],
     terms: Sequence[str],
 ) -> str:
@@ -104,7 +105,7 @@ def readme(
             "\n## Participants\n",
             "Ratings that a platform set aside, or whose rater withdrew, are not in the package.\n",
             *("| Step | People | Ratings |", "|---|---:|---:|"),
-            *(f"| {s['step']} | {s['participants']:,} | {s['ratings']:,} |" for s in flow),
+            *(f"| {s.step} | {s.participants:,} | {s.ratings:,} |" for s in flow),
         ]
     if terms:
         lines += ["\n## Credit and terms", *(f"\n{term}" for term in terms)]

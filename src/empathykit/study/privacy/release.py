@@ -10,6 +10,7 @@ from pathlib import Path
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io import files
 from empathykit.io.tables import frame_text
+from empathykit.study.companion import Companion
 from empathykit.study.privacy import codebook
 from empathykit.study.privacy.identifiers import Scanner
 from empathykit.study.settings import Settings
@@ -17,21 +18,13 @@ from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
 from empathykit.study.store.pseudonyms import Pseudonyms
 from empathykit.study.views.exclusions import People
+from empathykit.study.views.flow import participant_flow
 from empathykit.study.views.tables import (
-    flow_of,
     participants_table,
     ratings_table,
     responses_table,
 )
 
-_FILES = (
-    "ratings.csv",
-    "responses.csv",
-    "participants.csv",
-    "labels.csv",
-    "README.md",
-    "datapackage.json",
-)
 _TEXTS = ["situation", "utterance", "text", "conversation", "reason"]  # a reason may quote them
 _ORDER = ["rater_kind", "rater", "item", "source", "dimension"]
 _WRITER = "empathykit release"
@@ -57,10 +50,10 @@ class Release:
         return "\n".join(lines + [f"Warning: {warning}" for warning in self.warnings])
 
 
-def write_release(settings: Settings, store: Store, folder: Path, texts: bool) -> Release:
-    from empathykit.applicability.labels.tables import for_release
-
-    _require_free(folder)
+def write_release(
+    settings: Settings, store: Store, companions: Sequence[Companion], folder: Path, texts: bool
+) -> Release:
+    _require_free(folder, companions)
     with store.writing():  # so that nobody withdraws between the reading and the writing
         contents = store.load()
         people, pseudonyms = People(settings, contents), Pseudonyms(store, contents)
@@ -71,15 +64,15 @@ def write_release(settings: Settings, store: Store, folder: Path, texts: bool) -
             )
         participants = participants_table(people)
         participants = participants[~participants["rater"].isin(people.barred)]
+        shared = {name: table for each in companions for name, table in each.shared.items()}
+        further = {name: table.make(store, contents) for name, table in shared.items()}
+        everyone = set(participants["rater"])
+        for name, frame in further.items():
+            everyone.update(frame.loc[frame[shared[name].kind_column] == "human", "rater"])
         # New names, in an order that says nothing of who came when, or of the study's pseudonyms.
-        labels = for_release(store, contents)
-        labellers = labels.loc[labels["annotator_kind"] == "human", "rater"]
-        order = sorted(
-            {*participants["rater"], *labellers},
-            key=lambda rater: pseudonyms.sign(f"release {rater}"),
-        )
+        order = sorted(everyone, key=lambda rater: pseudonyms.sign(f"release {rater}"))
         names = dict(zip(order, _numbers(len(order), pseudonyms.ids().values()), strict=True))
-        for frame in (ratings, participants, labels):
+        for frame in (ratings, participants, *further.values()):
             frame["rater"] = frame["rater"].map(lambda rater: names.get(rater, rater))
         tables = {
             "ratings.csv": ratings.sort_values(_ORDER),
@@ -88,10 +81,9 @@ def write_release(settings: Settings, store: Store, folder: Path, texts: bool) -
         }
         if participants.empty:
             del tables["participants.csv"]
-        if not labels.empty:
-            tables["labels.csv"] = labels.sort_values(
-                ["annotator_kind", "rater", "item", "dimension"]
-            )
+        for name, frame in further.items():
+            if not frame.empty:
+                tables[name] = frame.sort_values(list(shared[name].order))
 
         scanner = Scanner(
             pseudonyms.ids(), people.ratings, own=[*contents.items, *contents.sources]
@@ -108,20 +100,35 @@ def write_release(settings: Settings, store: Store, folder: Path, texts: bool) -
         terms = _terms(contents)
         written = {name: frame_text(frame) for name, frame in tables.items()}
         written["README.md"] = codebook.readme(
-            settings, tables, flow_of(people), _notes(contents, any(ratings["simulated"])), terms
+            settings,
+            tables,
+            participant_flow(people),
+            _notes(contents, any(ratings["simulated"])),
+            terms,
         )
         written["datapackage.json"] = codebook.descriptor(settings, tables, _WRITER)
         for name, text in written.items():
             scanner.refuse_any(name, text)
 
         _remember(pseudonyms, [*_earlier(pseudonyms), _place(folder, store)])
-        for name in reversed(_FILES):  # the descriptor first, since it marks the folder as ours
+        for name in reversed(_files(companions)):  # the descriptor first: it marks the folder
             if name in written:
                 files.write_text(folder / name, written[name])
             else:
                 (folder / name).unlink(missing_ok=True)
     rows = {name: len(frame) for name, frame in tables.items()}
-    return Release(folder, rows, dict(redacted), _warnings(terms, texts))
+    warnings = _warnings(terms, texts) + [
+        f"The package leaves out {each.title}."
+        for each in companions
+        if not each.shared and each.count(store)
+    ]
+    return Release(folder, rows, dict(redacted), warnings)
+
+
+def _files(companions: Sequence[Companion]) -> list[str]:
+    further = [name for each in companions for name in each.shared]
+    tables = ["ratings.csv", "responses.csv", "participants.csv", *further]
+    return [*tables, "README.md", "datapackage.json"]
 
 
 def _numbers(count: int, ids: Iterable[str]) -> list[str]:
@@ -133,7 +140,9 @@ def _numbers(count: int, ids: Iterable[str]) -> list[str]:
     return names
 
 
-def recall(store: Store, pseudonyms: Pseudonyms) -> tuple[list[Path], list[str]]:
+def recall(
+    store: Store, companions: Sequence[Companion], pseudonyms: Pseudonyms
+) -> tuple[list[Path], list[str]]:
     """Removes the releases inside the study. Returns those, and the ones that are elsewhere."""
     removed, elsewhere = [], []
     for place in _earlier(pseudonyms):
@@ -141,7 +150,7 @@ def recall(store: Store, pseudonyms: Pseudonyms) -> tuple[list[Path], list[str]]
         if Path(place).is_absolute():
             elsewhere.append(place)
         elif _is_release(folder):
-            for name in _FILES:
+            for name in _files(companions):
                 (folder / name).unlink(missing_ok=True)
             removed.append(folder)
     return removed, elsewhere
@@ -168,9 +177,9 @@ def _is_release(folder: Path) -> bool:
         return False
 
 
-def _require_free(folder: Path) -> None:
+def _require_free(folder: Path, companions: Sequence[Companion]) -> None:
     """Other files in the folder would be shared with it, and nobody has scanned those."""
-    ours = _FILES if _is_release(folder) else ()
+    ours = _files(companions) if _is_release(folder) else []
     if folder.is_file() or any(p.name not in ours for p in folder.glob("*") if p.name[0] != "."):
         raise EmpathyKitError(f"{folder} holds other files. Name a new or empty folder with --out.")
 

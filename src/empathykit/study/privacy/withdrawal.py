@@ -2,17 +2,18 @@
 
 import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from empathykit.applicability.records import LabelStore
-from empathykit.audit.preferences import preferences_in
 from empathykit.errors import EmpathyKitError, listing, nearest
 from empathykit.io import files
+from empathykit.study.companion import Companion, every_journal
 from empathykit.study.privacy import release
-from empathykit.study.records import HUMAN, Batch
+from empathykit.study.records import Batch
 from empathykit.study.store import Store
+from empathykit.study.store.declared import RATINGS, Declared, nobody
+from empathykit.study.store.journal import R
 from empathykit.study.store.pseudonyms import Pseudonyms, clean_id
 
 _SEARCHED = (
@@ -47,19 +48,17 @@ class Withdrawal:
         return "\n".join(lines)
 
 
-def withdraw(store: Store, participant: str) -> Withdrawal:
+def withdraw(store: Store, companions: Sequence[Companion], participant: str) -> Withdrawal:
     """Takes an id or a pseudonym. After a crash, running it again finishes the job."""
     name = clean_id(participant)
+    journals = [each for each in every_journal(companions) if each.person is not nobody]
     with store.writing():
         contents = store.load()
         pseudonyms = Pseudonyms(store, contents)
         ids = pseudonyms.ids()
         # Undone imports and rejected work are in the files too, although not in the contents.
-        known = {r.rater for r in store.ratings.read() if r.evaluator == HUMAN} | ids.keys()
-        known |= {s.rater for s in store.submissions.read()} | {r.id for r in store.raters.read()}
-        known |= {submission.rater for submission in store.site.read().submissions}
-        known |= LabelStore(store).people()
-        known |= {preference.clinician for preference in preferences_in(store).read()}
+        known = {person for journal in journals for person in _people_in(journal, store)}
+        known |= ids.keys() | {submission.rater for submission in store.site.read().submissions}
         marks = pseudonyms.withdrawn()
         rater = name if name in known or pseudonyms.mark(name) in marks else pseudonyms.of(name)
         if rater not in known and pseudonyms.mark(rater) not in marks:
@@ -80,14 +79,15 @@ def withdraw(store: Store, participant: str) -> Withdrawal:
             store.batches.append([batch])
 
         names = {rater, name, ids.get(rater, rater)}
-        removed, elsewhere = release.recall(store, pseudonyms) if rater in known else ([], [])
-        ratings = store.ratings.erase(lambda rating: rating.rater == rater)
-        others = store.submissions.erase(lambda submission: submission.rater == rater)
-        others += store.raters.erase(lambda record: record.id == rater)
-        others += LabelStore(store).erase(rater)
-        others += preferences_in(store).erase(lambda preference: preference.clinician == rater)
-        on_site = store.site.erase(rater)
-        ratings, others = ratings + on_site[0], others + on_site[1]
+        removed: list[Path] = []
+        elsewhere: list[str] = []
+        if rater in known:
+            removed, elsewhere = release.recall(store, companions, pseudonyms)
+        erased = {journal.name: _erase(journal, store, rater) for journal in journals}
+        site_ratings, site_others = store.site.erase(rater)
+        ratings = erased.pop(RATINGS.name) + site_ratings
+        others = sum(erased.values()) + site_others
+        ours = {journal.open(store.folder).path for journal in every_journal(companions)}
         yours = []
         for path in _naming(store.folder.parent, names):
             if path.parent == pseudonyms.folder and path.suffix == ".json":
@@ -95,10 +95,18 @@ def withdraw(store: Store, participant: str) -> Withdrawal:
             if path.suffix in (".torn", ".part") or _is_derived(path, store, pseudonyms):
                 path.unlink()
                 removed.append(path)
-            elif path.parent != store.folder or path.suffix != ".jsonl":
+            elif path not in ours:
                 yours.append(path)
         pseudonyms.forget(rater)
     return Withdrawal(ratings, others, removed, yours, elsewhere)
+
+
+def _people_in(journal: Declared[R], store: Store) -> set[str]:
+    return set(filter(None, map(journal.person, journal.open(store.folder).read())))
+
+
+def _erase(journal: Declared[R], store: Store, rater: str) -> int:
+    return journal.open(store.folder).erase(lambda record: journal.person(record) == rater)
 
 
 def _is_derived(path: Path, store: Store, pseudonyms: Pseudonyms) -> bool:

@@ -5,33 +5,23 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from empathykit.progress import say
-from empathykit.study.records import (
-    Batch,
-    Item,
-    Rater,
-    Rating,
-    RatingList,
-    Recipe,
-    Response,
-    Submission,
-    digest,
-)
+from empathykit.study.records import digest
+from empathykit.study.store import declared
 from empathykit.study.store.contents import Contents
-from empathykit.study.store.journal import Journal
 from empathykit.study.store.site_file import SiteFile
 
 
 class Store:
     def __init__(self, root: Path) -> None:
         self.folder = root / "data"
-        self.items = Journal(self.folder / "items.jsonl", Item)
-        self.responses = Journal(self.folder / "responses.jsonl", Response)
-        self.ratings = Journal(self.folder / "ratings.jsonl", Rating)
-        self.raters = Journal(self.folder / "raters.jsonl", Rater)
-        self.submissions = Journal(self.folder / "submissions.jsonl", Submission)
-        self.recipes = Journal(self.folder / "recipes.jsonl", Recipe)
-        self.batches = Journal(self.folder / "batches.jsonl", Batch)
-        self.lists = Journal(self.folder / "lists.jsonl", RatingList)
+        self.items = declared.ITEMS.open(self.folder)
+        self.responses = declared.RESPONSES.open(self.folder)
+        self.ratings = declared.RATINGS.open(self.folder)
+        self.raters = declared.RATERS.open(self.folder)
+        self.submissions = declared.SUBMISSIONS.open(self.folder)
+        self.recipes = declared.RECIPES.open(self.folder)
+        self.batches = declared.BATCHES.open(self.folder)
+        self.lists = declared.LISTS.open(self.folder)
         self.site = SiteFile(self.folder / "site.sqlite")
 
     def load(self) -> Contents:

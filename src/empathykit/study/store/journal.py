@@ -51,6 +51,10 @@ class Journal(Generic[R]):
                     raise self._unreadable(number, error) from None
         return records
 
+    def count(self) -> int:
+        """The number of whole lines, which is quicker to find than the records."""
+        return self.path.read_bytes().count(b"\n") if self.path.exists() else 0
+
     def append(self, records: Iterable[R]) -> None:
         """Add records; they are on disk when this returns. A crash may keep only the first few."""
         is_new = not self.path.exists()

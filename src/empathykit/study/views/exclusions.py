@@ -1,11 +1,15 @@
-"""Whose ratings are left out, and why. It is worked out afresh from the records and the rules."""
+"""Whether a rating counts, and why not. It is worked out afresh from the records and the rules.
+
+`Contents` has already dropped the records that no longer stand: failures, undone imports, rejected
+work and old versions. All that depends on who gave a rating is decided here, and nowhere else.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from empathykit.study.records import HUMAN, Rating, Submission
+from empathykit.study.records import HUMAN, SIMULATED, Rating, Submission
 from empathykit.study.settings import Settings
 from empathykit.study.store.contents import Contents
 from empathykit.study.store.submissions import PROLIFIC, UNPAID, is_sound
@@ -68,6 +72,26 @@ class People:
     def left_out(self) -> dict[str, str]:
         return self.barred | self.excluded
 
+    def counts(self, rater: str) -> bool:
+        return rater not in self.left_out
+
+    @cached_property
+    def counted(self) -> dict[str, list[Rating]]:
+        """The people whose ratings count, with those ratings."""
+        return {rater: given for rater, given in self.ratings.items() if self.counts(rater)}
+
+    @cached_property
+    def admitted(self) -> list[Rating]:
+        """Every evaluator's ratings, less those of the barred. The excluded are still here."""
+        return [rating for rating in self.contents.ratings if rating.rater not in self.barred]
+
+    def to_analyse(self, with_excluded: bool = False) -> list[Rating]:
+        """People's and judges' ratings. A simulated crowd's count until a real person rates."""
+        if not self.ratings:
+            return self.contents.ratings
+        real = [rating for rating in self.admitted if rating.evaluator != SIMULATED]
+        return real if with_excluded else [rating for rating in real if self.counts(rating.rater)]
+
     @cached_property
     def work(self) -> dict[str, list[Submission]]:
         """Each person's sound submissions on the first platform that they came from.
@@ -78,17 +102,17 @@ class People:
         for submission in self.contents.submissions.values():
             is_telling = submission.seconds is not None or submission.checks
             if is_telling and submission.platform != PROLIFIC and is_sound(submission):
-                own = found[submission.rater]
-                if not own or own[0].platform == submission.platform:
-                    own.append(submission)
+                earlier = found[submission.rater]
+                if not earlier or earlier[0].platform == submission.platform:
+                    earlier.append(submission)
         return dict(found)
 
     @cached_property
     def failed_checks(self) -> dict[str, int]:
         return {
-            rater: sum(not passed for s in own for passed in s.checks.values())
-            for rater, own in self.work.items()
-            if any(s.checks for s in own)
+            rater: sum(not passed for s in work for passed in s.checks.values())
+            for rater, work in self.work.items()
+            if any(s.checks for s in work)
         }
 
     @cached_property
@@ -105,21 +129,24 @@ class People:
         return found
 
     def in_several_arms(self) -> list[str]:
-        return [r for r, own in self.ratings.items() if len({o.source for o in own}) > 1]
+        return [r for r, given in self.ratings.items() if len({each.source for each in given}) > 1]
 
     def incomplete(self) -> list[str]:
         wanted = self.settings.design.crowd.responses_per_rater
         return [
-            rater for rater, own in self.ratings.items() if len({o.response for o in own}) < wanted
+            rater
+            for rater, given in self.ratings.items()
+            if len({each.response for each in given}) < wanted
         ]
 
     def straight_lining(self) -> list[str]:
         """Under a rubric, those who never varied on any dimension."""
         return [
             rater
-            for rater, own in self.ratings.items()
-            if len({o.response for o in own}) >= _SHORTEST_LINE
-            and len({(o.dimension, o.rating) for o in own}) == len({o.dimension for o in own})
+            for rater, given in self.ratings.items()
+            if len({each.response for each in given}) >= _SHORTEST_LINE
+            and len({(each.dimension, each.rating) for each in given})
+            == len({each.dimension for each in given})
         ]
 
     def _rules(self) -> Iterator[tuple[str, list[str]]]:
@@ -140,15 +167,15 @@ class People:
     def _faster_than(self, share: float) -> list[str]:
         """Both per rating and per response: people may have been asked more dimensions or fewer."""
         per_response = {
-            rater: (clock, seconds * (len(own) / len({o.response for o in own})))
+            rater: (clock, seconds * (len(given) / len({each.response for each in given})))
             for rater, (clock, seconds) in self.pace.items()
-            if (own := self.ratings[rater])
+            if (given := self.ratings[rater])
         }
         also = set(self._under_median(share, per_response))
         return [rater for rater in self._under_median(share, self.pace) if rater in also]
 
     def _under_median(self, share: float, pace: dict[str, tuple[str, float]]) -> list[str]:
-        """Platforms time different things, so each has its own median."""
+        """Platforms time different things, so each has its given median."""
         paces = defaultdict(list)
         for rater, (platform, seconds) in pace.items():
             if rater not in self.barred:
@@ -157,5 +184,5 @@ class People:
             return []
         from statistics import median  # slow to import, and `status` comes this way
 
-        limits = {platform: share * median(own) for platform, own in paces.items()}
+        limits = {platform: share * median(times) for platform, times in paces.items()}
         return [r for r, (clock, seconds) in pace.items() if seconds < limits.get(clock, 0)]

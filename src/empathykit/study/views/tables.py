@@ -1,14 +1,12 @@
 """The study's records as tables."""
 
-from collections import Counter
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from empathykit.errors import EmpathyKitError
-from empathykit.study.records import SIMULATED, Response, topic, transcript
+from empathykit.study.records import Response, topic, transcript
 from empathykit.study.settings import Settings
 from empathykit.study.store.contents import Contents
-from empathykit.study.store.submissions import SITE, UNFINISHED, VOID
 from empathykit.study.views.exclusions import People
 
 if TYPE_CHECKING:
@@ -44,7 +42,7 @@ def responses_table(contents: Contents, only: Iterable[Response] | None = None) 
 def ratings_table(
     settings: Settings, contents: Contents, with_excluded: bool = False, timed: bool = False
 ) -> "pd.DataFrame":
-    """The ratings that count. Once there are real people's, a simulated crowd's do not.
+    """The ratings that count.
 
     A rating is its label's number on its dimension's scale, which need not start at 1.
     `with_excluded` adds those that the exclusion rules leave out, and a column that marks them.
@@ -53,11 +51,8 @@ def ratings_table(
     """
     import pandas as pd
 
-    ratings = contents.ratings
     people = People(settings, contents)
-    if people.ratings:
-        gone = people.barred if with_excluded else people.left_out
-        ratings = [r for r in ratings if r.evaluator != SIMULATED and r.rater not in gone]
+    ratings = people.to_analyse(with_excluded)
     contents.require_rubric(settings.rubric)
     dimensions = {dimension.name: dimension for dimension in settings.rubric.dimensions}
     ratings = [rating for rating in ratings if rating.dimension in dimensions]
@@ -105,8 +100,7 @@ def ratings_table(
 
 def unrated(people: People) -> list[Response]:
     """The responses that, on some dimension, have no person's rating that counts."""
-    counting = (own for rater, own in people.ratings.items() if rater not in people.left_out)
-    rated = {rating.topic for own in counting for rating in own}
+    rated = {rating.topic for given in people.counted.values() for rating in given}
     names = list(people.settings.rubric.scales)
     return [
         response
@@ -120,14 +114,14 @@ def participants_table(people: People) -> "pd.DataFrame":
     import pandas as pd
 
     rows = []
-    for rater, own in people.ratings.items():
+    for rater, given in people.ratings.items():
         about, prolific = people.contents.raters.get(rater), people.on_prolific.get(rater)
         scales = about.answers if about else {}
         rows.append(
             {
                 "rater": rater,
-                "sources": "; ".join(sorted({rating.source for rating in own})),
-                "ratings": len(own),
+                "sources": "; ".join(sorted({rating.source for rating in given})),
+                "ratings": len(given),
                 "seconds_per_rating": round(people.pace[rater][1], 1)
                 if rater in people.pace
                 else None,
@@ -142,50 +136,3 @@ def participants_table(people: People) -> "pd.DataFrame":
     frame = pd.DataFrame(rows, columns=None if rows else PARTICIPANT_COLUMNS)
     whole = [name for name in frame.columns if name[-1].isdigit() or name == "failed_checks"]
     return frame.astype(dict.fromkeys(whole, "Int64"))
-
-
-def participant_flow(settings: Settings, contents: Contents) -> list[dict[str, Any]]:
-    """Everything that came in, what each reason removed, and what is left to analyse."""
-    return flow_of(People(settings, contents))
-
-
-def flow_of(people: People) -> list[dict[str, Any]]:
-    """A person is counted once, under the reason that removed the last of their ratings."""
-    contents = people.contents
-    participants: Counter[str] = Counter()
-    ratings: Counter[str] = Counter()
-    for batch in contents.batches.values():
-        if batch.kind == "withdrawal" and batch.details["ratings"]:
-            participants["asked to be erased"] += 1
-            ratings["asked to be erased"] += batch.details["ratings"]
-
-    set_aside: dict[str, dict[str, str]] = {}  # rater -> topic -> reason
-    reasons = UNFINISHED | VOID
-    for submission in contents.submissions.values():
-        if submission.given and (reason := reasons.get(submission.status)):
-            own = set_aside.setdefault(submission.rater, {})
-            own.update(dict.fromkeys(submission.given, reason))
-    for rater, own in set_aside.items():
-        standing = {rating.topic for rating in people.ratings.get(rater, ())}
-        lost = [reason for name, reason in own.items() if name not in standing]
-        ratings.update(lost)
-        if not standing:
-            participants[lost[-1]] += 1
-
-    for rater, reason in people.left_out.items():
-        if rater in people.ratings:
-            participants[reason] += 1
-            ratings[reason] += len(people.ratings[rater])
-    kept = [len(own) for rater, own in people.ratings.items() if rater not in people.left_out]
-    if not kept and not ratings:
-        return []
-    first = "collected" if SITE in contents.batches else "imported"
-    steps = [
-        (first, len(kept) + participants.total(), sum(kept) + ratings.total()),
-        *((reason, participants[reason], count) for reason, count in ratings.items()),
-        ("analysed", len(kept), sum(kept)),
-    ]
-    return [
-        {"step": step[0].upper() + step[1:], "participants": persons, "ratings": count}
-        for step, persons, count in steps
-    ]

@@ -1,0 +1,37 @@
+"""A companion study, as the commands that cover the whole folder see it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from empathykit.study.store import Store, declared
+from empathykit.study.store.contents import Contents
+from empathykit.study.store.declared import Declared
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class SharedTable:
+    """One file of a release. People are in the column `rater`, and get their new numbers there."""
+
+    make: Callable[[Store, Contents], "pd.DataFrame"]
+    kind_column: str  # says "human" in people's rows
+    order: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Companion:
+    title: str
+    command: str  # shows where it stands
+    journals: Sequence[Declared[Any]]
+    shared: Mapping[str, SharedTable]  # by file name; with none, `release` says that it is left out
+
+    def count(self, store: Store) -> int:
+        """Its records, failures and old versions included."""
+        return sum(journal.open(store.folder).count() for journal in self.journals)
+
+
+def every_journal(companions: Sequence[Companion]) -> list[Declared[Any]]:
+    return [*declared.JOURNALS, *(journal for each in companions for journal in each.journals)]
