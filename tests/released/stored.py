@@ -1,4 +1,4 @@
-"""Copies of the studies in tests/stored/format-1-full, and the tables that they give."""
+"""Copies of the studies in tests/stored/format-1-full, and what the kit reads in them."""
 
 import json
 import re
@@ -27,12 +27,23 @@ def copy(name, folder, url=None):
     return root
 
 
-def tables(root):
+def snapshot(name):
+    return json.loads((SNAPSHOTS / f"{name}.json").read_bytes())
+
+
+def contents(root):
+    """The counts of `status`, and every column of every table."""
     study = Study(root)
+    status = study.status()
     found = {
-        name: study.table(name) for name in ("responses", "ratings", "participants", "unrated")
+        name: getattr(status, name) for name in ("items", "responses", "ratings", "dimensions")
     }
+    for name in ("sources", "evaluators"):
+        found[name] = [[a.name, a.done, a.missing, a.failures] for a in getattr(status, name)]
+    tables = {n: study.table(n) for n in ("responses", "ratings", "participants", "unrated")}
     if (root / "data/labels.jsonl").exists():
-        found["labels"] = applicability.labels(study=root)
-        found["scores"] = Audit(root).scores()
+        tables |= {"labels": applicability.labels(study=root), "scores": Audit(root).scores()}
+    for name, table in tables.items():
+        for column in table:
+            found[f"{name}.{column}"] = json.loads(table[column].to_json(orient="values"))
     return found

@@ -13,7 +13,7 @@ from fakes import write_csv
 from released import steps
 from released.stored import STORED, outside
 
-from empathykit import Study
+from empathykit import Study, applicability
 
 # The batches whose ids are content ids. The others' are random, or follow from a random one.
 _NAMED_BY_CONTENT = ("items", "responses", "lists", "site")
@@ -84,3 +84,15 @@ def test_a_list_that_stands_in_for_a_rejected_one_keeps_its_id(opened, tmp_path)
 
 def test_the_stored_study_has_every_journal():
     assert len(list(STORED.glob("replies/data/*.jsonl"))) == 17
+
+
+def test_training_again_gives_a_classifier_the_same_key_and_fingerprints(tmp_path):
+    inputs = STORED / "replies/inputs"
+    applicability.train(inputs / "training.csv", validation=inputs / "validation.csv", out=tmp_path)
+    for dimension in ("emotional_reactions", "interpretations"):
+        now, then = (
+            json.loads((folder / dimension / "model.json").read_bytes())
+            for folder in (tmp_path, STORED / "replies/classifier")
+        )
+        for name in ("key", "train", "validation"):
+            assert now[name] == then[name]
