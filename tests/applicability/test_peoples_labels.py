@@ -10,8 +10,8 @@ from sklearn.metrics import cohen_kappa_score
 
 from empathykit import EmpathyKitError, applicability
 from empathykit.applicability.analysis.annotators import compare_panels
-from empathykit.applicability.labels.labelling import Panel
-from empathykit.applicability.labels.votes import Vote
+from empathykit.applicability.annotations.labelling import Panel
+from empathykit.applicability.annotations.votes import Vote
 
 YES, NO = "Applicable", "Not Applicable"
 PAIRS = queries(12)

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from labelled_queries import EA, IA, annotator, queries
 
 from empathykit import EmpathyKitError, applicability
+from empathykit.applicability.annotations.votes import Vote, majority
 from empathykit.applicability.cues import CUES, read_cue, split_cues
 from empathykit.applicability.framework import read_label
-from empathykit.applicability.labels.votes import Vote, majority
 from empathykit.applicability.questions import Question
 from empathykit.applicability.records import Label
 from empathykit.llm.base import Reply

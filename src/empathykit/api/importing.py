@@ -4,7 +4,7 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
-from empathykit.applicability.labels.importing import import_labels
+from empathykit.applicability.annotations.importing import import_labels
 from empathykit.evaluation.importing.request import Request
 from empathykit.evaluation.importing.stage import Imported, import_ratings
 from empathykit.study.settings import Settings

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
+from empathykit.applicability.annotations.labelling import Labelling
+from empathykit.applicability.annotations.storing import enrol, keep_queries, require_free_name
 from empathykit.applicability.framework import TITLES
-from empathykit.applicability.labels.labelling import Labelling
-from empathykit.applicability.labels.storing import enrol, keep_queries, require_free_name
 from empathykit.applicability.questions import Question
 from empathykit.applicability.records import Annotator, Label, LabelStore, Query
 from empathykit.errors import EmpathyKitError

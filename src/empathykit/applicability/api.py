@@ -5,8 +5,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from empathykit.applicability.annotations.labelling import Labelling
 from empathykit.applicability.framework import DIMENSIONS, require_dimension
-from empathykit.applicability.labels.labelling import Labelling
 from empathykit.errors import EmpathyKitError
 from empathykit.progress import say
 from empathykit.study.settings import Settings
@@ -45,7 +45,7 @@ def annotate(
     Calls that fail are counted in the result, and a rerun makes only those that are missing.
     """
     from empathykit.applicability.annotating import Order, annotate_queries
-    from empathykit.applicability.labels.queries import new_to
+    from empathykit.applicability.annotations.queries import new_to
     from empathykit.llm.money import Budget
     from empathykit.runner.jobs import choose_specs
 
@@ -62,7 +62,7 @@ def annotate(
 
 def labels(*, study: Place = ".", blank: bool = False) -> "pd.DataFrame":
     """Every annotator's label of each query or, with `blank`, a sheet for people to fill in."""
-    from empathykit.applicability.labels.tables import blank_sheet, labels_table
+    from empathykit.applicability.annotations.tables import blank_sheet, labels_table
 
     return (blank_sheet if blank else labels_table)(_open(study)[2])
 
@@ -171,6 +171,6 @@ def _open(study: Place) -> tuple[Settings, Store, Labelling]:
 
 def _queries(given: Queries) -> "list[Query]":
     """A string is a file's name: a single query goes in a list."""
-    from empathykit.applicability.labels.queries import queries_of, read_queries
+    from empathykit.applicability.annotations.queries import queries_of, read_queries
 
     return read_queries(_path(given)) if isinstance(given, str | PathLike) else queries_of(given)

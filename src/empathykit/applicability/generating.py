@@ -10,8 +10,8 @@ from itertools import count
 
 from msgspec import structs
 
+from empathykit.applicability.annotations.labelling import Labelling
 from empathykit.applicability.framework import DIMENSIONS
-from empathykit.applicability.labels.labelling import Labelling
 from empathykit.errors import EmpathyKitError
 from empathykit.progress import say
 from empathykit.runner.jobs import Job

@@ -59,7 +59,9 @@ def _person(label: Label) -> str | None:
 
 
 def _released(store: Store, contents: Contents) -> "pd.DataFrame":
-    from empathykit.applicability.labels.tables import for_release  # `status` never needs pandas
+    from empathykit.applicability.annotations.tables import (
+        for_release,  # `status` never needs pandas
+    )
 
     return for_release(store, contents)
 

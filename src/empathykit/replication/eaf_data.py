@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from empathykit.applicability.annotations.labelling import Panel
+from empathykit.applicability.annotations.votes import Vote, Votes
 from empathykit.applicability.cues import OTHER, read_cue, split_cues
 from empathykit.applicability.framework import INTERPRETATIONS, REACTIONS, require_label
-from empathykit.applicability.labels.labelling import Panel
-from empathykit.applicability.labels.votes import Vote, Votes
 from empathykit.applicability.records import query_key
 from empathykit.errors import EmpathyKitError
 from empathykit.io import files

@@ -11,7 +11,7 @@ from empathykit.analysis.findings import analyse, is_long
 from empathykit.analysis.flaws import flaws
 from empathykit.analysis.plans import resolved
 from empathykit.analysis.ratings import Ratings, read_dimensions
-from empathykit.applicability.labels.in_study import study_labels
+from empathykit.applicability.annotations.in_study import study_labels
 from empathykit.applicability.report import gap
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.results import plain

@@ -6,9 +6,9 @@ from itertools import combinations
 from statistics import fmean
 from typing import Any
 
+from empathykit.applicability.annotations.labelling import Panel
+from empathykit.applicability.annotations.votes import PEOPLE, Vote, Votes, consensus, decided
 from empathykit.applicability.cues import CUES, OTHER, names
-from empathykit.applicability.labels.labelling import Panel
-from empathykit.applicability.labels.votes import PEOPLE, Vote, Votes, consensus, decided
 from empathykit.stats.agreement import Coefficient, Resampling, cohen_kappa, krippendorff_alpha
 
 MOST_PAIRS = 45

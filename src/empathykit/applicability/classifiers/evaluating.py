@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from empathykit.applicability.annotations.labelling import Labelling
+from empathykit.applicability.annotations.votes import PEOPLE, decided
 from empathykit.applicability.classifiers.classifier import Classifier, load_classifiers
 from empathykit.applicability.classifiers.examples import Examples, read_examples
 from empathykit.applicability.classifiers.scores import BASELINES, Findings, scoreboard
 from empathykit.applicability.classifiers.training_sets import study_examples
 from empathykit.applicability.framework import TITLES
-from empathykit.applicability.labels.labelling import Labelling
-from empathykit.applicability.labels.votes import PEOPLE, decided
 from empathykit.applicability.records import query_key
 from empathykit.errors import EmpathyKitError
 from empathykit.progress import say

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
+from empathykit.applicability.annotations.labelling import Labelling
+from empathykit.applicability.annotations.storing import enrol, require_free_name
 from empathykit.applicability.classifiers.classifier import Classifier
 from empathykit.applicability.classifiers.examples import fingerprint
 from empathykit.applicability.framework import TITLES, label
-from empathykit.applicability.labels.labelling import Labelling
-from empathykit.applicability.labels.storing import enrol, require_free_name
 from empathykit.applicability.records import Annotator, Label, LabelStore, Query
 from empathykit.progress import say
 from empathykit.study.records import digest

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from empathykit.applicability.annotations.labelling import Labelling
+from empathykit.applicability.annotations.queries import read_queries
+from empathykit.applicability.annotations.votes import decided
 from empathykit.applicability.classifiers.examples import Examples, read_examples
 from empathykit.applicability.classifiers.training import Method, TrainingSet
 from empathykit.applicability.framework import DIMENSIONS
-from empathykit.applicability.labels.labelling import Labelling
-from empathykit.applicability.labels.queries import read_queries
-from empathykit.applicability.labels.votes import decided
 
 
 def from_files(

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from empathykit.applicability.analysis.annotators import compare_panels
-from empathykit.applicability.labels.labelling import HOW_TO_LABEL, Labelling, Panel
-from empathykit.applicability.labels.tables import labels_table
+from empathykit.applicability.annotations.labelling import HOW_TO_LABEL, Labelling, Panel
+from empathykit.applicability.annotations.tables import labels_table
 from empathykit.applicability.report import annotators, classifiers
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables import frame_text

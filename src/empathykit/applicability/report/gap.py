@@ -5,8 +5,8 @@ from functools import partial
 
 from empathykit.analysis.ratings import Ratings
 from empathykit.applicability.analysis.gap import by_applicability
+from empathykit.applicability.annotations.in_study import StudyLabels
 from empathykit.applicability.framework import APPLICABLE, NOT_APPLICABLE, TITLES
-from empathykit.applicability.labels.in_study import StudyLabels
 from empathykit.render import keyed_columns as columns
 from empathykit.render.document import Blocks, Findings, Heading, Image, Table, Text, left_out
 from empathykit.render.keyed_columns import verdict

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from empathykit.applicability.annotations.labelling import Labelling
+from empathykit.applicability.annotations.votes import PEOPLE
 from empathykit.applicability.framework import DIMENSIONS, label
-from empathykit.applicability.labels.labelling import Labelling
-from empathykit.applicability.labels.votes import PEOPLE
 from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from empathykit.applicability.annotations.labelling import Labelling
 from empathykit.applicability.classifiers.examples import TEXT_COLUMNS
-from empathykit.applicability.labels.labelling import Labelling
 from empathykit.applicability.records import Query, query_key
 from empathykit.errors import EmpathyKitError
 from empathykit.io import files

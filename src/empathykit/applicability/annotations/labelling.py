@@ -4,8 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from empathykit.applicability.annotations.votes import (
+    PEOPLE,
+    Vote,
+    Votes,
+    consensus,
+    decided,
+    majority,
+)
 from empathykit.applicability.framework import DIMENSIONS, TITLES
-from empathykit.applicability.labels.votes import PEOPLE, Vote, Votes, consensus, decided, majority
 from empathykit.applicability.records import Annotator, Label, LabelStore, Query, query_key
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.study.settings import require_name

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
+from empathykit.applicability.annotations.queries import ID_COLUMNS
 from empathykit.applicability.classifiers.examples import TEXT_COLUMNS
 from empathykit.applicability.framework import DIMENSIONS, INTERPRETATIONS, REACTIONS
-from empathykit.applicability.labels.queries import ID_COLUMNS
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables import Table, fold
 

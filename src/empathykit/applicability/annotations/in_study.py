@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from empathykit.applicability.annotations.labelling import Labelling
 from empathykit.applicability.framework import DIMENSIONS, TITLES, unvalidated
-from empathykit.applicability.labels.labelling import Labelling
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents

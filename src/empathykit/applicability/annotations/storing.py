@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from empathykit.applicability.labels.labelling import Labelling
-from empathykit.applicability.labels.queries import new_to
-from empathykit.applicability.labels.votes import PEOPLE
+from empathykit.applicability.annotations.labelling import Labelling
+from empathykit.applicability.annotations.queries import new_to
+from empathykit.applicability.annotations.votes import PEOPLE
 from empathykit.applicability.records import Annotator, AnnotatorKind, LabelStore, Query
 from empathykit.errors import EmpathyKitError
 from empathykit.progress import say

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from empathykit.applicability import cues
+from empathykit.applicability.annotations.labelling import Labelling
+from empathykit.applicability.annotations.layouts import PLATFORM_PREFIX, Slot, find_slots
+from empathykit.applicability.annotations.queries import query_of
 from empathykit.applicability.classifiers.examples import fingerprint
 from empathykit.applicability.framework import read_label, require_dimension, require_label
-from empathykit.applicability.labels.labelling import Labelling
-from empathykit.applicability.labels.layouts import PLATFORM_PREFIX, Slot, find_slots
-from empathykit.applicability.labels.queries import query_of
 from empathykit.applicability.records import Query, query_key
 from empathykit.errors import EmpathyKitError, suggest
 from empathykit.evaluation.importing.layout.columns import USUAL_NAMES

@@ -10,11 +10,11 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from empathykit.applicability.annotations.labelling import Labelling
+from empathykit.applicability.annotations.layouts import dimension_in
+from empathykit.applicability.annotations.queries import new_to
+from empathykit.applicability.annotations.reading import Given, LabelReader
 from empathykit.applicability.framework import APPLICABLE, NOT_APPLICABLE, label
-from empathykit.applicability.labels.labelling import Labelling
-from empathykit.applicability.labels.layouts import dimension_in
-from empathykit.applicability.labels.queries import new_to
-from empathykit.applicability.labels.reading import Given, LabelReader
 from empathykit.applicability.records import Label, LabelStore
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary
