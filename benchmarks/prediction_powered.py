@@ -32,9 +32,9 @@ def measure(design, runs):
         found, alone = design.estimates(seed), design.estimates(seed, with_judge=False)
         row = {"powered": found["human"].value, "alone": alone["human"].value}
         for name, over_raters in (("human", 1), ("model", 1), ("gap", 1), ("gap", 0)):
-            ends = found[name].summary(bool(over_raters))
+            ends = found[name].interval(bool(over_raters))
             key = name if over_raters else "gap, ignoring raters"
-            row[key] = 100 * (ends["conf_low"] <= truth[name] <= ends["conf_high"])
+            row[key] = 100 * (ends.low <= truth[name] <= ends.high)
         rows.append(row)
     table = pd.DataFrame(rows)
     errors = np.square(table[["powered", "alone"]] - truth["human"]).mean()

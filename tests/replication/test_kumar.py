@@ -57,7 +57,7 @@ def made_up(tmp_path):
 
 def test_files_are_joined_by_id_and_a_wrong_kappa_does_not_match(made_up):
     rows = list(Figures(kumar_data.read(made_up.parent)).kappas())
-    assert [(row["recomputed"], row["matches"]) for row in rows] == [(1, True), (1, False)]
+    assert [(row.recomputed, row.matches) for row in rows] == [(1, True), (1, False)]
 
 
 def test_downloads_are_checked(made_up, monkeypatch, server):

@@ -59,5 +59,5 @@ def agreement(
     results = json.loads(page.with_name("results.json").read_bytes())
     if results["simulated"]:
         print("The crowd is simulated, so this says nothing about any judge's reliability.")
-    print(who(results), *results["notes"], "", *results["summary"], "", sep="\n")
+    print(who(results["members"]), *results["notes"], "", *results["summary"], "", sep="\n")
     print(f"Report: {page}")

@@ -1,14 +1,16 @@
 """Kumar et al.'s published figures, beside the same figures from their ratings."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from empathykit.render.document import Findings
+from empathykit.io.results import finite
 from empathykit.render.words import number
 from empathykit.replication.kumar_data import Data
+from empathykit.report.published import Published
 from empathykit.stats.agreement import cohen_kappa, krippendorff_alpha, spearman
 
 EXPERTS = ["expert1", "expert2", "expert3"]
@@ -18,11 +20,24 @@ CONVENTIONS = ("rank", "value")
 _FRAMEWORK_MEANS = (0.41, 0.46, 0.60, 0.55)  # in the order of kumar_data.FRAMEWORKS
 
 
+@dataclass(frozen=True)
+class Figure(Published):
+    declared_scale: float | None  # the same figure with weights by value
+    note: str
+
+
+@dataclass(frozen=True)
+class Median:
+    pair: str
+    rank: float | None
+    value: float | None
+
+
 class Figures:
     def __init__(self, data: Data) -> None:
         self._data, self._tables = data, {}
-        for name, own in data.panel.frame.groupby("dimension", sort=False):
-            table = own.pivot(index="item", columns="rater", values="rating")
+        for name, rows in data.panel.frame.groupby("dimension", sort=False):
+            table = rows.pivot(index="item", columns="rater", values="rating")
             table = table.assign(experts=table[EXPERTS].median(axis=1), llm=table["gemini"])
             self._tables[str(name)] = table
 
@@ -39,33 +54,34 @@ class Figures:
         rows = [[self.kappa(name, *pair, by) for pair in pairs] for name in self._tables]
         return pd.DataFrame(rows, index=list(self._tables))
 
-    def medians(self) -> list[Findings]:
+    def medians(self) -> list[Median]:
         groups = {"Expert with expert": PAIRS}
         groups |= {f"Experts with {name}": [("experts", key)] for key, name in MODELS.items()}
         groups["Experts with the crowd"] = [("experts", "crowd")]
         return [
-            {"pair": name} | {by: float(np.nanmedian(self.across(pairs, by))) for by in CONVENTIONS}
+            Median(name, *(finite(np.nanmedian(self.across(pairs, by))) for by in CONVENTIONS))
             for name, pairs in groups.items()
         ]
 
-    def kappas(self) -> Iterator[Findings]:
-        for own in self._data.kappas:
-            rank, value = (self.kappa(own.dimension, own.first, own.second, b) for b in CONVENTIONS)
-            name = f"Kappa, {own.dimension}, {own.first} with {own.second}"
-            yield _figure(name, own.value, rank, declared=value)
+    def kappas(self) -> Iterator[Figure]:
+        for kappa in self._data.kappas:
+            pair = kappa.dimension, kappa.first, kappa.second
+            rank, value = (self.kappa(*pair, by) for by in CONVENTIONS)
+            name = f"Kappa, {kappa.dimension}, {kappa.first} with {kappa.second}"
+            yield _figure(name, kappa.value, rank, declared=value)
 
-    def headlines(self) -> Iterator[Findings]:
+    def headlines(self) -> Iterator[Figure]:
         experts, gemini, gpt, claude, crowd = self.medians()
         alone = (
-            f"This is Gemini's alone: GPT-4o has {number(gpt['rank'])}, and Claude "
-            f"{number(claude['rank'])}."
+            f"This is Gemini's alone: GPT-4o has {number(gpt.rank)}, and Claude "
+            f"{number(claude.rank)}."
         )
-        for name, published, own, note in (
+        for name, published, median, note in (
             ("expert with expert", 0.58, experts, ""),
             ("experts with the LLM", 0.60, gemini, alone),
             ("experts with the crowd", 0.33, crowd, ""),
         ):
-            yield _figure(f"Median kappa, {name}", published, own["rank"], note, own["value"])
+            yield _figure(f"Median kappa, {name}", published, median.rank, note, median.value)
         yield self._correlation()
         yield self._inflated()
         alphas = [krippendorff_alpha(t[EXPERTS], "interval").value for t in self._tables.values()]
@@ -88,7 +104,7 @@ class Figures:
                 f"Mean kappa of experts 1 and 2, {rubric.title}", mean, part[0].mean(), note
             )
 
-    def _correlation(self) -> Findings:
+    def _correlation(self) -> Figure:
         judge, experts = (
             [self.across(pairs, by).median(axis=1) for by in CONVENTIONS]
             for pairs in ([("experts", "llm")], PAIRS)
@@ -104,7 +120,7 @@ class Figures:
             "Correlation r of the LLM's kappa with the experts'", 0.67, rank, note, value
         )
 
-    def _inflated(self) -> Findings:
+    def _inflated(self) -> Figure:
         means = pd.DataFrame([table.mean() for table in self._tables.values()])
         gaps = means["crowd"] - means["experts"]
         note = (
@@ -118,9 +134,9 @@ class Figures:
 
 
 def _figure(
-    name: str, published: float, recomputed: float, note: str = "", declared: float | None = None
-) -> Findings:
+    name: str, published: float, found: float | None, note: str = "", declared: float | None = None
+) -> Figure:
     """A figure matches if it rounds to the published one."""
-    found = {"name": name, "published": published, "recomputed": recomputed}
-    matches = bool(abs(recomputed - published) <= 0.005 + 1e-12)
-    return found | {"matches": matches, "declared_scale": declared, "note": note}
+    recomputed = found if isinstance(found, int) else finite(found)
+    matches = recomputed is not None and bool(abs(recomputed - published) <= 0.005 + 1e-12)
+    return Figure(name, published, recomputed, matches, finite(declared), note)

@@ -27,10 +27,10 @@ PUBLISHED = {
 def test_the_six_published_results(shared):
     (sheet,) = read_panel(shared / "data/alt-test/10k_prompts.csv").sheets()
     rows = {judge: verdict(sheet, judge, 0.15) for judge in PUBLISHED}
-    found = {j: (round(r["winning_rate"], 2), round(r["advantage"], 2)) for j, r in rows.items()}
+    found = {j: (round(r.winning_rate, 2), round(r.advantage, 2)) for j, r in rows.items()}
     assert found == PUBLISHED
     # On these ratings, answering 4 to everything passes too.
-    assert (rows["gpt-4o"]["verdict"], rows["gpt-4o"]["constant"]) == ("uninformative", 4)
+    assert (rows["gpt-4o"].verdict, rows["gpt-4o"].constant) == ("uninformative", 4)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -69,8 +69,8 @@ def test_intervals_cover_the_truth_although_the_judge_is_biased():
     truth, runs = design.truth(), [design.estimates(seed) for seed in range(1000)]
 
     def coverage(name, over_raters):
-        ends = [run[name].summary(over_raters) for run in runs]
-        return np.mean([own["conf_low"] <= truth[name] <= own["conf_high"] for own in ends])
+        ends = [run[name].interval(over_raters) for run in runs]
+        return np.mean([end.low <= truth[name] <= end.high for end in ends])
 
     for name in truth:
         assert 0.93 <= coverage(name, over_raters=True) <= 0.97

@@ -27,7 +27,7 @@ class Ceiling:
         enough = min(_FEWEST_SHARED, self._rated.sum())
         self.is_panel = bool(pairs) and all(pair[:, 0].sum() >= enough for pair in pairs)
         self._inside = pairs if self.is_panel else [among(slots)]
-        self._members = [own[:, None] for own in columns] if self.is_panel else [slots]
+        self._members = [rated[:, None] for rated in columns] if self.is_panel else [slots]
         self.kappa = median_kappa(self._inside, self._resampling)
 
     def with_one(self, ratings: Floats) -> Coefficient:
@@ -52,7 +52,7 @@ class Ceiling:
         return median_kappa(outside, self._resampling, less=inside)
 
     def _outside(self, ratings: Floats) -> list[Floats]:
-        return [between(ratings, own) for own in self._members]
+        return [between(ratings, member) for member in self._members]
 
     def _on(self, covered: Mask) -> list[Floats]:
         return [pairing * covered[:, None] for pairing in self._inside]

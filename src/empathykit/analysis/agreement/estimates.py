@@ -1,23 +1,20 @@
 """Each source's mean rating by people, and its gap, with a judge to fill in what they left."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from empathykit.analysis.agreement.measures import Row
 from empathykit.analysis.agreement.panel import Sheet
+from empathykit.analysis.agreement.results import PoweredEstimate
+from empathykit.io.results import finite
 from empathykit.stats.agreement.ppi import FEWEST_UNRATED, Estimate, PoweredMean
 
 FEWEST_RATED = 20
 FEWEST_RATERS = 5  # with fewer, an interval over raters covers too seldom
 _NOT_RANDOM = 0.001
 _MOST_UNEVEN = 0.25
-_NUMBERS = (
-    *("estimate", "std_error", "df", "conf_low", "conf_high", "over_raters", "weight"),
-    *("people_alone", "people_low", "people_high", "judge_alone", "ratings", "ratings_saved"),
-)
 
 
 @dataclass(frozen=True)
@@ -37,22 +34,30 @@ class _Found:
         """Each rater's part in the mean."""
         return pd.Series(self.alone.shares).groupby(self.alone.raters).sum()
 
-    def numbers(self, over_raters: bool) -> Row:
-        powered, alone = self.powered.summary(over_raters), self.alone.summary(over_raters)
-        worth = (alone["std_error"] / powered["std_error"]) ** 2
-        return powered | {
-            "over_raters": over_raters,
-            "weight": self.weight,
-            "people_alone": alone["estimate"],
-            "people_low": alone["conf_low"],
-            "people_high": alone["conf_high"],
-            "judge_alone": self.judge,
-            "ratings": self.ratings,
-            "ratings_saved": self.ratings * (worth - 1),
-        }
+    def fill(self, row: PoweredEstimate, over_raters: bool) -> PoweredEstimate:
+        powered, alone = self.powered.interval(over_raters), self.alone.interval(over_raters)
+        worth = (alone.std_error / powered.std_error) ** 2
+        return replace(
+            row,
+            estimate=self.powered.value,
+            std_error=powered.std_error,
+            df=powered.df,
+            conf_low=powered.low,
+            conf_high=powered.high,
+            over_raters=over_raters,
+            weight=self.weight,
+            people_alone=self.alone.value,
+            people_low=alone.low,
+            people_high=alone.high,
+            judge_alone=self.judge,
+            ratings=self.ratings,
+            ratings_saved=finite(self.ratings * (worth - 1)),
+        )
 
 
-def estimates(sheet: Sheet, group: str, judge: str, baseline: str | None) -> Iterator[Row]:
+def estimates(
+    sheet: Sheet, group: str, judge: str, baseline: str | None
+) -> Iterator[PoweredEstimate]:
     """Nothing, if people left no responses for the judge to stand in on."""
     judged, people = sheet.named[judge], sheet.rows(group)
     people = people.assign(rater=pd.factorize(people["rater"])[0])
@@ -62,22 +67,21 @@ def estimates(sheet: Sheet, group: str, judge: str, baseline: str | None) -> Ite
         return
     sources = sorted(set(sheet.sources[~np.isnan(judged)]), key=lambda s: (s != baseline, s))
     found = {source: _of_source(sheet, people, judge, source) for source in sources}
-    about = {"judge": judge, "group": group}
-    for source, own in found.items():
-        row = own if isinstance(own, str) else own.numbers(len(own.shares) >= FEWEST_RATERS)
-        yield about | {"kind": "mean", "source": source, "baseline": None} | _filled(row)
+    about = sheet.dimension.name, judge, group
+    for source, mean in found.items():
+        row = PoweredEstimate(*about, "mean", source, None)
+        if isinstance(mean, str):
+            yield replace(row, note=mean)
+        else:
+            yield mean.fill(row, len(mean.shares) >= FEWEST_RATERS)
     for source in sources[1:]:
-        row = _gap(found[source], found[sources[0]])
-        yield about | {"kind": "gap", "source": source, "baseline": sources[0]} | _filled(row)
-
-
-def _filled(row: Row | str) -> Row:
-    return dict.fromkeys(_NUMBERS) | ({"note": row} if isinstance(row, str) else row | {"note": ""})
+        row = PoweredEstimate(*about, "gap", source, sources[0])
+        yield _gap(row, found[source], found[sources[0]])
 
 
 def _of_source(sheet: Sheet, people: pd.DataFrame, judge: str, source: str) -> _Found | str:
-    judged, own = sheet.named[judge], sheet.sources == source
-    rows, kept = people[own[people["response"]]], own & ~np.isnan(judged)
+    judged, of_source = sheet.named[judge], sheet.sources == source
+    rows, kept = people[of_source[people["response"]]], of_source & ~np.isnan(judged)
     if kept[rows["response"].unique()].sum() < FEWEST_RATED:
         return (
             f"A source needs {FEWEST_RATED} responses, drawn at random, that both the judge and a "
@@ -103,18 +107,18 @@ def _of_source(sheet: Sheet, people: pd.DataFrame, judge: str, source: str) -> _
     return _Found(*both, usual, len(rows), mean.weight)
 
 
-def _gap(one: _Found | str, baseline: _Found | str) -> Row | str:
+def _gap(row: PoweredEstimate, one: _Found | str, baseline: _Found | str) -> PoweredEstimate:
     if isinstance(one, str) or isinstance(baseline, str):
-        return "A gap needs the means of both sources."
+        return replace(row, note="A gap needs the means of both sources.")
     over_raters = min(len(one.shares), len(baseline.shares)) >= FEWEST_RATERS
-    if (
-        not over_raters
-        and one.shares.sub(baseline.shares, fill_value=0).abs().sum() / 2 > _MOST_UNEVEN
-    ):
-        return (
+    uneven = one.shares.sub(baseline.shares, fill_value=0).abs().sum() / 2
+    if not over_raters and uneven > _MOST_UNEVEN:
+        note = (
             "A few people rated one source and others the other, so a gap cannot be told from "
             f"their leniency. Have the same people rate both, or {FEWEST_RATERS} or more each."
         )
+        return replace(row, note=note)
     if (gap := one - baseline).alone.spread(over_raters)[0] < 1e-9:
-        return "People's gap is the same for every item, which leaves its error unknown."
-    return gap.numbers(over_raters)
+        note = "People's gap is the same for every item, which leaves its error unknown."
+        return replace(row, note=note)
+    return gap.fill(row, over_raters)

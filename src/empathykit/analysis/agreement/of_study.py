@@ -34,7 +34,7 @@ def panel_of(settings: Settings, store: Store, contents: Contents, experts: Sequ
         groups |= dict.fromkeys(chosen(names, known_as, "--experts"), EXPERTS)
     check_size(groups)
     if gone := [groups[rater] for rater in set(everything.loc[everything["excluded"], "rater"])]:
-        among = f", {gone.count(EXPERTS):,} of them among the experts" * (EXPERTS in gone)
+        among = f", {gone.count(EXPERTS):,} of them among the experts" if EXPERTS in gone else ""
         notes.append(
             f"The exclusion rules leave out {len(gone):,} of the people{among}. "
             "`empathykit participants` says why."

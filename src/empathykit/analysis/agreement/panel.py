@@ -31,8 +31,8 @@ class Panel:
 
     def sheets(self) -> Iterator["Sheet"]:
         for dimension in self.dimensions:
-            if len(own := self.frame[self.frame["dimension"] == dimension.name]):
-                yield Sheet(own, dimension)
+            if len(rows := self.frame[self.frame["dimension"] == dimension.name]):
+                yield Sheet(rows, dimension)
 
 
 class Sheet:
@@ -63,9 +63,9 @@ class Sheet:
         """The ratings of each judge, and of each member of a small group."""
         groups = [g for g in GROUPS if g == JUDGES or len(self.members[g]) <= MOST_NAMED]
         return {
-            str(rater): self._spread(own, np.zeros(len(own), dtype=np.intp))[:, 0]
+            str(rater): self._spread(rows, np.zeros(len(rows), dtype=np.intp))[:, 0]
             for group in groups
-            for rater, own in self.rows(group).groupby("rater")
+            for rater, rows in self.rows(group).groupby("rater")
         }
 
     def slots(self, group: str) -> Floats:

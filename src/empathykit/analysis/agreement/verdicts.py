@@ -1,19 +1,20 @@
 """Whether a judge can stand in for one of the people, and whether a constant rating could too."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from empathykit.analysis.agreement.measures import Row
 from empathykit.analysis.agreement.panel import CROWD, EXPERTS, Sheet
+from empathykit.analysis.agreement.results import Verdict
 from empathykit.stats.agreement.alt_test import FEWEST_ITEMS, AlternativeTest
 
 PASSES, UNINFORMATIVE, FAILS, UNTESTED = "passes", "uninformative", "fails", "untested"
 EPSILON = {EXPERTS: 0.2, CROWD: 0.1}  # the allowance that a judge gets for being cheaper
 _ADVISED = 3
-_NUMBERS = ("winning_rate", "advantage", "constant", "constant_winning_rate", "constant_advantage")
 
 
-def verdict(sheet: Sheet, judge: str, epsilon: float | None = None) -> Row:
+def verdict(sheet: Sheet, judge: str, epsilon: float | None = None) -> Verdict:
     group, ratings = sheet.reference or CROWD, sheet.named[judge]
     epsilon = EPSILON[group] if epsilon is None else epsilon
     rows = sheet.rows(group)
@@ -21,20 +22,24 @@ def verdict(sheet: Sheet, judge: str, epsilon: float | None = None) -> Row:
     test = AlternativeTest(
         rows.assign(item=rows["response"], cluster=sheet.clusters[rows["response"]])
     )
-    about = {"judge": judge, "against": group, "epsilon": epsilon, "raters": test.raters}
-    about["n"] = test.items
+    row = Verdict(sheet.dimension.name, judge, group, epsilon, test.raters, test.items)
     if test.raters < 2:
-        return about | dict.fromkeys(_NUMBERS) | {"verdict": UNTESTED, "note": _needed(test, group)}
+        return replace(row, verdict=UNTESTED, note=_needed(test, group))
 
-    own = test.run(pd.Series(ratings), epsilon)
+    judged = test.run(pd.Series(ratings), epsilon)
     constants = {point: test.run(point, epsilon) for point in sheet.dimension.points}
     point, best = max(constants.items(), key=lambda c: (c[1].winning_rate, c[1].advantage))
-    numbers = own.winning_rate, own.advantage, point, best.winning_rate, best.advantage
     weak = test.raters < _ADVISED or test.against_one
-    return (about | dict(zip(_NUMBERS, numbers, strict=True))) | {
-        "verdict": (UNINFORMATIVE if best.passes else PASSES) if own.passes else FAILS,
-        "note": "The test advises three people or more for each response." if weak else "",
-    }
+    return replace(
+        row,
+        winning_rate=judged.winning_rate,
+        advantage=judged.advantage,
+        constant=point,
+        constant_winning_rate=best.winning_rate,
+        constant_advantage=best.advantage,
+        verdict=(UNINFORMATIVE if best.passes else PASSES) if judged.passes else FAILS,
+        note="The test advises three people or more for each response." if weak else "",
+    )
 
 
 def _needed(test: AlternativeTest, group: str) -> str:

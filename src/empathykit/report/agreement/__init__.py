@@ -1,19 +1,23 @@
 """The report on agreement between judges, crowds and experts."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from empathykit.analysis.agreement.findings import TABLES, analyse
+from empathykit.analysis.agreement.findings import analyse
 from empathykit.analysis.agreement.groups import names_in
 from empathykit.analysis.agreement.of_study import panel_of
 from empathykit.analysis.agreement.panel import Panel
 from empathykit.analysis.agreement.reading import read_panel
+from empathykit.analysis.agreement.results import Agreement
+from empathykit.io.results import INLINE, OPTIONAL, plain
 from empathykit.io.tables import frame_text
 from empathykit.render import folder
-from empathykit.render.document import Block, Findings
+from empathykit.render.document import Block
 from empathykit.report import provenance
 from empathykit.report.agreement import (
     against,
@@ -31,6 +35,16 @@ FOLDER = "report/agreement"
 Names = str | Sequence[str] | None
 
 
+@dataclass(frozen=True)
+class Results:
+    title: str
+    agreement: Agreement = field(metadata=INLINE)
+    provenance: dict[str, Any]
+    summary: list[str]
+    credits: list[str] | None = field(default=None, metadata=OPTIONAL)
+    replication: object = field(default=None, metadata=INLINE)  # a record with further keys
+
+
 def agreement(
     ratings: pd.DataFrame | str | PathLike[str],
     *,
@@ -46,7 +60,7 @@ def agreement(
     """
     source = ratings if isinstance(ratings, pd.DataFrame) else Path(ratings).expanduser()
     found = analyse(read_panel(source, names_in(experts), names_in(judges), scale), epsilon)
-    return {name: pd.DataFrame(found[name]) for name in (*TABLES, "tracking")}
+    return {name: pd.DataFrame(rows) for name, rows in plain(found.tables).items()}
 
 
 def agreement_in_table(
@@ -61,23 +75,24 @@ def agreement_in_study(
 ) -> Path:
     contents = store.load()
     panel = panel_of(settings, store, contents, names_in(experts))
+    panel = replace(panel, notes=panel.notes + provenance.notes(contents))
     results = results_of(panel, f"Agreement: {settings.design.title}", epsilon)
-    results["notes"] += provenance.notes(contents)
-    results["credits"] = provenance.of_study(contents, panel.simulated)["credits"]
-    return write(out / FOLDER, panel, results)
+    credits = provenance.of_study(contents, panel.simulated)["credits"]
+    return write(out / FOLDER, panel, replace(results, credits=credits))
 
 
-def results_of(panel: Panel, title: str, epsilon: float | None = None) -> Findings:
-    results = {"title": title, **analyse(panel, epsilon)}
-    results["provenance"] = provenance.of_ratings(panel.frame)
-    return results | {"summary": opening.summary(results)}
+def results_of(panel: Panel, title: str, epsilon: float | None = None) -> Results:
+    found = analyse(panel, epsilon)
+    return Results(title, found, provenance.of_ratings(panel.frame), opening.summary(found))
 
 
-def write(place: Path, panel: Panel, results: Findings, first: Sequence[Block] = ()) -> Path:
+def write(place: Path, panel: Panel, results: Results, first: Sequence[Block] = ()) -> Path:
     """`first` goes between the findings and the rest."""
-    sections = (verdicts, against, inside, patterns, estimates, method)
-    blocks = [*opening.section(results), *first]
-    blocks += [block for own in sections for block in own.section(results)]
+    found = results.agreement
+    blocks = [*opening.section(found, results.summary, results.credits or []), *first]
+    for module in (verdicts, against, inside, patterns, estimates):
+        blocks += module.section(found)
+    blocks += method.section(found, results.provenance)
     table = panel.frame.sort_values(["dimension", "item", "source", "rater"])
     table = table if table["source"].ne("").any() else table.drop(columns="source")
     table = table.assign(simulated=True) if panel.simulated else table

@@ -1,26 +1,28 @@
 """How the coefficients were computed."""
 
-from empathykit.render.document import Blocks, Findings, Heading, Text
+from typing import Any
+
+from empathykit.analysis.agreement.results import Agreement
+from empathykit.render.document import Blocks, Heading, Text
 from empathykit.render.words import joined
 
 
-def section(results: Findings) -> Blocks:
+def section(results: Agreement, about: dict[str, Any]) -> Blocks:
     yield Heading("Method", "method")
-    drawn = results["bootstrap"]
-    scales = dict.fromkeys(f"{d['points'][0]} to {d['points'][-1]}" for d in results["dimensions"])
+    drawn = results.bootstrap
+    scales = dict.fromkeys(f"{d.points[0]} to {d.points[-1]}" for d in results.dimensions)
     yield Text(
         f"Ratings are values from {joined(scales, 'or')}. Kappa has quadratic weights by value, so "
         "a mean or median between two points needs no rounding. Nominal alpha, Gwet's AC1 and AC2 "
         "(quadratic), exact agreement and F1 count categories, so they take the nearest point, "
         "and for a half the even one. Where every two members of a group share items, its kappa "
         "is the median over its pairs; otherwise all pairs of ratings are pooled. Intervals are "
-        f"percentiles of {drawn['runs']:,} bootstrap samples of the items, in which the "
+        f"percentiles of {drawn.runs:,} bootstrap samples of the items, in which the "
         "responses to one dialogue stay together and the raters are fixed; the ICC's come from "
         "the F distribution. None is corrected for multiple comparisons."
     )
-    about = results["provenance"]
     yield Text(
-        f"The bootstrap has the seed {drawn['seed']}. The ratings have the SHA-256 checksum "
+        f"The bootstrap has the seed {drawn.seed}. The ratings have the SHA-256 checksum "
         f"{about['ratings_sha256']}. Made with "
         f"{joined(f'{name} {version}' for name, version in about['versions'].items())}. Beside "
         "this report, results.json has every number unrounded, tables/ and figures/ have each "

@@ -1,19 +1,35 @@
 """The columns and words that the agreement report's sections share."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Protocol, TypeVar
 
 from empathykit.analysis.agreement.panel import CROWD, EXPERTS
+from empathykit.analysis.agreement.results import Agreement, Measure, Pair, Rater
 from empathykit.errors import listing
-from empathykit.render import keyed_columns as columns
-from empathykit.render.document import Blocks, Column, Findings, Folded, Table, Text
+from empathykit.render import columns
+from empathykit.render.document import Blocks, Column, Folded, Row, Table, Text
 from empathykit.render.words import number
+from empathykit.stats.agreement import Coefficient
+
+
+class OnDimension(Protocol):
+    @property
+    def dimension(self) -> str | None: ...
+
+
+class OfRater(Protocol):
+    @property
+    def rater(self) -> str: ...
+
+
+Key = TypeVar("Key", bound=Hashable)
+DimensionRow = TypeVar("DimensionRow", bound=OnDimension)
 
 _MOST_UNFOLDED = 16
-DIMENSION: Column[Findings] = Column("Dimension", lambda row: title(row["dimension"]), is_text=True)
-RATER = columns.text("Rater")
-ITEMS = columns.figure("Items", "n", 0)
+RATER: Column[OfRater] = columns.text("Rater", lambda row: row.rater)
+ITEMS: Column[Rater | Pair] = columns.figure("Items", lambda row: row.measures.n, 0)
 
 
 def title(dimension: str) -> str:
@@ -25,47 +41,62 @@ def percent(share: float | None) -> str:
     return number(share) if share is None else f"{share:.0%}"
 
 
+def with_interval(
+    value: float | None, low: float | None, high: float | None, show: columns.Format
+) -> str:
+    return show(value) if low is None else f"{show(value)}\n[{show(low)}, {show(high)}]"
+
+
 @dataclass(frozen=True)
-class Measure(Column[Findings]):
-    key: str = ""  # a row says under this key, with `_note`, why a number is missing
+class _CoefficientColumn(Column[Row]):
+    reason: Callable[[Row], str] = lambda _: ""  # why a cell has no value or no interval
 
 
 def coefficient(
-    heading: str, key: str, show: Callable[[float | None], str] = number, bold: bool = False
-) -> Measure:
+    heading: str,
+    of: Callable[[Row], Measure | Coefficient],
+    show: columns.Format = number,
+    bold: bool = False,
+) -> Column[Row]:
     """A value over its interval. With `bold`, it is so where the interval leaves out zero."""
 
-    def cell(row: Findings) -> str:
-        if row[key] is None:
+    def cell(row: Row) -> str:
+        found = of(row)
+        if found.value is None:
             return "undefined"
-        low, high = row.get(f"{key}_low"), row.get(f"{key}_high")
-        return show(row[key]) + ("" if low is None else f"\n[{show(low)}, {show(high)}]")
+        return with_interval(found.value, found.low, found.high, show)
 
-    return Measure(heading, cell, is_bold=lambda row: bold and side(row, key) != 0, key=key)
+    return _CoefficientColumn(
+        heading,
+        cell,
+        is_bold=lambda row: bold and side(of(row)) != 0,
+        reason=lambda row: of(row).reason,
+    )
 
 
-def side(row: Findings, key: str) -> int:
+def side(found: Measure | Coefficient) -> int:
     """1 where the interval lies above zero, -1 where below, and otherwise 0."""
-    low, high = row[f"{key}_low"], row[f"{key}_high"]
-    return 0 if low is None else int(low > 0) - int(high < 0)
+    if found.low is None or found.high is None:
+        return 0
+    return int(found.low > 0) - int(found.high < 0)
 
 
 def table(
-    results: Findings,
+    results: Agreement,
     name: str,
     caption: str,
-    shown: Sequence[Column[Findings]],
-    rows: list[Findings],
+    shown: Sequence[Column[DimensionRow]],
+    rows: Sequence[DimensionRow],
     folded: bool = False,
 ) -> Blocks:
     """A table, and why any of its coefficients has no value or no interval."""
     if not rows:
         return
-    if len(results["dimensions"]) > 1:  # in the first column, since the tables are wide
+    if len(results.dimensions) > 1:  # in the first column, since the tables are wide
         first, *rest = shown
-        heading = f"Dimension: {first.title.lower()}"
-        both: Column[Findings] = Column(
-            heading, lambda row: f"{DIMENSION.show(row)}:\n{first.show(row)}", True
+        both: Column[DimensionRow] = columns.text(
+            f"Dimension: {first.title.lower()}",
+            lambda row: f"{title(row.dimension or '')}:\n{first.show(row)}",
         )
         shown = [both, *rest]
     folded = folded or len(rows) > _MOST_UNFOLDED
@@ -76,12 +107,12 @@ def table(
         yield from notes
 
 
-def explained(shown: Sequence[Column[Findings]], rows: list[Findings]) -> Iterator[Text]:
+def explained(shown: Sequence[Column[Row]], rows: Sequence[Row]) -> Iterator[Text]:
     found: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
     for row in rows:
         who = " with ".join(c.show(row).replace("\n", " ") for c in shown[:2] if c.is_text)
         for column in shown:
-            if isinstance(column, Measure) and (reason := row[f"{column.key}_note"]):
+            if isinstance(column, _CoefficientColumn) and (reason := column.reason(row)):
                 found[reason].append((column.title, who))
     for reason, cells in found.items():
         headings, places = map(dict.fromkeys, zip(*cells, strict=True))
@@ -93,30 +124,35 @@ def judge_called(name: str) -> str:
     return f"The judge {name}" if name.casefold() != "judge" else "The judge"
 
 
-def references(results: Findings) -> list[str]:
-    return sorted({own["reference"] for own in results["dimensions"]} - {None}, reverse=True)
+def references(results: Agreement) -> list[str]:
+    return sorted({d.reference for d in results.dimensions if d.reference}, reverse=True)
 
 
-def people(results: Findings) -> str:
+def people(results: Agreement) -> str:
     """What to call those against whom the others are measured."""
-    if results["simulated"]:
+    if results.simulated:
         return "simulated raters"
     return "experts" if references(results) == [EXPERTS] else "people"
 
 
-def one_of(results: Findings) -> str:
-    return {"people": "one person"}.get(people(results), f"one {people(results)[:-1]}")
+def one_of(results: Agreement) -> str:
+    plural = people(results)
+    return "one person" if plural == "people" else f"one {plural.removesuffix('s')}"
 
 
-def consensus(results: Findings) -> str:
+def consensus(results: Agreement) -> str:
     kinds = {EXPERTS: "the experts' median", CROWD: "people's mean"}
-    if results["simulated"]:
+    if results.simulated:
         kinds[CROWD] = "the simulated crowd's mean"
     return " or, without experts, ".join(kinds[group] for group in references(results))
 
 
-def by_rater(rows: list[Findings], key: str = "rater") -> dict[str, list[Findings]]:
+def grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Row]]:
     groups = defaultdict(list)
     for row in rows:
-        groups[row[key]].append(row)
+        groups[key(row)].append(row)
     return dict(groups)
+
+
+def values(measures: Iterable[Measure]) -> list[float]:
+    return [measure.value for measure in measures if measure.value is not None]

@@ -1,47 +1,52 @@
 """The sections on inflation, on reliability across dimensions, and on F1."""
 
+from collections import defaultdict
 from functools import partial
 
-from empathykit.analysis.agreement.findings import FEWEST_DIMENSIONS
-from empathykit.render import keyed_columns as columns
-from empathykit.render.document import Blocks, Column, Findings, Heading, Image, Table, Text
+from empathykit.analysis.agreement.findings import FEWEST_DIMENSIONS, kappas_and_ceilings
+from empathykit.analysis.agreement.results import Agreement, Rater, Threshold, Tracking
+from empathykit.render import columns
+from empathykit.render.document import Blocks, Column, Heading, Image, Table, Text
 from empathykit.render.words import joined, number
 from empathykit.report.agreement import figures, parts
 from empathykit.report.agreement.parts import ITEMS, RATER, coefficient, percent
+from empathykit.stats.agreement import Coefficient
 
 _FEWEST_POSITIVES = 5  # or one item would swing F1 to zero
 
 
-def section(results: Findings) -> Blocks:
-    if any(row["inflation"] is not None for row in results["raters"]):
+def section(results: Agreement) -> Blocks:
+    if any(row.inflation.value is not None for row in results.tables.raters):
         yield from _inflation(results)
         yield from _tracking(results)
         yield from _thresholds(results)
 
 
-def _inflation(results: Findings) -> Blocks:
-    rows, label = results["raters"], f"Points above {parts.consensus(results)}"
+def _inflation(results: Agreement) -> Blocks:
+    rows, label = results.tables.raters, f"Points above {parts.consensus(results)}"
     yield Heading("Inflation", "inflation")
-    if faults := [own["name"] for own in results["dimensions"] if not own["higher_is_better"]]:
+    if faults := [d.name for d in results.dimensions if not d.higher_is_better]:
         names = joined(parts.title(name).lower() for name in faults)
         yield Text(f"A higher rating is a harsher one on {names}.", "small")
     caption = f"{label}, on the same items, with 95% intervals."
     if len(rows) > 2:
-        yield Image("inflation", caption, partial(figures.dots, rows, "inflation", label))
-    shown = [RATER, ITEMS, coefficient("Inflation", "inflation", columns.signed, bold=True)]
+        dots = [figures.Dot(row.rater, row.dimension, row.inflation) for row in rows]
+        yield Image("inflation", caption, partial(figures.dots, dots, label))
+    shown: list[Column[Rater]] = [RATER, ITEMS]
+    shown.append(coefficient("Inflation", lambda row: row.inflation, columns.signed, bold=True))
     yield from parts.table(results, "inflation", caption, shown, rows, folded=len(rows) > 2)
 
 
-def _tracking(results: Findings) -> Blocks:
-    if len(results["dimensions"]) == 1:
+def _tracking(results: Agreement) -> Blocks:
+    if len(results.dimensions) == 1:
         return
     yield Heading("Across dimensions", "dimensions")
     people, consensus = parts.people(results), parts.consensus(results)
-    if any(row["kappa"] is not None and row["ceiling"] is not None for row in results["raters"]):
+    if kappas_and_ceilings(results.tables.raters):
         caption = "A point for each dimension. On the dashed line, the two kappas are equal."
         labels = f"Kappa of {people} with each other", f"Kappa with {consensus}"
-        yield Image("tracking", caption, partial(figures.tracking, results["raters"], *labels))
-    if not results["tracking"]:
+        yield Image("tracking", caption, partial(figures.tracking, results.tables.raters, *labels))
+    if not results.tables.tracking:
         yield Text(
             f"A correlation of a rater's kappa with the ceiling needs {FEWEST_DIMENSIONS} "
             "dimensions that have both.",
@@ -52,47 +57,53 @@ def _tracking(results: Findings) -> Blocks:
         f"How closely each rater's kappa follows the ceiling: a high value means that it does "
         f"well where {people} do. Dimensions share items and raters, so no p-value is given."
     )
-    shown = [RATER, columns.figure("Dimensions", "dimensions", 0)]
-    shown += [columns.figure("Pearson", "pearson"), columns.figure("Spearman", "spearman")]
-    yield Table("tracking", caption, shown, results["tracking"])
-
-
-def _thresholds(results: Findings) -> Blocks:
-    rows = results["thresholds"]
-    if not (known := [row for row in rows if row["f1"] is not None]):
-        return
-    solid = [row for row in known if row["positives"] >= _FEWEST_POSITIVES]
-    swings: list[Findings] = [
-        {"rater": rater, "dimension": dimension, "f1": None}
-        | {"f1_low": min(row["f1"] for row in own), "f1_high": max(row["f1"] for row in own)}
-        for dimension, of_dimension in parts.by_rater(solid, "dimension").items()
-        for rater, own in parts.by_rater(of_dimension).items()
-        if len(own) > 1
+    shown: list[Column[Tracking]] = [
+        RATER,
+        columns.figure("Dimensions", lambda row: row.dimensions, 0),
+        columns.figure("Pearson", lambda row: row.pearson),
+        columns.figure("Spearman", lambda row: row.spearman),
     ]
+    yield Table("tracking", caption, shown, results.tables.tracking)
+
+
+def _thresholds(results: Agreement) -> Blocks:
+    rows = results.tables.thresholds
+    if not (known := [row for row in rows if row.f1 is not None]):
+        return
+    scores = defaultdict(list)
+    for row in rows:
+        if row.f1 is not None and row.positives >= _FEWEST_POSITIVES:
+            scores[row.rater, row.dimension].append(row.f1)
+    swings = {key: f1s for key, f1s in scores.items() if len(f1s) > 1}
     yield Heading("F1 depends on the threshold", "f1")
-    several = len(results["dimensions"]) > 1
+    several = len(results.dimensions) > 1
     if swings:
-        widest = max(swings, key=lambda row: row["f1_high"] - row["f1_low"])
-        on = f" on {parts.title(widest['dimension']).lower()}" * several
+        (rater, dimension), widest = max(swings.items(), key=lambda s: max(s[1]) - min(s[1]))
+        on = f" on {parts.title(dimension).lower()}" if several else ""
         yield Text(
             "F1 needs a threshold from which a rating is positive, and the same ratings give "
             f"another F1 for each. Over thresholds that leave {_FEWEST_POSITIVES} positive items "
-            f"or more, the widest swing is from {number(widest['f1_low'])} to "
-            f"{number(widest['f1_high'])}, for {widest['rater']}{on}. Where most items are "
+            f"or more, the widest swing is from {number(min(widest))} to "
+            f"{number(max(widest))}, for {rater}{on}. Where most items are "
             "positive, calling them all positive scores well."
         )
         if several:
             caption = f"Each line runs from the lowest F1 against {parts.consensus(results)} to "
-            draw = partial(figures.dots, swings, "f1", "F1, over the thresholds")
+            dots = [
+                figures.Dot(rater, dimension, Coefficient(None, 0, min(f1s), max(f1s)))
+                for (rater, dimension), f1s in swings.items()
+            ]
+            draw = partial(figures.dots, dots, "F1, over the thresholds")
             yield Image("f1", caption + "the highest.", draw)
         else:
             caption = f"F1 against {parts.consensus(results)}, at each threshold."
             yield Image("f1", caption, partial(figures.thresholds, known))
-    shown = [
-        *(RATER, columns.figure("Positive from", "threshold", 0)),
-        Column("Positive items", lambda row: percent(row["positive_share"])),
-        coefficient("F1", "f1"),
-        columns.figure("F1 of always positive", "f1_always_positive"),
+    shown: list[Column[Threshold]] = [
+        RATER,
+        columns.figure("Positive from", lambda row: row.threshold, 0),
+        Column("Positive items", lambda row: percent(row.positive_share)),
+        coefficient("F1", lambda row: Coefficient(row.f1, row.positives, reason=row.f1_note)),
+        columns.figure("F1 of always positive", lambda row: row.f1_always_positive),
     ]
     caption = "F1 at each threshold"
     yield from parts.table(results, "f1", caption, shown, rows, folded=bool(swings))

@@ -1,21 +1,23 @@
 """The main report's short section on how well each judge agrees with people."""
 
-from empathykit.render import keyed_columns as columns
+from empathykit.analysis.agreement.with_people import JudgeAgreement
+from empathykit.render import columns
 from empathykit.render.document import Blocks, Column, Findings, Heading, Table, Text, left_out
 from empathykit.report.agreement import parts, verdicts
 from empathykit.report.agreement.parts import coefficient, percent
-from empathykit.report.evaluators import crowd
 from empathykit.stats.agreement.coefficient import NO_OVERLAP
-
-_KAPPAS = {"kappa_single": "With one rater", "ceiling": "Raters with each other"}
 
 
 def section(results: Findings) -> Blocks:
-    if not results["agreement"]:
+    return blocks(results["agreement"], "the simulated crowd" if results["simulated"] else "people")
+
+
+def blocks(judges: list[JudgeAgreement], people: str) -> Blocks:
+    """`people` is what to call the raters in mid-sentence."""
+    if not judges:
         return
-    people = crowd(results)
     yield Heading(f"Agreement with {people}", "agreement")
-    if not (rows := [row for row in results["agreement"] if row["n"]]):
+    if not (rows := [row for row in judges if row.test.n]):
         yield left_out(f"No response was rated both by a judge and by {people}.")
         return
     yield Text(
@@ -23,11 +25,15 @@ def section(results: Findings) -> Blocks:
         "The command “empathykit agreement” sets experts apart, and gives further coefficients and "
         "prediction-powered means."
     )
-    has_ceiling = any(row["ceiling_note"] != NO_OVERLAP for row in rows)
-    kappas = {key: heading for key, heading in _KAPPAS.items() if has_ceiling or key != "ceiling"}
-    shown = [verdicts.JUDGE, columns.figure("Responses", "n", 0)]
-    shown += [coefficient(heading, key) for key, heading in kappas.items()]
-    shown += [Column("Exact", lambda row: percent(row["exact"])), verdicts.VERDICT]
+    shown: list[Column[JudgeAgreement]] = [
+        columns.text("Judge", lambda row: row.test.judge),
+        columns.figure("Responses", lambda row: row.test.n, 0),
+        coefficient("With one rater", lambda row: row.kappa_single),
+    ]
+    if has_ceiling := any(row.ceiling.reason != NO_OVERLAP for row in rows):
+        shown.append(coefficient("Raters with each other", lambda row: row.ceiling))
+    shown.append(Column("Exact", lambda row: percent(row.exact.value)))
+    shown.append(verdicts.column("Verdict", lambda row: row.test.verdict))
     caption = (
         "Quadratic-weighted kappa, with a 95% bootstrap interval over dialogues, and the share of "
         "equal ratings. The verdict is that of the alternative annotator test: could the judge "
@@ -41,4 +47,4 @@ def section(results: Findings) -> Blocks:
             "each other.",
             "small",
         )
-    yield from verdicts.notes(rows)
+    yield from verdicts.notes([row.test for row in rows])

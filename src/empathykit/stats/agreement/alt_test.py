@@ -45,9 +45,10 @@ class AlternativeTest:
     def run(self, judge: "pd.Series[float] | float", epsilon: float) -> Outcome:
         """`judge` has a rating for every item, or is one rating for them all."""
         rows = self._rows
-        own = rows["item"].map(judge) if isinstance(judge, pd.Series) else judge
+        judged = rows["item"].map(judge) if isinstance(judge, pd.Series) else judge
         # Whoever is nearer the others' mean has the smaller mean squared distance from them.
-        lead = ((rows["rating"] - rows["target"]).abs() - (own - rows["target"]).abs()).to_numpy()
+        target = rows["target"]
+        lead = ((rows["rating"] - target).abs() - (judged - target).abs()).to_numpy()
         judge_wins, person_wins = lead >= -1e-9, lead <= 1e-9
         raters, clusters = pd.factorize(rows["rater"])[0], pd.factorize(rows["cluster"])[0]
         p = _below(person_wins.astype(float) - judge_wins, raters, clusters, epsilon)

@@ -55,9 +55,9 @@ def paired(first: Values, second: Values, categories: Categories, ordered: bool)
             f"One rater has {len(first):,} ratings and the other {len(second):,}. Give both one "
             "for each item, with None where it is missing."
         )
-    pair = [np.asarray(own) for own in (first, second)]
-    if any(own.dtype.kind not in "biuf" for own in pair):
-        pair = [np.asarray(own, dtype=object) for own in (first, second)]
+    pair = [np.asarray(side) for side in (first, second)]
+    if any(side.dtype.kind not in "biuf" for side in pair):
+        pair = [np.asarray(side, dtype=object) for side in (first, second)]
     return coded(np.column_stack(pair), categories, ordered)[0]
 
 

@@ -18,6 +18,14 @@ _JUDGE = -1
 
 
 @dataclass(frozen=True)
+class Interval:
+    std_error: float
+    df: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
 class Estimate:
     """A mean, or a difference of means. The arrays have an entry for each rating."""
 
@@ -55,11 +63,10 @@ class Estimate:
         df = 1 / (part**2 / rater_df + (1 - part) ** 2 / cluster_df)
         return variance**0.5, float(min(df, cluster_df))
 
-    def summary(self, over_raters: bool) -> dict[str, float]:
+    def interval(self, over_raters: bool) -> Interval:
         error, df = self.spread(over_raters)
-        reach = float(stdtrit(df, 0.975)) * error
-        ends = {"conf_low": self.value - reach, "conf_high": self.value + reach}
-        return {"estimate": self.value, "std_error": error, "df": df} | ends
+        margin = float(stdtrit(df, 0.975)) * error
+        return Interval(error, df, self.value - margin, self.value + margin)
 
 
 class PoweredMean:

@@ -1,0 +1,44 @@
+"""The few figures on each judge's agreement with people that the main report shows."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from empathykit.analysis.agreement.ceiling import Ceiling
+from empathykit.analysis.agreement.panel import CROWD, JUDGES, Sheet
+from empathykit.analysis.agreement.results import Measure, Verdict
+from empathykit.analysis.agreement.verdicts import verdict
+from empathykit.io.results import INLINE
+from empathykit.stats.agreement import share_agreeing
+from empathykit.study.settings.rubric import Dimension
+
+
+@dataclass(frozen=True)
+class JudgeAgreement:
+    test: Verdict = field(metadata=INLINE)  # its n counts the responses behind the kappa
+    kappa_single: Measure = field(metadata=INLINE)
+    ceiling: Measure = field(metadata=INLINE)
+    exact: Measure = field(metadata=INLINE)
+
+
+def agreement_with_people(ratings: pd.DataFrame, labels: dict[int, str]) -> list[JudgeAgreement]:
+    """From the main report's table of one dimension. All people count as the crowd."""
+    if ratings["rater_kind"].nunique() < 2:
+        return []
+    frame = ratings[["rater", "item", "source", "rating"]].assign(
+        group=np.where(ratings["rater_kind"] == "llm", JUDGES, CROWD)
+    )
+    sheet = Sheet(frame, Dimension("", "", tuple(labels.values()), min(labels)))
+    ceiling, people, rows = Ceiling(sheet, CROWD), sheet.slots(CROWD), []
+    for judge in sheet.members[JUDGES]:
+        judged = sheet.named[judge]
+        kappa = ceiling.with_one(judged)
+        row = JudgeAgreement(
+            replace(verdict(sheet, judge), dimension=None, n=kappa.n),
+            Measure("kappa_single", kappa),
+            Measure("ceiling", ceiling.beside(judged)),
+            Measure("exact", share_agreeing(judged.repeat(people.shape[1]), people.ravel())),
+        )
+        rows.append(row)
+    return rows
