@@ -1,16 +1,13 @@
-"""The methods of `Study` that come before any rating. Each imports its own code, as in api.py."""
+"""The methods of `Study` that come before any rating. Each imports its own code, as in study.py."""
 
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
+import empathykit
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
-
-if TYPE_CHECKING:
-    from empathykit.planning.preregistration.freeze import Preregistration
-    from empathykit.planning.report import Power
 
 N = TypeVar("N", int, float)
 
@@ -42,7 +39,7 @@ class Planning:
         workers: int | None = None,
         scheduler: str | None = None,
         out: str | PathLike[str] | None = None,
-    ) -> "Power":
+    ) -> "empathykit.Power":
         """Simulate the study, and write the power curves into `power/` in it, or in `out`.
 
         Args:
@@ -88,7 +85,7 @@ class Planning:
         settings, store = Settings.load(self.path), Store(self.path)
         return report_power(settings, store, question, folder, workers, scheduler)
 
-    def preregister(self, *, amend: str | None = None) -> "Preregistration":
+    def preregister(self, *, amend: str | None = None) -> "empathykit.Preregistration":
         """Draft a preregistration from the settings and the last `power`, and freeze the plan.
 
         Once it is frozen, freezing a changed one takes the reason in `amend`.

@@ -1,16 +1,8 @@
-"""Multi-turn safety audits of support chatbots, after Chacón Sartori's EMPATH."""
+"""Multi-turn safety audits of support chatbots, after Chacón Sartori's EMPATH.
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+The public names are listed in __init__.pyi, and each is loaded on first use.
+"""
 
-if TYPE_CHECKING:
-    from empathykit.audit.api import Audit
+import lazy_loader
 
-__all__ = ["Audit"]
-
-
-def __getattr__(name: str) -> Any:
-    """Loaded on first use, since a study's `status` needs only the audit's journals."""
-    if name in __all__:
-        return getattr(import_module("empathykit.audit.api"), name)
-    raise AttributeError(f"module 'empathykit.audit' has no attribute {name!r}")
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,46 @@
+"""The public names: the entry points, and the types that they return."""
+
+from . import applicability
+from ._version import __version__
+from .analysis.favoring import self_favoring
+from .api.status import Status
+from .api.study import Study
+from .audit.api import Audit
+from .errors import EmpathyKitError
+from .evaluation.assignment.assign import Assignment
+from .evaluation.importing.stage import Imported
+from .evaluation.packs import Pack
+from .evaluation.payments import Payments
+from .generation.items import Draw
+from .planning.preregistration.freeze import Preregistration
+from .planning.report import Power
+from .report.agreement import agreement
+from .runner.calls import Run
+from .stats import Bootstrap, Fit, JointTest, fit
+from .study.privacy.release import Release
+from .study.privacy.withdrawal import Withdrawal
+
+__all__ = [
+    "Assignment",
+    "Audit",
+    "Bootstrap",
+    "Draw",
+    "EmpathyKitError",
+    "Fit",
+    "Imported",
+    "JointTest",
+    "Pack",
+    "Payments",
+    "Power",
+    "Preregistration",
+    "Release",
+    "Run",
+    "Status",
+    "Study",
+    "Withdrawal",
+    "__version__",
+    "agreement",
+    "applicability",
+    "fit",
+    "self_favoring",
+]
