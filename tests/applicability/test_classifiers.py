@@ -13,11 +13,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from labelled_queries import EA, IA, labelled_file, people_file, queries
 from scipy.special import logit
+from scipy.stats import binomtest, chisquare
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.svm import LinearSVC
-from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.proportion import proportion_confint
 
 from empathykit import EmpathyKitError, applicability
@@ -161,26 +161,30 @@ def test_a_bad_table_of_labels_says_where(tmp_path, rows, message):
 @given(st.lists(st.tuples(st.booleans(), st.booleans(), st.booleans()), min_size=1, max_size=60))
 def test_scores_and_tests_equal_the_libraries(rows):
     truth, said, other = np.array(rows).T
-    found = scores.score(truth, said)
-    for average in ("macro", "weighted"):
+    system = scores.System("one", "", said)
+    found = scores.score(truth, system)
+    for average, f1 in ("macro", found.macro_f1), ("weighted", found.weighted_f1):
         expected = f1_score(truth, said, average=average, labels=[False, True], zero_division=0)
-        assert found[f"{average}_f1"] == pytest.approx(expected)
+        assert f1 == pytest.approx(expected)
     wilson = proportion_confint((truth == said).sum(), len(rows), method="wilson")
-    assert (found["accuracy_low"], found["accuracy_high"]) == pytest.approx(wilson)
+    assert (found.accuracy_low, found.accuracy_high) == pytest.approx(wilson)
     a, b = said == truth, other == truth
-    cells = [[(a & b).sum(), (a & ~b).sum()], [(~a & b).sum(), (~a & ~b).sum()]]
-    test = scores.mcnemar(a, b)
-    assert test["p_value"] == pytest.approx(mcnemar(cells).pvalue)
-    if (a != b).any():
-        assert test["p_chi_square"] == pytest.approx(mcnemar(cells, False, False).pvalue)
+    wins, losses = int((a & ~b).sum()), int((~a & b).sum())
+    test = scores.mcnemar(truth, system, scores.System("other", "", other))
+    assert (test.wins, test.losses) == (wins, losses)
+    if wins or losses:
+        assert test.p_value == pytest.approx(binomtest(wins, wins + losses).pvalue)
+        assert test.p_chi_square == pytest.approx(chisquare([wins, losses]).pvalue)
+    else:
+        assert (test.p_value, test.p_chi_square) == (1, 1)
 
 
 def test_the_f1_interval_covers_the_truth():
     random, covered = np.random.default_rng(0), 0
     for _ in range(150):
         truth = random.random(180) < 0.5
-        found = scores.score(truth, truth ^ (random.random(180) < 0.2))
-        covered += found["macro_f1_low"] <= 0.8 <= found["macro_f1_high"]
+        found = scores.score(truth, scores.System("", "", truth ^ (random.random(180) < 0.2)))
+        covered += found.macro_f1_low <= 0.8 <= found.macro_f1_high
     assert 135 <= covered <= 149
 
 

@@ -12,6 +12,7 @@ from empathykit import EmpathyKitError, applicability
 from empathykit.applicability.analysis.annotators import compare_panels
 from empathykit.applicability.annotations.labelling import Panel
 from empathykit.applicability.annotations.votes import Vote
+from empathykit.io.results import plain
 
 YES, NO = "Applicable", "Not Applicable"
 PAIRS = queries(12)
@@ -169,19 +170,19 @@ def test_disagreement_is_split_by_kind_and_cue():
         "-factual",
     )
     found = compare_panels({EA: Panel({"a": first, "b": second}, {"m": model})})[EA]
-    own = found["models"]["m"]
-    assert own["disagreements"] == {"spread": 1, "adds": 1, "omits": 1}
-    cells = {(r["cue"], kind) for r in own["by_cue"] for kind in own["disagreements"] if r[kind]}
+    cues = found.models["m"]
+    assert cues.disagreements == {"spread": 1, "adds": 1, "omits": 1}
+    cells = {(row.cue, kind) for row in cues.by_cue for kind, n in row.counts.items() if n}
     assert cells == {
         *((cue, "spread") for cue in ("close_relation", "factual")),
         *((cue, "adds") for cue in ("serious_symptoms", "factual", "hypothetical")),
         *((cue, "omits") for cue in ("stated_distress", "routine_care")),
     }
-    assert own["overlap"] == [
+    assert plain(cues.overlap) == [
         {"cues": ["factual"], "n": 1, "all": 1, "some": 0, "none": 0},
         {"cues": ["stated_distress", "close_relation"], "n": 1, "all": 0, "some": 1, "none": 0},
     ]
-    assert found["annotators"][2]["contrary_cues"] == 1
+    assert found.annotators[2].contrary_cues == 1
 
 
 def test_compare_gives_scikit_learns_kappa(empty_study, server, tmp_path, undrawn):

@@ -1,27 +1,33 @@
 """Recomputes Randhawa et al.'s agreement and baselines, and scores their released predictions."""
 
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from empathykit.applicability.analysis.annotators import compare_panels
+from empathykit.applicability.analysis.annotators import PanelAgreement, compare_panels
 from empathykit.applicability.classifiers.classifier import load_classifiers
-from empathykit.applicability.classifiers.evaluating import (
-    System,
-    board,
-    of_classifier,
-    of_predictions,
-)
+from empathykit.applicability.classifiers.evaluating import of_classifier, of_predictions
 from empathykit.applicability.classifiers.examples import Examples, read_examples
+from empathykit.applicability.classifiers.scores import Scoreboard, System, scoreboard
 from empathykit.applicability.classifiers.training import Method, TrainingSet, train_model
 from empathykit.applicability.report import annotators, classifiers
 from empathykit.errors import EmpathyKitError
 from empathykit.progress import meter
 from empathykit.render import folder
-from empathykit.render.document import Blocks, Column, Findings, Heading, Points, Table, Text
+from empathykit.render.document import Blocks, Heading, Points, Table, Text
 from empathykit.render.words import number
 from empathykit.replication import eaf_data
-from empathykit.replication.eaf_figures import LOGISTIC, O1, ROBERTA, ROBERTA_GPT, SVM, figures
+from empathykit.replication.eaf_figures import (
+    LOGISTIC,
+    O1,
+    ROBERTA,
+    ROBERTA_GPT,
+    SVM,
+    Figure,
+    figures,
+)
 from empathykit.replication.eaf_ties import over_tie_orders
+from empathykit.report.published import MATCH_RULE, published_columns
 from empathykit.study.settings import DESIGN
 
 _DOMAIN = "health queries"
@@ -33,6 +39,16 @@ _RELEASED = {
 # Name, folder and kind. Those on one set of texts stand together, and so share its n-grams.
 _ON_PEOPLE = ((LOGISTIC, "logistic", "logistic"), (SVM, "svm", "svm"))
 _ON_GPT = (("Logistic on GPT", "logistic-gpt", "logistic"), ("SVM on GPT", "svm-gpt", "svm"))
+
+
+@dataclass(frozen=True)
+class Results:
+    title: str
+    summary: list[str]
+    published: list[Figure]
+    agreement: dict[str, PanelAgreement]
+    classifiers: dict[str, Scoreboard]
+    credits: list[str]
 
 
 def replicate(out: Path, path: Path | None) -> str:
@@ -48,23 +64,17 @@ def replicate(out: Path, path: Path | None) -> str:
         for key, short in eaf_data.SHORT.items()
     }
     published = figures(agreement, boards, ties)
-    matching = sum(row["matches"] for row in published)
+    matching = sum(row.matches for row in published)
     summary = [
         f"{matching} of {len(published)} published figures are reproduced.",
         *annotators.summary(agreement),
     ]
-    results = {
-        "title": "The Empathy Applicability Framework, recomputed",
-        "summary": summary,
-        "published": published,
-        "agreement": agreement,
-        "classifiers": boards,
-        "credits": [eaf_data.CREDIT],
-    }
+    title = "The Empathy Applicability Framework, recomputed"
+    results = Results(title, summary, published, agreement, boards, [eaf_data.CREDIT])
     page = folder.write(out / "report", results, list(_blocks(results)), {})
     lines = [
         f"{_recomputed(row):>7}  published {_published(row):>5}  "
-        f"{'matches' if row['matches'] else 'DIFFERS'}  {row['name']}{_beside(row)}"
+        f"{'matches' if row.matches else 'DIFFERS'}  {_name(row)}"
         for row in published
     ]
     closing = f"The data are in {out / 'data'}, and the classifiers in {out / 'models'}."
@@ -75,7 +85,7 @@ def _read(paths: dict[str, Path], name: str, dimension: str) -> Examples:
     return read_examples(paths[name], dimension)[dimension]
 
 
-def _boards(paths: dict[str, Path], models: Path) -> dict[str, Findings]:
+def _boards(paths: dict[str, Path], models: Path) -> dict[str, Scoreboard]:
     read = partial(_read, paths)
     tests = {key: read(f"{short}_test", key) for key, short in eaf_data.SHORT.items()}
     systems: dict[str, list[System]] = {key: [] for key in tests}
@@ -97,31 +107,31 @@ def _boards(paths: dict[str, Path], models: Path) -> dict[str, Findings]:
                     about = f"TF-IDF, trained here on {whose} of {len(train.texts):,} queries"
                     systems[key].append(System(name, about, of_classifier(saved, tests[key]).said))
                     advance(1)
-    return {key: board(test, systems[key]) for key, test in tests.items()}
+    return {key: scoreboard(test, systems[key]) for key, test in tests.items()}
 
 
-def _published(row: Findings) -> str:
-    return number(row["published"], row["digits"])
+def _published(row: Figure) -> str:
+    return number(row.published, row.digits)
 
 
-def _recomputed(row: Findings) -> str:
-    return number(row["recomputed"], row["digits"] and row["digits"] + 1)
+def _recomputed(row: Figure) -> str:
+    return number(row.recomputed, row.digits + 1 if row.digits else 0)
 
 
-def _beside(row: Findings) -> str:
-    if "lowest" not in row:
-        return ""
-    low, high, own = (number(row[key], 3) for key in ("lowest", "highest", "kit_classifier"))
-    return f" (from {low} to {high}; the kit's own, {own})"
+def _name(row: Figure) -> str:
+    if row.lowest is None:
+        return row.name
+    low, high, kits = (number(score, 3) for score in (row.lowest, row.highest, row.kit_classifier))
+    return f"{row.name} (from {low} to {high}; the kit's own, {kits})"
 
 
-def _notes(published: list[Findings]) -> list[str]:
-    return list(dict.fromkeys(row["note"] for row in published if row["note"]))
+def _notes(published: list[Figure]) -> list[str]:
+    return list(dict.fromkeys(row.note for row in published if row.note))
 
 
-def _blocks(results: Findings) -> Blocks:
+def _blocks(results: Results) -> Blocks:
     yield Heading("Findings", "findings")
-    yield Points(results["summary"])
+    yield Points(results.summary)
     yield Text(
         "The TF-IDF classifiers were trained for this report. The rows for o1 and RoBERTa score "
         "the authors' released predictions: neither model was run. All of them learnt from or "
@@ -130,13 +140,8 @@ def _blocks(results: Findings) -> Blocks:
     )
     yield Text(eaf_data.CREDIT, "small")
     yield Heading("Published figures", "published")
-    shown = [
-        Column("Figure", lambda row: row["name"] + _beside(row), is_text=True),
-        Column("Published", _published),
-        Column("Recomputed", _recomputed),
-        Column("Match", lambda row: "yes" if row["matches"] else "no"),
-    ]
-    caption = ["A figure matches if it rounds to the published one.", *_notes(results["published"])]
-    yield Table("published", " ".join(caption), shown, results["published"])
-    yield from annotators.sections(results["agreement"])
-    yield from classifiers.sections(results["classifiers"], "Classifiers: ")
+    shown = published_columns(_published, _recomputed, _name)
+    caption = [MATCH_RULE, *_notes(results.published)]
+    yield Table("published", " ".join(caption), shown, results.published)
+    yield from annotators.sections(results.agreement)
+    yield from classifiers.sections(results.classifiers, "Classifiers: ")

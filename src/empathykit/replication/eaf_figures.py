@@ -1,11 +1,15 @@
 """Randhawa et al.'s figures, beside the same figures from their data."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
-from empathykit.applicability.classifiers.scores import ALWAYS, RANDOM, Findings
+from empathykit.applicability.analysis.annotators import PanelAgreement
+from empathykit.applicability.classifiers.scores import ALWAYS, RANDOM, Scoreboard
 from empathykit.applicability.framework import INTERPRETATIONS, REACTIONS, TITLES
+from empathykit.io.results import OPTIONAL
 from empathykit.replication.eaf_ties import ORDERS, Scores
+from empathykit.report.published import Published
 
 LOGISTIC, SVM = "Logistic", "SVM"
 ROBERTA, ROBERTA_GPT, O1 = "RoBERTa (released)", "RoBERTa on GPT (released)", "o1 (released)"
@@ -24,7 +28,7 @@ _SCORES = {
     ALWAYS: ((0.52,), (0.53,)),
     RANDOM: ((0.47,), (0.44,)),
 }
-_MEASURES = (("accuracy", "accuracy"), ("macro_f1", "macro-F1"))
+_MEASURES = ("accuracy", "macro-F1")
 _TOLERANCE = 0.01
 _RELEASED = "released predictions"
 _NAMES = {
@@ -45,72 +49,79 @@ _ANOTHER_COIN = "Random is another toss of the coin than the authors', so it mat
 _CHI_SQUARE = "The authors used McNemar's chi-square form; the exact test's largest p is {:.3f}."
 
 
+@dataclass(frozen=True)
+class Figure(Published):
+    """The last three fields are for a mean over the orders of tied terms."""
+
+    digits: int
+    origin: str = "released labels"
+    note: str = ""
+    lowest: float | None = field(default=None, metadata=OPTIONAL)
+    highest: float | None = field(default=None, metadata=OPTIONAL)
+    kit_classifier: float | None = field(default=None, metadata=OPTIONAL)
+
+
 def figures(
-    agreement: Mapping[str, Findings], boards: Mapping[str, Findings], ties: Mapping[str, Scores]
-) -> list[Findings]:
+    agreement: Mapping[str, PanelAgreement],
+    boards: Mapping[str, Scoreboard],
+    ties: Mapping[str, Scores],
+) -> list[Figure]:
     return [*_agreement(agreement), *_scores(boards, ties), _largest_p(boards)]
 
 
-def _agreement(found: Mapping[str, Findings]) -> Iterator[Findings]:
-    on_both = found[REACTIONS]["consensus"]["on_both"]
+def _agreement(found: Mapping[str, PanelAgreement]) -> Iterator[Figure]:
+    on_both = found[REACTIONS].consensus.on_both
     yield _figure("Queries with a consensus on both dimensions", _CONSENSUS, on_both, 0)
     for key, (kappa, agree, gpt_kappa, gpt_agree) in _AGREEMENT.items():
-        people, gpt = found[key]["people"][0], found[key]["against_people"][-1]
+        people, gpt = found[key].people[0], found[key].against_people[-1]
         title = TITLES[key]
-        yield _figure(f"{title}: kappa between people", kappa, people["kappa"], 3)
-        yield _figure(f"{title}: queries on which people agree", agree, people["agree"], 0)
-        yield _figure(f"{title}: kappa of GPT-4o with the consensus", gpt_kappa, gpt["kappa"], 3)
-        yield _figure(f"{title}: queries on which GPT-4o agrees", gpt_agree, gpt["agree"], 0)
+        yield _figure(f"{title}: kappa between people", kappa, people.kappa, 3)
+        yield _figure(f"{title}: queries on which people agree", agree, people.agree, 0)
+        yield _figure(f"{title}: kappa of GPT-4o with the consensus", gpt_kappa, gpt.kappa, 3)
+        yield _figure(f"{title}: queries on which GPT-4o agrees", gpt_agree, gpt.agree, 0)
 
 
-def _scores(boards: Mapping[str, Findings], ties: Mapping[str, Scores]) -> Iterator[Findings]:
+def _scores(boards: Mapping[str, Scoreboard], ties: Mapping[str, Scores]) -> Iterator[Figure]:
     for at, key in enumerate((REACTIONS, INTERPRETATIONS)):
-        ours = {row["system"]: row for row in boards[key]["scores"]}
+        ours = {row.system: (row.accuracy, row.macro_f1) for row in boards[key].scores}
         for system, published in _SCORES.items():
-            for (measure, words), value in zip(_MEASURES, published[at], strict=False):
-                name = f"{TITLES[key]}: {_NAMES[system]}, {words}"
+            for measure, value in enumerate(published[at]):
+                name = f"{TITLES[key]}: {_NAMES[system]}, {_MEASURES[measure]}"
                 row = _figure(name, value, ours[system][measure], 2)
                 if system in (LOGISTIC, SVM):
-                    yield _over_ties(row, ties[key][system.lower()][measure])
-                elif system in (ALWAYS, RANDOM):
-                    yield row | {"origin": "baseline", "note": _ANOTHER_COIN * (system == RANDOM)}
+                    yield _over_ties(row, [order[measure] for order in ties[key][system.lower()]])
+                elif system == RANDOM:
+                    yield replace(row, origin="baseline", note=_ANOTHER_COIN)
                 else:
-                    yield row | {"origin": _RELEASED}
+                    yield replace(row, origin="baseline" if system == ALWAYS else _RELEASED)
 
 
-def _over_ties(row: Findings, scores: list[float]) -> Findings:
-    return row | {
-        "recomputed": fmean(scores),
-        "matches": abs(fmean(scores) - row["published"]) <= _TOLERANCE,
-        "lowest": min(scores),
-        "highest": max(scores),
-        "kit_classifier": row["recomputed"],
-        "origin": "trained here",
-        "note": _TIES,
-    }
+def _over_ties(row: Figure, scores: list[float]) -> Figure:
+    return replace(
+        row,
+        recomputed=fmean(scores),
+        matches=abs(fmean(scores) - row.published) <= _TOLERANCE,
+        lowest=min(scores),
+        highest=max(scores),
+        kit_classifier=row.recomputed,
+        origin="trained here",
+        note=_TIES,
+    )
 
 
-def _largest_p(boards: Mapping[str, Findings]) -> Findings:
+def _largest_p(boards: Mapping[str, Scoreboard]) -> Figure:
     tests = [
         test
         for board in boards.values()
-        for test in board["tests"]
-        if test["system"] == ROBERTA and test["versus"] in (LOGISTIC, SVM)
+        for test in board.tests
+        if test.system == ROBERTA and test.versus in (LOGISTIC, SVM)
     ]
     name = "Largest McNemar p, RoBERTa's released predictions against TF-IDF"
-    return _figure(name, _LARGEST_P, max(test["p_chi_square"] for test in tests), 2) | {
-        "origin": _RELEASED,
-        "note": _CHI_SQUARE.format(max(test["p_value"] for test in tests)),
-    }
+    row = _figure(name, _LARGEST_P, max(test.p_chi_square for test in tests), 2)
+    note = _CHI_SQUARE.format(max(test.p_value for test in tests))
+    return replace(row, origin=_RELEASED, note=note)
 
 
-def _figure(name: str, published: float, recomputed: float | None, digits: int) -> Findings:
-    return {
-        "name": name,
-        "published": published,
-        "recomputed": recomputed,
-        "matches": recomputed is not None and round(recomputed, digits) == published,
-        "digits": digits,
-        "origin": "released labels",
-        "note": "",
-    }
+def _figure(name: str, published: float, recomputed: float | None, digits: int) -> Figure:
+    matches = recomputed is not None and round(recomputed, digits) == published
+    return Figure(name, published, recomputed, matches, digits)

@@ -15,24 +15,22 @@ from empathykit.applicability.classifiers.linear import FEATURES, NGRAMS, estima
 ORDERS = 40
 _KINDS: tuple[Kind, ...] = ("logistic", "svm")
 
-Scores = dict[str, dict[str, list[float]]]  # kind -> measure -> its value under each order
+Scores = dict[str, list[tuple[float, float]]]  # kind -> accuracy and macro-F1 under each order
 
 
 def over_tie_orders(train: Examples, test: Examples) -> Scores:
     counter = CountVectorizer(ngram_range=NGRAMS)
-    known, unseen = (
-        counter.fit_transform(train.texts).tocsc(),
-        counter.transform(test.texts).tocsc(),
-    )
+    known = counter.fit_transform(train.texts).tocsc()
+    unseen = counter.transform(test.texts).tocsc()
     totals = np.asarray(known.sum(axis=0)).ravel()
-    found: Scores = {kind: {"accuracy": [], "macro_f1": []} for kind in _KINDS}
+    found: Scores = {kind: [] for kind in _KINDS}
     for seed in range(ORDERS):
         jitter = np.random.default_rng(seed).random(len(totals)) / 2
         kept = np.argsort(jitter - totals)[:FEATURES]
         weighting = TfidfTransformer().fit(known[:, kept])
-        features, held_out = (weighting.transform(own[:, kept]) for own in (known, unseen))
+        features, held_out = (weighting.transform(counts[:, kept]) for counts in (known, unseen))
         for kind in _KINDS:
             said = estimator(kind, c=1, seed=0).fit(features, train.labels).predict(held_out)
-            found[kind]["accuracy"].append(float(np.mean(said == test.labels)))
-            found[kind]["macro_f1"].append(float(f1_score(test.labels, said, average="macro")))
+            accuracy = float(np.mean(said == test.labels))
+            found[kind].append((accuracy, float(f1_score(test.labels, said, average="macro"))))
     return found

@@ -1,7 +1,6 @@
 """Scores classifiers, stored predictions and a study's LLM annotators on one test set."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,20 +9,12 @@ from empathykit.applicability.annotations.labelling import Labelling
 from empathykit.applicability.annotations.votes import PEOPLE, decided
 from empathykit.applicability.classifiers.classifier import Classifier, load_classifiers
 from empathykit.applicability.classifiers.examples import Examples, read_examples
-from empathykit.applicability.classifiers.scores import BASELINES, Findings, scoreboard
+from empathykit.applicability.classifiers.scores import Scoreboard, System, scoreboard
 from empathykit.applicability.classifiers.training_sets import study_examples
 from empathykit.applicability.framework import TITLES
 from empathykit.applicability.records import query_key
 from empathykit.errors import EmpathyKitError
 from empathykit.progress import say
-from empathykit.stats.arrays import Mask
-
-
-@dataclass(frozen=True)
-class System:
-    name: str
-    about: str  # where its predictions come from
-    said: Mask
 
 
 def of_classifier(classifier: Classifier, test: Examples) -> System:
@@ -44,31 +35,20 @@ def of_predictions(name: str, about: str, given: Examples, test: Examples) -> Sy
     return System(name, about, np.array([said[mark] for mark in test.fingerprints]))
 
 
-def board(test: Examples, systems: Sequence[System]) -> Findings:
-    names = [system.name for system in systems]
-    if twice := [name for name in names if [*names, *BASELINES].count(name) > 1]:
-        raise EmpathyKitError(f"Two of the things compared are called '{twice[0]}'. Rename one.")
-    found = scoreboard(np.array(test.labels), {s.name: s.said for s in systems}, test.fingerprints)
-    about = {system.name: system.about for system in systems}
-    for row in found["scores"]:
-        row["about"] = about.get(row["system"], "baseline")
-    return found
-
-
 def evaluate_on(
     paths: Sequence[Path], tests: Mapping[str, Examples], labelling: Labelling | None = None
-) -> dict[str, Findings]:
+) -> dict[str, Scoreboard]:
     """A folder is a classifier, and a file holds predictions. By dimension."""
     models = {path: load_classifiers(path) for path in paths if not path.is_file()}
-    for path, own in models.items():
-        if not own.keys() & tests.keys():
+    for path, classifiers in models.items():
+        if not classifiers.keys() & tests.keys():
             raise EmpathyKitError(
-                f"{path} predicts {' and '.join(TITLES[key] for key in own)}, and the test set "
-                "has no labels on that. Give a test set that has."
+                f"{path} predicts {' and '.join(TITLES[key] for key in classifiers)}, and the "
+                "test set has no labels on that. Give a test set that has."
             )
     found = {}
     for key, test in tests.items():
-        if models and not any(key in own for own in models.values()):
+        if models and not any(key in classifiers for classifiers in models.values()):
             continue
         test.require_both_labels(1)
         systems = []
@@ -78,8 +58,9 @@ def evaluate_on(
                 systems.append(of_predictions(path.stem, "stored predictions", given, test))
             elif key in models[path]:
                 systems.append(of_classifier(models[path][key], test))
-        systems += _annotators(labelling, key, test) if labelling else []
-        found[key] = board(test, systems)
+        if labelling:
+            systems += _annotators(labelling, key, test)
+        found[key] = scoreboard(test, systems)
     return found
 
 
@@ -91,7 +72,8 @@ def file_tests(test: Path, paths: Sequence[Path], dimension: str | None) -> dict
 
 def study_tests(labelling: Labelling, dimension: str | None) -> dict[str, Examples]:
     """People's consensus on the queries that `train` leaves untouched."""
-    keys = [key for key, own in labelling.panels.items() if own.people and dimension in (None, key)]
+    panels = labelling.panels
+    keys = [key for key in panels if panels[key].people and dimension in (None, key)]
     if not keys:
         raise EmpathyKitError(
             "The study has no people's labels to test on. `empathykit import` some, or name a "

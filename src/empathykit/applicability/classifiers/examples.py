@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
@@ -81,7 +82,7 @@ class Examples:
 
 def read_examples(path: Path, dimension: str | None = None) -> dict[str, Examples]:
     """A table of queries, with a column of labels for each dimension or one called `label`."""
-    expected = [*TEXT_COLUMNS, *_ANY_LABEL, *(n for own in _LABEL_COLUMNS.values() for n in own)]
+    expected = [*TEXT_COLUMNS, *_ANY_LABEL, *chain(*_LABEL_COLUMNS.values())]
     table = read_table(path, expect=expected)
     text, wanted = table.require(TEXT_COLUMNS), [dimension] if dimension else DIMENSIONS
     everything = range(len(table.rows))
@@ -94,7 +95,7 @@ def read_examples(path: Path, dimension: str | None = None) -> dict[str, Example
         if (named := table.find(["dimension"])) is not None:
             keys = [require_dimension(table.rows[r][named], table.place(r)) for r in everything]
             rows = {key: [r for r in everything if keys[r] == key] for key in wanted}
-            found = {key: _examples(table, own, text, column) for key, own in rows.items() if own}
+            found = {key: _examples(table, rows[key], text, column) for key in wanted if rows[key]}
         elif dimension:
             found = {dimension: _examples(table, everything, text, column)}
     if not found:

@@ -65,7 +65,7 @@ class TrainingSet:
 
     @property
     def key(self) -> str:
-        sets = [part for own in (self.train, self.validation) for part in (own.texts, own.labels)]
+        sets = self.train.texts, self.train.labels, self.validation.texts, self.validation.labels
         return digest(self.method.kind, self.dimension, self.method.settings, *sets)
 
     def check(self, out: Path) -> None:
@@ -117,19 +117,15 @@ def train_model(training_set: TrainingSet, out: Path) -> Trained:
 
 def _train(training_set: TrainingSet, folder: Path) -> Card:
     kind, settings = training_set.method.kind, training_set.method.settings
+    train, validation = training_set.train, training_set.validation
     if kind == "transformer":
         from empathykit.applicability.classifiers.finetuning import fine_tune
 
-        trials, how = fine_tune(
-            training_set.train, training_set.validation, settings, training_set.key, folder
-        )
+        trials, how = fine_tune(train, validation, settings, training_set.key, folder)
     else:
         from empathykit.applicability.classifiers.linear import fit_linear
 
-        trials, how = (
-            fit_linear(kind, training_set.train, training_set.validation, settings, folder),
-            {},
-        )
+        trials, how = fit_linear(kind, train, validation, settings, folder), {}
     return Card(
         key=training_set.key,
         version=__version__,
@@ -140,6 +136,6 @@ def _train(training_set: TrainingSet, folder: Path) -> Card:
         settings=settings | how,
         trials=trials,
         chosen=best(trials).value,
-        train=training_set.train.fingerprints,
-        validation=training_set.validation.fingerprints,
+        train=train.fingerprints,
+        validation=validation.fingerprints,
     )

@@ -14,14 +14,14 @@ def from_files(
     method: Method, train: Path, validation: Path | None, dimension: str | None, domain: str | None
 ) -> list[TrainingSet]:
     """Without a validation file, a tenth of the training file is held out."""
-    lessons = []
+    training_sets = []
     for key, examples in read_examples(train, dimension).items():
         if validation:
             sets = examples, read_examples(validation, key)[key]
         else:
             sets = examples.part("train", "test"), examples.part("validation")
-        lessons.append(TrainingSet(key, method, *sets, train.name, domain))
-    return lessons
+        training_sets.append(TrainingSet(key, method, *sets, train.name, domain))
+    return training_sets
 
 
 def from_study(
@@ -33,12 +33,12 @@ def from_study(
         for key, panel in labelling.panels.items()
         if any(who is None or who.casefold() == name.casefold() for name in panel.by_annotator())
     ]
-    lessons = []
+    training_sets = []
     for key in [dimension] if dimension else labelled or DIMENSIONS:
         name, examples = study_examples(labelling, key, who)
         sets = examples.part("train"), examples.part("validation")
-        lessons.append(TrainingSet(key, method, *sets, name, domain))
-    return lessons
+        training_sets.append(TrainingSet(key, method, *sets, name, domain))
+    return training_sets
 
 
 def study_examples(labelling: Labelling, dimension: str, who: str | None) -> tuple[str, Examples]:

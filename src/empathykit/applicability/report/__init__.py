@@ -2,20 +2,37 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from empathykit.applicability.analysis.annotators import compare_panels
+from empathykit.applicability.analysis.annotators import PanelAgreement, compare_panels
 from empathykit.applicability.annotations.labelling import HOW_TO_LABEL, Labelling, Panel
 from empathykit.applicability.annotations.tables import labels_table
+from empathykit.applicability.classifiers.scores import Scoreboard
 from empathykit.applicability.report import annotators, classifiers
 from empathykit.errors import EmpathyKitError, listing
+from empathykit.io.results import plain
 from empathykit.io.tables import frame_text
 from empathykit.render import folder
-from empathykit.render.document import Findings, Heading, Points, Text
+from empathykit.render.document import Heading, Points, Text
+
+
+@dataclass(frozen=True)
+class AnnotatorResults:
+    title: str
+    summary: list[str]
+    dimensions: dict[str, PanelAgreement]
+    people: dict[str, str]  # the name on the page -> the pseudonym
+
+
+@dataclass(frozen=True)
+class ClassifierResults:
+    title: str
+    dimensions: dict[str, Scoreboard]
 
 
 @dataclass(frozen=True)
 class Result:
-    results: Findings = field(repr=False)  # as in results.json
+    results: dict[str, Any] = field(repr=False)  # as in results.json
     page: Path | None
     _words: str = field(repr=False)
 
@@ -24,36 +41,35 @@ class Result:
 
 
 def report_on_annotators(labelling: Labelling) -> Result:
-    if all(len(own.people) + len(own.models) < 2 for own in labelling.panels.values()):
+    if all(len(panel.people) + len(panel.models) < 2 for panel in labelling.panels.values()):
         raise EmpathyKitError(f"A comparison needs two annotators on one dimension. {HOW_TO_LABEL}")
-    everyone = dict.fromkeys(r.source for r in labelling.records if r.kind == "human")
-    names = {rater: f"Person {at}" for at, rater in enumerate(everyone, 1)}
-    panels = {
-        key: Panel({names[r]: own.people[r] for r in names if r in own.people}, own.models)
-        for key, own in labelling.panels_of(r for r in labelling.records if not r.seen).items()
-    }
+    raters = dict.fromkeys(r.source for r in labelling.records if r.kind == "human")
+    people = {f"Person {at}": rater for at, rater in enumerate(raters, 1)}
+    panels = {}
+    for key, panel in labelling.panels_of(r for r in labelling.records if not r.seen).items():
+        named = {name: panel.people[r] for name, r in people.items() if r in panel.people}
+        panels[key] = Panel(named, panel.models)
     found = compare_panels(panels)
     summary = annotators.summary(found)
     if learners := dict.fromkeys(r.source for r in labelling.records if r.seen):
         summary.append(f"The queries that {listing(learners)} learnt from are left out for it.")
-    results = {"title": "Which queries call for empathy?", "summary": summary, "dimensions": found}
-    results["people"] = {name: rater for rater, name in names.items()}
+    results = AnnotatorResults("Which queries call for empathy?", summary, found, people)
     blocks = [Heading("Findings", "findings"), Points(summary), *annotators.sections(found)]
-    if names:
+    if people:
         # With the pseudonyms in it, `withdraw` finds the page and removes it.
-        who = "; ".join(f"{name} is {rater}" for rater, name in names.items())
+        who = "; ".join(f"{name} is {rater}" for name, rater in people.items())
         blocks.append(Text(f"In labels.csv, {who}.", "small"))
     attachments = {"labels.csv": frame_text(labels_table(labelling))}
     page = folder.write(labelling.root / "report" / "applicability", results, blocks, attachments)
-    return Result(results, page, "\n".join(summary))
+    return Result(plain(results), page, "\n".join(summary))
 
 
-def report_on_scores(boards: dict[str, Findings], out: Path | None) -> Result:
-    results = {"title": "Classifiers of whether a query calls for empathy", "dimensions": boards}
+def report_on_scores(boards: dict[str, Scoreboard], out: Path | None) -> Result:
+    results = ClassifierResults("Classifiers of whether a query calls for empathy", boards)
     page = None
     if out is not None:
-        folder_ = out / "report"
-        if (folder_ / "ratings.csv").exists():
-            raise EmpathyKitError(f"{folder_} holds a study's report. Name another folder.")
-        page = folder.write(folder_, results, list(classifiers.sections(boards)), {})
-    return Result(results, page, classifiers.in_text(boards))
+        place = out / "report"
+        if (place / "ratings.csv").exists():
+            raise EmpathyKitError(f"{place} holds a study's report. Name another folder.")
+        page = folder.write(place, results, list(classifiers.sections(boards)), {})
+    return Result(plain(results), page, classifiers.in_text(boards))
