@@ -29,7 +29,7 @@ def change(study, file, section, **values):
 
 def simulation(study, **options):
     settings, question = Settings.load(study.path), Question(**options)
-    assumed = Assumptions.of(settings.design, 3).told(question.assume, 10)
+    assumed = Assumptions.of(settings.design, 3).overridden(question.assume, 10)
     return Simulation(settings, Store(study.path), question, assumed, Workers(1))
 
 

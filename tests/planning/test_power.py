@@ -96,8 +96,8 @@ def test_the_lists_and_the_cost_are_those_of_assign(generated):
     items = store.load().items
     stored = [own.dialogues for own in store.lists.read() if own.source == "a"]
     assert lists(before.frame) == Counter(tuple(items[i].emotion for i in own) for own in stored)
-    assert before.about["cost"] == assignment.cost
-    assert before.about["participants"] == assignment.participants
+    assert before.sample.spending.cost == assignment.cost
+    assert before.sample.spending.participants == assignment.participants
 
     change(generated, DESIGN, None, seed=2)  # too late: the lists that exist are the real ones
     planner = simulation(generated)
@@ -109,13 +109,13 @@ def test_the_lists_and_the_cost_are_those_of_assign(generated):
 def test_any_size_is_dealt_in_full_and_can_be_set(unchanged, raters, length, overlap, prompts):
     allocator = simulation(unchanged, prompts=prompts).allocator
     allocation = allocator.allocate(Size(raters, length, overlap))
-    frame, about = allocation.frame, allocation.about
+    frame, sample = allocation.frame, allocation.sample
     assert frame.groupby("rater")["item"].nunique().tolist() == [length] * (3 * raters)
     assert frame.groupby("rater")["source"].nunique().max() == 1
     assert frame.groupby("item")["source"].nunique().min() == 3
-    assert about["prompts"] <= prompts
-    if about["overlap"] <= 10:
-        advised = {"prompts": about["prompts"], "per_rater": length, "overlap": about["overlap"]}
+    assert sample.prompts <= prompts
+    if sample.overlap <= 10:
+        advised = {"prompts": sample.prompts, "per_rater": length, "overlap": sample.overlap}
         assert simulation(unchanged, **advised).allocator.planned.raters == raters
 
 

@@ -2,16 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import cycle, islice
 from math import ceil, floor
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
 from empathykit.analysis import design
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.assignment.blocks import deal
+from empathykit.io.results import INLINE
 from empathykit.planning.power.assumptions import Assumptions
 from empathykit.planning.power.question import Question
 from empathykit.study.records import HUMAN
@@ -34,9 +35,28 @@ class Size(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Spending:
+    participants: int
+    minutes: float  # for each
+    cost: float
+
+
+@dataclass(frozen=True)
+class SampleSize:
+    """Of lists as they were dealt, which may differ from the `Size` that was asked for."""
+
+    raters: int
+    per_rater: int
+    overlap: float
+    prompts: int
+    ratings: int
+    spending: Spending = field(metadata=INLINE)
+
+
+@dataclass(frozen=True)
 class Allocation:
     frame: pd.DataFrame  # rater, item, source and emotion, for every rating
-    about: dict[str, Any]
+    sample: SampleSize
 
 
 class Allocator:
@@ -45,11 +65,12 @@ class Allocator:
     ) -> None:
         contents, crowd = store.load(), settings.design.crowd
         self._settings, self._assumptions = settings, assumptions
-        known = [*(contents.sources if contents.items else [HUMAN])]
+        known = contents.sources if contents.items else [HUMAN]
         models = [] if contents.has_conversations else settings.models
         self.sources = list(dict.fromkeys([*known, *(model.name for model in models)]))
         self.added = question.add and (match_name(question.add, self.sources) or question.add)
-        self.sources += [self.added] if self.added and self.added not in self.sources else []
+        if self.added and self.added not in self.sources:
+            self.sources.append(self.added)
         if len(self.sources) < 2:
             raise EmpathyKitError(f"A comparison needs two sources. Add a model in {MODELS}.")
         self.baseline = require_name(
@@ -58,7 +79,7 @@ class Allocator:
             f"{settings.root / PLAN}: '{settings.plan.baseline}' is not a source of this study.",
         )
         others = [source for source in self.sources if source != self.baseline]
-        self.tested: str = self.added or min(others, key=HUMAN.__eq__)
+        self.tested: str = self.added or next((s for s in others if s != HUMAN), HUMAN)
 
         drawn = {i.id: i.emotion for i in contents.first_items()} if contents.items else {}
         count = question.prompts or len(drawn) or settings.design.items.count
@@ -71,7 +92,7 @@ class Allocator:
         self.planned = Size(ceil(round(count * (1 + overlap)) / per_rater), per_rater, overlap)
         self._stored: Lists = []
         if (question.per_rater, question.overlap, question.prompts) == (None, None, None):
-            blocks = {own.block: own.dialogues for own in standing(store.lists.read(), contents)}
+            blocks = {one.block: one.dialogues for one in standing(store.lists.read(), contents)}
             if stored := list(blocks.values()):
                 self._stored, self.planned = stored, _size_of(stored)
         self._fixed: dict[str, Lists] = {}
@@ -83,15 +104,17 @@ class Allocator:
         return 1 / raters + 1 / (len(self._fixed[self.baseline]) if self.added else raters)
 
     def most_raters(self, per_rater: int) -> int:
-        kept = [own for lists in self._fixed.values() for own in lists]
+        kept = [prompts for lists in self._fixed.values() for prompts in lists]
         room = MOST_PARTICIPANTS - len(kept), (MOST_RATINGS - sum(map(len, kept))) // per_rater
         return min(room) // (len(self.sources) - len(self._fixed))
 
     def fewest_raters(self, size: Size, by_emotion: bool) -> int:
-        prompts = by_emotion * design.MIN_ITEMS_PER_EMOTION * len(set(self.emotions.values()))
+        if not by_emotion:
+            return design.FEW_RATERS
+        prompts = design.MIN_ITEMS_PER_EMOTION * len(set(self.emotions.values()))
         return max(design.FEW_RATERS, ceil(prompts * (1 + size.overlap) / size.per_rater))
 
-    def cost(self, size: Size) -> dict[str, Any]:
+    def spending(self, size: Size) -> Spending:
         """As `assign` reckons it. Only the time spent on rating grows with the list."""
         crowd, assumed = self._settings.design.crowd, self._assumptions
         usual = self.planned.per_rater if self.added else crowd.responses_per_rater
@@ -99,20 +122,21 @@ class Allocator:
         minutes = assumed.fixed_minutes + rating
         paid = crowd.model_copy(update={"minutes": minutes, "hourly_pay": assumed.hourly_pay})
         people = size.raters * (len(self.sources) - len(self._fixed))
-        cost = round(people * paid.pay * (1 + crowd.platform_fee), 2)
-        return {"participants": people, "minutes": minutes, "cost": cost}
+        return Spending(people, minutes, round(people * paid.pay * (1 + crowd.platform_fee), 2))
 
     def allocate(self, size: Size) -> Allocation:
         lists = self._lists(size)
         rows, raters = [], 0
         for source in self.sources:
-            for own in self._fixed.get(source, lists):
-                rows += [(raters, item, source, self.emotions[item]) for item in own]
+            for prompts in self._fixed.get(source, lists):
+                rows += [(raters, item, source, self.emotions[item]) for item in prompts]
                 raters += 1
         frame = pd.DataFrame(rows, columns=["rater", "item", "source", "emotion"])
         frame["item"] = pd.factorize(frame["item"])[0]
-        about = _size_of(lists)._asdict() | {"prompts": len(set().union(*lists))}
-        return Allocation(frame, about | {"ratings": len(frame)} | self.cost(size))
+        used = len(set().union(*lists))
+        return Allocation(
+            frame, SampleSize(*_size_of(lists), used, len(frame), self.spending(size))
+        )
 
     def _lists(self, size: Size) -> Lists:
         """Few raters take a balanced part of the prompts. With many, the overlap grows."""
@@ -155,10 +179,10 @@ def _size_of(lists: Lists) -> Size:
 def _rated(people: People) -> dict[str, Lists]:
     """For each source, the prompts of each person whose ratings count."""
     found: dict[str, dict[str, list[str]]] = {}
-    for rater, ratings in people.ratings.items():
-        for rating in ratings if rater not in people.left_out else ():
+    for rater, ratings in people.counted.items():
+        for rating in ratings:
             found.setdefault(rating.source, {}).setdefault(rater, []).append(rating.item)
     return {
-        source: [list(dict.fromkeys(items)) for items in own.values()]
-        for source, own in found.items()
+        source: [list(dict.fromkeys(items)) for items in by_rater.values()]
+        for source, by_rater in found.items()
     }

@@ -39,6 +39,14 @@ _JUDGE_ONLY = ("llm_gap", "sensitivity")
 
 
 @dataclass(frozen=True)
+class Assumption:
+    name: str
+    meaning: str
+    value: float | list[float]
+    origin: str
+
+
+@dataclass(frozen=True)
 class Assumptions:
     hourly_pay: float
     fixed_minutes: float
@@ -66,7 +74,7 @@ class Assumptions:
     def updated(self, figures: Mapping[str, Any], origin: str) -> Self:
         return replace(self, **figures, origins={**self.origins, **dict.fromkeys(figures, origin)})
 
-    def told(self, figures: Mapping[str, float], minutes: float) -> Self:
+    def overridden(self, figures: Mapping[str, float], minutes: float) -> Self:
         """With the user's own figures. A whole list takes `minutes`."""
         for name, value in figures.items():
             if name not in _FIGURES:
@@ -77,18 +85,14 @@ class Assumptions:
                 raise EmpathyKitError(f"{name} is {value:g}. Give it from {low:g} to {high:g}.")
         return self.updated({name: float(value) for name, value in figures.items()}, "given")
 
-    def rows(self, with_judge: bool) -> list[dict[str, Any]]:
-        about = {"thresholds": ("Thresholds between the labels", PUBLISHED)} | {
-            name: figure[:2]
-            for name, figure in _FIGURES.items()
-            if with_judge or name not in _JUDGE_ONLY
-        }
-        values = {**vars(self), "thresholds": list(self.thresholds)}
-        return [
-            {"name": name, "meaning": meaning, "value": values[name]}
-            | {"origin": self.origins.get(name, origin)}
-            for name, (meaning, origin) in about.items()
-        ]
+    def rows(self, with_judge: bool) -> list[Assumption]:
+        meaning, origin = "Thresholds between the labels", self.origins.get("thresholds", PUBLISHED)
+        rows = [Assumption("thresholds", meaning, list(self.thresholds), origin)]
+        for name, (meaning, origin, _, _) in _FIGURES.items():
+            if with_judge or name not in _JUDGE_ONLY:
+                origin = self.origins.get(name, origin)
+                rows.append(Assumption(name, meaning, getattr(self, name), origin))
+        return rows
 
     @property
     def stretch(self) -> float:
@@ -137,11 +141,9 @@ class Assumptions:
     def _spread(self, test: str) -> float:
         crowd = self.crowd
         quality = hypot(crowd.item_sd, crowd.emotion_sd, crowd.response_sd, crowd.emotion_source_sd)
-        return (
-            self.sensitivity * quality
-            if test == "self-favoring"
-            else hypot(quality, crowd.rater_sd)
-        )
+        if test == "self-favoring":
+            return self.sensitivity * quality
+        return hypot(quality, crowd.rater_sd)
 
     def _above(self, effect: float, test: str) -> Floats:
         """The share of ratings above each threshold: people's, or the judge's of LLM responses."""

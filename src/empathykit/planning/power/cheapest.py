@@ -1,10 +1,10 @@
 """Chooses the length of a list and the overlap at which enough raters cost least."""
 
 from math import inf
-from typing import Any
 
 from empathykit.planning.power.allocation import Size
 from empathykit.planning.power.question import Question
+from empathykit.planning.power.results import Candidate
 from empathykit.planning.power.search import Search
 
 # Beyond 40, tiredness would matter, and the simulated raters do not tire.
@@ -15,7 +15,7 @@ _FINALISTS = 2
 
 
 def cheapest(search: Search, question: Question, effect: float) -> list[Size]:
-    """The sizes that were scouted, cheapest first. What the question fixes stays fixed."""
+    """The sizes that were tried, cheapest first. What the question fixes stays fixed."""
     allocator = search.allocator
     planned = allocator.planned
     # A second rating tells a contrast less than a new prompt does. Only the judge's test needs it.
@@ -30,44 +30,44 @@ def cheapest(search: Search, question: Question, effect: float) -> list[Size]:
 
     def price(size: Size) -> float:
         """With no pay, the cheapest is the one that takes least of people's time."""
-        about = allocator.cost(size)
-        return float(about["cost"] or about["participants"] * about["minutes"])
+        spending = allocator.spending(size)
+        return spending.cost or spending.participants * spending.minutes
 
-    def scout(kinds: list[Size], budget: float, runs: int) -> None:
+    def try_out(kinds: list[Size], budget: float, runs: int) -> None:
         """Each at about the cost of the best so far, so that the error is measured near its end."""
         sizes = [search.within_limits(kind, budget / price(kind)) for kind in kinds]
-        for kind, size, wanted in zip(
-            kinds, sizes, search.needed(sizes, effect, runs), strict=True
-        ):
+        needed = search.needed(sizes, effect, runs)
+        for kind, size, wanted in zip(kinds, sizes, needed, strict=True):
             is_possible = 0 < wanted <= allocator.most_raters(size.per_rater)
             found[kind] = search.within_limits(size, wanted) if is_possible else None
 
     def ranked() -> list[Size]:
-        return sorted(found, key=lambda kind: price(own) if (own := found[kind]) else inf)
+        return sorted(found, key=lambda kind: price(size) if (size := found[kind]) else inf)
 
-    likeliest = min(overlaps, key=lambda overlap: abs(overlap - (question.test == "self-favoring")))
-    start = search.scouted(planned._replace(overlap=likeliest), effect)
+    usual = 1 if question.test == "self-favoring" else 0
+    likeliest = min(overlaps, key=lambda overlap: abs(overlap - usual))
+    start = search.rough_size(planned._replace(overlap=likeliest), effect)
     found: dict[Size, Size | None] = {}
     kinds = [
         Size(1, n, o) for n in lengths((*_LENGTHS, planned.per_rater)) for o in sorted(overlaps)
     ]
-    scout(kinds, price(start), search.scouts)
+    try_out(kinds, price(start), search.rough_runs)
 
     best = ranked()[0]
     near = [n for n in lengths(_BETWEEN) if best.per_rater / 2 < n < best.per_rater * 2]
     finalists = dict.fromkeys([*ranked()[:_FINALISTS], *(best._replace(per_rater=n) for n in near)])
-    scout(list(finalists), price(found[best] or start), 2 * search.scouts)
+    try_out(list(finalists), price(found[best] or start), 2 * search.rough_runs)
 
     return [size for kind in ranked() if (size := found[kind])] or [start]
 
 
-def compared(search: Search, sizes: list[Size], raters: int) -> list[dict[str, Any]]:
+def compared(search: Search, sizes: list[Size], raters: int) -> list[Candidate]:
     """A row for each size, scaled as the first was when its check called for so many `raters`."""
     allocator, rows = search.allocator, {}
-    for scouted in reversed(sizes):
-        size = search.within_limits(scouted, round(scouted.raters * raters / sizes[0].raters))
+    for rough in reversed(sizes):
+        size = search.within_limits(rough, round(rough.raters * raters / sizes[0].raters))
         # Where the prompts run out, the overlap is greater than was asked.
         forced = size.raters * size.per_rater / len(allocator.emotions) - 1
         size = size._replace(overlap=round(max(size.overlap, forced), 2))
-        rows[size.per_rater, size.overlap] = size._asdict() | allocator.cost(size)
-    return sorted(rows.values(), key=lambda row: row["cost"])
+        rows[size.per_rater, size.overlap] = Candidate(*size, allocator.spending(size))
+    return sorted(rows.values(), key=lambda row: row.spending.cost)

@@ -1,7 +1,7 @@
 """Finds the smallest effect, or the fewest raters, at which the power reaches its target.
 
-Power takes hundreds of runs to measure, but a standard error only a few. So a search scouts with
-errors and the normal approximation, and then simulates its answer in full. If that is not borne
+Power takes hundreds of runs to measure, but a standard error only a few. So a search gets a rough
+answer from errors and the normal approximation, and then simulates it in full. If it is not borne
 out, the measured power corrects the approximation.
 """
 
@@ -12,17 +12,18 @@ from math import ceil, inf, sqrt
 from scipy import optimize, special
 
 from empathykit.errors import EmpathyKitError
+from empathykit.io.results import finite
 from empathykit.planning.power.allocation import Size
 from empathykit.planning.power.question import LARGEST_EFFECT
 from empathykit.planning.power.simulation import Simulation
 from empathykit.planning.power.summary import Summary
 
-_SCOUTS = {"source": 6, "linear": 6, "emotion": 3, "self-favoring": 12}
-_SETTLED = 0.15  # a step that is smaller than this share needs no further scouting
+_ROUGH_RUNS = {"source": 6, "linear": 6, "emotion": 3, "self-favoring": 12}
+_SETTLED = 0.15  # a step that is smaller than this share ends the rough search
 _LONGEST_STEP = 3
 _MOST_STEPS, _MOST_CHECKS = 8, 4
 _FIRST_RATERS, _FIRST_EFFECT = 60, 0.4
-_FAR = 1e7  # raters: as good as no limit
+_UNLIMITED = 1e7  # raters
 
 Checked = list[tuple[Size, Summary]]
 
@@ -32,8 +33,8 @@ class Found:
     """`checked` has every full simulation, the answer first. The interval is the true answer's."""
 
     checked: Checked
-    conf_low: float
-    conf_high: float
+    conf_low: float | None
+    conf_high: float | None
 
 
 class Search:
@@ -41,14 +42,14 @@ class Search:
         self._simulation, self.allocator = simulation, simulation.allocator
         question = simulation.question
         self._target, self._runs = question.target, question.run_count
-        self.scouts, self._by_emotion = _SCOUTS[question.test], question.test == "emotion"
+        self.rough_runs, self._by_emotion = _ROUGH_RUNS[question.test], question.test == "emotion"
         # A little high, so that chance seldom leaves the check under the target and costs another.
-        worth = self._runs * (10 if self._by_emotion and not question.emotion else 1)
-        error = sqrt(self._target * (1 - self._target) / worth)
+        effective_runs = self._runs * (10 if self._by_emotion and not question.emotion else 1)
+        error = sqrt(self._target * (1 - self._target) / effective_runs)
         self._aim = self._target + min(error, (1 - self._target) / 3)
 
     def effect(self, size: Size) -> Found:
-        def tidy(wanted: float) -> float:
+        def rounded(wanted: float) -> float:
             if wanted > LARGEST_EFFECT:
                 raise EmpathyKitError(
                     f"This design has {self._target:.0%} power for no effect of up to "
@@ -58,36 +59,36 @@ class Search:
 
         effect = _FIRST_EFFECT
         for _ in range(_MOST_STEPS):
-            (scout,) = self._simulation.run("Scouting", [(size, effect)], self.scouts)
-            last, effect = effect, tidy(effect * min(self._lack(scout), _LONGEST_STEP))
+            (rough,) = self._simulation.run("Scouting", [(size, effect)], self.rough_runs)
+            last, effect = effect, rounded(effect * min(self._gain_needed(rough), _LONGEST_STEP))
             if abs(effect / last - 1) < 2 * _SETTLED:  # the error hardly depends on the effect
                 break
 
         def step(size: Size, summary: Summary, gain: float) -> tuple[Size, float]:
-            return size, tidy(summary.effect * gain)
+            return size, rounded(summary.effect * gain)
 
         checked = self._check(size, effect, step)
         summary = checked[0][1]
-        return Found(checked, *(summary.effect * gain for gain in self._gains(summary)))
+        return Found(checked, *(finite(summary.effect * gain) for gain in self._gains(summary)))
 
     def raters(self, size: Size, effect: float) -> Found:
-        """Starting from a size that was scouted."""
+        """Starting from a `rough_size`."""
 
         def step(size: Size, summary: Summary, gain: float) -> tuple[Size, float]:
-            wanted = self._more(size.raters, gain)
+            wanted = self._raters_for(size.raters, gain)
             self._require_reach(size, wanted)
             return self.within_limits(size, min(wanted, size.raters * _LONGEST_STEP)), effect
 
         checked = self._check(size, effect, step)
         size, summary = checked[0]
-        ends = (self._more(size.raters, gain) for gain in self._gains(summary))
-        return Found(checked, *(end if end == inf else round(end) for end in ends))
+        ends = (self._raters_for(size.raters, gain) for gain in self._gains(summary))
+        return Found(checked, *(None if end == inf else round(end) for end in ends))
 
-    def scouted(self, size: Size, effect: float) -> Size:
+    def rough_size(self, size: Size, effect: float) -> Size:
         """This kind of list, with about as many raters as it needs."""
         size = self.within_limits(size, _FIRST_RATERS)
         for _ in range(_MOST_STEPS):
-            (wanted,) = self.needed([size], effect, self.scouts)
+            (wanted,) = self.needed([size], effect, self.rough_runs)
             self._require_reach(size, wanted)
             last = size
             size = self.within_limits(size, min(abs(wanted), size.raters * _LONGEST_STEP))
@@ -97,10 +98,10 @@ class Search:
 
     def needed(self, sizes: list[Size], effect: float, runs: int) -> list[float]:
         """The raters that each size's errors call for; minus infinity where most runs fail."""
-        scouts = self._simulation.run("Scouting", [(size, effect) for size in sizes], runs)
+        summaries = self._simulation.run("Scouting", [(size, effect) for size in sizes], runs)
         return [
-            self._more(size.raters, self._lack(scout)) if scout.std_error < inf else -inf
-            for size, scout in zip(sizes, scouts, strict=True)
+            self._raters_for(size.raters, self._gain_needed(s)) if s.std_error < inf else -inf
+            for size, s in zip(sizes, summaries, strict=True)
         ]
 
     def within_limits(self, size: Size, raters: float) -> Size:
@@ -117,34 +118,36 @@ class Search:
             title = f"Checking {size.raters:,} raters at {effect:.3g} log odds"
             (summary,) = self._simulation.run(title, [(size, effect)], self._runs)
             done[size, effect] = summary
-            if summary.power.estimate >= self._target and summary.power.conf_low <= self._aim:
+            if summary.power >= self._target and summary.conf_low <= self._aim:
                 break
-            size, effect = step(size, summary, _gain(summary, summary.power.estimate, self._aim))
+            size, effect = step(size, summary, _gain(summary, summary.power, self._aim))
 
-        def merit(case: tuple[Size, Summary]) -> tuple[float, float]:
+        def shortfall_and_size(case: tuple[Size, Summary]) -> tuple[float, float]:
             size, summary = case
-            return max(self._target - summary.power.estimate, 0), size.raters * abs(summary.effect)
+            return max(self._target - summary.power, 0), size.raters * abs(summary.effect)
 
-        return sorted(((size, summary) for (size, _), summary in done.items()), key=merit)
+        return sorted(
+            ((size, summary) for (size, _), summary in done.items()), key=shortfall_and_size
+        )
 
-    def _lack(self, scout: Summary) -> float:
+    def _gain_needed(self, rough: Summary) -> float:
         """How many times as far from zero, in errors, the effect must lie."""
-        wanted = scout.critical + float(special.ndtri(self._aim))
-        return wanted * scout.std_error / abs(scout.effect)
+        wanted = rough.critical + float(special.ndtri(self._aim))
+        return wanted * rough.std_error / abs(rough.effect)
 
     def _gains(self, summary: Summary) -> list[float]:
         """The interval's ends, as gains. It is widened to hold the answer, if it just misses."""
-        ends = summary.power.conf_high, min(summary.power.conf_low, self._target)
+        ends = summary.conf_high, min(summary.conf_low, self._target)
         return [_gain(summary, end, self._target) for end in ends]
 
-    def _more(self, raters: int, gain: float) -> float:
+    def _raters_for(self, raters: int, gain: float) -> float:
         """The raters at which the error is `gain` times as small, if there is such a number."""
         weight = self.allocator.weight
-        if weight(_FAR) >= (wanted := weight(raters) / gain**2):
+        if weight(_UNLIMITED) >= (wanted := weight(raters) / gain**2):
             return inf
         if weight(1) <= wanted:
             return 1
-        return optimize.brentq(lambda count: weight(count) - wanted, 1, _FAR)
+        return optimize.brentq(lambda count: weight(count) - wanted, 1, _UNLIMITED)
 
     def _require_reach(self, size: Size, wanted: float) -> None:
         """Far beyond the limit, a rough figure is enough to give up by."""

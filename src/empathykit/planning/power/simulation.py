@@ -1,7 +1,6 @@
 """Runs trials of one study at any size and effect, and keeps every run in the study's data."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from empathykit.analysis import design
 from empathykit.analysis.design import Unsupported
@@ -12,7 +11,8 @@ from empathykit.parallel.workers import Workers
 from empathykit.planning.power.allocation import Allocation, Allocator, Size
 from empathykit.planning.power.assumptions import Assumptions
 from empathykit.planning.power.question import Question
-from empathykit.planning.power.summary import Summary
+from empathykit.planning.power.results import Point
+from empathykit.planning.power.summary import Summary, summarise
 from empathykit.planning.power.trial import Outcome, Trial
 from empathykit.study.records import HUMAN
 from empathykit.study.settings import Settings, require_name
@@ -47,16 +47,17 @@ class Simulation:
     def run(self, title: str, cases: Sequence[tuple[Size, float]], runs: int) -> list[Summary]:
         """For each size and effect."""
         trials = [self.trial(size, effect) for size, effect in cases]
-        jobs = [(own, Checkpoint[Outcome](self._folder / f"{own.key}.jsonl")) for own in trials]
+        jobs = [(t, Checkpoint[Outcome](self._folder / f"{t.key}.jsonl")) for t in trials]
+        finished = self._workers.repeat(title, jobs, runs)
         test, corrected = self.question.test, self.question.is_corrected
         return [
-            Summary(outcomes, own.effect, self.assumptions.unit(own.effect, test), corrected)
-            for own, outcomes in zip(trials, self._workers.repeat(title, jobs, runs), strict=True)
+            summarise(outcomes, effect, self.assumptions.unit(effect, test), corrected)
+            for (_, effect), outcomes in zip(cases, finished, strict=True)
         ]
 
-    def point(self, size: Size, summary: Summary) -> dict[str, Any]:
+    def point(self, size: Size, summary: Summary) -> Point:
         points = self.assumptions.points(summary.effect, self.question.test)
-        return summary.to_dict() | {"points": points} | self.allocation(size).about
+        return Point(summary, points, self.allocation(size).sample)
 
     def trial(self, size: Size, effect: float) -> Trial:
         allocator, question = self.allocator, self.question
@@ -85,7 +86,7 @@ class Simulation:
 
     def _require_support(self, allocation: Allocation) -> None:
         frame, allocator = allocation.frame, self.allocator
-        if min(allocation.about["raters"], allocation.about["prompts"]) < 2:
+        if min(allocation.sample.raters, allocation.sample.prompts) < 2:
             raise Unsupported("It needs several prompts, and several raters for each source.")
         if self.question.test == "emotion":
             design.require_emotions(frame)

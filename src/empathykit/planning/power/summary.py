@@ -2,17 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from math import inf, sqrt
-from typing import Any
 
 import numpy as np
 from scipy import special
 
 from empathykit.planning.power.trial import Outcome
+from empathykit.render.words import ALPHA
 from empathykit.stats.arrays import Floats
 
-ALPHA = 0.05
+_ESTIMATE, _STD_ERROR, _P_VALUE, _P_ADJUSTED = range(4)  # the columns of an outcome's tests
 _Z = 1.959963984540054
 
 
@@ -38,59 +38,64 @@ def share(hits: Floats) -> Share:
     return Share(mean, min(max(low, 0), mean), max(min(high, 1), mean))
 
 
+@dataclass(frozen=True)
 class Summary:
-    """A run that failed counts as one that found nothing, since that study would have.
+    """A run that failed counts as one that found nothing, since that study would have."""
 
-    Attributes:
-        std_error: The usual one, in log odds. Infinite if most runs failed.
-        critical: About how many errors from zero an estimate must lie, to be significant.
-    """
+    power: float
+    conf_low: float
+    conf_high: float
+    effect: float
+    runs: int
+    failed: int
+    failures: dict[str, int]  # by reason, commonest first
+    uncorrected: Share
+    corrected: Share
+    wrong_sign: float
+    std_error: float  # the median, in log odds; infinite if most runs failed
+    critical: float  # about how many errors from zero an estimate must lie, to be significant
+    chi_square: Share
+    chi_square_all_sources: Share
 
-    def __init__(
-        self, outcomes: Sequence[Outcome], effect: float, unit: float, corrected: bool
-    ) -> None:
-        self.effect, self.runs = effect, len(outcomes)
-        self._outcomes, self._column = outcomes, 3 if corrected else 2
-        self._tests = [np.array(own.get("tests", [[np.nan] * 4]), dtype=float) for own in outcomes]
-        self.power = self._significant(self._column)
-        errors = [np.median(np.nan_to_num(own[:, 1], nan=inf)) for own in self._tests]
-        self.std_error = float(np.median(errors)) / unit
-        self.critical = self._critical()
 
-    def to_dict(self) -> dict[str, Any]:
-        failures = Counter(own["failure"] for own in self._outcomes if "failure" in own)
-        plain = np.array([own["chi_square"] for own in self._outcomes]) < ALPHA
-        wrong = [
-            np.mean((own[:, self._column] < ALPHA) & (own[:, 0] * self.effect < 0))
-            for own in self._tests
-        ]
-        return {
-            "power": self.power.estimate,
-            "conf_low": self.power.conf_low,
-            "conf_high": self.power.conf_high,
-            "effect": self.effect,
-            "runs": self.runs,
-            "failed": failures.total(),
-            "failures": dict(failures.most_common()),
-            "uncorrected": asdict(self._significant(2)),
-            "corrected": asdict(self._significant(3)),
-            "wrong_sign": float(np.mean(wrong)),
-            "std_error": self.std_error,
-            "critical": self.critical,
-            "chi_square": asdict(share(plain[:, 0].astype(float))),
-            "chi_square_all_sources": asdict(share(plain[:, 1].astype(float))),
-        }
+def summarise(outcomes: Sequence[Outcome], effect: float, unit: float, corrected: bool) -> Summary:
+    """`unit` is what the test's estimate gains for each log odds."""
+    runs = [np.array(outcome.get("tests", [[np.nan] * 4]), dtype=float) for outcome in outcomes]
 
-    def _significant(self, column: int) -> Share:
-        return share(np.array([np.mean(own[:, column] < ALPHA) for own in self._tests]))
+    def significant(column: int) -> Share:
+        return share(np.array([np.mean(tests[:, column] < ALPHA) for tests in runs]))
 
-    def _critical(self) -> float:
-        """From the third of the tests that are nearest to 5%: their correction and their df."""
-        estimate, error, plain, used = np.concatenate(self._tests)[:, [0, 1, 2, self._column]].T
-        known = np.flatnonzero((plain > 0) & (used < 0.9))
-        if not len(known):
-            return _Z
-        near = known[np.argsort(np.abs(np.log(used[known] / ALPHA)))[: len(known) // 3 + 1]]
-        correction = np.median(used[near] / plain[near])
-        t_over_z = np.median(np.abs(estimate[near] / error[near] / special.ndtri(plain[near] / 2)))
-        return float(-special.ndtri(ALPHA / 2 / correction) * t_over_z)
+    used = _P_ADJUSTED if corrected else _P_VALUE
+    power = significant(used)
+    failures = Counter(outcome["failure"] for outcome in outcomes if "failure" in outcome)
+    wrong = [(tests[:, used] < ALPHA) & (tests[:, _ESTIMATE] * effect < 0) for tests in runs]
+    errors = [np.median(np.nan_to_num(tests[:, _STD_ERROR], nan=inf)) for tests in runs]
+    of_pair, of_all = np.array([outcome["chi_square"] for outcome in outcomes]).T < ALPHA
+    return Summary(
+        power=power.estimate,
+        conf_low=power.conf_low,
+        conf_high=power.conf_high,
+        effect=effect,
+        runs=len(runs),
+        failed=failures.total(),
+        failures=dict(failures.most_common()),
+        uncorrected=significant(_P_VALUE),
+        corrected=significant(_P_ADJUSTED),
+        wrong_sign=float(np.mean([hits.mean() for hits in wrong])),
+        std_error=float(np.median(errors)) / unit,
+        critical=_critical(np.concatenate(runs), used),
+        chi_square=share(of_pair.astype(float)),
+        chi_square_all_sources=share(of_all.astype(float)),
+    )
+
+
+def _critical(tests: Floats, column: int) -> float:
+    """From the third of the tests that are nearest to 5%: their correction and their df."""
+    estimate, error, plain, used = tests[:, [_ESTIMATE, _STD_ERROR, _P_VALUE, column]].T
+    known = np.flatnonzero((plain > 0) & (used < 0.9))
+    if not len(known):
+        return _Z
+    near = known[np.argsort(np.abs(np.log(used[known] / ALPHA)))[: len(known) // 3 + 1]]
+    correction = np.median(used[near] / plain[near])
+    t_over_z = np.median(np.abs(estimate[near] / error[near] / special.ndtri(plain[near] / 2)))
+    return float(-special.ndtri(ALPHA / 2 / correction) * t_over_z)

@@ -1,16 +1,47 @@
 """The draft of a preregistration, in the order of the usual forms' questions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
 
+from pydantic import BaseModel, ConfigDict
+
+from empathykit.planning.power.assumptions import Assumption
 from empathykit.planning.preregistration.snapshot import Values
 from empathykit.planning.preregistration.versions import FROZEN, Version
 from empathykit.planning.report import page
-from empathykit.render import keyed_columns as columns
-from empathykit.render.document import Blocks, Heading, Points, Table, Text
+from empathykit.render import columns
+from empathykit.render.document import Blocks, Column, Heading, Points, Table, Text
 from empathykit.render.words import CORRECTIONS, counted, joined
 from empathykit.study.settings import Settings
 
 _TO_FILL = "To fill in."
+
+Cells = tuple[str, ...]
+
+
+class FrozenPower(BaseModel):
+    """What is frozen of a power result."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    test: str
+    effect: float
+    power: float
+    conf_low: float
+    conf_high: float
+    runs: int
+    seed: int
+    correction: str
+    source: str
+    sources: list[str]
+    baseline: str
+    raters: int
+    baseline_raters: int | None
+    per_rater: int
+    prompts: int
+    overlap: float
+    summary: list[str]
+    assumptions: list[Assumption]
 
 
 def named(design: Values, role: str) -> dict[str, str]:
@@ -19,9 +50,11 @@ def named(design: Values, role: str) -> dict[str, str]:
     return {key.removeprefix(start): how for key, how in design.items() if key.startswith(start)}
 
 
-def blocks(settings: Settings, versions: list[Version], mismatches: list[str]) -> Blocks:
+def blocks(
+    settings: Settings, versions: list[Version], power: FrozenPower, mismatches: list[str]
+) -> Blocks:
     version = versions[-1]
-    design, power = version.parts["design"], version.parts["power"]
+    design = version.parts["design"]
     sources, judges = named(design, "source"), named(design, "judge")
 
     yield from (Text(mismatch, "warning", "To resolve.") for mismatch in mismatches)
@@ -31,7 +64,7 @@ def blocks(settings: Settings, versions: list[Version], mismatches: list[str]) -
         f"On {version.created[:10]}, when this plan was frozen, the study held "
         f"{counted(people, 'rating')} by people and {by_judges:,} by LLM judges."
     )
-    if amended := [f"{own.created[:10]}: {own.reason}" for own in versions[1:]]:
+    if amended := [f"{later.created[:10]}: {later.reason}" for later in versions[1:]]:
         yield Text(f"It amends the plan of {versions[0].created[:10]}, for these reasons:")
         yield Points(amended)
 
@@ -41,22 +74,20 @@ def blocks(settings: Settings, versions: list[Version], mismatches: list[str]) -
 
     yield Heading("Design", "design")
     yield Points(list(_design(settings, design)))
-    rows = [
-        {"name": name, "role": role, "model": how}
-        for role, own in (("source", sources), ("judge", judges))
-        for name, how in own.items()
-    ]
-    shown = [columns.text("Name"), columns.text("Role"), columns.text("Model")]
-    yield Table("models", "Sources and judges. A text is named by its checksum.", shown, rows)
+    rows = [(name, "source", model) for name, model in sources.items()]
+    rows += [(name, "judge", model) for name, model in judges.items()]
+    caption = "Sources and judges. A text is named by its checksum."
+    yield _table("models", caption, ["Name", "Role", "Model"], rows)
 
     yield Heading("Sample size", "sample")
+    have = "each have" if len(version.raters) > 1 else "has"
     yield Text(
-        f"We will recruit until {joined(version.raters)} {'each ' * (len(version.raters) > 1)}"
-        f"{'have' if len(version.raters) > 1 else 'has'} {power['raters']:,} raters whose ratings "
-        "count. The list of a rater who is left out goes to another. Power was found by simulation:"
+        f"We will recruit until {joined(version.raters)} {have} {power.raters:,} raters whose "
+        "ratings count. The list of a rater who is left out goes to another. Power was found by "
+        "simulation:"
     )
-    yield Points(power["summary"])
-    yield page.assumptions(power["assumptions"])
+    yield Points(power.summary)
+    yield page.assumptions(power.assumptions)
     yield Text("Describe recruitment, consent and ethical review.", "aside", _TO_FILL)
 
     yield Heading("Exclusions", "exclusions")
@@ -72,9 +103,12 @@ def blocks(settings: Settings, versions: list[Version], mismatches: list[str]) -
         f"{version.empathykit}. The study's report will list each departure from it."
     )
     hashes = version.hashes | {"whole plan": version.sha256}
-    rows = [{"part": part, "hash": own} for part, own in hashes.items()]
-    shown = [columns.text("Part"), columns.text("SHA-256", "hash")]
-    yield Table("checksums", "The frozen parts.", shown, rows)
+    yield _table("checksums", "The frozen parts.", ["Part", "SHA-256"], list(hashes.items()))
+
+
+def _table(name: str, caption: str, titles: list[str], rows: Sequence[Cells]) -> Table[Cells]:
+    shown: list[Column[Cells]] = [columns.text(t, itemgetter(at)) for at, t in enumerate(titles)]
+    return Table(name, caption, shown, rows)
 
 
 def _questions(settings: Settings, sources: list[str], judges: list[str]) -> Iterator[str]:
@@ -100,13 +134,15 @@ def _design(settings: Settings, design: Values) -> Iterator[str]:
         f"{counted(crowd.attention_checks, 'attention check')}. There are "
         f"{1 + crowd.overlap:g} ratings for each response, on average."
     )
-    for own in settings.rubric.dimensions:
-        yield f"Outcome: “{own.question}” It is rated as {joined(own.labels, 'or')}."
+    for dimension in settings.rubric.dimensions:
+        yield f"Outcome: “{dimension.question}” It is rated as {joined(dimension.labels, 'or')}."
 
 
 def _exclusions(settings: Settings) -> Iterator[str]:
     rules = settings.design.exclusions
-    states = ["returned", "rejected", "screened out", *["timed out"] * (not rules.keep_timed_out)]
+    states = ["returned", "rejected", "screened out"]
+    if not rules.keep_timed_out:
+        states.append("timed out")
     yield f"withdraw consent, or have a submission on Prolific that is {joined(states, 'or')}"
     if rules.failed_checks:
         yield f"fail {counted(rules.failed_checks, 'attention check')} or more"
@@ -145,8 +181,8 @@ def _analysis(settings: Settings, has_judges: bool) -> Iterator[str]:
             "adjusted for the judge's thresholds and sensitivity, and by the judge's favour toward "
             f"its own model. Over the judges, p-values are {CORRECTIONS[plan.correction]}."
         )
-    for judge, own in plan.own_models.items():
-        yield f"The own model of {judge} is {joined(own or ['none'])}."
+    for judge, models in plan.own_models.items():
+        yield f"The own model of {judge} is {joined(models or ['none'])}."
     for family, members in plan.families.items():
         yield f"The family {family} is {joined(members or ['empty'])}."
     yield (

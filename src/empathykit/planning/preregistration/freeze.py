@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, FiniteFloat, ValidationError
+from pydantic import ValidationError
 
 from empathykit.analysis.plans import resolved
 from empathykit.errors import EmpathyKitError, listing
@@ -14,7 +14,8 @@ from empathykit.planning.power.allocation import Allocator
 from empathykit.planning.power.assumptions import Assumptions
 from empathykit.planning.power.question import Question
 from empathykit.planning.preregistration import draft
-from empathykit.planning.preregistration.snapshot import Values, commitments
+from empathykit.planning.preregistration.draft import FrozenPower
+from empathykit.planning.preregistration.snapshot import commitments
 from empathykit.planning.preregistration.versions import (
     FOLDER,
     FROZEN,
@@ -27,38 +28,6 @@ from empathykit.planning.preregistration.versions import (
 from empathykit.render import markdown
 from empathykit.study.settings import DESIGN, PLAN, Settings
 from empathykit.study.store import Store
-
-
-class _Assumption(BaseModel):
-    name: str
-    meaning: str
-    value: FiniteFloat | list[FiniteFloat]
-    origin: str
-
-
-class _Power(BaseModel):
-    """What is frozen of a power result."""
-
-    model_config = ConfigDict(allow_inf_nan=False)
-
-    test: str
-    effect: float
-    power: float
-    conf_low: float
-    conf_high: float
-    runs: int
-    seed: int
-    correction: str
-    source: str
-    sources: list[str]
-    baseline: str
-    raters: int
-    baseline_raters: int | None
-    per_rater: int
-    prompts: int
-    overlap: float
-    summary: list[str]
-    assumptions: list[_Assumption]
 
 
 @dataclass(frozen=True)
@@ -89,7 +58,8 @@ def preregister(settings: Settings, store: Store, reason: str | None) -> Preregi
         if reason and not earlier:
             raise EmpathyKitError("There is no frozen plan to amend. Leave out --amend.")
         power = _read_power(root, earlier)
-        parts = commitments(settings, contents, as_run=False) | {"power": power}
+        parts = commitments(settings, contents, as_run=False)
+        parts["power"] = power.model_dump(exclude_defaults=True)
         sources, judges = (draft.named(parts["design"], role) for role in ("source", "judge"))
         resolved(settings.plan, list(sources), list(judges), root / PLAN)
         if earlier:
@@ -102,11 +72,10 @@ def preregister(settings: Settings, store: Store, reason: str | None) -> Preregi
                     f"since: {listing(dict.fromkeys(names))}. Change them back, or record an "
                     'amendment with --amend "the reason".'
                 )
-        arms = [power["source"]] if power["baseline_raters"] else list(sources)
-        raters: dict[str, int] = dict.fromkeys(arms, int(power["raters"]))
-        version = Version.of(parts, raters, contents, earlier, reason)
+        arms = [power.source] if power.baseline_raters else list(sources)
+        version = Version.of(parts, dict.fromkeys(arms, power.raters), contents, earlier, reason)
         notes = list(_mismatches(settings, store, power, list(sources)))
-        blocks = list(draft.blocks(settings, [*earlier, version], notes))
+        blocks = list(draft.blocks(settings, [*earlier, version], power, notes))
         text = markdown.document(f"Preregistration: {settings.design.title}", blocks)
         # A draft is the user's to edit, so none is ever written over.
         names = ("draft.md" if n == 1 else f"draft-{n}.md" for n in count(len(earlier) + 1))
@@ -122,41 +91,41 @@ def preregister(settings: Settings, store: Store, reason: str | None) -> Preregi
     return Preregistration(path, version.sha256, notes)
 
 
-def _read_power(root: Path, earlier: list[Version]) -> Values:
+def _read_power(root: Path, earlier: list[Version]) -> FrozenPower:
     path = root / POWER / "results.json"
     fix = "Run `empathykit power --effect LOG_ODDS` for the effect that the study should detect."
     if not path.exists():
         if earlier:
-            return earlier[-1].parts["power"]
+            return FrozenPower.model_validate(earlier[-1].parts["power"])
         raise EmpathyKitError(
             f"A preregistration needs a power result, and {path} is missing. {fix}"
         )
     try:
-        power = _Power.model_validate_json(files.read_text(path))
+        power = FrozenPower.model_validate_json(files.read_text(path))
     except ValidationError as error:
         problem = error.errors()[0]
         place = "".join(f"{part}: " for part in problem["loc"])
         raise EmpathyKitError(f"{path} is damaged ({place}{problem['msg']}). {fix}") from None
     if not power.effect:
         raise EmpathyKitError(f"The last power result is for no effect, so it sizes nothing. {fix}")
-    return power.model_dump()
+    return power
 
 
 def _mismatches(
-    settings: Settings, store: Store, power: Values, sources: list[str]
+    settings: Settings, store: Store, power: FrozenPower, sources: list[str]
 ) -> Iterator[str]:
     """Where the power result is for another study than the settings describe."""
     fix = "Bring the two into line before any rating, and amend."
     plan = settings.plan
-    correction = plan.emotion_correction if power["test"] == "emotion" else plan.correction
-    tested = set(power["sources"]), power["baseline"].casefold(), power["correction"]
+    correction = plan.emotion_correction if power.test == "emotion" else plan.correction
+    tested = set(power.sources), power.baseline.casefold(), power.correction
     if tested != (set(sources), plan.baseline.casefold(), correction):
         yield f"The power result is for other sources or another analysis plan. {fix}"
-    elif not power["baseline_raters"]:
+    elif not power.baseline_raters:
         size = Allocator(settings, store, Question(), Assumptions(0, 0)).planned
-        if (size.raters, size.per_rater) != (power["raters"], power["per_rater"]):
+        if (size.raters, size.per_rater) != (power.raters, power.per_rater):
             yield (
-                f"The draft plans {power['raters']:,} raters for a source, with "
-                f"{power['per_rater']} responses each, as the power result does. But by {DESIGN}, "
+                f"The draft plans {power.raters:,} raters for a source, with "
+                f"{power.per_rater} responses each, as the power result does. But by {DESIGN}, "
                 f"`assign` deals {size.raters:,} lists of {size.per_rater}. {fix}"
             )

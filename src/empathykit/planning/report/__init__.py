@@ -1,13 +1,15 @@
 """The answer of `power`: in words, as data, and as a folder with the power curves."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from empathykit.errors import EmpathyKitError
+from empathykit.io.results import plain
 from empathykit.parallel.workers import Workers
 from empathykit.planning.power import study_power
 from empathykit.planning.power.question import Question
+from empathykit.planning.power.results import PowerResults
 from empathykit.planning.preregistration.versions import POWER
 from empathykit.planning.report import page, sentences
 from empathykit.render import folder
@@ -33,16 +35,17 @@ class Power:
     raters: int
     cost: float
     page: Path
-    _results: dict[str, Any] = field(repr=False)
+    _results: PowerResults = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """What `empathykit power --json` prints."""
-        return dict(self._results)
+        dumped: dict[str, Any] = plain(self._results)
+        return dumped
 
     def __str__(self) -> str:
         results = self._results
-        parts = ["\n".join(results["summary"]), *map(aligned, page.tables(results))]
-        ending = [*(f"Note: {note}" for note in results["notes"]), f"Power curves: {self.page}"]
+        parts = ["\n".join(results.summary), *map(aligned, page.tables(results))]
+        ending = [*(f"Note: {note}" for note in results.notes), f"Power curves: {self.page}"]
         return "\n\n".join([*parts, "\n".join(ending)])
 
 
@@ -59,8 +62,8 @@ def report_power(
         raise EmpathyKitError(f"{blocked} is a file. Name a folder for the results with --out.")
     with Workers(workers, scheduler) as pool:
         results = study_power(settings, store, question, pool)
-    results["summary"] = list(sentences.summary(results))
-    results["notes"] += sentences.advice(results)
+    notes = [*results.notes, *sentences.advice(results)]
+    results = replace(results, notes=notes, summary=list(sentences.summary(results)))
     written = folder.write(place, results, list(page.blocks(results)), {})
-    figures = {key: results[key] for key in ("power", "effect", "raters", "cost")}
-    return Power(**figures, page=written, _results=results)
+    found, sample = results.answer.found, results.answer.sample
+    return Power(found.power, found.effect, sample.raters, sample.spending.cost, written, results)

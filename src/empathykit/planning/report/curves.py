@@ -9,61 +9,72 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy import special
 
+from empathykit.io.results import finite
+from empathykit.planning.power.results import Point, PowerResults
+from empathykit.planning.power.summary import Summary
 from empathykit.render.canvas import GREY, WIDTH, marks, short
-from empathykit.render.document import Findings
 from empathykit.stats.arrays import Floats
 
 _MOST_LINES = 7
 _LIKELY_MISFIT = 0.2  # the SD of the calibration's log, before any run is seen
 
 
-def curves(results: Findings) -> Figure:
+def curves(results: PowerResults) -> Figure:
     figure = Figure((WIDTH, 3.4), layout="constrained")
     left, right = figure.subplots(1, 2, sharey=True)
-    points, kept = results["simulated"], results["baseline_raters"]
-    factor = _calibration(points)
+    points, kept = results.simulated, results.baseline_raters
+    factor = _calibration([point.found for point in points])
 
-    def error(point: Findings) -> float:
-        return float(factor * (point["std_error"] or np.nan))
+    def error(point: Point) -> float:
+        return factor * (finite(point.found.std_error) or np.nan)
 
     def weight(raters: Any) -> Any:
         return 1 / raters + 1 / (kept or raters)
 
     reach = np.nan_to_num([4.2 * error(point) for point in points], nan=1).min()
-    effects = np.linspace(0, max(reach, *(1.15 * abs(point["effect"]) for point in points)), 120)
-    most = max(point["raters"] for point in points)
-    raters = np.linspace(2, most * (2 if len({p["raters"] for p in points}) < 3 else 1.15), 120)
+    effects = np.linspace(0, max(reach, *(1.15 * abs(_effect(point)) for point in points)), 120)
+    counts = {_raters(point) for point in points}
+    raters = np.linspace(2, max(counts) * (2 if len(counts) < 3 else 1.15), 120)
 
-    def by_effect(own: list[Findings]) -> Floats:
-        errors = np.interp(effects, [abs(p["effect"]) for p in own], [error(p) for p in own])
+    def by_effect(line: list[Point]) -> Floats:
+        errors = np.interp(effects, [abs(_effect(p)) for p in line], [error(p) for p in line])
         return np.asarray(effects / errors)
 
-    def by_raters(own: list[Findings]) -> Floats:
-        units = [error(p) / weight(p["raters"]) ** 0.5 for p in own]
-        errors = np.interp(raters, [p["raters"] for p in own], units) * np.sqrt(weight(raters))
-        return np.asarray(abs(own[0]["effect"]) / errors)
+    def by_raters(line: list[Point]) -> Floats:
+        units = [error(p) / weight(_raters(p)) ** 0.5 for p in line]
+        errors = np.interp(raters, [_raters(p) for p in line], units) * np.sqrt(weight(raters))
+        return np.asarray(abs(_effect(line[0])) / errors)
 
-    _panel(left, points, "effect", "raters", effects, by_effect)
+    _panel(left, points, _effect, _raters, effects, by_effect)
     left.set(xlabel="Size of the effect, in log odds", ylabel="Power", ylim=(0, 1.02))
     left.yaxis.set_major_formatter(PercentFormatter(1))
-    _panel(right, points, "raters", "effect", raters, by_raters)
-    right.set_xlabel(f"Raters for {short([results['source']])[0] if kept else 'each source'}")
+    _panel(right, points, _raters, _effect, raters, by_raters)
+    right.set_xlabel(f"Raters for {short([results.source])[0] if kept else 'each source'}")
     right.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     for axes in (left, right):
-        axes.axhline(results["target"], color=GREY, linewidth=0.8, linestyle="--")
+        axes.axhline(results.target, color=GREY, linewidth=0.8, linestyle="--")
     return figure
 
 
-def _calibration(points: list[Findings]) -> float:
+def _effect(point: Point) -> float:
+    return point.found.effect
+
+
+def _raters(point: Point) -> float:
+    return point.sample.raters
+
+
+def _calibration(summaries: list[Summary]) -> float:
     """The factor on the fitted errors that best explains the simulated powers, drawn toward 1."""
+    fitted = [found for found in summaries if finite(found.std_error)]
 
     def misfit(log_factor: float) -> float:
         total = (log_factor / _LIKELY_MISFIT) ** 2 / 2
-        for point in (point for point in points if point["std_error"]):
-            distance = abs(point["effect"]) / point["std_error"] / np.exp(log_factor)
-            expected = np.clip(_approximate(distance, point["critical"]), 1e-3, 1 - 1e-3)
-            seen = point["power"]
-            total -= point["runs"] * (seen * np.log(expected) + (1 - seen) * np.log1p(-expected))
+        for found in fitted:
+            distance = abs(found.effect) / found.std_error / np.exp(log_factor)
+            expected = np.clip(_approximate(distance, found.critical), 1e-3, 1 - 1e-3)
+            seen = found.power
+            total -= found.runs * (seen * np.log(expected) + (1 - seen) * np.log1p(-expected))
         return float(total)
 
     return float(np.exp(min(np.linspace(-1, 1, 201), key=misfit)))
@@ -76,25 +87,25 @@ def _approximate(distance: Any, critical: float) -> Any:
 
 def _panel(
     axes: Axes,
-    points: list[Findings],
-    along: str,
-    by: str,
+    points: list[Point],
+    along: Callable[[Point], float],
+    by: Callable[[Point], float],
     x: Floats,
-    distances: Callable[[list[Findings]], Floats],
+    distances: Callable[[list[Point]], Floats],
 ) -> None:
     """A line for each value of `by`. `distances` gives the effect along it, in errors."""
-    levels = sorted({point[by] for point in points})
+    levels = sorted({by(point) for point in points})
     if len(levels) > _MOST_LINES:
         levels = [levels[round(at)] for at in np.linspace(0, len(levels) - 1, _MOST_LINES)]
     for level, mark in zip(levels, marks(), strict=False):
-        own = sorted((p for p in points if p[by] == level), key=lambda p: abs(p[along]))
-        anchor = min(own, key=lambda point: abs(point["power"] - 0.7))
-        axes.plot(x, _approximate(distances(own), anchor["critical"]), color=mark["color"])
-        at = [abs(point[along]) for point in own]
-        lows, highs = ([point[end] for point in own] for end in ("conf_low", "conf_high"))
+        line = sorted((p for p in points if by(p) == level), key=lambda p: abs(along(p)))
+        anchor = min((point.found for point in line), key=lambda found: abs(found.power - 0.7))
+        axes.plot(x, _approximate(distances(line), anchor.critical), color=mark["color"])
+        at = [abs(along(point)) for point in line]
+        lows, highs = [p.found.conf_low for p in line], [p.found.conf_high for p in line]
         axes.vlines(at, lows, highs, color=mark["color"], clip_on=False)
-        label = f"{level:,} raters" if by == "raters" else f"{level:.3g} log odds"
-        powers = [point["power"] for point in own]
+        label = f"{level:,} raters" if by is _raters else f"{level:.3g} log odds"
+        powers = [point.found.power for point in line]
         axes.plot(at, powers, linestyle="", markersize=4, label=label, clip_on=False, **mark)
     axes.set_xlim(0, x[-1])
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, fontsize="small")

@@ -2,23 +2,22 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
+from empathykit.io.results import plain
+from empathykit.planning.power.assumptions import Assumption
+from empathykit.planning.power.results import Candidate, Point, PowerResults
 from empathykit.planning.report import sentences
 from empathykit.planning.report.curves import curves
-from empathykit.render import keyed_columns as columns
-from empathykit.render.document import Blocks, Column, Findings, Heading, Image, Points, Table, Text
+from empathykit.render import columns
+from empathykit.render.document import Blocks, Column, Heading, Image, Points, Table, Text
 from empathykit.render.words import number
 
-_SIZE = [
-    *(columns.figure("Raters", "raters", 0), columns.figure("Per rater", "per_rater", 0)),
-    columns.figure("Overlap", "overlap"),
-]
 
-
-def blocks(results: Findings) -> Blocks:
+def blocks(results: PowerResults) -> Blocks:
     yield Heading("Answer", "answer")
-    yield Points(results["summary"])
-    yield from (Text(note, "aside") for note in results["notes"])
+    yield Points(results.summary)
+    yield from (Text(note, "aside") for note in results.notes)
     yield Heading("Power curves", "curves")
     yield Image(
         "power",
@@ -32,55 +31,64 @@ def blocks(results: Findings) -> Blocks:
         yield Heading("Designs compared", "designs")
         yield designs
     yield Heading("Assumptions", "assumptions")
-    yield assumptions(results["assumptions"])
+    yield assumptions(results.assumptions)
     yield Text(
         f"{sentences.others(results)} Raters do not tire or drop out. The intervals allow for the "
         "simulation's chance alone, and not for error in these figures.",
     )
-    yield Text(f"Made with empathykit {results['version']}.", "small")
+    yield Text(f"Made with empathykit {results.version}.", "small")
 
 
-def tables(results: Findings) -> Iterator[Table[Findings]]:
+def tables(results: PowerResults) -> Iterator[Table[Any]]:
     """Those that the terminal shows."""
-    if len(results["simulated"]) > 1:
+    if len(results.simulated) > 1:
         yield _simulated(results)
     if designs := _designs(results):
         yield designs
-    yield assumptions(results["assumptions"])
+    yield assumptions(results.assumptions)
 
 
-def assumptions(rows: list[Findings]) -> Table[Findings]:
-    def value(row: Findings) -> str:
-        values = row["value"] if isinstance(row["value"], list) else [row["value"]]
-        return ", ".join(map(number, values))
+def assumptions(rows: list[Assumption]) -> Table[Assumption]:
+    def value(row: Assumption) -> str:
+        return ", ".join(map(number, row.value if isinstance(row.value, list) else [row.value]))
 
-    shown = [columns.text("Name"), Column("Value", value), columns.text("From", "origin")]
-    caption = "Assumptions. Thresholds and SDs are in log odds."
-    return Table("assumptions", caption, [*shown, columns.text("Meaning")], rows)
-
-
-def _cost(results: Findings) -> Column[Findings]:
-    return Column("Cost", lambda row: sentences.money(results, row["cost"]))
-
-
-def _simulated(results: Findings) -> Table[Findings]:
-    shown = [
-        *(columns.figure("Log odds", "effect"), columns.figure("Points", "points", 1, True)),
-        *(_SIZE[0], _SIZE[2], _cost(results)),
-        Column("Power", lambda row: sentences.percent(row["power"])),
-        Column("95% interval", sentences.span),
-        columns.figure("Failed", "failed", 0),
+    shown: list[Column[Assumption]] = [
+        columns.text("Name", lambda row: row.name),
+        Column("Value", value),
+        columns.text("From", lambda row: row.origin),
+        columns.text("Meaning", lambda row: row.meaning),
     ]
-    rows = sorted(results["simulated"], key=lambda row: (row["raters"], abs(row["effect"])))
-    flat = [{k: v for k, v in row.items() if not isinstance(v, dict)} for row in rows]
-    return Table("power", f"Simulated power, from {results['runs']:,} runs each.", shown, flat)
+    return Table("assumptions", "Assumptions. Thresholds and SDs are in log odds.", shown, rows)
 
 
-def _designs(results: Findings) -> Table[Findings] | None:
-    if not (results["search"] and (rows := results["search"]["designs"])):
+def _simulated(results: PowerResults) -> Table[Point]:
+    shown: list[Column[Point]] = [
+        columns.figure("Log odds", lambda row: row.found.effect),
+        columns.figure("Points", lambda row: row.points, 1, signed=True),
+        columns.figure("Raters", lambda row: row.sample.raters, 0),
+        columns.figure("Overlap", lambda row: row.sample.overlap),
+        Column("Cost", lambda row: sentences.money(results, row.sample.spending.cost)),
+        Column("Power", lambda row: sentences.percent(row.found.power)),
+        Column("95% interval", lambda row: sentences.span(row.found)),
+        columns.figure("Failed", lambda row: row.found.failed, 0),
+    ]
+    rows = sorted(results.simulated, key=lambda row: (row.sample.raters, abs(row.found.effect)))
+    flat = [{k: v for k, v in row.items() if not isinstance(v, dict)} for row in plain(rows)]
+    caption = f"Simulated power, from {results.answer.found.runs:,} runs each."
+    return Table("power", caption, shown, rows, flat)
+
+
+def _designs(results: PowerResults) -> Table[Candidate] | None:
+    if not (results.search and results.search.designs):
         return None
-    shown = [*_SIZE, columns.figure("Minutes", "minutes", 1), _cost(results)]
+    shown: list[Column[Candidate]] = [
+        columns.figure("Raters", lambda row: row.raters, 0),
+        columns.figure("Per rater", lambda row: row.per_rater, 0),
+        columns.figure("Overlap", lambda row: row.overlap),
+        columns.figure("Minutes", lambda row: row.spending.minutes, 1),
+        Column("Cost", lambda row: sentences.money(results, row.spending.cost)),
+    ]
     caption = (
         "Designs of about equal power, judged from a few runs. Costs within a tenth are a tie."
     )
-    return Table("designs", caption, shown, rows)
+    return Table("designs", caption, shown, results.search.designs)
