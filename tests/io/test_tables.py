@@ -75,9 +75,20 @@ def test_rows_know_their_line_in_the_file():
     assert parse_table(saved(), "t.csv").place(1, 2) == "t.csv, line 4, column 'rating'"
 
 
-def test_a_file_that_never_quotes_keeps_its_quotation_marks():
-    table = parse_table(b'id\ttext\n1\t"Run" she said\n2\t"never closed\n', "t")
-    assert table.rows == [["1", '"Run" she said'], ["2", '"never closed']]
+def test_quotation_marks_inside_a_cell_are_kept():
+    table = parse_table(b'id\ttext\n1\tShe said "Run"\n2\tnever "closed\n', "t")
+    assert table.rows == [["1", 'She said "Run"'], ["2", 'never "closed']]
+
+
+def test_a_file_in_two_encodings_is_read_as_windows_1252_and_that_is_said(capsys):
+    table = parse_table(b"id,text\n1,caf\xc3\xa9\n2,caf\xe9\n", "t.csv")
+    assert table.rows == [["1", "café".encode().decode("cp1252")], ["2", "café"]]
+    assert "t.csv is not UTF-8" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("text", ["\N{MINUS SIGN}3", "£5", "naïve", "é charset=windows-1252"])
+def test_a_few_signs_do_not_make_utf_8_another_encoding(text):
+    assert parse_table(saved([HEADER, ["1", text, "2"]]), "t").rows == [["1", text, "2"]]
 
 
 @pytest.mark.parametrize(
@@ -87,7 +98,8 @@ def test_a_file_that_never_quotes_keeps_its_quotation_marks():
         (b"id,text\n", "header but no rows"),
         (b'id,text\n1,ok\n2,"open, and\n3,swallowed\n', "line 3: a cell opens with a quotation"),
         (b"id,text\n1,ok\n2,one,too many\n", "line 3: the row has 3 cells"),
-        (b"id,text\n1,caf\xc3\xa9\n2,caf\xe9\n", "line 3: this is not valid text"),
+        (b'id\ttext\n1\t"Run" she said\n2\t"never closed\n', "line 2: a cell opens with a"),
+        (b'id,text\n1,"padded" \n', "line 2: .*with no space after it"),
         (b'[{"id": 1}]', "is JSON"),
         (b"PK\x03\x04broken", "not a readable .xlsx"),
         (b"\xd0\xcf\x11\xe0", "old or locked Excel"),

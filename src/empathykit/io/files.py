@@ -1,6 +1,5 @@
 """Reading users' files as they really save them, and writing ours whole or not at all."""
 
-import codecs
 import gzip
 import os
 import secrets
@@ -10,19 +9,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+import charset_normalizer
+
 from empathykit.errors import EmpathyKitError
 from empathykit.progress import say
 
 MAX_BYTES = 256 * 2**20
 
-# UTF-32 comes first: its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 def check_size(size: int, name: object) -> None:
@@ -53,34 +47,16 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(data: bytes, name: object) -> str:
-    """Text with "\\n" line ends: by byte-order mark, else UTF-8, else Windows-1252."""
-    encoding = next((found for mark, found in _MARKS if data.startswith(mark)), "utf-8")
-    start = data[:400]
-    if encoding == "utf-8" and start.count(0) > len(start) / 4:
-        encoding = "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        text = _decode_legacy(data, name, error)
-    if "\0" in text:
+    """Text with "\\n" line ends."""
+    # Only the start is scored: over more text, UTF-8 with a few signs can lose to Windows-1252.
+    best = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, steps=1, chunk_size=16, preemptive_behaviour=False
+    ).best()
+    if best is None or "\0" in (text := str(best)):
         raise EmpathyKitError(f"{name} is not a text file. Save it as UTF-8 text or CSV.")
+    if best.encoding == "cp1252":
+        say(f"{name} is not UTF-8; reading it as Windows-1252.")
     return text.lstrip("\ufeff").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _decode_legacy(data: bytes, name: object, error: UnicodeDecodeError) -> str:
-    # Valid multi-byte UTF-8 beside the bad byte means a damaged file, not an older encoding.
-    if error.encoding == "utf-8" and data.decode("utf-8", "ignore").isascii():
-        try:
-            text = data.decode("cp1252")
-        except UnicodeDecodeError:
-            pass
-        else:
-            say(f"{name} is not UTF-8; reading it as Windows-1252.")
-            return text
-    line = data.count(b"\n", 0, error.start) + 1
-    raise EmpathyKitError(
-        f"{name}, line {line}: this is not valid text in any one encoding. Save the file as UTF-8."
-    )
 
 
 def read_text(path: Path) -> str:

@@ -8,12 +8,12 @@ from pathlib import Path
 import pandas as pd
 
 from empathykit.analysis.agreement.panel import COLUMNS, CROWD, EXPERTS, JUDGES, Panel
-from empathykit.analysis.agreement.scales import value_of
 from empathykit.errors import EmpathyKitError
 from empathykit.io.downloads import Download
-from empathykit.io.tables import read_table
+from empathykit.io.tables import fold, read_table
+from empathykit.io.tables.cells import number
 from empathykit.study.settings import layout
-from empathykit.study.settings.rubric import Dimension, Rubric, load_rubric, spelling
+from empathykit.study.settings.rubric import Dimension, Rubric, load_rubric
 
 ADDRESS = (
     "https://raw.githubusercontent.com/aakriti1kumar/replication-data-and-code-when-LLMs-reliable-"
@@ -63,10 +63,8 @@ def read(folder: Path | None) -> Data:
     if folder is None:
         paths = {n: Download(f"{ADDRESS}/{n}", sha).fetch() for n, sha in checksums().items()}
     else:
-        root = next(
-            (own for own in (folder, folder / "annotations") if (own / TABLE).is_file()), None
-        )
-        if root is None:
+        root = folder if (folder / TABLE).is_file() else folder / "annotations"
+        if not (root / TABLE).is_file():
             raise EmpathyKitError(
                 f"{folder} has no annotations/{TABLE}. Give --from the folder of the authors' "
                 "repository, or leave it out to download their files."
@@ -78,21 +76,21 @@ def read(folder: Path | None) -> Data:
         items: set[str] = set()
         for rater, group in RATERS.items():
             path = paths[f"{name}/{rater}_ratings.csv"]
-            own = _ratings(path, key, rubric)
-            items = items or {item for item, _ in own}
-            if odd := items ^ {item for item, _ in own}:
+            given = _ratings(path, key, rubric)
+            items = items or {item for item, _ in given}
+            if odd := items ^ {item for item, _ in given}:
                 raise EmpathyKitError(
                     f"{path} and the first expert's file differ in their conversations, such as "
                     f"{min(odd)}. A spreadsheet may have rounded the ids. Get a fresh copy."
                 )
-            rows += [(rater, group, item, "", d, value) for (item, d), value in own.items()]
+            rows += [(rater, group, item, "", d, value) for (item, d), value in given.items()]
     dimensions = [dimension for rubric in rubrics for dimension in rubric.dimensions]
     panel = Panel(pd.DataFrame(rows, columns=COLUMNS), dimensions)
     return Data(panel, rubrics, _kappas(paths[TABLE], dimensions))
 
 
 def _bare(name: str) -> str:
-    return spelling(re.sub(r"^(level|m)[_ ]", "", name, flags=re.IGNORECASE))
+    return fold(re.sub(r"^(level|m)[_ ]", "", name, flags=re.IGNORECASE))
 
 
 def _ratings(path: Path, key: str, rubric: Rubric) -> dict[tuple[str, str], float]:
@@ -101,7 +99,7 @@ def _ratings(path: Path, key: str, rubric: Rubric) -> dict[tuple[str, str], floa
     for dimension in rubric.dimensions:
         column = table.require([prefix + dimension.name for prefix in ("", "level_", "m_")])
         for at in range(len(table.rows)):
-            item, value = table.filled(at, ids), value_of(table.filled(at, column), None)
+            item, value = table.filled(at, ids), number(table.filled(at, column))
             if value is None or not dimension.lowest <= value <= dimension.points[-1]:
                 raise EmpathyKitError(
                     f"{table.place(at, column)}: '{table.rows[at][column]}' is not a rating from "
@@ -119,7 +117,7 @@ def _kappas(path: Path, dimensions: list[Dimension]) -> list[Kappa]:
     names = {_bare(dimension.name): dimension.name for dimension in dimensions}
     for at, row in enumerate(table.rows):
         dimension, pair, cell = (row[column] for column in columns)
-        raters, value = re.findall(r"\w+", pair.casefold()), value_of(cell, None)
+        raters, value = re.findall(r"\w+", pair.casefold()), number(cell)
         if _bare(dimension) not in names or value is None or len(_PAIRED & {*raters}) != 2:
             raise EmpathyKitError(
                 f"{table.place(at)}: this is not a sub-component, a pair of raters and a kappa. "

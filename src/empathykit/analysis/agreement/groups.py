@@ -36,7 +36,8 @@ def groups_in(
 ) -> dict[str, str]:
     """Each rater's group: by the options, else by the table's columns, else by the rater's name."""
     stated = frame.drop_duplicates(["rater", "group", "rater_kind"])
-    for rater, row in stated.loc[stated.duplicated("rater"), ["rater", "row"]].to_numpy()[:1]:
+    if len(twice := stated[stated.duplicated("rater")]):
+        rater, row = twice[["rater", "row"]].iloc[0]
         raise EmpathyKitError(
             f"{table.place(row)}: the rater '{rater}' is in another group here than in an earlier "
             "row. Give each rater one group, and different raters different names."
@@ -50,7 +51,7 @@ def groups_in(
 
     found, guesses, guessed, doubted = {}, _by_name(list(known_as)), [], []
     for rater, word, kind, row in entries:
-        if given := next((own for own, raters in named.items() if rater in raters), None):
+        if given := next((name for name, raters in named.items() if rater in raters), None):
             found[rater] = given
             continue
         group, guess = _stated(word, kind, table.place(row), bool(experts)), guesses.get(rater)
@@ -78,7 +79,7 @@ def summaries(groups: Mapping[str, str]) -> list[str]:
     """Such as a median beside the people that it is of. It would agree with them by its making."""
     found = []
     for group in (EXPERTS, CROWD):
-        members = [rater for rater, own in groups.items() if own == group]
+        members = [rater for rater in groups if groups[rater] == group]
         derived = [rater for rater in members if _OF_SEVERAL.search(rater.casefold())]
         found += derived if len(members) - len(derived) > 1 else []
     return found
@@ -120,15 +121,15 @@ def chosen(patterns: Sequence[str], known_as: Mapping[str, Iterable[str]], optio
     found = set()
     for pattern in patterns:
         wanted = pattern.strip().casefold().replace("[", "[[]")
-        own = {
+        matching = {
             rater
             for rater, names in known_as.items()
             if any(fnmatchcase(name.casefold(), wanted) for name in names)
         }
-        if not own:
-            names = dict.fromkeys(name for own in known_as.values() for name in own)
+        if not matching:
+            names = dict.fromkeys(name for names in known_as.values() for name in names)
             raise EmpathyKitError(f"{option}: no rater is '{pattern}'. {suggest(pattern, names)}")
-        found |= own
+        found |= matching
     return found
 
 

@@ -5,27 +5,19 @@ from collections.abc import Collection
 from dataclasses import replace
 from math import ceil, floor
 from pathlib import Path
-from unicodedata import normalize
 
 from empathykit.analysis.ratings import MOST_LABELS
 from empathykit.errors import EmpathyKitError, listing
-from empathykit.io.tables import whole_number
+from empathykit.io.tables import fold, whole_number
+from empathykit.io.tables.cells import is_missing, number, spelling
 from empathykit.study.settings import layout
-from empathykit.study.settings.rubric import (
-    FOLDER,
-    Dimension,
-    Rubric,
-    load_rubric,
-    read_rubric,
-    spelling,
-)
+from empathykit.study.settings.rubric import FOLDER, Dimension, Rubric, load_rubric, read_rubric
 
 MOST_DECLARED = 101
 HOW_TO_DECLARE = (
     "Give --scale as a range (1-5), as labels lowest first (Bad,Okay,Good) or a rubric."
 )
 _MISSING_CODES = (-9, -1, 9)
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d\d?)?", re.IGNORECASE)
 _RANGE = re.compile(r"(-?\d+) *(?:-|\N{EN DASH}|\.\.|:|to) *(-?\d+)")
 
 
@@ -64,19 +56,20 @@ class Scales:
     def may_have(self, name: str) -> bool:
         return self._rubric is None or self._rubric.find(name) is not None
 
+    def is_unrated(self, cell: str) -> bool:
+        """A declared label, such as `-` below `+`, is a rating however it looks."""
+        return not cell or (is_missing(cell) and not self.could_be_rating(cell))
+
     def could_be_rating(self, cell: str) -> bool:
         dimensions = self._rubric.dimensions if self._rubric else [self._common]
         return any(value_of(cell, dimension) is not None for dimension in dimensions)
 
 
 def value_of(cell: str, dimension: Dimension | None) -> float | None:
-    text = normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-").replace(",", ".")
-    if _NUMBER.fullmatch(text):
-        return float(text)
-    for point, label in zip(dimension.points, dimension.labels, strict=True) if dimension else ():
-        if label.casefold().split() == cell.casefold().split():
-            return point
-    return None
+    if (value := number(cell)) is not None or dimension is None:
+        return value
+    points = dict(zip(map(spelling, dimension.labels), dimension.points, strict=True))
+    return points.get(spelling(cell))
 
 
 def missing_code(values: Collection[float]) -> float | None:
@@ -107,7 +100,7 @@ def _numbered(low: int, high: int, text: str) -> Dimension:
 def _labelled(labels: list[str], text: str) -> Dimension:
     if not all(labels) or len({label.casefold() for label in labels}) < len(labels):
         raise EmpathyKitError(f"--scale {text}: list each label once, lowest first.")
-    if all(value_of(label, None) is None for label in labels):
+    if all(number(label) is None for label in labels):
         return Dimension("", "", tuple(labels))
     low = whole_number(labels[0]) or 0
     if list(map(whole_number, labels)) != list(range(low, low + len(labels))):
@@ -117,7 +110,7 @@ def _labelled(labels: list[str], text: str) -> Dimension:
 
 def _built_in(name: str) -> Rubric:
     known = sorted(file.stem for file in (layout.reference() / FOLDER).glob("*.toml"))
-    if spelling(name) not in map(spelling, known):
+    if fold(name) not in map(fold, known):
         raise EmpathyKitError(
             f"'{name}' is not a scale. {HOW_TO_DECLARE} That is a .toml file, or one of "
             f"{listing(known)}."

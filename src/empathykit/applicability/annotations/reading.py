@@ -12,12 +12,12 @@ from empathykit.applicability.classifiers.examples import fingerprint
 from empathykit.applicability.framework import read_label, require_dimension, require_label
 from empathykit.applicability.records import Query, query_key
 from empathykit.errors import EmpathyKitError, suggest
-from empathykit.evaluation.importing.layout.columns import USUAL_NAMES
-from empathykit.evaluation.importing.layout.scales import spelling
 from empathykit.evaluation.importing.request import Request
 from empathykit.evaluation.importing.rows import SET_ASIDE
 from empathykit.evaluation.importing.sheet import Sheet, Work
 from empathykit.io.tables import Table, unguarded, whole_number
+from empathykit.io.tables.cells import spelling
+from empathykit.io.tables.roles import EXPORT_NAMES
 from empathykit.study.store.pseudonyms import clean_id
 
 
@@ -55,7 +55,7 @@ class LabelReader:
         header = [PLATFORM_PREFIX.sub("", title) for title in sheet.table.header]
         table = replace(sheet.table, header=header)
         rater = _first(
-            self._declared(table, "rater"), sheet.rater, table.find(USUAL_NAMES["rater"])
+            self._declared(table, "rater"), sheet.rater, table.find(EXPORT_NAMES["rater"])
         )
         slots = find_slots(table, self._declared(table, "item"), self._is_label)
         if rater is not None:

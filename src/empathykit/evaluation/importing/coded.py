@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation import questionnaire
 from empathykit.evaluation.importing.layout.columns import bare
-from empathykit.evaluation.importing.layout.scales import spelling
 from empathykit.evaluation.importing.rows import SET_ASIDE
 from empathykit.evaluation.importing.sheet import Sheet
 from empathykit.evaluation.importing.versions import Key
 from empathykit.io.tables import fold
+from empathykit.io.tables.cells import spelling
 from empathykit.study.records import PLAIN, Response
 from empathykit.study.settings import DESIGN, Settings
 from empathykit.study.settings.rubric import Rubric

@@ -6,13 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from empathykit.errors import EmpathyKitError, listing, suggest
-from empathykit.evaluation.importing.layout.columns import USUAL_NAMES, bare
-from empathykit.evaluation.importing.layout.scales import spelling
+from empathykit.evaluation.importing.layout.columns import bare
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary, segments
 from empathykit.evaluation.importing.sheet import Sheet, widened
 from empathykit.io.tables import Table, fold, read_table, whole_number
+from empathykit.io.tables.cells import spelling
+from empathykit.io.tables.roles import EXPORT_NAMES
 
-_ROLES = {fold(name) for role in ("item", "source") for name in USUAL_NAMES[role]}
+_ROLES = {fold(name) for role in ("item", "source") for name in EXPORT_NAMES[role]}
 
 
 def read_design(path: Path, vocabulary: Vocabulary, checks: Collection[str]) -> Table:
@@ -21,7 +22,7 @@ def read_design(path: Path, vocabulary: Vocabulary, checks: Collection[str]) -> 
     gold = {check.casefold() for check in checks}
     for column, title in enumerate(design.header):
         stem = fold(bare(title)).rstrip("0123456789")
-        is_item = stem in map(fold, USUAL_NAMES["item"])
+        is_item = stem in map(fold, EXPORT_NAMES["item"])
         for at, row in enumerate(design.rows if is_item or stem == "source" else ()):
             cell = row[column]
             known = vocabulary.response(cell)[0] if is_item else vocabulary.source(cell)
@@ -43,7 +44,7 @@ def with_design(sheet: Sheet, rows: Sequence[int], design: Table) -> Sheet:
 
 def _keyed(sheet: Sheet, design: Table, column: int) -> Sheet:
     """Each row of the design is a question, known by its name or by a code in its heading."""
-    item, source = design.require(USUAL_NAMES["item"]), design.find(USUAL_NAMES["source"])
+    item, source = design.require(EXPORT_NAMES["item"]), design.find(EXPORT_NAMES["source"])
     shown: dict[str, str] = {}
     for at, row in enumerate(design.rows):
         text = " ".join(f"[{row[place]}]" for place in (item, source) if place is not None)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.evaluation import questionnaire
 from empathykit.evaluation.importing.layout.columns import Column, called, families
-from empathykit.evaluation.importing.layout.scales import spelling
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary
 from empathykit.evaluation.importing.participants import PersonWork
 from empathykit.io.tables import Table, whole_number
+from empathykit.io.tables.cells import spelling
 from empathykit.study.settings import IMPORT, require_name
 from empathykit.study.settings.importing import Import
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from empathykit.errors import EmpathyKitError
-from empathykit.evaluation.importing.layout.columns import USUAL_NAMES
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary
 from empathykit.evaluation.importing.platforms import (
     label_studio,
@@ -21,6 +20,7 @@ from empathykit.evaluation.importing.sheet import Sheet, table_of, text_of
 from empathykit.io import files
 from empathykit.io.archives import Part, parts_of
 from empathykit.io.tables import Table, fold, parse_table
+from empathykit.io.tables.roles import EXPORT_NAMES
 from empathykit.study.settings.importing import Import
 from empathykit.study.store.submissions import PROLIFIC
 
@@ -41,8 +41,8 @@ def parts_in(path: Path) -> list[Part]:
 
 
 def sheets_in(parts: list[Part], options: Import, vocabulary: Vocabulary) -> Iterator[Sheet]:
-    expected = [name for names in USUAL_NAMES.values() for name in names]
-    expected += [name for role in USUAL_NAMES for name in options.columns.of(role)]
+    expected = [name for names in EXPORT_NAMES.values() for name in names]
+    expected += [name for role in EXPORT_NAMES for name in options.columns.of(role)]
     rubric = vocabulary.scales.rubric
     expected += [] if rubric.plain else ["dimension", *rubric.scales]
     for name, data in parts:

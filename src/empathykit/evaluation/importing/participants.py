@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.importing.versions import Key
 from empathykit.io.tables import Table
+from empathykit.io.tables.cells import is_missing_name
 from empathykit.study.store.pseudonyms import PROLIFIC_ID, clean_id
 
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
-_NO_ID = {"NA", "N/A", "n/a", "#N/A", "NaN", "nan"}  # as R, Excel, pandas and people write it
 # Typed or pasted with something else, as in `ID: 5f3c...`. A number beside it may mean something.
 _AMID_WORDS = re.compile(rf"\D*?\b({PROLIFIC_ID.pattern})\b\D*", re.IGNORECASE)
 
@@ -41,4 +41,4 @@ def participant_in(table: Table, row: int, column: int) -> str:
             "Nothing was imported."
         )
     typed = _AMID_WORDS.fullmatch(cell)
-    return "" if cell in _NO_ID else clean_id(typed[1] if typed else cell)
+    return "" if is_missing_name(cell) else clean_id(typed[1] if typed else cell)

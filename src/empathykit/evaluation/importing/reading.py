@@ -14,7 +14,6 @@ from empathykit.evaluation.importing.extras import Checks, Questionnaire
 from empathykit.evaluation.importing.layout.columns import Column, describe, matches
 from empathykit.evaluation.importing.layout.dimensions import lay_out_rubric
 from empathykit.evaluation.importing.layout.repeats import require_one_question
-from empathykit.evaluation.importing.layout.scales import spelling
 from empathykit.evaluation.importing.layout.slots import lay_out, lay_out_coded
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary
 from empathykit.evaluation.importing.opening import parts_in, sheets_in
@@ -28,9 +27,10 @@ from empathykit.evaluation.importing.request import (
     numbered_in_order,
 )
 from empathykit.evaluation.importing.rows import SET_ASIDE, RowReader, SheetRatings
-from empathykit.evaluation.importing.sheet import FALSE, Sheet, widened
+from empathykit.evaluation.importing.sheet import Sheet, widened
 from empathykit.evaluation.importing.versions import Key, responses_seen
 from empathykit.io.tables import Table
+from empathykit.io.tables.cells import FALSE, spelling
 from empathykit.progress import counted
 from empathykit.study.records import Response
 from empathykit.study.settings import IMPORT, Settings, require_name

@@ -15,6 +15,7 @@ from empathykit.evaluation.importing.participants import PersonWork, participant
 from empathykit.evaluation.importing.sheet import SEVERAL, Sheet, Work, seconds_in
 from empathykit.evaluation.importing.versions import Key
 from empathykit.io.tables import whole_number
+from empathykit.io.tables.columns import lacks_id
 from empathykit.study.records import digest
 from empathykit.study.settings import IMPORT
 from empathykit.study.store.pseudonyms import clean_id
@@ -226,7 +227,7 @@ class RowReader:
     def _unknown(self, row: int, column: int, what: str, names: list[str]) -> EmpathyKitError:
         cell = self._table.rows[row][column]
         if not cell:
-            return self._error(row, column, "the cell is empty. Fill it in, or remove the row.")
+            return self._error(row, column, lacks_id(cell))
         table = "[attention] if it is a check" if what == "an item" else "[sources] if it is a code"
         return self._error(
             row,
@@ -245,8 +246,7 @@ class RowReader:
 
     def _no_rater(self, row: int, slot: Slot) -> EmpathyKitError:
         column = int(slot.raters[0])
-        state = "holds no id" if self._table.rows[row][column] else "is empty"
-        return self._error(row, column, f"the cell {state}. Fill it in, or remove the row.")
+        return self._error(row, column, lacks_id(self._table.rows[row][column]))
 
     def _error(self, row: int, column: int, problem: str) -> EmpathyKitError:
         return EmpathyKitError(f"{self._table.place(row, column)}: {problem} Nothing was imported.")

@@ -1,19 +1,15 @@
 """The one shape that every platform's export is brought into."""
 
 import json
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from empathykit.errors import EmpathyKitError
 from empathykit.io.tables import Table, fold, tidy
+from empathykit.io.tables.cells import DECIMAL_MARKS, FALSE, number
 
 MAX_CELLS = 50_000_000
-
-# Excel writes these in the language that it runs in.
-TRUE = {"true", "1", "1.0", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "yes"}
-FALSE = {"false", "0", "0.0", "falsch", "faux", "falso", "onwaar", "no"}
 
 SEVERAL = " + "  # between the answers to a question that should have had one
 
@@ -61,12 +57,8 @@ def cells_of(table: Table, *names: str) -> list[str]:
 
 def seconds_in(cell: str, per_second: int = 1) -> float | None:
     """A duration however a spreadsheet wrote it: 1234.5, 1234,5, 1,234.50 or 1.2345E+03."""
-    text = re.sub(r"[\s']", "", cell)
-    if "," in text and "." in text:
-        text = text.replace(min(",.", key=text.rindex), "")
-    if re.fullmatch(r"\d{1,12}([.,]\d+)?([eE][+-]?\d\d?)?", text):
-        return float(text.replace(",", ".")) / per_second
-    return None
+    readings = (number(cell, mark) for mark in (None, *DECIMAL_MARKS))
+    return next((n / per_second for n in readings if n is not None and 0 <= n < 1e12), None)
 
 
 def text_of(value: object) -> str:

@@ -5,6 +5,7 @@ two ways, the reader stops and says where.
 """
 
 import re
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,35 +14,26 @@ import pandas as pd
 
 from empathykit.errors import EmpathyKitError
 from empathykit.io.tables import Table, read_table
+from empathykit.io.tables.cells import (
+    DECIMAL_MARKS,
+    could_be_thousands,
+    is_missing,
+    is_missing_name,
+    number,
+    plain_id,
+)
+from empathykit.io.tables.columns import first_spelling
 from empathykit.stats.formula.expressions import Expression
 from empathykit.stats.formula.syntax import parse
 
-_MISSING = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "\\N"}
-# Among numbers these are missing too; among labels they may be labels.
-_NO_NUMBER = {"na", "n/a", "n.a.", "nan", "null", "none", "missing", ".", "-", "--", "?"}
-_NO_NUMBER |= {"\N{EN DASH}", "\N{EM DASH}"}
-_NUMBER = r"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{0} ']\d{{3}})+)(?:{1}\d*)?|{1}\d+)(?:[eE][+-]?\d+)?"
-_MARKS = {
-    "point": re.compile(_NUMBER.format(",", r"\."), re.ASCII),
-    "comma": re.compile(_NUMBER.format(".", ","), re.ASCII),
-}
-_PLAIN = str.maketrans(
-    {
-        "\N{MINUS SIGN}": "-",
-        "\N{EN DASH}": "-",
-        "\N{NO-BREAK SPACE}": " ",
-        "\N{NARROW NO-BREAK SPACE}": " ",
-        "\N{RIGHT SINGLE QUOTATION MARK}": "'",
-    }
-)
-_WITH_UNIT = re.compile(r"[-+(]?[$€£]? ?-?[\d.,]+ ?[%$€£)]?")
+_WITH_UNIT = re.compile(r"[-+(\N{MINUS SIGN}]?[$€£]?\s?-?[\d.,]+\s?[%$€£)]?")
 
 
 def read_frame(
     path: Path, formula: str, factors: list[str], decimal: str | None, labelled: bool
 ) -> pd.DataFrame:
     """`factors` are further columns of labels. A `labelled` outcome has a declared order."""
-    if decimal not in (None, *_MARKS):
+    if decimal not in (None, *DECIMAL_MARKS):
         raise EmpathyKitError(f"--decimal is point or comma, not '{decimal}'.")
     parsed = parse(formula)
     terms = [*parsed.fixed, *(term for bar in parsed.bars for term in bar.terms)]
@@ -58,11 +50,14 @@ def read_frame(
     for name in wanted:
         position = _position(table, name)
         cells = [row[position] for row in table.rows]
-        meaning: dict[str, Any] = {cell: cell for cell in cells if cell not in _MISSING}
+        # As in R, case tells levels apart. The fit points out those that look alike.
+        spell = first_spelling(plain_id)
+        names = {cell: spell(cell) for cell in dict.fromkeys(cells) if not is_missing_name(cell)}
+        meaning: Mapping[str, object] = names
         if name in values:
-            meaning = _values(table, position, meaning, decimal) or meaning
-        elif name in labels and all(re.fullmatch(r"0|-?[1-9]\d{0,14}", c) for c in meaning):
-            meaning = {cell: int(cell) for cell in meaning}
+            meaning = _values(table, position, names, decimal, name in outcome.columns) or names
+        elif name in labels and all(re.fullmatch(r"0|-?[1-9]\d{0,14}", n) for n in names.values()):
+            meaning = {cell: int(spelt) for cell, spelt in names.items()}
         columns[name] = pd.Series([meaning.get(cell, np.nan) for cell in cells])
     # The other columns are there by name only, so that a baseline may mention one.
     return pd.DataFrame(dict.fromkeys(table.header, np.nan) | columns)
@@ -75,8 +70,8 @@ def _position(table: Table, name: str) -> int:
 
 
 def _values(
-    table: Table, position: int, cells: dict[str, Any], decimal: str | None
-) -> dict[str, Any] | None:
+    table: Table, position: int, cells: Collection[str], decimal: str | None, is_outcome: bool
+) -> Mapping[str, object] | None:
     """What each cell means, if the column holds numbers or truth values."""
 
     def refuse(cell: str, problem: str) -> EmpathyKitError:
@@ -85,35 +80,23 @@ def _values(
 
     if all(cell.casefold() in ("true", "false") for cell in cells):
         return {cell: cell.casefold() == "true" for cell in cells}
-    plain = {c: c.translate(_PLAIN) for c in cells if c.casefold() not in _NO_NUMBER}
-    misfits = {
-        mark: [cell for cell, text in plain.items() if not pattern.fullmatch(text)]
-        for mark, pattern in _MARKS.items()
-    }
+    # Python writes None for a gap, but in the outcome it may be the scale's lowest point.
+    filled = [c for c in cells if not is_missing(c) and (is_outcome or c.casefold() != "none")]
+    readings = {mark: {cell: number(cell, mark) for cell in filled} for mark in DECIMAL_MARKS}
+    misfits = {mark: [c for c in filled if readings[mark][c] is None] for mark in DECIMAL_MARKS}
     words = set(misfits["point"]) & set(misfits["comma"])
     as_labels = f"or write factor({table.header[position]}) if the column holds labels."
-    if len(plain) > 5 and words and all(_WITH_UNIT.fullmatch(plain[word]) for word in words):
+    if len(filled) > 5 and words and all(map(_WITH_UNIT.fullmatch, words)):
         raise refuse(min(words), f"is not a plain number. Remove the units, {as_labels}")
-    column = [row[position] for row in table.rows if row[position] in plain]
+    column = [row[position] for row in table.rows if row[position] in readings["point"]]
     if sum(cell in words for cell in column) >= len(column) / 2:
         return None
-    marks = [decimal] if decimal else sorted(_MARKS, key=lambda mark: len(misfits[mark]))
-    if misfits[marks[0]]:
+    mark = decimal or min(DECIMAL_MARKS, key=lambda mark: len(misfits[mark]))
+    if misfits[mark]:
         problem = "is not a number like the rest of its column. Correct it, leave it empty"
-        raise refuse(misfits[marks[0]][0], f"{problem}, {as_labels}")
-    readings = [
-        {cell: _number(text, mark) for cell, text in plain.items()}
-        for mark in marks
-        if not misfits[mark]
-    ]
-    doubtful = [cell for cell in plain if readings[0][cell] != readings[-1][cell]]
-    # 1.234 is a decimal unless semicolons suggest a country where it may be a thousand.
-    if doubtful and ("," in doubtful[0] or table.delimiter == ";"):
-        either = " or ".join(f"{reading[doubtful[0]]:g}" for reading in readings)
+        raise refuse(misfits[mark][0], f"{problem}, {as_labels}")
+    is_open = not decimal and not any(misfits.values())
+    if is_open and (doubtful := [c for c in filled if could_be_thousands(c, table.delimiter)]):
+        either = " or ".join(f"{reading[doubtful[0]]:g}" for reading in readings.values())
         raise refuse(doubtful[0], f"could be {either}. Add --decimal point or --decimal comma.")
-    return readings[0]
-
-
-def _number(text: str, mark: str) -> float:
-    grouping = "," if mark == "point" else "."
-    return float(re.sub(f"[{grouping} ']", "", text).replace(",", "."))
+    return readings[mark]

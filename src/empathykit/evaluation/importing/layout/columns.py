@@ -10,27 +10,8 @@ from empathykit.errors import EmpathyKitError, listing, nearest
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary, segments
 from empathykit.evaluation.importing.sheet import Sheet
 from empathykit.io.tables import fold
+from empathykit.io.tables.roles import EXPORT_NAMES
 from empathykit.study.settings import IMPORT
-
-# Where two are present, the earlier one is taken.
-USUAL_NAMES = {
-    "rater": (
-        *("rater", "rater_id", "participant_id", "prolific_pid", "prolific_id", "participant"),
-        *("worker_id", "worker", "annotator", "annotator_id", "subject_id", "subject", "pid"),
-        *("user_id", "respondent_id", "respondent"),
-    ),
-    "item": (
-        "item",
-        "item_id",
-        "dialog_id",
-        "dialogue_id",
-        "conv_id",
-        "instance_id",
-        "conversation_id",
-    ),
-    "source": ("source", "arm", "condition", "model"),
-    "rating": ("rating", "label", "score", "answer"),
-}
 
 _SAMPLE = 400  # cells that inference looks at; reading checks them all
 
@@ -106,7 +87,7 @@ def families(columns: Iterable[Column]) -> list[list[Column]]:
 
 def usual(role: str, column: Column) -> int | None:
     """How usual a name the column has for the role; lower is more so."""
-    names = [fold(name) for name in USUAL_NAMES[role]]
+    names = [fold(name) for name in EXPORT_NAMES[role]]
     return names.index(column.stem) if column.stem in names else None
 
 

@@ -3,23 +3,16 @@
 import re
 from collections.abc import Callable, Mapping
 from functools import cache
-from unicodedata import normalize
 
 from empathykit.errors import EmpathyKitError
-from empathykit.io.tables import fold, unguarded, whole_number
+from empathykit.io.tables import fold
+from empathykit.io.tables.cells import spelling
 from empathykit.study.settings import require_name
 from empathykit.study.settings.rubric import Dimension, Rubric
 
 # These number the choices by themselves, from 0 or in the order in which they were typed.
 _OWN_NUMBERS = ("Qualtrics", "jsPsych")
 _NUMBERED = ("{0} {1}", "{0}. {1}", "{0}: {1}", "{0} - {1}", "{0} = {1}", "{0} ({1})", "{1} ({0})")
-
-
-def spelling(cell: str) -> str:
-    """A value without the differences that people and spreadsheets do not mean."""
-    cell = normalize("NFKC", cell)  # full-width letters, from an East Asian keyboard
-    number = whole_number(cell)
-    return " ".join(unguarded(cell).split()).casefold() if number is None else str(number)
 
 
 class Scales:

@@ -4,8 +4,9 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from empathykit.evaluation.importing.layout.scales import Scales, spelling
+from empathykit.evaluation.importing.layout.scales import Scales
 from empathykit.io.tables import unguarded, whole_number
+from empathykit.io.tables.cells import is_missing, spelling
 from empathykit.study.settings import require_name
 from empathykit.study.settings.importing import Import
 from empathykit.study.settings.rubric import Rubric
@@ -49,14 +50,14 @@ class Vocabulary:
             problem = f"The code {code} is declared to mean '{source}', which is not a source."
             self._sources[spelling(code)] = require_name(source, self.sources, problem)
 
-        self._missing = {"", *map(spelling, options.missing)}
+        self._missing = set(map(spelling, options.missing))
 
         self.coded: dict[str, tuple[str, str]] = {}  # a pack's code -> its item and source
 
         # A file repeats the same few values a great many times.
         self.rating = cache(self.scales.on_any)
         self.source = cache(lambda cell: self._sources.get(spelling(cell)))
-        self.is_blank = cache(lambda cell: spelling(cell) in self._missing)
+        self.is_blank = cache(self._is_blank)
         self.response = cache(self._response)
 
     def learn(self, coded: dict[str, tuple[str, str]]) -> None:
@@ -66,6 +67,10 @@ class Vocabulary:
     def is_word(self, text: str) -> bool:
         """Whether it is one of the labels, as opposed to a number that stands for one."""
         return self.rating(text) is not None and whole_number(text) is None
+
+    def _is_blank(self, cell: str) -> bool:
+        """A label or code, such as `-` below `+`, is a rating however it looks."""
+        return spelling(cell) in self._missing or (is_missing(cell) and self.rating(cell) is None)
 
     def _item(self, cell: str) -> str | None:
         return self._items.get(unguarded(cell).casefold()) or self._items.get(spelling(cell))

@@ -7,7 +7,6 @@ from typing import Any
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.importing.sheet import (
     SEVERAL,
-    TRUE,
     Sheet,
     Work,
     cells_of,
@@ -19,6 +18,7 @@ from empathykit.evaluation.importing.sheet import (
     text_of,
 )
 from empathykit.io.tables import Table
+from empathykit.io.tables.cells import TRUE
 
 _OWN = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time", "was_cancelled")
 

@@ -8,8 +8,6 @@ from dataclasses import replace
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary
 from empathykit.evaluation.importing.sheet import (
-    FALSE,
-    TRUE,
     Sheet,
     Work,
     cells_of,
@@ -23,6 +21,7 @@ from empathykit.evaluation.importing.sheet import (
     widened,
 )
 from empathykit.io.tables import Table
+from empathykit.io.tables.cells import FALSE, TRUE
 from empathykit.study.store.submissions import MTURK
 
 HEADINGS = ("HITId", "AssignmentId", "WorkerId", "AssignmentStatus")

@@ -5,7 +5,6 @@ from typing import Any
 
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.importing.sheet import (
-    FALSE,
     SEVERAL,
     Sheet,
     collapsed,
@@ -15,6 +14,7 @@ from empathykit.evaluation.importing.sheet import (
     text_of,
 )
 from empathykit.io.tables import Table
+from empathykit.io.tables.cells import FALSE
 
 _STATE = "instance_id_to_label_to_value"
 _VERSION_1 = "label_annotations"

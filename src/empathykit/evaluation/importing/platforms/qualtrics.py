@@ -8,8 +8,6 @@ from datetime import datetime
 
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.importing.sheet import (
-    FALSE,
-    TRUE,
     Sheet,
     Work,
     cells_of,
@@ -20,6 +18,7 @@ from empathykit.evaluation.importing.sheet import (
     unknown_status,
 )
 from empathykit.io.tables import Table, fold, whole_number
+from empathykit.io.tables.cells import FALSE, TRUE
 
 _LEGACY = (
     *("ResponseID", "ResponseSet", "Name", "ExternalDataReference", "EmailAddress"),

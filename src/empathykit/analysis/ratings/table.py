@@ -1,0 +1,59 @@
+"""The ratings table that every analysis starts from."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+MOST_LABELS = 21
+
+REQUIRED = ("rater", "item", "source", "rating")
+FLAGS = ("refusal", "truncated", "excluded")
+NUMBERS = ("words", "teq")
+DIRECTION = "higher_is_better"
+_ABOUT = ("rater_kind", "source_kind", "emotion", "valence", "dimension", "simulated")
+OPTIONAL = (*_ABOUT, *NUMBERS, *FLAGS, DIRECTION)
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """`frame` has the columns of the ratings table, of which the optional ones may be absent."""
+
+    frame: pd.DataFrame
+    labels: dict[int, str]  # lowest first
+    sources: list[str]  # in the order in which to show them
+    simulated: bool
+    notes: list[str]
+    texts: dict[tuple[str, str], str] = field(default_factory=dict)  # by item and source
+    prompts: dict[str, str] = field(default_factory=dict)  # by item
+    dimension: str | None = None  # unless it is the plain question of a study with no rubric
+    question: str = ""
+    higher_is_better: bool = True
+    example_items: frozenset[str] = frozenset()  # agreement is measured without these
+
+    def as_merit(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """These rows, on a scale that is turned round if a high rating marks a fault."""
+        if self.higher_is_better:
+            return frame
+        return frame.assign(rating=min(self.labels) + max(self.labels) - frame["rating"])
+
+    @property
+    def knows_refusals(self) -> bool:
+        return bool(self.frame.reindex(columns=["refusal", "truncated"]).notna().any(axis=None))
+
+    @property
+    def judges(self) -> list[str]:
+        return sorted(self.frame.loc[self.frame["rater_kind"] == "llm", "rater"].unique())
+
+    def in_order(self, with_excluded: bool = False) -> pd.DataFrame:
+        """Every column, in an order of rows that does not depend on when each rating arrived."""
+        frame = self.frame.reindex(columns=[*REQUIRED, *OPTIONAL])
+        frame = frame.astype(dict.fromkeys(NUMBERS, float))
+        frame = frame.assign(**{flag: frame[flag].isin([True]) for flag in FLAGS})
+        frame[DIRECTION] = None if self.higher_is_better else False
+        # What one row says of a response holds for everyone's rating of it.
+        known = frame.groupby(["item", "source"])[["words", "refusal", "truncated"]].transform(
+            "max"
+        )
+        frame = frame.assign(**{name: known[name] for name in known.columns})
+        frame = frame if with_excluded else frame[~frame["excluded"]]
+        return frame.sort_values(["source", "item", "rating", "rater"], ignore_index=True)

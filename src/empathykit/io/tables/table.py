@@ -1,0 +1,79 @@
+"""A table in which every cell is text, so that an id such as `12e3` or a label `None` survives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from empathykit.errors import EmpathyKitError, listing, nearest
+from empathykit.io.tables.cells import fold, tidy
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Table:
+    """A header and rows of the same width. `lines` says where in the file each row starts."""
+
+    name: str
+    header: list[str]
+    rows: list[list[str]]
+    lines: list[int]
+    delimiter: str | None  # None for a workbook
+    places: list[str] | None = None  # in a file without lines, what each row is called
+
+    @staticmethod
+    def of_frame(frame: "pd.DataFrame") -> "Table":
+        """A data frame as if it had been saved. A named index is a column too."""
+        if levels := [name for name in frame.index.names if name and name not in frame.columns]:
+            frame = frame.reset_index(levels)
+        values = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
+        rows = [[tidy(str(value)) for value in row] for row in values]
+        header = [tidy(str(title)) for title in frame.columns]
+        return Table("The table", header, rows, list(range(1, len(rows) + 1)), None)
+
+    def only(self, rows: Sequence[int]) -> "Table":
+        """These rows, which still know their places."""
+        return replace(
+            self,
+            rows=[self.rows[at] for at in rows],
+            lines=self.lines and [self.lines[at] for at in rows],
+            places=self.places and [self.places[at] for at in rows],
+        )
+
+    def place(self, row: int, column: int | None = None) -> str:
+        unit = "line" if self.delimiter else "row"
+        where = f"{self.name}, {self.places[row] if self.places else f'{unit} {self.lines[row]}'}"
+        return where if column is None else f"{where}, column '{self.header[column]}'"
+
+    def find(self, names: Sequence[str]) -> int | None:
+        """The position of the first of `names` that heads a column."""
+        folded = [fold(title) for title in self.header]
+        for name in names:
+            count = folded.count(fold(name))
+            if count > 1:
+                raise EmpathyKitError(
+                    f"{self.name} has {count} columns named '{name}'. Rename all but one."
+                )
+            if count:
+                return folded.index(fold(name))
+        return None
+
+    def require(self, names: Sequence[str], fix: str = "") -> int:
+        position = self.find(names)
+        if position is None:
+            close = nearest(names[0], self.header, cutoff=0.75)
+            raise EmpathyKitError(
+                f"{self.name} has no '{names[0]}' column; its columns are {listing(self.header)}. "
+                + (f"Is '{close}' meant? " if close else "")
+                + (fix or f"Name one of them '{names[0]}'.")
+            )
+        return position
+
+    def filled(self, row: int, column: int) -> str:
+        """A cell that may not be empty."""
+        if cell := self.rows[row][column]:
+            return cell
+        raise EmpathyKitError(
+            f"{self.place(row, column)}: the cell is empty. Fill it in, or remove the row."
+        )
