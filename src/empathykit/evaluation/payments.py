@@ -50,17 +50,17 @@ def write_payments(settings: Settings, store: Store, bonus: str | float | None) 
                 "serve` or `empathykit import FILE` first."
             )
         pseudonyms = Pseudonyms(store, contents)
-        ledger = _PaymentList(People(settings, contents), pseudonyms)
+        owed = _PaymentList(People(settings, contents), pseudonyms)
         lists = {
-            "prolific-approve.txt": ([], [[name] for name in ledger.to_approve]),
-            "prolific-bonus.csv": ([], [[name, amount] for name in ledger.earners if amount]),
+            "prolific-approve.txt": ([], [[name] for name in owed.to_approve]),
+            "prolific-bonus.csv": ([], [[name, amount] for name in owed.earners if amount]),
             "mturk-review.csv": (
                 ["HITId", "AssignmentId", "WorkerId", "Approve", "Reject"],
-                [[*ids, "x", ""] for ids in ledger.assignments_to_approve],
+                [[*ids, "x", ""] for ids in owed.assignments_to_approve],
             ),
             "mturk-bonus.csv": (
                 ["WorkerId", "AssignmentId", "BonusAmount", "Reason"],
-                [[*ids, amount, _BONUS_REASON] for ids in ledger.workers.items() if amount],
+                [[*ids, amount, _BONUS_REASON] for ids in owed.workers.items() if amount],
             ),
         }
         written = {}
@@ -72,7 +72,7 @@ def write_payments(settings: Settings, store: Store, bonus: str | float | None) 
                 written[path] = len(rows)
             else:  # an old list would pay the wrong people
                 path.unlink(missing_ok=True)
-    return Payments(written, ledger.paid_idle, ledger.waiting_idle, ledger.unpaid)
+    return Payments(written, owed.paid_idle, owed.waiting_idle, owed.unpaid)
 
 
 def _amount(text: str) -> str:

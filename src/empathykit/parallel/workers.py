@@ -72,7 +72,10 @@ class Workers:
         """For each job, its runs from 0 in order. Those in its checkpoint are not made again."""
         done = [checkpoint.read() for _, checkpoint in jobs]
         missing = [
-            (at, run) for at, own in enumerate(done) for run in range(runs) if run not in own
+            (at, run)
+            for at, finished in enumerate(done)
+            for run in range(runs)
+            if run not in finished
         ]
         if missing:
             kept = len(jobs) * runs - len(missing)
@@ -84,7 +87,7 @@ class Workers:
                     jobs[at][1].add(run, result)
                     done[at][run] = result
                     advance(1)
-        return [[own[run] for run in range(runs)] for own in done]
+        return [[finished[run] for run in range(runs)] for finished in done]
 
     def _results(self, tasks: Sequence[Callable[[], T]]) -> Iterator[tuple[int, T]]:
         """With their places, as they finish. Work stays here until it proves to be long."""

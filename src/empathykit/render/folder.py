@@ -33,8 +33,8 @@ def write(
     tasks = {block.name: partial(saved, block.draw) for block in blocks if isinstance(block, Image)}
     figures = dict(zip(tasks, run_all("Drawing figures", list(tasks.values()), share), strict=True))
     made: dict[str, str | bytes] = {
-        f"figures/{name}.{kind}": own[kind]
-        for name, own in figures.items()
+        f"figures/{name}.{kind}": formats[kind]
+        for name, formats in figures.items()
         for kind in ("png", "pdf")
     }
     section = subject = ""

@@ -46,7 +46,7 @@ class Labelling:
         self.root = store.folder.parent
         journals = LabelStore(store)
         standing = {None, *(batch.id for batch in contents.imports)}
-        refused = {own.rater for own in contents.submissions.values() if own.consent_withdrawn}
+        refused = {each.rater for each in contents.submissions.values() if each.consent_withdrawn}
         self.records = settled(
             r for r in journals.labels.read() if r.batch in standing and r.source not in refused
         )
@@ -63,7 +63,9 @@ class Labelling:
         # As with judges, the version that counts is the last one run that has a result.
         fruitful = {record.recipe for record in self.records if not record.failure}
         self.versions: dict[tuple[str, str], Annotator] = {
-            (own.name, own.dimension): own for own in self.log if own.id in fruitful
+            (version.name, version.dimension): version
+            for version in self.log
+            if version.id in fruitful
         }
         self.panels = self.panels_of(self.records)
 
@@ -77,8 +79,10 @@ class Labelling:
         for (dimension, is_person, name, query), records in groups.items():
             given = [r for r in records if not r.failure]
             if votes := [Vote(r.applicable, r.cues, probability=r.probability) for r in given]:
-                own = panels[dimension].people if is_person else panels[dimension].models
-                own.setdefault(name, {})[query] = majority(votes, max(r.passes for r in records))
+                annotators = panels[dimension].people if is_person else panels[dimension].models
+                annotators.setdefault(name, {})[query] = majority(
+                    votes, max(r.passes for r in records)
+                )
         return panels
 
     def require_queries(self) -> list[Query]:

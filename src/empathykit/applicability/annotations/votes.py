@@ -40,8 +40,8 @@ def majority(votes: Sequence[Vote], asked: int = 0) -> Vote:
 def consensus(people: Sequence[Votes]) -> Votes:
     """The majority of those who labelled each query. Two people must agree."""
     given: dict[str, list[Vote]] = {}
-    for own in people:
-        for query, vote in own.items():
+    for person in people:
+        for query, vote in person.items():
             given.setdefault(query, []).append(vote)
     return {query: majority(votes) for query, votes in given.items()}
 

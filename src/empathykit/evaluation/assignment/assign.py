@@ -48,19 +48,18 @@ class Assignment:
     def __str__(self) -> str:
         crowd, total = self._crowd, sum(self.lists.values())
         arms = listing(f"{source} {count:,}" for source, count in self.lists.items())
-        return "\n".join(
-            [
-                f"{total:,} lists, {self.new:,} of them new, over {self.dialogues:,} dialogues: "
-                f"{arms}.",
-                f"Participants needed: {self.participants:,}. Each rates one source.",
-                f"Cost: {crowd.money(self.cost)}, at {crowd.money(crowd.pay)} each for "
-                f"{crowd.minutes:g} minutes, plus a {crowd.platform_fee:.1%} platform fee.",
-                f"A second person rates {self.overlap:.0%} of the responses. More overlap buys "
-                f"power for the self-favoring test: raise `overlap` in {DESIGN}, and assign again.",
-                *["Without overlap, people's agreement cannot be measured."] * (not self.overlap),
-                *self.notes,
-            ]
-        )
+        lines = [
+            f"{total:,} lists, {self.new:,} of them new, over {self.dialogues:,} dialogues: "
+            f"{arms}.",
+            f"Participants needed: {self.participants:,}. Each rates one source.",
+            f"Cost: {crowd.money(self.cost)}, at {crowd.money(crowd.pay)} each for "
+            f"{crowd.minutes:g} minutes, plus a {crowd.platform_fee:.1%} platform fee.",
+            f"A second person rates {self.overlap:.0%} of the responses. More overlap buys "
+            f"power for the self-favoring test: raise `overlap` in {DESIGN}, and assign again.",
+        ]
+        if not self.overlap:
+            lines.append("Without overlap, people's agreement cannot be measured.")
+        return "\n".join(lines + self.notes)
 
 
 def assign(settings: Settings, store: Store, dry_run: bool) -> Assignment:
@@ -119,11 +118,11 @@ def _new_blocks(settings: Settings, contents: Contents, blocks: Blocks) -> Block
     sizes = Counter(source for _, source in contents.responses)
     most = max((size for source, size in sizes.items() if source != HUMAN), default=0)
     sources = [source for source, size in sizes.items() if size >= _NEARLY_ALL * most]
-    dealt = Counter(item for dialogues in blocks.values() for item in dialogues)
+    placed = Counter(item for dialogues in blocks.values() for item in dialogues)
     strata = {
         item.id: (valence.get(item.emotion or "") or "", item.emotion or "")
         for item in contents.items.values()
-        if dealt[item.id] or all((item.id, source) in contents.responses for source in sources)
+        if placed[item.id] or all((item.id, source) in contents.responses for source in sources)
     }
     if contents.has_conversations and not strata:
         raise EmpathyKitError(
@@ -145,7 +144,7 @@ def _new_blocks(settings: Settings, contents: Contents, blocks: Blocks) -> Block
             f"`overlap` in {DESIGN}, or use fewer prompts."
         )
     seed = f"{settings.design.seed} {len(blocks)}"
-    new = deal(strata, dealt, crowd.responses_per_rater, crowd.overlap, seed)
+    new = deal(strata, placed, crowd.responses_per_rater, crowd.overlap, seed)
     return {digest(seed, at, block): tuple(block) for at, block in enumerate(new)}
 
 
@@ -223,9 +222,9 @@ def _cautions(
 ) -> Iterator[str]:
     if repeats:
         yield f"Note: {repeats:,} new lists repeat those of participants who are left out."
-    dealt = {item for each in lists for item in each.dialogues}
+    placed = {item for each in lists for item in each.dialogues}
     stage = "items" if contents.has_conversations else "generate"
-    if count := len(contents.items) - len(dealt):
+    if count := len(contents.items) - len(placed):
         yield (
             f"Note: {count:,} prompts are in no list, since some source has no response to them. "
             f"After `empathykit {stage}`, assign again to add them."
@@ -240,7 +239,7 @@ def _cautions(
             "assign again before you recruit, so that the arms are randomised together."
         )
     for source in shown:
-        if count := len(dealt) - shown[source]:
+        if count := len(placed) - shown[source]:
             yield (
                 f"Note: the lists of {source} lack {count:,} of the dialogues: it had failed on "
                 "them, or has not finished generating."

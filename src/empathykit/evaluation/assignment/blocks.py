@@ -1,4 +1,4 @@
-"""Deals dialogues into blocks of one size, with emotions and valence spread evenly over them."""
+"""Puts dialogues into blocks of one size, with emotions and valence spread evenly over them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -9,28 +9,28 @@ Stratum = tuple[str, str]  # valence and emotion
 
 
 def deal(
-    strata: Mapping[str, Stratum], dealt: Counter[str], size: int, overlap: float, seed: str
+    strata: Mapping[str, Stratum], placed: Counter[str], size: int, overlap: float, seed: str
 ) -> list[list[str]]:
     """The blocks to add, so that every dialogue is in one and a share `overlap` is in another.
 
-    `dealt` counts each dialogue's places in the blocks that exist. The last places are filled with
+    `placed` counts each dialogue's places in the blocks that exist. The last places are filled with
     further repeats, so that no block is short. Among the new blocks, the counts of a valence, and
     those of an emotion, differ by at most one, and no block has a dialogue twice.
     """
     random = Random(seed)
     size = min(size, len(strata))
-    places = Counter(item for item in sorted(strata) if not dealt[item])
-    wanted = round(len(strata) * (1 + overlap)) - sum(dealt[item] for item in strata)
+    places = Counter(item for item in sorted(strata) if not placed[item])
+    wanted = round(len(strata) * (1 + overlap)) - sum(placed[item] for item in strata)
     count = ceil(max(wanted, len(places)) / size)
     order = _evenly(strata, random)
     while (spare := count * size - places.total()) > 0:
         possible = [item for item in order if places[item] < count]
-        fewest = min(dealt[item] + places[item] for item in possible)
-        places.update([item for item in possible if dealt[item] + places[item] == fewest][:spare])
+        fewest = min(placed[item] + places[item] for item in possible)
+        places.update([item for item in possible if placed[item] + places[item] == fewest][:spare])
 
-    # Dealt in turn from a sorted pack, any run of cards is spread evenly over the hands.
-    pack = sorted(places.elements(), key=lambda item: (strata[item], item))
-    blocks = [pack[at::count] for at in range(count)]
+    # Each block takes every count-th of a sorted list, so any stratum is spread evenly over them.
+    by_stratum = sorted(places.elements(), key=lambda item: (strata[item], item))
+    blocks = [by_stratum[at::count] for at in range(count)]
     _mix(blocks, strata, random)
     _shuffle(blocks, random)
     return blocks
@@ -56,9 +56,9 @@ def _mix(blocks: list[list[str]], strata: Mapping[str, Stratum], random: Random)
     for at, block in enumerate(blocks):
         for position, item in enumerate(block):
             places[strata[item][0]].append((at, position))
-    for own in places.values():
-        for one, here in own * 8:
-            other, there = own[int(random.random() * len(own))]
+    for same_valence in places.values():
+        for one, here in same_valence * 8:
+            other, there = same_valence[int(random.random() * len(same_valence))]
             mine, theirs = blocks[one][here], blocks[other][there]
             given, taken = strata[mine], strata[theirs]
             is_even = given == taken or (

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.site.guards import HEADERS, read_form
-from empathykit.evaluation.site.pages import Pages, Ticket
+from empathykit.evaluation.site.pages import FormTarget, Pages
 from empathykit.evaluation.site.participants import Participant
 from empathykit.evaluation.site.progress import progress_of
 from empathykit.evaluation.site.session import Refusal, Sessions, usable_id
@@ -84,13 +84,13 @@ class _Routes:
             return self._pages.notice("no_session", 403)
         who = await self._sessions.up_to_date(who)
         # Another's page in this browser, another site, or a page of a retired list has no such key.
-        ticket = Ticket(address, self._sign(f"form {who.rater} {who.list} {who.scale}"))
+        target = FormTarget(address, self._sign(f"form {who.rater} {who.list} {who.scale}"))
         if form is None:
-            return self._pages.screen(who, ticket, {}, {})
-        if not _same(form.get("key", ""), ticket.key):
+            return self._pages.screen(who, target, {}, {})
+        if not _same(form.get("key", ""), target.key):
             return self._pages.notice("no_session", 403)
         if problems := await self._sessions.take(who.rater, form):
-            return self._pages.screen(who, ticket, form, problems)
+            return self._pages.screen(who, target, form, problems)
         return _go(address)
 
     async def progress(self, request: Request) -> Response:

@@ -51,8 +51,8 @@ class Offers:
 
     def instead_of(self, code: str, holders: Mapping[str, int], lot: str) -> str:
         """For someone whose list was retired before they rated. Their arm stays, if it can."""
-        if code in self.lists and (own := self.arms.get(self.lists[code].source)):
-            return min(own, key=lambda each: holders.get(each, 0))
+        if code in self.lists and (arm := self.arms.get(self.lists[code].source)):
+            return min(arm, key=lambda each: holders.get(each, 0))
         if self.can_show(code):
             return code
         return self.choose(holders, lot) or next(iter(self.standing), code)

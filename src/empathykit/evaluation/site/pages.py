@@ -13,7 +13,7 @@ from empathykit.evaluation.site.participants import Participant
 from empathykit.evaluation.site.session import Sessions
 
 
-class Ticket(NamedTuple):
+class FormTarget(NamedTuple):
     """What ties a form to its participant."""
 
     address: str
@@ -52,12 +52,16 @@ class Pages:
         return self.page("notice", status, title=notice.title, text=notice.text, asks_id=asks_id)
 
     def screen(
-        self, who: Participant, ticket: Ticket, form: Mapping[str, str], problems: Mapping[str, str]
+        self,
+        who: Participant,
+        target: FormTarget,
+        form: Mapping[str, str],
+        problems: Mapping[str, str],
     ) -> HTMLResponse:
         """Their present step. With `problems`, it is shown again with the answers in `form`."""
         sessions, site = self._sessions, self._sessions.materials.site
         step = sessions.step_of(who)
-        values: dict[str, object] = {"step": step, "ticket": ticket}
+        values: dict[str, object] = {"step": step, "target": target}
         values |= {"form": form, "problems": problems}
         if step.kind == "tutorial":
             values["title"] = site.words.tutorial

@@ -17,9 +17,11 @@ _RUN = re.compile(r"[\w.:-]{6,}")
 
 
 class Scanner:
-    def __init__(self, ids: Mapping[str, str], raters: Iterable[str], own: Iterable[str]) -> None:
-        """`own` are the study's names for items and sources, which may have an id's shape."""
-        self._own = set(own)
+    def __init__(
+        self, ids: Mapping[str, str], raters: Iterable[str], harmless: Iterable[str]
+    ) -> None:
+        """`harmless` are the study's names for items and sources, which may have an id's shape."""
+        self._harmless = set(harmless)
         # An id such as `ann` or `12` cannot be told from an ordinary word or number.
         distinct = (i for i in ids.values() if not i.isalpha() and (len(i) > 7 or not i.isdigit()))
         self._known = dict.fromkeys((name.casefold() for name in distinct), "a participant's id")
@@ -46,7 +48,7 @@ class Scanner:
         )
         for run in dict.fromkeys(_RUN.findall(text)):
             whole = run.strip(".:-")
-            if whole in self._own and whole.casefold() not in self._known:
+            if whole in self._harmless and whole.casefold() not in self._known:
                 continue
             yield from (("an IP address", found) for found in IP_ADDRESS.findall(run))
             for word in dict.fromkeys(

@@ -86,7 +86,7 @@ def write_release(
                 tables[name] = frame.sort_values(list(shared[name].order))
 
         scanner = Scanner(
-            pseudonyms.ids(), people.ratings, own=[*contents.items, *contents.sources]
+            pseudonyms.ids(), people.ratings, harmless=[*contents.items, *contents.sources]
         )
         redacted: Counter[str] = Counter()
         for frame in tables.values():

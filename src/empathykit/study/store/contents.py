@@ -87,15 +87,17 @@ class Contents:
         submissions: Sequence[Submission] = (),
     ) -> "Contents":
         """What the study would hold with these records too."""
-        items, responses, own_ratings, own_raters, recipes, own_batches, own = self._records
+        items, responses, old_ratings, old_raters, recipes, old_batches, old_submissions = (
+            self._records
+        )
         return Contents(
             items,
             responses,
-            [*own_ratings, *ratings],
-            [*own_raters, *raters],
+            [*old_ratings, *ratings],
+            [*old_raters, *raters],
             recipes,
-            [*own_batches, *batches],
-            [*own, *submissions],
+            [*old_batches, *batches],
+            [*old_submissions, *submissions],
         )
 
     @cached_property

@@ -22,7 +22,7 @@ def repeats_of(ratings: Iterable[Rating]) -> dict[Question, list[Rating]]:
     for rating in ratings:
         if rating.recipe and not rating.reverse:
             groups[question_of(rating)].append(rating)
-    return {key: sorted(own, key=lambda r: r.repeat or 0) for key, own in groups.items()}
+    return {key: sorted(repeats, key=lambda r: r.repeat or 0) for key, repeats in groups.items()}
 
 
 def voted(ratings: Iterable[Rating]) -> list[Rating]:

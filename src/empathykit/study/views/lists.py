@@ -71,10 +71,10 @@ def require_standing(
 
 def choice_values(labels: Sequence[str]) -> list[int]:
     """The number that a pack gives each label. A label that is a number must not mean another."""
-    own = [int(label) for label in labels if re.fullmatch(r"-?[0-9]{1,9}", label)]
-    if len(set(own)) == len(labels):
-        return own
-    start = 1 if all(labels[n - 1 : n] == [str(n)] for n in own) else max(own) + 1
+    numbers = [int(label) for label in labels if re.fullmatch(r"-?[0-9]{1,9}", label)]
+    if len(set(numbers)) == len(labels):
+        return numbers
+    start = 1 if all(labels[n - 1 : n] == [str(n)] for n in numbers) else max(numbers) + 1
     return list(range(start, start + len(labels)))
 
 
@@ -84,9 +84,9 @@ def finishers(submissions: Iterable[Submission]) -> Counter[frozenset[str]]:
     for each in submissions:
         if each.status not in ("active", "unfinished", "cancelled"):
             # Label Studio has a submission for each screen; the others, for each list.
-            own = rated[each.rater, "" if each.platform == "Label Studio" else each.id]
-            own.update(split_topic(name)[0] for name in each.given)
-    return Counter(own for _, own in {(key[0], frozenset(rated[key])) for key in rated})
+            responses = rated[each.rater, "" if each.platform == "Label Studio" else each.id]
+            responses.update(split_topic(name)[0] for name in each.given)
+    return Counter(responses for _, responses in {(key[0], frozenset(rated[key])) for key in rated})
 
 
 def unfilled(lists: Iterable[RatingList], submissions: Iterable[Submission]) -> list[RatingList]:
