@@ -21,8 +21,13 @@ from sklearn.svm import LinearSVC
 from statsmodels.stats.proportion import proportion_confint
 
 from empathykit import EmpathyKitError, applicability
-from empathykit.applicability.classifiers import linear, scores
-from empathykit.applicability.classifiers.examples import fingerprint, read_examples, split_of
+from empathykit.applicability.classifiers import linear, scores, training
+from empathykit.applicability.classifiers.examples import (
+    Examples,
+    fingerprint,
+    read_examples,
+    split_of,
+)
 from empathykit.llm.spec import has_local_extra
 
 TRAIN, VALIDATION, TEST = queries(48), queries(12, 100), queries(20, 200)
@@ -34,11 +39,11 @@ def train(tmp_path):
     data = labelled_file(tmp_path / "train.csv", TRAIN)
     held_out = labelled_file(tmp_path / "validation.csv", VALIDATION)
 
-    def training(out="model", **options):
+    def run(out="model", **options):
         options = {"validation": held_out, "out": tmp_path / out} | options
         return applicability.train(data, **options)[0]
 
-    return training
+    return run
 
 
 @pytest.fixture
@@ -177,6 +182,18 @@ def test_scores_and_tests_equal_the_libraries(rows):
         assert test.p_chi_square == pytest.approx(chisquare([wins, losses]).pvalue)
     else:
         assert (test.p_value, test.p_chi_square) == (1, 1)
+
+
+def test_a_later_setting_is_in_a_models_key_only_once_it_is_changed(monkeypatch):
+    def key(**options):
+        examples = Examples.of("queries", TRAIN)
+        return training.TrainingSet(
+            EA, training.Method.of("svm", **options), examples, examples, ""
+        ).key
+
+    before = key()
+    monkeypatch.setitem(training._LINEAR, "added", 1)
+    assert key() == before != key(added=2)
 
 
 def test_the_f1_interval_covers_the_truth():

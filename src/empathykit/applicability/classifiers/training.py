@@ -24,6 +24,8 @@ _TRANSFORMER = {
     "batch_size": 8,
 }
 _LINEAR = {"c": [0.1, 1.0, 10.0]}
+# Any other setting enters a model's key only where it is not at its default.
+_ALWAYS_IN_KEY = ("base", "epochs", "learning_rate", "batch_size", "c", "seed")
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,13 @@ class TrainingSet:
     @property
     def key(self) -> str:
         sets = self.train.texts, self.train.labels, self.validation.texts, self.validation.labels
-        return digest(self.method.kind, self.dimension, self.method.settings, *sets)
+        defaults = _TRANSFORMER | _LINEAR
+        settings = {
+            name: value
+            for name, value in self.method.settings.items()
+            if name in _ALWAYS_IN_KEY or value != defaults[name]
+        }
+        return digest(self.method.kind, self.dimension, settings, *sets)
 
     def check(self, out: Path) -> None:
         self.train.require_both_labels(2)

@@ -1,12 +1,11 @@
-"""What a preregistration commits a study to: each part as a flat table of names and values.
+"""The settings that a preregistration freezes: each part as a flat table of names and values.
 
 They are the settings as the kit reads them, so comments, order and layout are no change.
 """
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from empathykit.errors import EmpathyKitError
@@ -14,15 +13,28 @@ from empathykit.io import files
 from empathykit.runner.jobs import configured_jobs
 from empathykit.study.records import HUMAN, Recipe
 from empathykit.study.settings import INSTRUCTIONS, Design, Settings
-from empathykit.study.settings.plan import Plan
+from empathykit.study.settings.dump import stable_dump
+from empathykit.study.settings.plan import PLAN_FIELDS, Plan
 from empathykit.study.store.contents import Contents
 
 Values = dict[str, Any]
 
+# What every snapshot has of each group of settings: see `stable_dump`.
+_ITEMS = ("count", "min_reply_words")
+_CROWD = ("responses_per_rater", "overlap", "attention_checks")
+_EMOTIONS = ("positive", "negative", "other")
+_DIMENSION = ("question", "labels", "lowest", "guidance", "higher_is_better")
+_EXCLUSIONS = (
+    "failed_checks",
+    "faster_than",
+    "straight_lining",
+    "incomplete",
+    "several_sources",
+    "keep_timed_out",
+)
 # The title and the pay do not bear on the results, and the scale is given as the rubric.
-_NOT_DESIGN: Any = {"title": True, "scale": True, "exclusions": True} | {
-    "crowd": {"minutes", "hourly_pay", "currency", "platform_fee"}
-}
+_NOT_DESIGN = ("title", "scale", "exclusions")
+_PAY = ("minutes", "hourly_pay", "currency", "platform_fee")
 
 
 def checksum(value: object) -> str:
@@ -32,12 +44,14 @@ def checksum(value: object) -> str:
 def commitments(settings: Settings, contents: Contents, as_run: bool) -> dict[str, Values]:
     """With `as_run`, a model that has run is described as it ran, whatever its settings now say."""
     design, instructions = settings.design, settings.root / INSTRUCTIONS
-    described: Values = design.model_dump(exclude=_NOT_DESIGN) | {
+    emotions = stable_dump(settings.emotions, _EMOTIONS)
+    described = _without(stable_dump(design, ["seed", "items", "crowd"]), _NOT_DESIGN) | {
         "items": _items(design, contents),
-        "emotions": {key: sorted(names) for key, names in settings.emotions.model_dump().items()},
+        "crowd": _without(stable_dump(design.crowd, _CROWD), _PAY),
+        "emotions": {valence: sorted(names) for valence, names in emotions.items()},
         "scale": {
-            own.name: {key: value for key, value in asdict(own).items() if key != "name"}
-            for own in settings.rubric.dimensions
+            dimension.name: _without(stable_dump(dimension, _DIMENSION), ["name"])
+            for dimension in settings.rubric.dimensions
         },
         "instructions": instructions.is_file() and _text(files.read_text(instructions).split()),
         **_models(settings, contents, as_run),
@@ -45,8 +59,8 @@ def commitments(settings: Settings, contents: Contents, as_run: bool) -> dict[st
     checks = settings.importing.model_dump(include={"attention", "keep_unfinished"})
     parts = {
         "design": described,
-        "exclusions": design.exclusions.model_dump() | checks,
-        "analysis": settings.plan.model_dump(),
+        "exclusions": stable_dump(design.exclusions, _EXCLUSIONS) | checks,
+        "analysis": stable_dump(settings.plan, PLAN_FIELDS),
     }
     return {name: dict(_flat(json.loads(json.dumps(part)))) for name, part in parts.items()}
 
@@ -59,12 +73,12 @@ def defaults() -> Values:
 
 def _items(design: Design, contents: Contents) -> Values:
     """As they were drawn, if they were, since the options of `items` overrule the settings."""
-    planned = design.items.model_dump() | {"seed": design.seed}
+    planned = stable_dump(design.items, _ITEMS) | {"seed": design.seed}
     if not contents.items:
         return planned
     batch = contents.batches.get(next(iter(contents.items.values())).batch)
     drawn = (batch.details if batch else {}) | {"count": len(contents.items)}
-    return {key: own if drawn.get(key) is None else drawn[key] for key, own in planned.items()}
+    return planned | {key: drawn[key] for key in planned if drawn.get(key) is not None}
 
 
 def _models(settings: Settings, contents: Contents, as_run: bool) -> dict[str, Values]:
@@ -88,6 +102,10 @@ def _models(settings: Settings, contents: Contents, as_run: bool) -> dict[str, V
         if judge.repeats > 1 and judge.name in found["judge"]:
             found["judge"][judge.name] += f"; {judge.repeats} repeats"
     return found
+
+
+def _without(values: Values, names: Collection[str]) -> Values:
+    return {name: value for name, value in values.items() if name not in names}
 
 
 def _text(parts: object) -> str:

@@ -8,6 +8,16 @@ from empathykit.study.settings.section import Section, Text, refuse_repeats
 
 Correction = Literal["holm", "bh", "none"]
 
+# Those that are in every power run's id and every preregistration: see `stable_dump`.
+PLAN_FIELDS = (
+    "baseline",
+    "contrasts",
+    "correction",
+    "emotion_correction",
+    "own_models",
+    "families",
+)
+
 
 class Plan(Section):
     baseline: Text = "human"
