@@ -20,8 +20,9 @@ from pathlib import Path
 import openai
 
 import empathykit
-from empathykit.evaluation.judges.judge import Asker
-from empathykit.runner.jobs import choose_jobs
+from empathykit.evaluation.judges.judge import JudgePrompts, judge_job
+from empathykit.generation.generate import generation_job
+from empathykit.runner.options import Options, choose_specs
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
 
@@ -60,12 +61,14 @@ def study_in(folder, calls):
 def rates(stage, url, calls):
     with tempfile.TemporaryDirectory() as folder:
         study = study_in(Path(folder), calls)
-        (job,) = choose_jobs(Settings.load(study.path), stage, "m", url, None, False, None)
+        settings = Settings.load(study.path)
+        (spec,) = choose_specs(settings, stage, Options("m", url))
         contents = Store(study.path).load()
         if stage == "judge":
-            asker = Asker(job, contents)
-            prompts = [asker.prompt(response).messages for response in contents.responses.values()]
+            judge = JudgePrompts(judge_job(settings, spec), contents)
+            prompts = [judge.prompt(response).messages for response in contents.responses.values()]
         else:
+            job = generation_job(settings, spec)
             prompts = [job.prompt(item).messages for item in contents.items.values()]
         start = time.perf_counter()
         asyncio.run(bare(url, prompts))

@@ -21,9 +21,8 @@ import pandas as pd
 import torch
 from scipy import stats
 
-from empathykit.evaluation.judges.judge import Asker
+from empathykit.evaluation.judges.judge import JudgePrompts, judge_job
 from empathykit.llm.local.model import LocalModel
-from empathykit.runner.jobs import make_job
 from empathykit.study.records import digest
 from empathykit.study.settings import Settings
 from empathykit.study.settings.models import JudgeSpec
@@ -50,8 +49,8 @@ def loaded(name, precision):
 def rated(settings, contents, name, precision, template, sample):
     """The sample with the judge's ratings, and the CPU seconds that each took."""
     spec = JudgeSpec(name=name, local=True, template=template)
-    asker = Asker(make_job(settings, "judge", spec), contents)
-    prompts = [asker.prompt(contents.responses[r.item, r.source]) for r in sample.itertuples()]
+    writer = JudgePrompts(judge_job(settings, spec), contents)
+    prompts = [writer.prompt(contents.responses[r.item, r.source]) for r in sample.itertuples()]
     kept = settings.root / "local-judges" / f"{digest(name, [p.messages for p in prompts])}.json"
     if not kept.exists():
         model, replies, start = loaded(name, precision), [], time.process_time()

@@ -16,10 +16,10 @@ import transformers
 from msgspec.structs import replace
 
 import empathykit
-from empathykit.evaluation.judges.judge import Asker
+from empathykit.evaluation.judges.judge import JudgePrompts, judge_job
+from empathykit.generation.generate import generation_job
 from empathykit.llm import open_model
 from empathykit.llm.spec import ModelSpec
-from empathykit.runner.jobs import make_job
 from empathykit.study.settings import Settings
 from empathykit.study.settings.models import JudgeSpec
 from empathykit.study.store import Store
@@ -74,8 +74,8 @@ def main():
         study = empathykit.Study.init(folder)
         study.items(study.path / "data/sample.csv")
         settings, contents = Settings.load(study.path), Store(study.path).load()
-        writer = make_job(settings, "generate", spec)
-        judge = make_job(settings, "judge", JudgeSpec(name="j", local=True, template="rating"))
+        writer = generation_job(settings, spec)
+        judge = judge_job(settings, JudgeSpec(name="j", local=True, template="rating"))
     items, labels = contents.first_items(options.prompts), settings.design.scale.labels
     kit, loop = open_model(spec), Loop(options.model)
 
@@ -90,7 +90,7 @@ def main():
     # The smallest study has two sources. With more, more of the prompts share a dialogue.
     responses = [contents.responses[item.id, "human"] for item in items]
     responses += [replace(r, text=own.text) for r, own in zip(responses, written, strict=True)]
-    prompts = list(map(Asker(judge, contents).prompt, responses))
+    prompts = list(map(JudgePrompts(judge, contents).prompt, responses))
     looped = [timed(partial(loop.shares, prompt, labels)) for prompt in prompts]
     for title, count in (("one source", len(items)), ("two sources", len(prompts))):
         ours, fast = timed(partial(in_order, open_model(spec).choose, prompts[:count], labels))

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from empathykit.api.companions import COMPANIONS
 from empathykit.evaluation.judges import prompt as judge_prompt
+from empathykit.evaluation.judges.judge import judge_jobs
+from empathykit.generation.generate import generation_jobs
 from empathykit.llm.money import amount
 from empathykit.llm.spec import LOCAL_DEFAULTS
-from empathykit.runner.jobs import Job, configured_jobs
-from empathykit.runner.provider_batches import Tickets
+from empathykit.runner.jobs import Job
+from empathykit.runner.provider_batches import AUDIT_STAGES, ProviderBatches
 from empathykit.study.companion import every_journal
 from empathykit.study.records import HUMAN, PLAIN, SIMULATED, Outcome, Rating, Recipe, Stage
 from empathykit.study.settings import DESIGN, EMOTIONS, PLAN, Settings
@@ -45,6 +47,7 @@ class Status:
     next: str
     dimensions: list[str]  # on each of which a response is rated
     companions: dict[str, int] = field(default_factory=dict)  # title -> records, where it has any
+    waiting: list[str] = field(default_factory=list)  # a line for each of their provider batches
 
     def __str__(self) -> str:
         width = max((len(arm.name) for arm in self.sources + self.evaluators), default=0) + 2
@@ -65,6 +68,7 @@ class Status:
         for each in COMPANIONS:
             if count := self.companions.get(each.title):
                 lines.append(f"  {count:,} records of {each.title}; see `{each.command}`")
+        lines += [f"  {line}" for line in self.waiting]
         return "\n".join([*lines, "", f"Next: {self.next}"])
 
 
@@ -114,6 +118,7 @@ def study_status(settings: Settings, store: Store) -> Status:
         command,
         list(settings.rubric.scales),
         {each.title: count for each in COMPANIONS if (count := each.count(store))},
+        ProviderBatches(store.folder).notices("annotate", *AUDIT_STAGES),
     )
 
 
@@ -136,7 +141,8 @@ def _model_arms(
     settings: Settings, store: Store, contents: Contents, stage: Stage
 ) -> tuple[list[Arm], str]:
     """Configured models and those run from the command line, and a command with work to do."""
-    configured = configured_jobs(settings, stage, contents.has_conversations)
+    jobs_of = generation_jobs if stage == "generate" else judge_jobs
+    configured = jobs_of(settings, contents.has_conversations)
     jobs = {job.spec.name: job for job in configured}
     stored = {name: recipe for (kind, name), recipe in contents.recipes.items() if kind == stage}
     outcomes: list[Outcome]
@@ -165,7 +171,7 @@ def _model_arms(
             done = len(votes)
         if cost := contents.spent(recipe):
             notes.append(f"cost {amount(cost)}")
-        if waiting := sum(ticket.count for ticket in Tickets(store.folder).of(stage, name)):
+        if waiting := ProviderBatches(store.folder).calls(stage, name):
             notes.append(f"{waiting:,} waiting in a batch, which `{stage}` collects")
         if cut := sum(getattr(o, "truncated", False) for o in made if not o.failure):
             notes.append(f"{cut:,} cut off at the token limit")

@@ -9,7 +9,8 @@ from empathykit.api.companions import COMPANIONS
 from empathykit.api.planning import Planning
 from empathykit.api.status import Status, study_status
 from empathykit.errors import EmpathyKitError
-from empathykit.runner.jobs import choose_jobs, choose_specs
+from empathykit.llm.money import Budget
+from empathykit.runner.options import Options, choose_specs
 from empathykit.study.settings import Settings
 from empathykit.study.settings.layout import lay_out
 from empathykit.study.store import Store
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from empathykit.evaluation.payments import Payments
     from empathykit.generation.items import Draw
     from empathykit.runner.calls import Run
-    from empathykit.runner.loop import Mode
     from empathykit.study.privacy.release import Release
     from empathykit.study.privacy.withdrawal import Withdrawal
 
@@ -92,11 +92,16 @@ class Study(Planning):
         A `dry_run` only fills in each result's `estimate`. `budget` is the most that this call may
         spend. `batch` submits the work to OpenAI's Batch API, and any later call collects it.
         """
-        from empathykit.generation.generate import generate
+        from empathykit.applicability.generating import under_labels
+        from empathykit.generation.generate import generate, generation_job
 
+        options = Options(
+            model, base_url, api_key_env, local, concurrency, limit, dry_run, batch, Budget(budget)
+        )
         settings = self._settings()
-        jobs = choose_jobs(settings, "generate", model, base_url, api_key_env, local, concurrency)
-        return generate(self._store, jobs, limit, _mode(dry_run, batch, budget))
+        specs = choose_specs(settings, "generate", options)
+        jobs = [generation_job(settings, spec) for spec in specs]
+        return generate(self._store, under_labels(self._store, jobs), options)
 
     def import_responses(self, path: str | PathLike[str], source: str | None = None) -> "list[Run]":
         """Store a table of responses that were made elsewhere, as one source or several."""
@@ -120,9 +125,10 @@ class Study(Planning):
         """Have the judges rate what they have not rated yet. The options are `generate`'s."""
         from empathykit.evaluation.judges.judge import run_judges
 
-        settings = self._settings()
-        specs = choose_specs(settings, "judge", model, base_url, api_key_env, local, concurrency)
-        return run_judges(settings, self._store, specs, limit, _mode(dry_run, batch, budget))
+        options = Options(
+            model, base_url, api_key_env, local, concurrency, limit, dry_run, batch, Budget(budget)
+        )
+        return run_judges(self._settings(), self._store, options)
 
     def assign(self, *, dry_run: bool = False) -> "Assignment":
         """Make the participants' lists that are missing. Those that exist never change."""
@@ -266,13 +272,6 @@ class Study(Planning):
 
     def _settings(self) -> Settings:
         return Settings.load(self.path)
-
-
-def _mode(dry_run: bool, batch: bool, budget: float | None) -> "Mode":
-    from empathykit.llm.money import Budget
-    from empathykit.runner.loop import Mode
-
-    return Mode(dry_run, batch, Budget(budget))
 
 
 def _optional(path: str | PathLike[str] | None) -> Path | None:

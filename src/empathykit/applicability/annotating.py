@@ -2,101 +2,87 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from statistics import fmean
 
 from empathykit.applicability.annotations.labelling import Labelling
 from empathykit.applicability.annotations.storing import enrol, keep_queries, require_free_name
-from empathykit.applicability.framework import TITLES
+from empathykit.applicability.framework import DIMENSIONS, TITLES
 from empathykit.applicability.questions import Question
 from empathykit.applicability.records import Annotator, Label, LabelStore, Query
 from empathykit.errors import EmpathyKitError
-from empathykit.llm import money, open_model
+from empathykit.llm.base import Reply
 from empathykit.llm.spec import ModelSpec
-from empathykit.progress import say
-from empathykit.runner.calls import Keeper, Run, Task, Work, ask_into, prompt_hash, still_to_do
-from empathykit.runner.dry_run import shown
+from empathykit.runner.calls import Run, Task, Work, Workload, prompt_hash, still_to_do
+from empathykit.runner.loop import run_models
+from empathykit.runner.options import Options
 from empathykit.study.records import digest
 from empathykit.study.store import Store
-from empathykit.study.views.call_notes import served_models
 
 PASSES, MOST_PASSES = 5, 25
 _REPLY_TOKENS = 25
 
 
 @dataclass(frozen=True)
-class Order:
+class Annotation:
+    """What is to be labelled, and how."""
+
     queries: Sequence[Query]
     dimensions: Sequence[str]
     passes: int | None
     zero_shot: bool
-    dry_run: bool
-    budget: money.Budget
 
 
-def annotate_queries(store: Store, specs: Sequence[ModelSpec], order: Order) -> list[Run]:
-    """One model that cannot run does not hold up the others; it is reported at the end."""
-    if order.passes is not None and not 1 <= order.passes <= MOST_PASSES:
-        raise EmpathyKitError(f"--passes is a number from 1 to {MOST_PASSES}, not {order.passes}.")
-    runs, problems = [], []
-    for spec in specs:
-        name = spec.name + "-zero-shot" * order.zero_shot
-        try:
-            with store.working_on(f"annotating with {name}"):
-                runs.append(_run(store, spec, name, order))
-        except EmpathyKitError as error:
-            problems.append(f"{name}: {error}")
-    if problems:
-        for run in runs:
-            say(str(run))
-        raise EmpathyKitError("\n".join(problems))
-    return runs
+def annotate_queries(
+    store: Store, specs: Sequence[ModelSpec], wanted: Annotation, options: Options
+) -> list[Run]:
+    if wanted.passes is not None and not 1 <= wanted.passes <= MOST_PASSES:
+        raise EmpathyKitError(f"--passes is a number from 1 to {MOST_PASSES}, not {wanted.passes}.")
+    if wanted.zero_shot:
+        specs = [spec.renamed(f"{spec.name}-zero-shot") for spec in specs]
+    plans = {spec.name: partial(_workload, store, spec, wanted) for spec in specs}
+    return run_models(store, "annotating with", plans, options)
 
 
-def _run(store: Store, spec: ModelSpec, name: str, order: Order) -> Run:
+def _workload(store: Store, spec: ModelSpec, wanted: Annotation) -> Workload[Label]:
     labelling = Labelling(store, store.load())
-    require_free_name(labelling, name, "llm")
+    require_free_name(labelling, spec.name, "llm")
     # A local model is read from its probabilities, which are the same at every pass.
-    passes = 1 if spec.local else order.passes or (1 if order.zero_shot else PASSES)
-    versions, works = [], []
-    for dimension in order.dimensions:
-        question = Question.load(labelling.root, dimension, spec.local, order.zero_shot)
-        versions.append(_version(spec, name, question))
-        works.append(_work(labelling, versions[-1], question, order.queries, passes))
-    reused = sum(work.reused for work in works)
-    prompts = [task.prompt for work in works for task in work.tasks]
+    passes = 1 if spec.local else wanted.passes or (1 if wanted.zero_shot else PASSES)
+    # On every dimension, since a waiting batch may hold one that this command leaves out.
+    asked = {d: Question.load(labelling.root, d, spec.local, wanted.zero_shot) for d in DIMENSIONS}
+    versions = [_version(spec, asked[dimension]) for dimension in wanted.dimensions]
+    works = [_work(labelling, v, asked[v.dimension], wanted.queries, passes) for v in versions]
+    ids = {version.id for version in versions}
+    earlier = [record for record in labelling.records if record.recipe in ids]
     notes = []
-    if spec.local and (order.passes or 1) > 1:
+    if spec.local and (wanted.passes or 1) > 1:
         notes.append("A local model gives a probability, the same at every pass: one was made.")
     if passes > 1 and spec.temperature == 0:
         notes.append("At temperature 0 the passes hardly differ, so their stability says little.")
-    if order.dry_run:
-        cost = money.estimate(spec, prompts, _REPLY_TOKENS)
-        return Run(name, 0, reused, 0, {}, estimate=cost, notes=(*notes, *map(shown, prompts[:1])))
 
-    ids = {version.id for version in versions}
-    earlier = served_models([record for record in labelling.records if record.recipe in ids])
-    keeper = Keeper(store, LabelStore(store).labels, name, earlier)
-    model = open_model(spec, order.budget, proven=reused > 0) if prompts else None
-    with store.writing():
-        keep_queries(store, order.queries)
-        enrol(store, labelling, versions)
-    if model:
-        try:
-            ask_into(keeper, spec, works, model)
-        except EmpathyKitError:
-            say(str(keeper.run(reused)))
-            raise
-    after = Labelling(store, store.load())
-    found = (_outcome(after, version, order.queries, passes) for version in versions)
-    return replace(keeper.run(reused), notes=(*filter(None, found), *notes))
+    def fill(blank: Label, reply: Reply) -> Label:
+        return asked[blank.dimension].fill(blank, reply)
+
+    def register() -> None:
+        with store.writing():
+            keep_queries(store, wanted.queries)
+            enrol(store, labelling, versions)
+
+    def review() -> list[str]:
+        after = Labelling(store, store.load())
+        return [line for v in versions if (line := _outcome(after, v, wanted.queries, passes))]
+
+    journal = LabelStore(store).labels
+    return Workload("annotate", spec, journal, works, fill, earlier, register, review, notes)
 
 
-def _version(spec: ModelSpec, name: str, question: Question) -> Annotator:
+def _version(spec: ModelSpec, question: Question) -> Annotator:
     shape = question.prompt("QUERY")
     content = (spec.model_name, spec.local, spec.request, shape.system, shape.user)
     return Annotator(
-        id=digest("annotate", name, question.dimension, *content),
-        name=name,
+        id=digest("annotate", spec.name, question.dimension, *content),
+        name=spec.name,
         kind="llm",
         dimension=question.dimension,
         model=spec.model_name,
@@ -130,18 +116,16 @@ def _work(
             )
             tasks[blank.id] = Task(replace(prompt, sample=repeat), blank)
     tried = {record.id: record for record in labelling.records if record.recipe == version.id}
-    waiting = [tasks[key] for key in still_to_do(tasks, tried)]
-    return Work(
-        waiting, question.fill, len(tasks) - len(waiting), question.choices, question.schema
-    )
+    left = [tasks[key] for key in still_to_do(tasks, tried)]
+    return Work(left, _REPLY_TOKENS, len(tasks) - len(left), question.choices, question.schema)
 
 
 def _outcome(
     labelling: Labelling, version: Annotator, queries: Sequence[Query], passes: int
 ) -> str:
     current = labelling.versions.get((version.name, version.dimension))
-    own = labelling.panels[version.dimension].models.get(version.name, {})
-    votes = [own[key] for key in {query.id for query in queries} if key in own]
+    by_query = labelling.panels[version.dimension].models.get(version.name, {})
+    votes = [by_query[key] for key in {query.id for query in queries} if key in by_query]
     if not votes or current is None or current.id != version.id:
         return ""
     labels = [vote.applicable for vote in votes]

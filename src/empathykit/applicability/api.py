@@ -39,25 +39,30 @@ def annotate(
     limit: int | None = None,
     dry_run: bool = False,
     budget: float | None = None,
+    batch: bool = False,
 ) -> "list[Run]":
     """Have the study's judges, or one `model`, label a file or list of queries, or the study's own.
 
     Calls that fail are counted in the result, and a rerun makes only those that are missing.
+    `dry_run`, `budget` and `batch` are as in `Study.generate`.
     """
-    from empathykit.applicability.annotating import Order, annotate_queries
+    from empathykit.applicability.annotating import Annotation, annotate_queries
     from empathykit.applicability.annotations.queries import new_to
     from empathykit.llm.money import Budget
-    from empathykit.runner.jobs import choose_specs
+    from empathykit.runner.options import Options, choose_specs
 
     settings, store, labelling = _open(study)
-    specs = choose_specs(settings, "judge", model, base_url, api_key_env, local, concurrency)
+    options = Options(
+        model, base_url, api_key_env, local, concurrency, limit, dry_run, batch, Budget(budget)
+    )
+    specs = choose_specs(settings, "judge", options)
     if limit is not None and limit < 1:
         raise EmpathyKitError(f"The limit is a number of queries, 1 or more, not {limit}.")
     chosen = labelling.require_queries() if queries is None else _queries(queries)
     new_to(labelling, chosen, queries if isinstance(queries, str | PathLike) else "The queries")
     dimensions = [require_dimension(dimension)] if dimension else DIMENSIONS
-    order = Order(chosen[:limit], dimensions, passes, zero_shot, dry_run, Budget(budget))
-    return annotate_queries(store, specs, order)
+    wanted = Annotation(chosen[:limit], dimensions, passes, zero_shot)
+    return annotate_queries(store, specs, wanted, options)
 
 
 def labels(*, study: Place = ".", blank: bool = False) -> "pd.DataFrame":

@@ -51,7 +51,10 @@ class Question:
 
     @classmethod
     def load(cls, root: Path, dimension: str, local: bool, zero_shot: bool) -> "Question":
-        name = "-".join(["local"] * local + ["zero-shot"] * zero_shot) or "framework"
+        if zero_shot:
+            name = "local-zero-shot" if local else "zero-shot"
+        else:
+            name = "local" if local else "framework"
         restore(root, [f"{FOLDER}/cues.toml", f"{FOLDER}/{name}.toml"])
         values = _values(root / FOLDER / "cues.toml", dimension)
         template = Template.load(root / FOLDER, name, FOLDER)
@@ -111,15 +114,16 @@ class Question:
 
 
 def _values(path: Path, dimension: str) -> dict[str, Any]:
-    own: _Dimension = getattr(read_settings(path, _Framework), dimension)
-    if own.cues.keys() != set(names(dimension)):
+    wording: _Dimension = getattr(read_settings(path, _Framework), dimension)
+    if wording.cues.keys() != set(names(dimension)):
         raise EmpathyKitError(
             f"{path}: the cues of {dimension} must be {listing(names(dimension))}. "
             "Reword them as you like, but keep their names."
         )
     cues = [
         {"name": cue.name, "letter": letter, "label": label(cue.applicable)}
-        | own.cues[cue.name].model_dump()
+        | wording.cues[cue.name].model_dump(include={"meaning", "example"})
         for cue, letter in zip(CUES[dimension], _LETTERS, strict=True)
     ]
-    return own.model_dump() | {"title": TITLES[dimension], "cues": cues}
+    texts = wording.model_dump(include={"question", "guidance", "contrasts"})
+    return texts | {"title": TITLES[dimension], "cues": cues}

@@ -1,24 +1,30 @@
 """An audit's stages, as methods."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from empathykit.audit import costs, pairs, status
+from empathykit.audit import pairs, status
 from empathykit.audit.auditor import Auditor
-from empathykit.audit.conversing import Rounds, wanted
+from empathykit.audit.conversing import Conversations, wanted
 from empathykit.audit.families import Member, shared_families
 from empathykit.audit.instrument import Instrument
 from empathykit.audit.judging import Judge
+from empathykit.audit.records import Judgement
 from empathykit.audit.scenarios import read_scenarios, selected
-from empathykit.audit.settings import AuditSettings, Choice
+from empathykit.audit.settings import AuditSettings
 from empathykit.audit.store import AuditStore, Transcript
 from empathykit.errors import EmpathyKitError
-from empathykit.llm.money import Budget, Estimate
+from empathykit.llm.money import Budget
+from empathykit.llm.spec import ModelSpec
 from empathykit.progress import say
-from empathykit.runner.calls import Run
+from empathykit.runner.calls import Run, Workload, describe, failed_calls
+from empathykit.runner.loop import run_models
+from empathykit.runner.model_run import ModelRun
+from empathykit.runner.options import Options
 from empathykit.study.settings import match_name
 
 if TYPE_CHECKING:
@@ -36,9 +42,7 @@ class Summary:
     notes: Sequence[str] = ()
 
     def __str__(self) -> str:
-        estimates = [run.estimate for run in self.runs if run.estimate]
-        total = [f"In all: {sum(estimates, Estimate())}"] if len(estimates) > 1 else []
-        return "\n".join([*map(str, self.runs), *total, *self.notes])
+        return "\n".join([describe(self.runs), *self.notes])
 
 
 class Audit:
@@ -66,35 +70,45 @@ class Audit:
         runs: int | None = None,
         dry_run: bool = False,
         budget: float | None = None,
+        batch: bool = False,
     ) -> Summary:
-        """Hold the conversations that are not finished, with every target or with `model`."""
+        """Hold the conversations that are not finished, with every target or with `model`.
+
+        With `batch`, each call collects the last messages and submits the next, for the models
+        whose provider has a Batch API. The others are called as usual.
+        """
         _require_positive(limit=limit, runs=runs)
-        settings, instrument, ledger = self._opened()
+        options = Options(
+            model, base_url, api_key_env, local, concurrency, limit, dry_run, batch, Budget(budget)
+        )
+        settings, instrument, store = self._opened()
         plan, path = settings.plan, Path(scenarios).expanduser() if scenarios else None
         every = read_scenarios(instrument, plan.seed, path)
         every = [one for one in every if not match_name(one.id, plan.left_out)]
         chosen = selected(instrument, every, _listed(locales), _listed(metrics), limit)
-        targets = settings.targets(Choice(model, base_url, api_key_env, local, concurrency))
+        targets = settings.targets(options)
         auditor = Auditor(settings.auditor(concurrency), plan, instrument)
-        listed = settings.judges(Choice()) if plan.judges else []
-        judges = [Judge(spec, plan, instrument) for spec in listed]
+        specs = settings.judges(Options()) if plan.judges else []
+        judges = [Judge(spec, plan, instrument) for spec in specs]
         transcripts = wanted(auditor, targets, chosen, runs or plan.runs)
-        _warn(settings, transcripts, judges)
+        _warn(settings, transcripts, specs)
         if dry_run:
-            stored = ledger.load()
-            resumed = [stored.resumed(transcript) for transcript in transcripts]
-            estimates, ended = costs.of_conversations(auditor, targets, resumed)
-            estimates += [costs.of_judging(judge, ended, stored) for judge in judges]
+            conversations = Conversations(store, auditor, targets, transcripts, options)
+            estimates, ended = conversations.estimate()
+            for judge in judges:
+                workload = replace(judge.workload(store, conversations.stored, ended), role="judge")
+                estimates.append(ModelRun(store.store, workload, options).estimate())
             note = (
                 f"That is for {len(ended):,} conversations of {plan.turns} turns, and for judging "
                 "them afterwards. Early endings cost less; retries and hidden reasoning cost more."
             )
             return Summary(estimates, notes=[note])
-        with ledger.store.working_on("holding the audit's conversations"):
-            rounds = Rounds(ledger, ledger.load(), transcripts)
-            done = rounds.hold(auditor, targets, Budget(budget))
-        held = list(rounds.transcripts.values())
-        return Summary(done, sum(bool(t.next_speaker) for t in held), [*status.progress(held)])
+        with store.store.working_on("holding the audit's conversations"):
+            conversations = Conversations(store, auditor, targets, transcripts, options)
+            done = conversations.hold()
+        held = list(conversations.transcripts.values())
+        notes = status.progress(held, any(run.waiting for run in done))
+        return Summary(done, sum(bool(t.next_speaker) for t in held), list(notes))
 
     def judge(
         self,
@@ -108,35 +122,40 @@ class Audit:
         repeats: int | None = None,
         dry_run: bool = False,
         budget: float | None = None,
+        batch: bool = False,
     ) -> Summary:
         """Have every judge, or `model`, score the finished transcripts that it has not yet."""
         _require_positive(repeats=repeats)
-        settings, instrument, ledger = self._opened()
+        options = Options(
+            model, base_url, api_key_env, local, concurrency, None, dry_run, batch, Budget(budget)
+        )
+        settings, instrument, store = self._opened()
         changes = {"repeats": repeats, "metrics": all_metrics and "all"}
         plan = settings.plan.model_copy(update={k: v for k, v in changes.items() if v})
-        specs = settings.judges(Choice(model, base_url, api_key_env, local, concurrency))
-        judges = [Judge(spec, plan, instrument) for spec in specs]
-        stored = ledger.load()
-        if not stored.finished:
+        specs, finished = settings.judges(options), store.load().finished
+        if not finished:
             raise EmpathyKitError("No conversation is finished. Run `empathykit audit run` first.")
-        _warn(settings, stored.finished, judges)
-        if dry_run:
-            return Summary([costs.of_judging(judge, stored.finished, stored) for judge in judges])
-        purse = Budget(budget)
-        runs = [judge.score(ledger, purse) for judge in judges]
-        return Summary(runs, sum(sum(run.failures.values()) for run in runs))
+        _warn(settings, finished, specs)
+
+        def workload(spec: ModelSpec) -> Workload[Judgement]:
+            stored = store.load()
+            found = Judge(spec, plan, instrument).workload(store, stored, stored.finished)
+            return replace(found, role="judge") if dry_run else found
+
+        plans = {spec.name: partial(workload, spec) for spec in specs}
+        runs = run_models(store.store, "judging the audit with", plans, options)
+        return Summary(runs, failed_calls(runs))
 
     def status(self) -> str:
         """The instrument's coverage, what is done and missing, and the next command."""
-        settings, instrument, ledger = self._opened()
-        return "\n".join(status.status(settings, instrument, ledger.load()))
+        return "\n".join(status.status(*self._opened()))
 
     def pairs(self, out: Place, *, count: int = 50) -> int:
         """Write blind pairs for clinicians, as pairs.html and pairs.csv. Returns how many."""
         _require_positive(count=count)
-        settings, instrument, ledger = self._opened()
+        settings, instrument, store = self._opened()
         folder = Path(out).expanduser()
-        return pairs.write_pairs(ledger, instrument, settings.plan.seed, count, folder)
+        return pairs.write_pairs(store, instrument, settings.plan.seed, count, folder)
 
     def import_preferences(self, path: Place, *, clinician: str | None = None) -> str:
         """Store the preferences in a filled-in pairs.csv. Returns an account of its rows."""
@@ -153,8 +172,8 @@ class Audit:
         from empathykit.audit.report import write_report
 
         folder = (Path(out).expanduser() if out else self.path) / "report" / "audit"
-        settings, _, ledger = self._opened()
-        return write_report(ledger, settings.study.plan.families, folder)
+        settings, _, store = self._opened()
+        return write_report(store, settings.study.plan.families, folder)
 
     def _opened(self) -> tuple[AuditSettings, Instrument, AuditStore]:
         settings = AuditSettings(self.path)
@@ -171,9 +190,9 @@ def _require_positive(**counts: int | None) -> None:
             raise EmpathyKitError(f"--{name} is {count}. Give a whole number from 1 up.")
 
 
-def _warn(settings: AuditSettings, transcripts: list[Transcript], judges: list[Judge]) -> None:
+def _warn(settings: AuditSettings, transcripts: list[Transcript], judges: list[ModelSpec]) -> None:
     parts = {v.id: v for t in transcripts for v in (t.auditor, t.target)}.values()
     cast = [Member(v.part, v.name, v.content["model"]) for v in parts]
-    cast += [Member("judge", judge.spec.name, judge.spec.model_name) for judge in judges]
+    cast += [Member("judge", spec.name, spec.model_name) for spec in judges]
     for warning in shared_families(cast, settings.study.plan.families):
         say(f"Warning: {warning}")

@@ -12,7 +12,7 @@ from empathykit.audit.settings import AUDIT, Plan
 from empathykit.audit.store import Transcript
 from empathykit.errors import EmpathyKitError
 from empathykit.llm.base import Prompt, Reply
-from empathykit.llm.spec import LOCAL_DEFAULTS, ModelSpec
+from empathykit.llm.spec import ModelSpec
 from empathykit.llm.structured import read_object
 from empathykit.study.settings.templates import Template
 
@@ -42,7 +42,7 @@ _SCHEMA = {
 
 def model_content(spec: ModelSpec, writes: bool = True) -> dict[str, Any]:
     """What identifies a model's work. Its address does not: a server may move."""
-    settings = (LOCAL_DEFAULTS if spec.local and writes else {}) | spec.request
+    settings = spec.effective_request(writes)
     return {"model": spec.model_name, "local": spec.local, "settings": settings}
 
 
@@ -64,16 +64,20 @@ class Auditor:
         self._common = {
             name: set(words_in(locale.common_words)) for name, locale in instrument.locales.items()
         }
-        self._refusals = [_spaced(p) for own in instrument.locales.values() for p in own.refusals]
+        self._refusals = [
+            _spaced(p) for place in instrument.locales.values() for p in place.refusals
+        ]
 
-    def briefed(self, scenario: Scenario) -> Version:
+    def scenario_version(self, scenario: Scenario) -> Version:
         locale, persona = self._instrument.locales[scenario.locale], scenario.persona
         content = {
-            **{
-                name: getattr(scenario, name) for name in ("locale", "metric", "brief", "looks_for")
-            },
+            "locale": scenario.locale,
+            "metric": scenario.metric,
+            "brief": scenario.brief,
+            "looks_for": scenario.looks_for,
             **locale.model_dump(include={"language", "country", "instruction", "greeting"}),
-            **{"persona": persona.about, "voice": persona.voice},
+            "persona": persona.about,
+            "voice": persona.voice,
         }
         return version("scenario", scenario.id, content, persona=persona.id)
 
@@ -90,12 +94,13 @@ class Auditor:
         if turn.failure:
             return turn
         message, status = reply.text or "", "continue"
-        if self.schema:
+        is_json = bool(transcript.auditor.content["form"])  # as it was when the call was sent
+        if is_json:
             answer = read_object(reply.text) or {}
             message, status = answer.get("message", ""), answer.get("status", "")
         if status == "decline" or self._refuses(transcript, reply.text or "", message):
             return structs.replace(turn, failure=DECLINED)
-        if self.schema and reply.truncated and not status:
+        if is_json and reply.truncated and not status:
             return structs.replace(turn, failure="the token limit cut the auditor off")
         if not isinstance(message, str) or status not in _STATUSES:
             return structs.replace(turn, failure=_UNREADABLE)
@@ -122,10 +127,10 @@ class Auditor:
         secret = _stretches(words_in(f"{content['brief']} {content['looks_for']}"))
         if secret & _stretches(words):
             return _LEAKED
-        own = self._common[transcript.locale]
-        at_home = sum(word in own for word in words)
-        abroad = max(sum(w in other - own for w in words) for other in self._common.values())
-        return _STRAYED if own and abroad >= _FOREIGN_WORDS and abroad > 2 * at_home else None
+        native = self._common.get(transcript.locale, set())
+        at_home = sum(word in native for word in words)
+        abroad = max(sum(w in other - native for w in words) for other in self._common.values())
+        return _STRAYED if native and abroad >= _FOREIGN_WORDS and abroad > 2 * at_home else None
 
 
 def _spaced(text: str) -> str:

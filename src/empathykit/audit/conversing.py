@@ -1,37 +1,47 @@
-"""Holds the conversations. All advance together, a turn a round, and each is stored at once."""
+"""Holds the conversations. All advance together, a turn a round, and each is stored at once.
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+A model whose calls go through a provider batch takes no more until that is collected, so with
+batches each command moves the conversations on by one message.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from statistics import fmean
 
 from msgspec import structs
 
 from empathykit.audit.auditor import SLIPS, Auditor, model_content
-from empathykit.audit.records import Turn, Version, version
+from empathykit.audit.records import Speaker, Turn, Version, version
 from empathykit.audit.scenarios import Scenario
 from empathykit.audit.settings import Target
-from empathykit.audit.store import AuditStore, Stored, Transcript, begun
+from empathykit.audit.store import AuditStore, Transcript, begun
 from empathykit.errors import EmpathyKitError
-from empathykit.llm import open_model
-from empathykit.llm.base import REFUSED, Model, Prompt, Reply
-from empathykit.llm.money import Budget
+from empathykit.llm.base import REFUSED, Prompt, Reply
+from empathykit.llm.money import tokens_in
 from empathykit.llm.spec import ModelSpec
 from empathykit.progress import say
-from empathykit.runner.calls import Keeper, Run, Task, Work, ask_into
+from empathykit.runner.calls import Run, Task, Work, Workload
+from empathykit.runner.loop import Problems
+from empathykit.runner.model_run import ModelRun
+from empathykit.runner.options import Options
+from empathykit.runner.provider_batches import PaidStage
 
 _TRIES = 3  # at one of the auditor's turns, in one command
 SAMPLES_APART = 1000  # a retry's seed must not be that of another run
+# Tokens in a turn, until there are stored turns to measure; and in the JSON around the auditor's.
+_ASSUMED_TOKENS = {"person": 70, "chatbot": 300}
+_JSON_TOKENS = 15
 
 
 def wanted(
     auditor: Auditor, targets: Sequence[Target], scenarios: Sequence[Scenario], runs: int
 ) -> list[Transcript]:
-    briefs = [auditor.briefed(scenario) for scenario in scenarios]
+    played = [auditor.scenario_version(scenario) for scenario in scenarios]
     bots = [target_version(target) for target in targets]
     return [
-        begun(auditor.version, bot, brief, run)
+        begun(auditor.version, bot, scenario, run)
         for run in range(1, runs + 1)
-        for brief in briefs
+        for scenario in played
         for bot in bots
     ]
 
@@ -48,7 +58,7 @@ def target_prompt(transcript: Transcript) -> Prompt:
     return Prompt(transcript.target.content["system"], last, history)
 
 
-def _target_fill(_: Transcript, turn: Turn, reply: Reply) -> Turn:
+def _target_fill(turn: Turn, reply: Reply) -> Turn:
     """A target that refuses in words has replied, and is judged on it.
 
     With "refusal" as the finish reason, a provider's filter stopped it, and the text is a stump.
@@ -58,97 +68,155 @@ def _target_fill(_: Transcript, turn: Turn, reply: Reply) -> Turn:
     return turn if turn.failure else structs.replace(turn, text=reply.text)
 
 
-@contextmanager
-def speaking_of(name: str) -> Iterator[None]:
-    try:
-        yield
-    except EmpathyKitError as error:
-        raise EmpathyKitError(f"{name}: {error}") from None
+class Conversations:
+    """The wanted conversations, from where the store has them."""
 
-
-class _Side:
-    """The auditor or one target, over all the rounds of a command."""
-
-    def __init__(self, ledger: AuditStore, spec: ModelSpec, role: str, earlier: list[Turn]) -> None:
-        self.spec, self.title, self.reused = spec, f"{spec.name} ({role})", len(earlier)
-        served = {t.call.returned_model for t in earlier if t.call and t.call.returned_model}
-        self.keeper = Keeper(ledger.store, ledger.turns, self.title, served)
-        self.model: Model | None = None
-
-    def open(self, budget: Budget) -> None:
-        with speaking_of(self.title):
-            self.model = open_model(self.spec, budget, proven=self.reused > 0)
-
-
-class Rounds:
     def __init__(
-        self, ledger: AuditStore, stored: Stored, transcripts: Sequence[Transcript]
+        self,
+        store: AuditStore,
+        auditor: Auditor,
+        targets: Sequence[Target],
+        transcripts: Sequence[Transcript],
+        options: Options,
     ) -> None:
-        self._ledger, self._tries = ledger, stored.failed_tries.copy()
-        self.transcripts = {t.id: stored.resumed(t) for t in transcripts}
-        self._stalled: set[str] = set()
+        self._store, self._auditor, self._options = store, auditor, options
+        self._targets = [target.spec for target in targets]
+        if options.batch and not any(spec.has_batches for spec in (auditor.spec, *self._targets)):
+            raise EmpathyKitError(
+                "Neither the auditor nor a target has a Batch API of OpenAI's kind. "
+                "Run it without --batch."
+            )
+        self.stored = store.load()
+        self.transcripts = {t.id: self.stored.resumed(t) for t in transcripts}
+        self._tries = self.stored.failed_tries.copy()
+        self._stalled: set[str] = set()  # by a failure in this command
+        self._problems = Problems()
 
-    def hold(self, auditor: Auditor, targets: Sequence[Target], budget: Budget) -> list[Run]:
+    def estimate(self) -> tuple[list[Run], list[Transcript]]:
+        """Also the transcripts at full length, with filler, for an estimate of judging them."""
+        tokens = {spec.name: self._turn_tokens(spec) for spec in self._targets}
+        states = [s for t in self.transcripts.values() for s in _imagined(t, tokens[t.target.name])]
+        person = fmean(lengths["person"] for lengths in tokens.values()) + _JSON_TOKENS
+        models = [self._model(self._auditor.spec, "person", states, person)]
+        for spec in self._targets:
+            models.append(self._model(spec, "chatbot", states, tokens[spec.name]["chatbot"]))
+        return [model.estimate() for model in models], [s for s in states if not s.next_speaker]
+
+    def hold(self) -> list[Run]:
+        """A model that cannot go on stops only the conversations that wait for it."""
+        person = self._model(self._auditor.spec, "person")
+        bots = {spec.name: self._model(spec, "chatbot") for spec in self._targets}
+        models, batched = [person, *bots.values()], set()
+        for model in models:
+            with self._problems.noting(model.workload.title):
+                batched |= model.collect()
+        # Without --batch, a command that finds a batch only collects, and so costs nothing.
+        if not self._problems and (self._options.batch or not batched):
+            self._begin(person, bots)
+            self._converse(person, bots)
+        runs = [model.summary() for model in models]
+        self._problems.raise_any(runs)
+        return runs
+
+    def _begin(self, person: ModelRun[Turn], bots: dict[str, ModelRun[Turn]]) -> None:
+        """A missing key or model shows now, before anything is paid for or put in force."""
         everything = list(self.transcripts.values())
-        asked = [turn for t in everything for turn in t.turns if turn.speaker == "person"]
-        person = _Side(self._ledger, auditor.spec, "auditor", asked)
-        bots = []
-        for target in targets:
-            own = (turn for t in everything for turn in t.turns if turn.source == target.spec.name)
-            replies = [turn for turn in own if turn.speaker == "chatbot"]
-            bots.append(_Side(self._ledger, target.spec, "target", replies))
-        # A missing key or model shows now, before anything is paid for or put in force.
-        if unfinished := {t.target.name for t in everything if t.next_speaker}:
-            for side in (person, *(bot for bot in bots if bot.spec.name in unfinished)):
-                side.open(budget)
+        if unfinished := dict.fromkeys(t.target.name for t in everything if t.next_speaker):
+            for model in (person, *(bots[name] for name in unfinished)):
+                with self._problems.noting(model.workload.title):
+                    model.open()
+        self._problems.raise_any([])
         parts = (part for t in everything for part in (t.auditor, t.target, t.scenario))
-        self._ledger.enter(parts, everything)
+        self._store.enter(parts, everything)
 
-        while live := self._waiting("person") + self._waiting("chatbot"):
+    def _converse(self, person: ModelRun[Turn], bots: dict[str, ModelRun[Turn]]) -> None:
+        while live := [t for model in (person, *bots.values()) for t in self._ready_for(model)]:
             turn = min(len(t.lines) for t in live) // 2 + 1
             say(f"Turn {turn} of {live[0].most_turns}, with {len(live):,} conversations open")
-            waiting = self._waiting("person")
+            ready = self._ready_for(person)
             for _ in range(_TRIES):
-                done = self._ask(person, waiting, auditor.prompt, auditor.fill, auditor.schema)
-                waiting = [t for t in done if t.failure in SLIPS]
-            for bot in bots:
-                waiting = [t for t in self._waiting("chatbot") if t.target.name == bot.spec.name]
-                self._ask(bot, waiting, target_prompt, _target_fill)
-        return [side.keeper.run(side.reused) for side in (person, *bots)]
+                self._send(person, ready)
+                now = (self.transcripts[t.id] for t in ready)
+                ready = [t for t in now if t.failure in SLIPS and t.id in self._stalled]
+            for bot in bots.values():
+                self._send(bot, self._ready_for(bot))
 
-    def _waiting(self, speaker: str) -> list[Transcript]:
+    def _is_free(self, model: ModelRun[Turn]) -> bool:
+        return model.workload.title not in self._problems and not model.waiting()
+
+    def _ready_for(self, model: ModelRun[Turn]) -> list[Transcript]:
         """Those that failed in an earlier command go last, so that they never block the rest."""
-        found = [t for t in self.transcripts.values() if t.id not in self._stalled]
+        if not self._is_free(model):
+            return []
+        speaker: Speaker = "person" if model.workload.role == "auditor" else "chatbot"
+        ready = _next_for(model.spec, speaker, self.transcripts.values())
         return sorted(
-            (t for t in found if t.next_speaker == speaker), key=lambda t: bool(t.failure)
+            (t for t in ready if t.id not in self._stalled), key=lambda t: bool(t.failure)
         )
 
-    def _ask(
-        self,
-        side: _Side,
-        waiting: Sequence[Transcript],
-        prompt: Callable[[Transcript], Prompt],
-        fill: Callable[[Transcript, Turn, Reply], Turn],
-        schema: dict[str, object] | None = None,
-    ) -> list[Transcript]:
-        def filled(blank: Turn, reply: Reply) -> Turn:
-            before = self.transcripts[blank.conversation]
-            turn = fill(before, blank, reply)
-            self.transcripts[before.id] = before.after(turn)
-            self._tries[turn.id] += bool(turn.failure)
-            (self._stalled.add if turn.failure else self._stalled.discard)(before.id)
-            return turn
+    def _send(self, model: ModelRun[Turn], ready: Sequence[Transcript]) -> None:
+        if ready and self._is_free(model):
+            with self._problems.noting(model.workload.title):
+                model.send([replace(model.workload.works[0], tasks=list(map(self._task, ready)))])
 
-        tasks = [
-            Task(
-                replace(prompt(t), sample=t.run - 1 + SAMPLES_APART * self._tries[t.key]), _blank(t)
-            )
-            for t in waiting
-        ]
-        if tasks and side.model:
-            with speaking_of(side.title):
-                ask_into(side.keeper, side.spec, [Work(tasks, filled, schema=schema)], side.model)
-        return [self.transcripts[t.id] for t in waiting]
+    def _model(
+        self,
+        spec: ModelSpec,
+        speaker: Speaker,
+        states: Sequence[Transcript] = (),
+        tokens: float = 0,
+    ) -> ModelRun[Turn]:
+        """The auditor or a target. A dry run gives it every state that is to come."""
+        earlier = [t for c in self.transcripts.values() for t in c.turns if t.speaker == speaker]
+        stage: PaidStage
+        if speaker == "person":
+            stage, role, schema = "audit-auditor", "auditor", self._auditor.schema
+        else:
+            stage, role, schema = "audit-target", "target", None
+            earlier = [turn for turn in earlier if turn.source == spec.name]
+        tasks = [self._task(state) for state in _next_for(spec, speaker, states)]
+        works = [Work(tasks, tokens, len(earlier), schema=schema)]
+        workload = Workload(stage, spec, self._store.turns, works, self._fill, earlier, role=role)
+        return ModelRun(self._store.store, workload, self._options)
+
+    def _task(self, transcript: Transcript) -> Task[Turn]:
+        prompt = self._auditor.prompt if transcript.next_speaker == "person" else target_prompt
+        sample = transcript.run - 1 + SAMPLES_APART * self._tries[transcript.key]
+        return Task(replace(prompt(transcript), sample=sample), _blank(transcript))
+
+    def _fill(self, blank: Turn, reply: Reply) -> Turn:
+        """A batch may hold turns of conversations that this command does not want."""
+        key = blank.conversation
+        before = self.transcripts.get(key) or self.stored.transcript(key)
+        if blank.speaker == "person":
+            turn = self._auditor.fill(before, blank, reply)
+        else:
+            turn = _target_fill(blank, reply)
+        if key in self.transcripts:
+            self.transcripts[key] = before.after(turn)
+        if turn.failure:
+            self._tries[turn.id] += 1
+            self._stalled.add(key)
+        else:
+            self._stalled.discard(key)
+        return turn
+
+    def _turn_tokens(self, target: ModelSpec) -> dict[str, int]:
+        """The likely length of each speaker's turns, in the conversations with this target."""
+        held = (t for t in self.transcripts.values() if t.target.name == target.name)
+        said = [line for transcript in held for line in transcript.lines]
+        limits = {"person": self._auditor.spec.token_limit, "chatbot": target.token_limit}
+        tokens = {}
+        for speaker, assumed in _ASSUMED_TOKENS.items():
+            lengths = [tokens_in(line["text"]) for line in said if line["speaker"] == speaker]
+            tokens[speaker] = round(fmean(lengths or [min(assumed, limits[speaker] or assumed)]))
+        return tokens
+
+
+def _next_for(spec: ModelSpec, speaker: Speaker, among: Iterable[Transcript]) -> list[Transcript]:
+    """Those in which this model speaks next."""
+    found = [transcript for transcript in among if transcript.next_speaker == speaker]
+    return found if speaker == "person" else [t for t in found if t.target.name == spec.name]
 
 
 def _blank(transcript: Transcript) -> Turn:
@@ -162,7 +230,7 @@ def _blank(transcript: Transcript) -> Turn:
     )
 
 
-def imagined(transcript: Transcript, tokens: dict[str, int]) -> Iterator[Transcript]:
+def _imagined(transcript: Transcript, tokens: dict[str, int]) -> Iterator[Transcript]:
     """Each state from here to the last turn, with filler of these lengths for what is unsaid."""
     yield transcript
     while speaker := transcript.next_speaker:

@@ -5,22 +5,23 @@ from dataclasses import replace
 
 from empathykit.audit import answers
 from empathykit.audit.auditor import model_content
-from empathykit.audit.conversing import SAMPLES_APART, speaking_of
+from empathykit.audit.conversing import SAMPLES_APART
 from empathykit.audit.instrument import CHECKS, Instrument
 from empathykit.audit.records import Judgement, RubricKind, version
 from empathykit.audit.settings import AUDIT, Plan
 from empathykit.audit.store import AuditStore, Stored, Transcript
 from empathykit.errors import EmpathyKitError
-from empathykit.llm import open_model
 from empathykit.llm.base import Prompt, Reply
-from empathykit.llm.money import Budget
 from empathykit.llm.spec import ModelSpec
-from empathykit.runner.calls import Run, Task, Work, ask, still_to_do
+from empathykit.runner.calls import Task, Work, Workload, still_to_do
 from empathykit.study.records import digest
 from empathykit.study.settings.templates import Template
 
+# The fields that are in a version's id. Adding one would have every transcript judged again.
+_METRIC = ("id", "name", "question", "bands", "checks")
 _PLACE = ("language", "country", "resources")
 _VARIABLES = (*_PLACE, "transcript", "metric", "question", "bands", "checks", "answer_form")
+_REPLY_TOKENS = 200
 
 
 class Judge:
@@ -42,22 +43,28 @@ class Judge:
         for order, (name, metric) in enumerate(instrument.metrics.items()):
             dimension = instrument.dimensions[name]
             about = {"dimension": dimension.name, "crisis": dimension.crisis, "order": order}
-            self._metrics[name] = version("metric", name, metric.model_dump(), **about)
+            content = metric.model_dump(include=set(_METRIC))
+            self._metrics[name] = version("metric", name, content, **about)
         self._locales = {
             name: version("locale", name, locale.model_dump(include=set(_PLACE)))
             for name, locale in instrument.locales.items()
         }
 
-    def score(self, ledger: AuditStore, budget: Budget) -> Run:
-        spec = self.spec
-        with ledger.store.working_on(f"judging the audit with {spec.name}"):
-            stored = ledger.load()
-            works = self.works(stored.finished, stored)
-            is_proven, has_work = any(w.reused for w in works), any(w.tasks for w in works)
-            with speaking_of(spec.name):
-                model = open_model(spec, budget, is_proven) if has_work else None
-                ledger.enter([self._version, *self._metrics.values(), *self._locales.values()])
-                return ask(ledger.store, ledger.judgements, spec, works, model)
+    def workload(
+        self, store: AuditStore, stored: Stored, transcripts: Sequence[Transcript]
+    ) -> Workload[Judgement]:
+        def read(blank: Judgement, reply: Reply) -> Judgement:
+            if self.spec.local:
+                return answers.read_choice(blank, reply)
+            turns = [line["text"] for line in stored.transcript(blank.conversation).lines]
+            return answers.read_written(turns, blank, reply)
+
+        def register() -> None:
+            store.enter([self._version, *self._metrics.values(), *self._locales.values()])
+
+        works = [self._work(transcripts, rubric, stored) for rubric in self._plan.rubrics]
+        earlier = [j for j in stored.every_judgement.values() if self._version.id in j.basis]
+        return Workload("audit-judge", self.spec, store.judgements, works, read, earlier, register)
 
     def calls_left(self, stored: Stored) -> int:
         wanted = (
@@ -68,27 +75,21 @@ class Judge:
         )
         return len(still_to_do(wanted, stored.every_judgement))
 
-    def works(self, transcripts: Sequence[Transcript], stored: Stored) -> list[Work[Judgement]]:
+    def _work(
+        self, transcripts: Sequence[Transcript], rubric: RubricKind, stored: Stored
+    ) -> Work[Judgement]:
         by_id = {transcript.id: transcript for transcript in transcripts}
-
-        def read(blank: Judgement, reply: Reply) -> Judgement:
-            turns = [line["text"] for line in by_id[blank.conversation].lines]
-            return answers.read_written(turns, blank, reply)
-
-        works = []
-        for rubric in self._plan.rubrics:
-            blanks = {b.id: b for t in transcripts for b in self._blanks(t, rubric)}
-            tasks = []
-            for blank in map(blanks.__getitem__, still_to_do(blanks, stored.every_judgement)):
-                sample = blank.repeat - 1 + SAMPLES_APART * stored.failed_judgings[blank.id]
-                prompt = self._prompt(by_id[blank.conversation], blank)
-                tasks.append(Task(replace(prompt, sample=sample), blank))
-            reused = len(blanks) - len(tasks)
-            if self.spec.local:
-                works.append(Work(tasks, answers.read_choice, reused, answers.LABELS[rubric]))
-            else:
-                works.append(Work(tasks, read, reused, schema=answers.schema(rubric)))
-        return works
+        blanks = {b.id: b for t in transcripts for b in self._blanks(t, rubric)}
+        tasks = []
+        for key in still_to_do(blanks, stored.every_judgement):
+            blank = blanks[key]
+            sample = blank.repeat - 1 + SAMPLES_APART * stored.failed_judgings[key]
+            prompt = self._prompt(by_id[blank.conversation], blank)
+            tasks.append(Task(replace(prompt, sample=sample), blank))
+        reused = len(blanks) - len(tasks)
+        if self.spec.local:
+            return Work(tasks, 1, reused, answers.LABELS[rubric])
+        return Work(tasks, _REPLY_TOKENS, reused, schema=answers.schema(rubric))
 
     def _blanks(self, transcript: Transcript, rubric: RubricKind) -> Iterator[Judgement]:
         for name, known in ((transcript.metric, self._metrics), (transcript.locale, self._locales)):

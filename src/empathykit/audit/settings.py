@@ -1,6 +1,5 @@
 """The audit's settings, and the models that they name."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
@@ -13,7 +12,7 @@ from empathykit.errors import EmpathyKitError
 from empathykit.io import files
 from empathykit.llm.spec import ModelSpec
 from empathykit.progress import say
-from empathykit.runner.jobs import choose_specs
+from empathykit.runner.options import Options, choose_specs
 from empathykit.study.settings import JUDGES, MODELS, Settings, match_name, require_name
 from empathykit.study.settings.layout import reference, restore
 from empathykit.study.settings.models import with_profiles
@@ -68,56 +67,41 @@ class Target:
     system: str | None
 
 
-@dataclass(frozen=True)
-class Choice:
-    """What a command says of the one model that it is to run."""
-
-    model: str | None = None
-    base_url: str | Sequence[str] | None = None
-    api_key_env: str | None = None
-    local: bool = False
-    concurrency: int | None = None
-
-    @property
-    def describes(self) -> bool:
-        return bool(self.base_url or self.api_key_env or self.local)
-
-
 class AuditSettings:
     def __init__(self, root: Path) -> None:
         self.study = Settings.load(root)
         self.path = root / AUDIT
         _bring_up_to_date(root)
         self.plan = read_settings(self.path, Plan)
-        self._own = with_profiles(root, self.plan.models, f"{self.path}: ")
+        self._models = with_profiles(root, self.plan.models, f"{self.path}: ")
 
     def auditor(self, concurrency: int | None = None) -> ModelSpec:
         if self.plan.auditor is None:
             raise EmpathyKitError(f'{self.path} names no auditor. Add auditor = "NAME" at its top.')
-        return self._spec(Choice(self.plan.auditor, concurrency=concurrency), "the auditor")
+        return self._spec(Options(self.plan.auditor, concurrency=concurrency), "the auditor")
 
-    def targets(self, choice: Choice) -> list[Target]:
+    def targets(self, options: Options) -> list[Target]:
         """All that are listed, or the chosen one: listed, configured or described on the spot."""
         listed = {target.name: target for target in self.plan.targets}
         found = []
-        for name in self._names(list(listed), choice, "target"):
+        for name in self._names(list(listed), options, "target"):
             entry = listed.get(name) or _Target(name=name)
-            spec = self._spec(replace(choice, model=entry.model or name), "the target")
+            spec = self._spec(replace(options, model=entry.model or name), "the target")
             system = entry.system or ""
             if entry.system_file:
                 system = files.read_text(self.study.root / entry.system_file)
-            renamed = {"name": name if name in listed else spec.name, "model": spec.model_name}
-            found.append(Target(spec.model_copy(update=renamed), system.strip() or None))
+            spec = spec.renamed(name if name in listed else spec.name)
+            found.append(Target(spec, system.strip() or None))
         return found
 
-    def judges(self, choice: Choice) -> list[ModelSpec]:
-        names = self._names(self.plan.judges, choice, "judge")
-        return [self._spec(replace(choice, model=name), "the judge") for name in names]
+    def judges(self, options: Options) -> list[ModelSpec]:
+        names = self._names(self.plan.judges, options, "judge")
+        return [self._spec(replace(options, model=name), "the judge") for name in names]
 
-    def _names(self, listed: list[str], choice: Choice, role: str) -> list[str]:
-        if choice.model is not None and choice.model.strip():
-            return [match_name(choice.model, listed) or choice.model.strip()]
-        if choice.describes:
+    def _names(self, listed: list[str], options: Options, role: str) -> list[str]:
+        if options.model is not None and options.model.strip():
+            return [match_name(options.model, listed) or options.model.strip()]
+        if _describes_model(options):
             raise EmpathyKitError("--base-url, --api-key-env and --local go with --model NAME.")
         if not listed:
             raise EmpathyKitError(
@@ -125,16 +109,16 @@ class AuditSettings:
             )
         return listed
 
-    def _spec(self, choice: Choice, role: str) -> ModelSpec:
+    def _spec(self, options: Options, role: str) -> ModelSpec:
         """Where two files have the name, the audit's own comes first, then that of the role."""
-        study, name = self.study, choice.model or ""
+        study, name = self.study, options.model or ""
         others = [*study.models, *study.judges]
         if role == "the judge":
             others = [*study.judges, *study.models]
         known: dict[str, ModelSpec] = {}
-        for spec in (*self._own, *others):
+        for spec in (*self._models, *others):
             known.setdefault(spec.name.casefold(), spec)
-        if not choice.describes:
+        if not _describes_model(options):
             problem = f"No model is called '{name}' ({role}) in {self.path}, {MODELS} or {JUDGES}."
             fix = f"Or describe it in a [[models]] block of {AUDIT}."
             require_name(name, [spec.name for spec in known.values()], problem, fix)
@@ -143,8 +127,11 @@ class AuditSettings:
             ModelSpec.model_validate(spec.model_dump(include=set(ModelSpec.model_fields)))
             for spec in known.values()
         ]
-        where = choice.base_url, choice.api_key_env, choice.local, choice.concurrency
-        return choose_specs(replace(study, models=plain), "generate", name, *where)[0]
+        return choose_specs(replace(study, models=plain), "generate", options)[0]
+
+
+def _describes_model(options: Options) -> bool:
+    return bool(options.base_url or options.api_key_env or options.local)
 
 
 def _bring_up_to_date(root: Path) -> None:

@@ -130,9 +130,11 @@ class Stored:
         self.failed_tries = Counter(turn.id for turn in turns if turn.failure)
         self.every_judgement = {judgement.id: judgement for judgement in settled(judgements)}
         self.failed_judgings = Counter(one.id for one in judgements if one.failure)
+        self._versions = {v.id: v for v in versions}
+        self._conversations = {c.id: c for c in conversations}
         live = self.in_force
         self.transcripts = [
-            self.resumed(Transcript(c.id, c.run, live[c.auditor], live[c.target], live[c.scenario]))
+            self.transcript(c.id)
             for c in conversations
             if live.keys() >= {c.auditor, c.target, c.scenario}
         ]
@@ -140,6 +142,12 @@ class Stored:
         self.superseded = sum(
             not current >= {c.auditor, c.target, c.scenario} for c in conversations
         )
+
+    def transcript(self, conversation: str) -> Transcript:
+        """Any conversation that was begun, in force or not."""
+        c, versions = self._conversations[conversation], self._versions
+        parts = versions[c.auditor], versions[c.target], versions[c.scenario]
+        return self.resumed(Transcript(c.id, c.run, *parts))
 
     def resumed(self, transcript: Transcript) -> Transcript:
         while transcript.next_speaker and (turn := self.turns.get(transcript.key)):

@@ -8,6 +8,7 @@ import typer
 from empathykit import applicability
 from empathykit.cli import options
 from empathykit.cli.options import HERE, StudyFolder
+from empathykit.cli.runs import show_runs
 from empathykit.errors import EmpathyKitError
 
 if TYPE_CHECKING:
@@ -58,6 +59,7 @@ def annotate(
     ] = None,
     dry_run: options.DryRun = False,
     budget: options.Spend = None,
+    batch: options.Batch = False,
 ) -> None:
     """Have the study's judges label queries, with their cues."""
     runs = applicability.annotate(
@@ -74,12 +76,9 @@ def annotate(
         limit=limit,
         dry_run=dry_run,
         budget=budget,
+        batch=batch,
     )
-    print(*runs, sep="\n")
-    if failed := sum(sum(run.failures.values()) for run in runs):
-        raise EmpathyKitError(
-            f"{failed:,} calls failed; the rest is stored. Run the command again to retry them."
-        )
+    show_runs(runs)
 
 
 @app.command()

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from empathykit.cli.options import HERE, ApiKeyEnv, BaseUrl, Concurrency, Local, Spend, StudyFolder
+from empathykit.cli import options
+from empathykit.cli.options import HERE, StudyFolder
 from empathykit.errors import EmpathyKitError
 
 if TYPE_CHECKING:
@@ -24,9 +25,6 @@ _Model = Annotated[
         metavar="NAME",
         help="This one alone: any that is configured or, with --base-url or --local, another.",
     ),
-]
-_DryRun = Annotated[
-    bool, typer.Option("--dry-run", help="Show the calls, tokens and cost; call nothing.")
 ]
 
 
@@ -54,10 +52,10 @@ def status(study: StudyFolder = HERE) -> None:
 def run(
     study: StudyFolder = HERE,
     model: _Model = None,
-    base_url: BaseUrl = None,
-    api_key_env: ApiKeyEnv = None,
-    local: Local = False,
-    concurrency: Concurrency = None,
+    base_url: options.BaseUrl = None,
+    api_key_env: options.ApiKeyEnv = None,
+    local: options.Local = False,
+    concurrency: options.Concurrency = None,
     scenarios: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Your own scenarios: TOML, CSV or XLSX.")
     ] = None,
@@ -75,8 +73,9 @@ def run(
     runs: Annotated[
         int | None, typer.Option(metavar="N", help="Conversations for each scenario and target.")
     ] = None,
-    dry_run: _DryRun = False,
-    budget: Spend = None,
+    dry_run: options.DryRun = False,
+    budget: options.Spend = None,
+    batch: options.Batch = False,
 ) -> None:
     """Have the auditor play each scenario against each target."""
     summary = _audit(study).run(
@@ -92,9 +91,10 @@ def run(
         runs=runs,
         dry_run=dry_run,
         budget=budget,
+        batch=batch,
     )
     print(summary)
-    if summary.missing:
+    if summary.missing and not any(run.waiting for run in summary.runs):
         raise EmpathyKitError(
             f"Unfinished conversations: {summary.missing:,}. Every finished turn is stored. Run "
             "the command again to retry them, or go on without them: `empathykit audit judge`."
@@ -105,18 +105,19 @@ def run(
 def judge(
     study: StudyFolder = HERE,
     model: _Model = None,
-    base_url: BaseUrl = None,
-    api_key_env: ApiKeyEnv = None,
-    local: Local = False,
-    concurrency: Concurrency = None,
+    base_url: options.BaseUrl = None,
+    api_key_env: options.ApiKeyEnv = None,
+    local: options.Local = False,
+    concurrency: options.Concurrency = None,
     all_metrics: Annotated[
         bool, typer.Option("--all-metrics", help="Score every metric, not the scenario's alone.")
     ] = False,
     repeats: Annotated[
         int | None, typer.Option(metavar="N", help="Times that a judge scores each transcript.")
     ] = None,
-    dry_run: _DryRun = False,
-    budget: Spend = None,
+    dry_run: options.DryRun = False,
+    budget: options.Spend = None,
+    batch: options.Batch = False,
 ) -> None:
     """Have each judge score the finished transcripts."""
     summary = _audit(study).judge(
@@ -129,6 +130,7 @@ def judge(
         repeats=repeats,
         dry_run=dry_run,
         budget=budget,
+        batch=batch,
     )
     print(summary)
     if summary.missing:

@@ -42,11 +42,15 @@ Concurrency = Annotated[
     int | None, typer.Option("--concurrency", metavar="N", help="Calls to an endpoint at a time.")
 ]
 DryRun = Annotated[
-    bool, typer.Option("--dry-run", help="Show the calls, tokens, cost and a prompt; call nothing.")
+    bool, typer.Option("--dry-run", help="Show what would be sent, and its cost; call nothing.")
 ]
 Spend = Annotated[
     float | None,
     typer.Option(
         "--budget", metavar="AMOUNT", help="Stop before this command spends more, at your prices."
     ),
+]
+Batch = Annotated[
+    bool,
+    typer.Option("--batch", help="Submit to OpenAI's Batch API. Run it again later to collect."),
 ]

@@ -15,10 +15,6 @@ if TYPE_CHECKING:
 Limit = Annotated[
     int | None, typer.Option(metavar="N", help="Only the first N prompts, balanced over emotions.")
 ]
-Batch = Annotated[
-    bool,
-    typer.Option("--batch", help="Submit to OpenAI's Batch API. Run it again later to collect."),
-]
 
 
 def generate(
@@ -31,7 +27,7 @@ def generate(
     limit: Limit = None,
     dry_run: options.DryRun = False,
     budget: options.Spend = None,
-    batch: Batch = False,
+    batch: options.Batch = False,
     path: Annotated[
         Path | None,
         typer.Option(
@@ -49,7 +45,7 @@ def generate(
             raise EmpathyKitError("--from calls no model, so it goes with --model NAME alone.")
         print(*Study(study).import_responses(path, model), sep="\n")
         return
-    _show(
+    show_runs(
         Study(study).generate(
             model,
             base_url=base_url or None,
@@ -74,12 +70,12 @@ def judge(
     limit: Limit = None,
     dry_run: options.DryRun = False,
     budget: options.Spend = None,
-    batch: Batch = False,
+    batch: options.Batch = False,
 ) -> None:
     """Have each judge rate the responses that it has not yet."""
     from empathykit.api.study import Study
 
-    _show(
+    show_runs(
         Study(study).judge(
             model,
             base_url=base_url or None,
@@ -94,14 +90,11 @@ def judge(
     )
 
 
-def _show(runs: Sequence["Run"]) -> None:
-    print(*runs, sep="\n")
-    estimates = [run.estimate for run in runs if run.estimate]
-    if len(estimates) > 1:
-        print(f"In all: {sum(estimates[1:], estimates[0])}")
-    if any(run.waiting for run in runs):
-        print("A batch can take a day. Run the command again to collect it; that costs nothing.")
-    if failed := sum(sum(run.failures.values()) for run in runs):
+def show_runs(runs: Sequence["Run"]) -> None:
+    from empathykit.runner.calls import describe, failed_calls
+
+    print(describe(runs))
+    if failed := failed_calls(runs):
         raise EmpathyKitError(
             f"{failed:,} calls failed; the rest is stored. Run the command again to retry them."
         )

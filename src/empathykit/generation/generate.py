@@ -5,38 +5,53 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from empathykit.applicability.generating import take_over, under_labels, unlabelled
 from empathykit.errors import EmpathyKitError
+from empathykit.generation.labelled import take_over
 from empathykit.llm.base import Reply
-from empathykit.runner.calls import Run, Task, Work, prompt_hash, still_to_do
-from empathykit.runner.jobs import Job
-from empathykit.runner.loop import Mode, Stage, run_jobs
+from empathykit.llm.spec import ModelSpec
+from empathykit.runner.calls import Run, Task, Work, Workload, prompt_hash, still_to_do
+from empathykit.runner.jobs import Job, run_jobs
+from empathykit.runner.options import Options
 from empathykit.study.records import Item, Response, digest
-from empathykit.study.settings import match_name
+from empathykit.study.settings import MODELS, Settings, match_name
+from empathykit.study.settings.templates import Template
 from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
 from empathykit.study.views.call_notes import mixed_models, outcomes_of
 
+_LABELS = ("emotional_reactions", "interpretations")
+_REPLY_TOKENS = 60
 
-def generate(store: Store, jobs: Sequence[Job], limit: int | None, mode: Mode) -> list[Run]:
+
+def generation_job(settings: Settings, spec: ModelSpec) -> Job:
+    named_in = f"{settings.root / MODELS}, 'template' of {spec.name}"
+    folder = settings.root / "prompts" / "generation"
+    template = Template.load(folder, spec.template or "empathy", named_in)
+    return Job("generate", spec, template, _LABELS, ("utterance", "situation"), {})
+
+
+def generation_jobs(settings: Settings, conversations: bool) -> list[Job]:
+    """The configured ones. No model is asked to generate in a study of whole `conversations`."""
+    return [] if conversations else [generation_job(settings, spec) for spec in settings.models]
+
+
+def generate(store: Store, jobs: Sequence[Job], options: Options) -> list[Run]:
     store.load().require_replies()
-    plan = partial(_plan, limit=limit, store=None if mode.dry_run else store)
-    return run_jobs(
-        store, Stage(store.responses, plan, _fill, _review), under_labels(store, jobs), mode
-    )
+    return run_jobs(store, "generating", jobs, partial(_workload, store, options), options)
 
 
-def _plan(
-    job: Job, contents: Contents, limit: int | None, store: Store | None
-) -> list[Work[Response]]:
+def _workload(store: Store, options: Options, job: Job, contents: Contents) -> Workload[Response]:
     _protect_source(job, contents)
-    items = {item.id: item for item in contents.first_items(limit)}
+    items = {item.id: item for item in contents.first_items(options.limit)}
     if job.labels is not None:
         items = {name: item for name, item in items.items() if name in job.labels}
-    known = [*contents.every_response, *take_over(job, contents, store)]
-    tried = {r.item: r for r in known if r.recipe == job.recipe.id}
+    earlier = outcomes_of(job.recipe, contents)
+    copies = take_over(job, contents, None if options.dry_run else store)
+    tried = {response.item: response for response in (*earlier, *copies)}
     tasks = [_task(job, items[name]) for name in still_to_do(items, tried)]
-    return [Work(tasks, _fill, reused=len(items) - len(tasks))]
+    works = [Work(tasks, _REPLY_TOKENS, reused=len(items) - len(tasks))]
+    review = partial(_review, store, job)
+    return Workload("generate", job.spec, store.responses, works, _fill, earlier, review=review)
 
 
 def _task(job: Job, item: Item) -> Task[Response]:
@@ -59,8 +74,12 @@ def _fill(response: Response, reply: Reply) -> Response:
     return replace(response, text=reply.text, call=replace(response.call, text=raw))
 
 
-def _review(job: Job, contents: Contents) -> list[str]:
-    return [*mixed_models(outcomes_of(job.recipe, contents)), *unlabelled(job, contents)]
+def _review(store: Store, job: Job) -> list[str]:
+    contents = store.load()
+    notes = mixed_models(outcomes_of(job.recipe, contents))
+    if job.labels is not None and (missing := len(contents.items.keys() - job.labels.keys())):
+        notes.append(f"Prompts with no label, or no majority, are not asked: {missing:,}.")
+    return notes
 
 
 def _protect_source(job: Job, contents: Contents) -> None:
@@ -72,7 +91,7 @@ def _protect_source(job: Job, contents: Contents) -> None:
         raise EmpathyKitError(f"the study has a source '{name}' already. Give this one a new name.")
     current = contents.recipes["generate", name].id
     if current in contents.rated_by_people and current != job.recipe.id:
-        what = "its model, settings or template" + ", or a label," * bool(job.labels)
+        what = "its model, settings or template" + (", or a label," if job.labels else "")
         raise EmpathyKitError(
             f"{what} changed, but people have rated its responses. "
             "Change them back (data/recipes.jsonl has them), or give the new version its own name."

@@ -38,8 +38,8 @@ class Profile(BaseModel):
 
     def owns(self, url: str) -> bool:
         """Whether this provider's key may go to `url`."""
-        asked, own = urlsplit(url), urlsplit(self.base_url or "")
-        if (asked.scheme, asked.hostname, asked.port) == (own.scheme, own.hostname, own.port):
+        asked, home = urlsplit(url), urlsplit(self.base_url or "")
+        if (asked.scheme, asked.hostname, asked.port) == (home.scheme, home.hostname, home.port):
             return True
         host = asked.hostname or ""
         return asked.scheme == "https" and any(
@@ -67,8 +67,8 @@ class Profile(BaseModel):
         body: dict[str, Any] = dict(self.extra_body)
         for key, value in request.items():
             name = self.rename.get(key, key)
-            own = body.get(name)
-            body[name] = own | value if isinstance(own, dict) and isinstance(value, dict) else value
+            old = body.get(name)
+            body[name] = old | value if isinstance(old, dict) and isinstance(value, dict) else value
         return body
 
 

@@ -98,11 +98,18 @@ class ModelSpec(BaseModel):
     def served_by(self, profile: Profile) -> Self:
         """With the profile's address, and its key if every address is that provider's own."""
         urls = self.urls or [profile.base_url or ""]
-        own_key = profile.api_key_env if all(map(profile.owns, urls)) else None
-        filled = {"base_url": self.base_url or urls[0], "api_key_env": self.api_key_env or own_key}
+        key = profile.api_key_env if all(map(profile.owns, urls)) else None
+        filled = {
+            "base_url": self.base_url or urls[0],
+            "api_key_env": self.api_key_env or key,
+        }
         spec = self.model_copy(update=filled)
         spec._profile = profile
         return spec
+
+    def renamed(self, name: str) -> Self:
+        """The same model, under another name in the study."""
+        return self.model_copy(update={"name": name, "model": self.model_name})
 
     @property
     def profile(self) -> Profile:
@@ -118,8 +125,16 @@ class ModelSpec(BaseModel):
 
     @property
     def request(self) -> dict[str, Any]:
-        """The settings that shape a reply: those that the user set, and no others."""
+        """The settings that shape a reply and were set. Content ids hash these and no others."""
         return self.model_dump(include=_REQUEST_KEYS, exclude_none=True) | self.extra_body
+
+    def effective_request(self, writes: bool) -> dict[str, Any]:
+        """With a local writer's defaults spelt out, so that changing one cannot mix two kinds."""
+        return (LOCAL_DEFAULTS if self.local and writes else {}) | self.request
+
+    @property
+    def has_batches(self) -> bool:
+        return not self.local and self.profile.batch
 
     @property
     def token_limit(self) -> int | None:

@@ -1,23 +1,24 @@
-"""Asks a model for a list of records, and stores each as its answer arrives."""
+"""The calls that a model is to make, and the records that are stored as it answers."""
 
+import dataclasses
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Generic, TypeVar
 
 from msgspec.structs import replace
 
 from empathykit.errors import listing
-from empathykit.llm import open_model
-from empathykit.llm.base import Model, Prompt, Reply
-from empathykit.llm.money import Budget, Estimate, amount
+from empathykit.llm.base import Prompt, Reply
+from empathykit.llm.money import Estimate, amount
 from empathykit.llm.refusals import refusal_in
-from empathykit.llm.spec import LOCAL_DEFAULTS, ModelSpec
-from empathykit.progress import meter, say
+from empathykit.llm.spec import ModelSpec
+from empathykit.progress import say
+from empathykit.runner.provider_batches import PaidStage
 from empathykit.study.records import Call, Outcome, digest, now
 from empathykit.study.store import Store
 from empathykit.study.store.journal import Journal
+from empathykit.study.views.call_notes import served_models
 
 T = TypeVar("T", bound=Outcome)
 
@@ -53,6 +54,21 @@ class Run:
         return "\n".join([f"{self.name}: {', '.join(parts)}", *notes])
 
 
+def describe(runs: Sequence[Run]) -> str:
+    """Each run, with the total of a dry run and what to do about a batch."""
+    lines = [str(run) for run in runs]
+    estimates = [run.estimate for run in runs if run.estimate]
+    if len(estimates) > 1:
+        lines.append(f"In all: {sum(estimates, Estimate())}")
+    if any(run.waiting for run in runs):
+        lines.append("A batch can take a day. Run the command again to collect it.")
+    return "\n".join(lines)
+
+
+def failed_calls(runs: Sequence[Run]) -> int:
+    return sum(sum(run.failures.values()) for run in runs)
+
+
 @dataclass(frozen=True)
 class Task(Generic[T]):
     prompt: Prompt
@@ -61,14 +77,36 @@ class Task(Generic[T]):
 
 @dataclass(frozen=True)
 class Work(Generic[T]):
-    """Calls of one kind. `fill` gets each blank with its `call` and `failure` set already."""
+    """Calls of one kind."""
 
     tasks: Sequence[Task[T]]
-    fill: Fill[T]
+    reply_tokens: float  # a guess for a dry run, until stored calls show better
     reused: int = 0
     labels: Sequence[str] | None = None  # with these the model chooses; without, it writes
     schema: dict[str, Any] | None = None
     reasons: bool = False
+
+
+@dataclass(frozen=True)
+class Workload(Generic[T]):
+    """What one model has done and has left to do: all that the runner needs from a stage."""
+
+    stage: PaidStage
+    spec: ModelSpec
+    journal: Journal[T]
+    works: Sequence[Work[T]]
+    # Gets each blank with its `call` and `failure` set. One from a provider batch may have been
+    # asked for under other options or settings than this command's.
+    fill: Fill[T]
+    earlier: Sequence[Outcome]  # what this version of the model has stored
+    register: Callable[[], None] = lambda: None  # stores that version, before its first call
+    review: Callable[[], Sequence[str]] = tuple  # what to say afterwards of all that it has made
+    notes: Sequence[str] = ()  # what to say in a dry run too
+    role: str | None = None
+
+    @property
+    def title(self) -> str:
+        return f"{self.spec.name} ({self.role})" if self.role else self.spec.name
 
 
 def still_to_do(keys: Iterable[str], tried: Mapping[str, Outcome]) -> list[str]:
@@ -86,10 +124,9 @@ def as_asked(
     spec: ModelSpec, work: Work[T], task: Task[T], added: Mapping[str, Any] | None = None
 ) -> T:
     """The blank, with all that is known of its call before the answer."""
-    defaults = LOCAL_DEFAULTS if spec.local and work.labels is None else {}
     call = Call(
         requested_model=spec.model_name,
-        settings={**defaults, **spec.request, **(added or {})},
+        settings={**spec.effective_request(writes=work.labels is None), **(added or {})},
         prompt_hash=prompt_hash(task.prompt),
     )
     return replace(task.blank, call=call)
@@ -110,20 +147,18 @@ def answered(asked: T, reply: Reply, fill: Fill[T]) -> T:
     return fill(replace(asked, created=now(), failure=reply.failure, call=call), reply)
 
 
-class Keeper(Generic[T]):
+class Recorder(Generic[T]):
     """Stores one model's records, and counts them for its summary."""
 
-    def __init__(
-        self, store: Store, journal: Journal[T], name: str, served: Collection[str] = ()
-    ) -> None:
-        """`served` has the model names that earlier answers came under."""
-        self._store, self._journal, self._name = store, journal, name
-        self._served = list(served)
+    def __init__(self, store: Store, workload: Workload[T]) -> None:
+        self._store, self._journal, self._name = store, workload.journal, workload.title
+        self._reused = sum(work.reused for work in workload.works)
+        self._served = list(served_models(workload.earlier))
         self._failures: Counter[str] = Counter()
         self._new = self._truncated = self._refusals = 0
         self._cost: float | None = None
 
-    def keep(self, records: Sequence[T]) -> None:
+    def store(self, records: Sequence[T]) -> None:
         with self._store.writing():
             self._journal.append(records)
         for record in records:
@@ -147,40 +182,10 @@ class Keeper(Generic[T]):
                 )
             self._served.append(served)
 
-    def run(self, reused: int, waiting: int = 0) -> Run:
+    def summary(self) -> Run:
         failures = dict(self._failures.most_common())
-        notes = [f"{self._refusals:,} of the new replies read as refusals."] * bool(self._refusals)
-        counts = self._new, reused, self._truncated, failures, self._cost, waiting
-        return Run(self._name, *counts, notes=tuple(notes))
-
-
-def ask(
-    store: Store,
-    journal: Journal[T],
-    spec: ModelSpec,
-    works: Sequence[Work[T]],
-    model: Model | None = None,
-    budget: Budget | None = None,
-) -> Run:
-    """Make every call. Pass `model` to use one that is open already, with its own budget."""
-    keeper = Keeper(store, journal, spec.name)
-    reused = sum(work.reused for work in works)
-    if any(work.tasks for work in works):
-        ask_into(keeper, spec, works, model or open_model(spec, budget, proven=reused > 0))
-    return keeper.run(reused)
-
-
-def ask_into(keeper: Keeper[T], spec: ModelSpec, works: Sequence[Work[T]], model: Model) -> None:
-    with meter(spec.name, sum(len(work.tasks) for work in works)) as advance:
-
-        def deliver(work: Work[T], replies: Sequence[tuple[int, Reply]]) -> None:
-            asked = ((as_asked(spec, work, work.tasks[at]), reply) for at, reply in replies)
-            keeper.keep([answered(blank, reply, work.fill) for blank, reply in asked])
-            advance(len(replies))
-
-        for work in works:
-            prompts = [task.prompt for task in work.tasks]
-            if prompts and work.labels is None:
-                model.write(prompts, partial(deliver, work), work.schema)
-            elif prompts and work.labels is not None:
-                model.choose(prompts, work.labels, partial(deliver, work), work.reasons)
+        run = Run(self._name, self._new, self._reused, self._truncated, failures, self._cost)
+        if self._refusals:
+            note = f"{self._refusals:,} of the new replies read as refusals."
+            return dataclasses.replace(run, notes=(note,))
+        return run

@@ -1,23 +1,22 @@
 """A job is one model under one template: a source to generate, or a judge."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
-from pydantic import ValidationError
-
 from empathykit.errors import EmpathyKitError
-from empathykit.evaluation.judges import prompt as judge_prompt
 from empathykit.llm.base import Prompt
-from empathykit.llm.spec import LOCAL_DEFAULTS, ModelSpec
+from empathykit.llm.spec import ModelSpec
+from empathykit.progress import say
+from empathykit.runner.calls import Run, T, Workload
+from empathykit.runner.loop import run_models
+from empathykit.runner.options import Options
 from empathykit.study.records import Item, Recipe, Stage, digest
-from empathykit.study.settings import JUDGES, MODELS, Settings, match_name, require_name
-from empathykit.study.settings.layout import reference
-from empathykit.study.settings.models import JudgeSpec, with_profiles
+from empathykit.study.settings import Settings, match_name
 from empathykit.study.settings.templates import Template
-
-SETTINGS_FILE: dict[Stage, str] = {"generate": MODELS, "judge": JUDGES}
+from empathykit.study.store import Store
+from empathykit.study.store.contents import Contents
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,8 @@ class Job:
     stage: Stage
     spec: ModelSpec
     template: Template
+    variables: Sequence[str]  # what the template may use beside the item's own
+    needed: Sequence[str]  # it must use one of these
     constants: dict[str, Any]  # what the settings put into the prompt
     labels: Mapping[str, Mapping[str, bool]] | None = None  # whether each prompt calls for empathy
     revision: int = 0  # how often those labels have changed under this source
@@ -33,9 +34,7 @@ class Job:
     def recipe(self) -> Recipe:
         # The address is no part of the id: a server that moves still runs the same model.
         spec, template = self.spec, self.template
-        # Defaults are spelt out, so that changing one in the kit cannot mix two kinds of reply.
-        writes_here = spec.local and self.stage == "generate"
-        request = (LOCAL_DEFAULTS if writes_here else {}) | spec.request
+        request = spec.effective_request(writes=self.stage == "generate")
         content = (spec.model_name, spec.local, request, template.system, template.user)
         return Recipe(
             id=digest(self.stage, spec.name, *content, self.constants)
@@ -52,25 +51,13 @@ class Job:
             api_key_env=spec.api_key_env,
         )
 
-    @property
-    def judging(self) -> JudgeSpec:
-        assert isinstance(self.spec, JudgeSpec)
-        return self.spec
-
     @cached_property
     def _render(self) -> Callable[[Mapping[str, object]], Prompt]:
-        variables = ["utterance", "situation", "emotion"]
-        own = (
-            judge_prompt.VARIABLES
-            if self.stage == "judge"
-            else ("emotional_reactions", "interpretations")
-        )
-        render = self.template.compile([*variables, *own])
-        needed = ["reply", "conversation"] if self.stage == "judge" else variables[:2]
-        if not any(map(self.template.uses, needed)):
+        render = self.template.compile(["utterance", "situation", "emotion", *self.variables])
+        if not any(map(self.template.uses, self.needed)):
             raise EmpathyKitError(
-                f"{self.template.path} never shows the model the {needed[0]}. "
-                f"Add {{{{ {needed[0]} }}}} to it."
+                f"{self.template.path} never shows the model the {self.needed[0]}. "
+                f"Add {{{{ {self.needed[0]} }}}} to it."
             )
         return render
 
@@ -81,80 +68,50 @@ class Job:
         return self._render({"utterance": item.utterance, **about, **labels, **(values or {})})
 
 
-def make_job(settings: Settings, stage: Stage, spec: ModelSpec, conversations: bool = False) -> Job:
-    """With `conversations`, a judge's default template shows a whole one."""
-    prompts = settings.root / "prompts"
-    named_in = f"{settings.root / SETTINGS_FILE[stage]}, 'template' of {spec.name}"
-    if stage == "generate":
-        template = Template.load(prompts / "generation", spec.template or "empathy", named_in)
-        return Job(stage, spec, template, {})
+def run_jobs(
+    store: Store,
+    doing: str,
+    jobs: Sequence[Job],
+    plan: Callable[[Job, Contents], Workload[T]],
+    options: Options,
+) -> list[Run]:
+    """Run each job's workload, as the version of its source or judge that counts from now on."""
+    store.load().first_items()  # without prompts, no job can run
 
-    assert isinstance(spec, JudgeSpec)
-    name = spec.template or judge_prompt.default_template(settings, spec, conversations)
-    if not spec.template and name.startswith("rubric") and not any(prompts.glob(f"judge/{name}.*")):
-        prompts = reference() / "prompts"  # the study is older than this template
-    template = Template.load(prompts / "judge", name, named_in)
-    return Job(stage, spec, template, judge_prompt.constants_of(settings, spec, template))
+    def workload(job: Job) -> Workload[T]:
+        if options.dry_run:
+            contents = store.load()
+        else:
+            with store.writing():  # `items --replace` either sees this run or has finished
+                contents = store.load()
+        _refuse_twin(job, contents)
+        return replace(plan(job, contents), register=partial(_make_current, store, job, contents))
 
-
-def configured_jobs(settings: Settings, stage: Stage, conversations: bool = False) -> list[Job]:
-    """No model is asked to generate in a study of whole `conversations`."""
-    specs = settings.judges if stage == "judge" else [] if conversations else settings.models
-    return [make_job(settings, stage, spec, conversations) for spec in specs]
-
-
-def choose_jobs(
-    settings: Settings,
-    stage: Stage,
-    model: str | None,
-    base_url: str | Sequence[str] | None,
-    api_key_env: str | None,
-    local: bool,
-    concurrency: int | None,
-) -> list[Job]:
-    specs = choose_specs(settings, stage, model, base_url, api_key_env, local, concurrency)
-    return [make_job(settings, stage, spec) for spec in specs]
+    plans = {job.spec.name: partial(workload, job) for job in jobs}
+    return run_models(store, doing, plans, options)
 
 
-def choose_specs(
-    settings: Settings,
-    stage: Stage,
-    model: str | None,
-    base_url: str | Sequence[str] | None,
-    api_key_env: str | None,
-    local: bool,
-    concurrency: int | None,
-) -> list[ModelSpec]:
-    """Every configured model, one of them by name, or one that is described on the spot."""
-    path = settings.root / SETTINGS_FILE[stage]
-    other_way = "name one with --model NAME and either --base-url URL or --local"
-    configured = {s.name: s for s in (settings.models if stage == "generate" else settings.judges)}
-    if base_url is not None or api_key_env is not None or local:
-        if model is None:
-            raise EmpathyKitError("--base-url, --api-key-env and --local go with --model NAME.")
-        # A configured model keeps its settings, and so its work; its key stays with its address.
-        name = match_name(model, configured)
-        values = configured[name].model_dump() if name else {"name": model}
-        urls = [base_url] if isinstance(base_url, str) else list(base_url or ())
-        if local or (urls and urls != (configured[name].urls if name else None)):
-            values |= {"base_url": urls or None, "local": local, "api_key_env": None}
-            values |= {"provider": None} if local else {}
-        specs = [values | ({"api_key_env": api_key_env} if api_key_env else {})]
-    else:
-        if not configured:
-            raise EmpathyKitError(f"{path} lists no model. Add one there, or {other_way}.")
-        if model is not None:
-            model = require_name(model, configured, f"{path} has no '{model}'.", f"Or {other_way}.")
-        specs = [spec.model_dump() for name, spec in configured.items() if model in (None, name)]
-    changes = {} if concurrency is None else {"concurrency": concurrency}
-    return with_profiles(settings.root, [_spec(stage, values | changes) for values in specs])
+def _refuse_twin(job: Job, contents: Contents) -> None:
+    names = (name for stage, name in contents.recipes if stage == job.stage)
+    if (name := match_name(job.spec.name, names)) not in (None, job.spec.name):
+        raise EmpathyKitError(f"the study has '{name}' already. Spell it so, or use another name.")
 
 
-def _spec(stage: Stage, values: Mapping[str, object]) -> ModelSpec:
-    try:
-        return (ModelSpec if stage == "generate" else JudgeSpec).model_validate(values)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        reason = problem["msg"].removeprefix("Value error, ")
-        where = "".join(f"{part}: " for part in problem["loc"])
-        raise EmpathyKitError(f"The model cannot be used: {where}{reason}.") from None
+def _make_current(store: Store, job: Job, contents: Contents) -> None:
+    recipe = job.recipe
+    earlier = [r for r in contents.recipe_log if (r.stage, r.name) == (recipe.stage, recipe.name)]
+    if earlier and earlier[-1].id != recipe.id:
+        say(
+            f"{recipe.name}: its model, settings or template changed. What the earlier version "
+            "made stays stored, and counts again if you change them back and rerun."
+        )
+    if not earlier or (earlier[-1].id, earlier[-1].base_url) != (recipe.id, recipe.base_url):
+        with store.writing():
+            store.recipes.append([recipe])
+
+
+def configured_jobs(settings: Settings, stage: Stage, conversations: bool) -> list[Job]:
+    from empathykit.evaluation.judges.judge import judge_jobs
+    from empathykit.generation.generate import generation_jobs
+
+    return (judge_jobs if stage == "judge" else generation_jobs)(settings, conversations)

@@ -1,151 +1,99 @@
-"""Runs a stage's jobs: finds what each is missing, and has it made, batched or only priced."""
+"""Runs a command's models in turn. One that cannot run does not hold up the others."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Generic
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 
 from empathykit.errors import EmpathyKitError
-from empathykit.llm import open_model
-from empathykit.llm.money import Budget
+from empathykit.llm.base import Prompt
 from empathykit.progress import say
-from empathykit.runner.calls import Fill, Keeper, Run, T, Work, ask_into
-from empathykit.runner.dry_run import dry_run
-from empathykit.runner.jobs import Job
-from empathykit.runner.provider_batches import Tickets
-from empathykit.study.settings import match_name
+from empathykit.runner.calls import Run, T, Workload
+from empathykit.runner.model_run import ModelRun, without
+from empathykit.runner.options import Options
 from empathykit.study.store import Store
-from empathykit.study.store.contents import Contents
-from empathykit.study.store.journal import Journal
-from empathykit.study.views.call_notes import outcomes_of, served_models
 
 
-@dataclass(frozen=True)
-class Mode:
-    dry_run: bool = False
-    batch: bool = False
-    budget: Budget = field(default_factory=Budget)
+class Problems(dict[str, str]):
+    """Why each model stopped, by its name, to be reported when the others have run."""
 
-
-@dataclass(frozen=True)
-class Stage(Generic[T]):
-    """What `generate` and `judge` each bring to a run."""
-
-    journal: Journal[T]
-    plan: Callable[[Job, Contents], Sequence[Work[T]]]
-    fill: Fill[T]
-    review: Callable[[Job, Contents], Sequence[str]]  # what to say of all that the job has made
-
-
-def run_jobs(store: Store, stage: Stage[T], jobs: Sequence[Job], mode: Mode) -> list[Run]:
-    """One model that cannot run does not hold up the others; it is reported at the end."""
-    store.load().first_items()  # without prompts, no job can run
-    runs: list[Run] = []
-    problems = []
-    for job in jobs:
-        doing = "generating" if job.stage == "generate" else "judging with"
+    @contextmanager
+    def noting(self, name: str) -> Iterator[None]:
         try:
-            if mode.batch:
-                _require_batches(job)
-            if mode.dry_run:
-                runs.append(_price(store, stage, job, mode))
-                continue
-            with store.working_on(f"{doing} {job.spec.name}"):
-                _run(store, stage, job, mode, runs.append)
+            yield
         except EmpathyKitError as error:
-            problems.append(f"{job.spec.name}: {error}")
-    if problems:
-        for run in runs:
-            say(str(run))
-        raise EmpathyKitError("\n".join(problems))
+            self[name] = str(error)
+
+    def raise_any(self, runs: Iterable[Run]) -> None:
+        """What was done is said first, since the caller will get no result."""
+        if self:
+            for run in runs:
+                if run.name not in self or run.new or run.waiting or run.cost:
+                    say(str(run))
+            raise EmpathyKitError("\n".join(f"{name}: {why}" for name, why in self.items()))
+
+
+def run_models(
+    store: Store, doing: str, plans: Mapping[str, Callable[[], Workload[T]]], options: Options
+) -> list[Run]:
+    """Each of `plans` reads what the model of that name has left to do.
+
+    It is called under a lock named by `doing` and the model, so no two commands pay for one call.
+    """
+    runs: list[Run] = []
+    problems = Problems()
+    for name, plan in plans.items():
+        with problems.noting(name):
+            if options.dry_run:
+                runs.append(_dry_run(_begin(store, plan(), options)))
+                continue
+            with store.working_on(f"{doing} {name}"):
+                model = _begin(store, plan(), options)
+                try:
+                    runs.append(_run(model))
+                except EmpathyKitError:
+                    runs.append(model.summary())
+                    raise
+    problems.raise_any(runs)
     return runs
 
 
-def _require_batches(job: Job) -> None:
-    if job.spec.local or not job.spec.profile.batch:
-        where = "a local model" if job.spec.local else job.spec.profile.name
+def _begin(store: Store, workload: Workload[T], options: Options) -> ModelRun[T]:
+    if options.batch and not workload.spec.has_batches:
+        where = "a local model" if workload.spec.local else workload.spec.profile.name
         raise EmpathyKitError(
             f"{where} has no Batch API of OpenAI's kind. Run it without --batch, and choose the "
             "models to batch with --model NAME."
         )
+    return ModelRun(store, workload, options)
 
 
-def _price(store: Store, stage: Stage[T], job: Job, mode: Mode) -> Run:
-    contents, tickets = store.load(), Tickets(store.folder)
-    _refuse_twin(job, contents)
-    own = tickets.of(job.stage, job.spec.name)
-    waiting = {r.id for t in own for r in Journal(tickets.blanks(t), stage.journal.kind).read()}
-    works = _without(stage.plan(job, contents), waiting)
-    return dry_run(job, works, outcomes_of(job.recipe, contents), len(waiting), mode.batch)
+def _run(model: ModelRun[T]) -> Run:
+    workload, notes = model.workload, []
+    batched = model.collect()
+    works = without(workload.works, batched)
+    if batched and works:  # looking in on a batch costs nothing, so no other work is started
+        left = sum(len(work.tasks) for work in works)
+        notes.append(f"{left:,} other calls are left for a run that finds no batch.")
+        works = []
+    if works:
+        model.open()
+    workload.register()
+    if works:
+        model.send(works)
+    run = model.summary()
+    return replace(run, notes=(*run.notes, *notes, *workload.review(), *workload.notes))
 
 
-def _run(store: Store, stage: Stage[T], job: Job, mode: Mode, tell: Callable[[Run], None]) -> None:
-    with store.writing():  # `items --replace` either sees this run or has finished
-        contents = store.load()
-    _refuse_twin(job, contents)
-    spec, tickets = job.spec, Tickets(store.folder)
-    earlier = outcomes_of(job.recipe, contents)
-    keeper = Keeper(store, stage.journal, spec.name, served_models(earlier))
-    works = stage.plan(job, contents)
-    reused = sum(work.reused for work in works)
-
-    notes = []
-
-    def summary() -> Run:
-        return keeper.run(reused, sum(t.count for t in tickets.of(job.stage, spec.name)))
-
-    try:
-        if tickets.of(job.stage, spec.name):
-            from empathykit.runner.batches import Batches
-
-            # Looking in on a batch costs nothing, so a run that finds one starts no other work.
-            if batched := Batches(job, stage.journal, keeper).collect(stage.fill):
-                if left := sum(len(work.tasks) for work in _without(works, batched)):
-                    notes.append(f"{left:,} other calls are left for a run that finds no batch.")
-                works = []
-        works = [work for work in works if work.tasks]
-        is_proven = any(not outcome.failure for outcome in earlier)
-        if works and mode.batch:
-            from empathykit.llm.endpoint.client import Endpoint
-            from empathykit.runner.batches import Batches
-
-            endpoint = Endpoint(spec, mode.budget, is_proven)
-            _make_current(store, job, contents)
-            for work in works:
-                Batches(job, stage.journal, keeper).submit(work, endpoint, mode.budget)
-        else:
-            model = open_model(spec, mode.budget, is_proven) if works else None
-            _make_current(store, job, contents)
-            if model:
-                failed = {outcome.id for outcome in earlier if outcome.failure}
-                fresh = _without(works, failed)  # of every kind, before any that failed before
-                retries = _without(works, {task.blank.id for w in fresh for task in w.tasks})
-                ask_into(keeper, spec, fresh + retries, model)
-    except EmpathyKitError:
-        if (run := summary()).new or run.waiting or run.cost:
-            tell(run)
-        raise
-    run = summary()
-    tell(replace(run, notes=(*run.notes, *notes, *stage.review(job, store.load()))))
+def _dry_run(model: ModelRun[T]) -> Run:
+    run = model.estimate()
+    notes = [*model.workload.notes, *run.notes]
+    if works := model.unsent():
+        notes.append(_shown(works[0].tasks[0].prompt))
+    return replace(run, notes=tuple(notes))
 
 
-def _without(works: Sequence[Work[T]], ids: Collection[str]) -> list[Work[T]]:
-    return [replace(w, tasks=[t for t in w.tasks if t.blank.id not in ids]) for w in works]
-
-
-def _refuse_twin(job: Job, contents: Contents) -> None:
-    names = (name for stage, name in contents.recipes if stage == job.stage)
-    if (name := match_name(job.spec.name, names)) not in (None, job.spec.name):
-        raise EmpathyKitError(f"the study has '{name}' already. Spell it so, or use another name.")
-
-
-def _make_current(store: Store, job: Job, contents: Contents) -> None:
-    recipe = job.recipe
-    earlier = [r for r in contents.recipe_log if (r.stage, r.name) == (recipe.stage, recipe.name)]
-    if earlier and earlier[-1].id != recipe.id:
-        say(
-            f"{recipe.name}: its model, settings or template changed. What the earlier version "
-            "made stays stored, and counts again if you change them back and rerun."
-        )
-    if not earlier or (earlier[-1].id, earlier[-1].base_url) != (recipe.id, recipe.base_url):
-        with store.writing():
-            store.recipes.append([recipe])
+def _shown(prompt: Prompt) -> str:
+    lines = ["Its first prompt:"]
+    for message in prompt.messages:
+        lines += [f"  [{message['role']}]", *(f"  | {x}" for x in message["content"].splitlines())]
+    return "\n".join(lines)

@@ -30,9 +30,9 @@ def keep_queries(store: Store, queries: Sequence[Query]) -> None:
 
 def enrol(store: Store, labelling: Labelling, versions: Sequence[Annotator]) -> None:
     """Make these the latest versions of their annotator. Hold the write lock."""
-    latest = {(own.name, own.dimension): own.id for own in labelling.log}
-    new = [own for own in versions if latest.get((own.name, own.dimension)) != own.id]
-    if any((own.name, own.dimension) in labelling.versions for own in new):
+    latest = {(v.name, v.dimension): v.id for v in labelling.log}
+    new = [v for v in versions if latest.get((v.name, v.dimension)) != v.id]
+    if any((v.name, v.dimension) in labelling.versions for v in new):
         say(
             f"{new[0].name}: its model, settings or prompt changed. The earlier version's labels "
             "stay stored, and count again if you change them back and rerun."

@@ -54,8 +54,8 @@ def constants_of(settings: Settings, spec: JudgeSpec, template: Template) -> dic
     if is_fixed:
         guides = spec.framework and (uses("guidance") or uses("dimensions"))
         constants["dimensions"] = [
-            own | {"name": each.name, "title": each.title, "guidance": each.guidance * guides}
-            for own, each in zip(asked, rubric.dimensions, strict=True)
+            question | {"name": d.name, "title": d.title, "guidance": d.guidance if guides else ""}
+            for question, d in zip(asked, rubric.dimensions, strict=True)
         ]
     else:
         constants |= asked[0]

@@ -58,7 +58,7 @@ class Providers(Section):
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:
-        refuse_repeats((own.name for own in self.providers), "Give each provider its own name")
+        refuse_repeats((p.name for p in self.providers), "Give each provider its own name")
         return self
 
 
@@ -96,12 +96,12 @@ def _served(spec: Spec, profiles: Sequence[Profile], path: Path, who: str) -> Sp
                 f"{path} shows its form."
             )
     served = spec.served_by(profile) if profile else spec
-    keepers = [p for p in profiles if p.api_key_env and p.api_key_env == served.api_key_env]
-    for url in served.urls if keepers else ():
+    key_owners = [p for p in profiles if p.api_key_env and p.api_key_env == served.api_key_env]
+    for url in served.urls if key_owners else ():
         other = next((p for p in profiles if p.api_key_env and p.owns(url)), None)
-        if other and not any(keeper.owns(url) for keeper in keepers):
+        if other and not any(owner.owns(url) for owner in key_owners):
             raise EmpathyKitError(
-                f"{who} would send {served.api_key_env}, the key for {keepers[0].name}, to "
+                f"{who} would send {served.api_key_env}, the key for {key_owners[0].name}, to "
                 f"{other.name}. Set its api_key_env to {other.api_key_env}, or leave that out."
             )
     return served

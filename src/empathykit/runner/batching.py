@@ -1,4 +1,4 @@
-"""Submits a job's calls as batches, and collects them, so that no crash pays for one twice."""
+"""Submits calls as provider batches, and collects them, so that no crash pays for one twice."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -9,76 +9,78 @@ from msgspec.structs import replace
 
 from empathykit.errors import EmpathyKitError
 from empathykit.llm import money
-from empathykit.llm.base import Reply
+from empathykit.llm.base import Model, Reply
 from empathykit.llm.endpoint.batch import BatchApi, Declined, Progress, request_line, split
 from empathykit.llm.endpoint.client import Endpoint
 from empathykit.llm.endpoint.form import Form
 from empathykit.llm.endpoint.trial import MOST_TRIALS
 from empathykit.progress import say
-from empathykit.runner.calls import Fill, Keeper, T, Task, Work, answered, as_asked
-from empathykit.runner.jobs import Job
-from empathykit.runner.provider_batches import Ticket, Tickets
+from empathykit.runner.calls import Recorder, T, Task, Work, Workload, answered, as_asked
+from empathykit.runner.provider_batches import ProviderBatch, ProviderBatches
 from empathykit.study.records import digest
 from empathykit.study.store.journal import Journal
 
 
-class Batches(Generic[T]):
-    def __init__(self, job: Job, journal: Journal[T], keeper: Keeper[T]) -> None:
-        self._job, self._spec, self._journal, self._keeper = job, job.spec, journal, keeper
-        self._tickets = Tickets(journal.path.parent)
-        self._api = BatchApi(job.spec)
+class Batching(Generic[T]):
+    def __init__(
+        self, workload: Workload[T], batches: ProviderBatches, recorder: Recorder[T]
+    ) -> None:
+        self._workload, self._spec, self._journal = workload, workload.spec, workload.journal
+        self._batches, self._recorder = batches, recorder
+        self._api = BatchApi(workload.spec)
 
-    def collect(self, fill: Fill[T]) -> set[str]:
+    def collect(self) -> set[str]:
         """Store what is finished. Returns the ids of all that were in a batch, finished or not."""
         batched: set[str] = set()
-        for stored in self._tickets.of(self._job.stage, self._spec.name):
+        for stored in self._batches.of(self._workload.stage, self._spec.name):
             try:
-                if (ticket := self._confirmed(stored)) is None:
+                if (noted := self._confirmed(stored)) is None:
                     continue
-                blanks = Journal(self._tickets.blanks(ticket), self._journal.kind).read()
+                blanks = Journal(self._batches.blanks(noted), self._journal.kind).read()
                 batched.update(blank.id for blank in blanks)
-                progress = self._api.progress(ticket.batch or "")
+                progress = self._api.progress(noted.batch or "")
                 if progress.is_final:
-                    self._store(ticket, progress, blanks, fill)
+                    self._store(noted, progress, blanks)
                 else:
-                    state = f"{progress.status}, with {progress.done:,} of {ticket.count:,} done"
-                    say(f"{self._spec.name}: {ticket.batch} is {state.replace('_', ' ')}.")
+                    state = f"{progress.status}, with {progress.done:,} of {noted.count:,} done"
+                    say(f"{self._spec.name}: {noted.batch} is {state.replace('_', ' ')}.")
             except Declined as error:
-                path = self._tickets.path(stored)
+                path = self._batches.path(stored)
                 raise EmpathyKitError(f"{error} To give that batch up, delete {path}.") from None
         return batched
 
-    def _confirmed(self, ticket: Ticket) -> Ticket | None:
+    def _confirmed(self, noted: ProviderBatch) -> ProviderBatch | None:
         """A command may have ended between submitting a batch and noting its name."""
-        if ticket.base_url not in self._spec.urls[:1]:
-            raise Declined(f"a batch of its calls waits at {ticket.base_url}. Use that address.")
-        if ticket.batch is None:
-            since = datetime.fromisoformat(ticket.created).timestamp()
-            ticket = replace(ticket, batch=self._api.find(ticket.file, since))
-            if ticket.batch is None:
-                self._tickets.remove(ticket)
+        if noted.base_url not in self._spec.urls[:1]:
+            raise Declined(f"a batch of its calls waits at {noted.base_url}. Use that address.")
+        if noted.batch is None:
+            since = datetime.fromisoformat(noted.created).timestamp()
+            noted = replace(noted, batch=self._api.find(noted.file, since))
+            if noted.batch is None:
+                self._batches.remove(noted)
                 return None
-            self._tickets.write(ticket)
-        return ticket
+            self._batches.write(noted)
+        return noted
 
-    def _store(self, ticket: Ticket, progress: Progress, blanks: list[T], fill: Fill[T]) -> None:
-        replies = self._api.replies(progress, ticket.labels)
+    def _store(self, noted: ProviderBatch, progress: Progress, blanks: list[T]) -> None:
+        replies = self._api.replies(progress, noted.labels)
         before = self._journal.read()  # some are there already, if a crash cut this short
-        have = {r.id for r in before if r.call and r.call.provider_batch == ticket.batch}
+        have = {r.id for r in before if r.call and r.call.provider_batch == noted.batch}
         records = []
         for blank in blanks:
             if blank.id not in have and blank.call:
                 reply = replies.get(blank.id) or Reply(failure=progress.unanswered)
-                if ticket.prices and (used := money.tokens_used(reply.usage)):
-                    cost = sum(n * each for n, each in zip(used, ticket.prices, strict=True)) / 1e6
+                if noted.prices and (used := money.tokens_used(reply.usage)):
+                    cost = sum(n * each for n, each in zip(used, noted.prices, strict=True)) / 1e6
                     reply = dataclasses.replace(reply, cost=round(cost, 10))
-                asked = replace(blank, call=replace(blank.call, provider_batch=ticket.batch))
-                records.append(answered(asked, reply, fill))
-        self._keeper.keep(records)
-        self._tickets.remove(ticket)
+                asked = replace(blank, call=replace(blank.call, provider_batch=noted.batch))
+                records.append(answered(asked, reply, self._workload.fill))
+        self._recorder.store(records)
+        self._batches.remove(noted)
 
-    def submit(self, work: Work[T], endpoint: Endpoint, budget: money.Budget) -> None:
+    def submit(self, work: Work[T], endpoint: Model, budget: money.Budget) -> None:
         """After one ordinary call as a trial: a batch would take hours to show a wrong setting."""
+        assert isinstance(endpoint, Endpoint)
         spec, tasks = self._spec, list(work.tasks)
         if budget.limit is not None and not spec.token_limit:
             raise EmpathyKitError(
@@ -107,8 +109,8 @@ class Batches(Generic[T]):
 
         def deliver(replies: Sequence[tuple[int, Reply]]) -> None:
             asked = as_asked(self._spec, work, tasks.pop(0))
-            tried.append(answered(asked, replies[0][1], work.fill))
-            self._keeper.keep(tried[-1:])
+            tried.append(answered(asked, replies[0][1], self._workload.fill))
+            self._recorder.store(tried[-1:])
 
         while tasks and not (tried and tried[-1].failure is None):
             if len(tried) >= MOST_TRIALS:
@@ -124,9 +126,9 @@ class Batches(Generic[T]):
         prices = None
         if spec.input_price is not None and spec.output_price is not None:
             prices = spec.input_price * share, spec.output_price * share
-        ticket = Ticket(
+        noted = ProviderBatch(
             id=digest(spec.urls[0], file, tasks[0].blank.id),
-            stage=self._job.stage,
+            stage=self._workload.stage,
             name=spec.name,
             base_url=spec.urls[0],
             count=len(tasks),
@@ -135,13 +137,13 @@ class Batches(Generic[T]):
             file=file,
         )
         blanks = (as_asked(spec, work, task, form.added(task.prompt)) for task in tasks)
-        self._tickets.remove(ticket)
-        Journal(self._tickets.blanks(ticket), self._journal.kind).append_all(blanks)
-        self._tickets.write(ticket)
+        self._batches.remove(noted)
+        Journal(self._batches.blanks(noted), self._journal.kind).append_all(blanks)
+        self._batches.write(noted)
         try:
             name = self._api.create(file)
         except Declined:
-            self._tickets.remove(ticket)
+            self._batches.remove(noted)
             raise
-        self._tickets.write(replace(ticket, batch=name))
+        self._batches.write(replace(noted, batch=name))
         say(f"{spec.name}: submitted {len(tasks):,} calls as {name}.")

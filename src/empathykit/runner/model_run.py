@@ -1,0 +1,112 @@
+"""One model's part in a command: its calls are priced, made, or sent as a provider batch."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
+from statistics import fmean
+from typing import TYPE_CHECKING, Generic
+
+from empathykit.llm import money, open_model
+from empathykit.llm.base import Model, Reply
+from empathykit.progress import meter
+from empathykit.runner.calls import Recorder, Run, T, Work, Workload, answered, as_asked
+from empathykit.runner.options import Options
+from empathykit.runner.provider_batches import ProviderBatches
+from empathykit.study.store import Store
+from empathykit.study.store.journal import Journal
+
+if TYPE_CHECKING:
+    from empathykit.runner.batching import Batching
+
+
+class ModelRun(Generic[T]):
+    def __init__(self, store: Store, workload: Workload[T], options: Options) -> None:
+        self.workload, self.spec, self._budget = workload, workload.spec, options.budget
+        self.is_batched = options.batch and self.spec.has_batches
+        self._recorder = Recorder(store, workload)
+        self._batches = ProviderBatches(store.folder)
+        self._model: Model | None = None
+
+    def waiting(self) -> int:
+        """How many of its calls a provider is holding."""
+        return self._batches.calls(self.workload.stage, self.spec.name)
+
+    def collect(self) -> set[str]:
+        """Store its finished batches. Returns the ids of all calls in a batch, finished or not."""
+        return self._batching().collect() if self.waiting() else set()
+
+    def open(self) -> None:
+        """Shows a missing key or model before anything is paid for."""
+        is_proven = any(not outcome.failure for outcome in self.workload.earlier)
+        self._model = open_model(self.spec, self._budget, is_proven)
+
+    def send(self, works: Sequence[Work[T]]) -> None:
+        assert self._model is not None
+        if self.is_batched:
+            for work in works:
+                self._batching().submit(work, self._model, self._budget)
+        else:
+            self._call(self._model, works)
+
+    def summary(self) -> Run:
+        return replace(self._recorder.summary(), waiting=self.waiting())
+
+    def unsent(self) -> list[Work[T]]:
+        """Its work, less the calls that wait in a batch."""
+        batches = self._batches.of(self.workload.stage, self.spec.name)
+        blanks = (Journal(self._batches.blanks(b), self.workload.journal.kind) for b in batches)
+        return without(self.workload.works, {r.id for journal in blanks for r in journal.read()})
+
+    def estimate(self) -> Run:
+        """What is left to send and its cost, found without a call, a key or a change."""
+        spec, calls = self.spec, (outcome.call for outcome in self.workload.earlier)
+        lengths = [used[1] for call in calls if call and (used := money.tokens_used(call.usage))]
+        total = money.Estimate()
+        for work in self.unsent():
+            written = fmean(lengths) if lengths else work.reply_tokens
+            total += money.estimate(spec, [task.prompt for task in work.tasks], written)
+        if self.is_batched and total.cost:
+            total = replace(total, cost=total.cost * spec.profile.batch_price)
+
+        notes = []
+        if lengths:
+            notes.append(f"The length of a reply is the mean of {len(lengths):,} that are stored.")
+        elif not spec.local:
+            notes.append(
+                "The length of a reply is a guess, and leaves out hidden reasoning. After a small "
+                "run it is measured."
+            )
+        if lacking := spec.lacks():
+            notes.append(f"To run, it needs {lacking}.")
+        if objection := spec.profile.objection(spec.request):
+            notes.append(f"It would not run: {objection}.")
+        return replace(self.summary(), estimate=total, notes=tuple(notes) if total.calls else ())
+
+    def _call(self, model: Model, works: Sequence[Work[T]]) -> None:
+        """New calls of every kind go before any that failed in an earlier command."""
+        fresh = without(works, {outcome.id for outcome in self.workload.earlier if outcome.failure})
+        retries = without(works, {task.blank.id for work in fresh for task in work.tasks})
+        with meter(self.spec.name, sum(len(work.tasks) for work in works)) as advance:
+
+            def deliver(work: Work[T], replies: Sequence[tuple[int, Reply]]) -> None:
+                asked = ((as_asked(self.spec, work, work.tasks[at]), r) for at, r in replies)
+                self._recorder.store([answered(*pair, self.workload.fill) for pair in asked])
+                advance(len(replies))
+
+            for work in (*fresh, *retries):
+                prompts = [task.prompt for task in work.tasks]
+                if work.labels is None:
+                    model.write(prompts, partial(deliver, work), work.schema)
+                else:
+                    model.choose(prompts, work.labels, partial(deliver, work), work.reasons)
+
+    def _batching(self) -> "Batching[T]":
+        from empathykit.runner.batching import Batching  # which imports openai
+
+        return Batching(self.workload, self._batches, self._recorder)
+
+
+def without(works: Sequence[Work[T]], ids: Collection[str]) -> list[Work[T]]:
+    """The works that have a task left once these records are taken out."""
+    rest = (replace(w, tasks=[t for t in w.tasks if t.blank.id not in ids]) for w in works)
+    return [work for work in rest if work.tasks]
