@@ -60,7 +60,7 @@ def test_batched_conversations_are_those_of_ordinary_calls(audit, provider):
     assert said(ours) == batched
 
 
-def test_waiting_turns_are_shown_and_never_paid_for_again(audit, provider, empty_study):
+def test_waiting_turns_are_shown_and_never_paid_for_again(audit, provider, empty_study, capsys):
     ours = audit(turns=1)
     words = ["audit", "run", "--study", str(ours.path), "--limit", "5", "--batch"]
     result = CliRunner().invoke(app, words)
@@ -73,7 +73,8 @@ def test_waiting_turns_are_shown_and_never_paid_for_again(audit, provider, empty
     for batch in (True, False):
         assert ours.run(limit=5, batch=batch).runs[0].waiting == 4
     provider.finish()
-    assert [run.new for run in ours.run(limit=5).runs] == [4, 0]  # it only collects
+    assert [run.new for run in ours.run(limit=5).runs] == [4, 0]
+    assert "so it only collects" in capsys.readouterr().err
     assert paid(provider) == 6
     assert (ours.run(limit=5).missing, paid(provider)) == (0, 10)
 

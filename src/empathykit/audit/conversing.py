@@ -110,8 +110,9 @@ class Conversations:
         for model in models:
             with self._problems.noting(model.workload.title):
                 batched |= model.collect()
-        # Without --batch, a command that finds a batch only collects, and so costs nothing.
-        if not self._problems and (self._options.batch or not batched):
+        if batched and not self._options.batch:
+            say("This run found a batch, so it only collects. With --batch it would go on.")
+        elif not self._problems:
             self._begin(person, bots)
             self._converse(person, bots)
         runs = [model.summary() for model in models]
