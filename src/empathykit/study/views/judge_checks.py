@@ -17,7 +17,7 @@ _LOW_MASS = 0.5
 
 def checks(ratings: Iterable[Rating]) -> list[str]:
     """Sentences on one version of one judge."""
-    tests: list[Check] = [lambda own: one_label(voted(own)), _low_mass, _retest, _label_order]
+    tests: list[Check] = [lambda given: one_label(voted(given)), _low_mass, _retest, _label_order]
     return by_dimension((rating for rating in ratings if not rating.failure), tests)
 
 
@@ -27,8 +27,8 @@ def by_dimension(ratings: Iterable[Rating], tests: Sequence[Check]) -> list[str]
         groups[rating.dimension].append(rating)
     return [
         f"{dimension}: {sentence}" if len(groups) > 1 else sentence
-        for dimension, own in groups.items()
-        for sentence in (test(own) for test in tests)
+        for dimension, given in groups.items()
+        for sentence in (test(given) for test in tests)
         if sentence
     ]
 
@@ -56,7 +56,7 @@ def _low_mass(ratings: Sequence[Rating]) -> str | None:
 
 
 def _retest(ratings: Sequence[Rating]) -> str | None:
-    groups = [[r.rating for r in own] for own in repeats_of(ratings).values() if len(own) > 1]
+    groups = [[r.rating for r in given] for given in repeats_of(ratings).values() if len(given) > 1]
     if not groups:
         return None
     same = fmean(fmean(a == b for a, b in combinations(group, 2)) for group in groups)
@@ -68,20 +68,20 @@ def _retest(ratings: Sequence[Rating]) -> str | None:
 
 
 def _alpha(groups: Sequence[Sequence[int | None]]) -> str:
-    import krippendorff
-    import numpy as np
+    from empathykit.stats.agreement import krippendorff_alpha
 
-    used = sorted({rating or 0 for group in groups for rating in group})
-    if len(used) < 2:
+    if len({rating for group in groups for rating in group}) < 2:
         return "Krippendorff's alpha is undefined, since the label never varies"
-    counts = np.array([[group.count(value) for value in used] for group in groups])
-    alpha = krippendorff.alpha(value_counts=counts, level_of_measurement="ordinal")
+    most = max(map(len, groups))
+    table = [[*group, *[None] * (most - len(group))] for group in groups]
+    # Alpha needs two items. The repeats of one alone differ exactly as much as chance has them.
+    alpha = krippendorff_alpha(table, "ordinal").value or 0
     return f"ordinal Krippendorff's alpha {alpha:.2f}"
 
 
 def _label_order(ratings: Sequence[Rating]) -> str | None:
     """Against the first repeat, not the vote, so that chance moves both sides alike."""
-    first = {key: own[0].rating or 0 for key, own in repeats_of(ratings).items()}
+    first = {key: given[0].rating or 0 for key, given in repeats_of(ratings).items()}
     moves = [
         (rating.rating or 0) - first[question_of(rating)]
         for rating in ratings
