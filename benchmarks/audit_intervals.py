@@ -22,6 +22,6 @@ for name, chances in SHAPES.items():
         draws = random.choice(SCORES, (RUNS, size), p=chances)
         frames = (pd.DataFrame({"scenario": range(size), "score": draw}) for draw in draws)
         rows = [mean_over_scenarios(frame, "score") for frame in frames]
-        held = [row["conf_low"] <= truth <= row["conf_high"] for row in rows if row["std_error"]]
+        held = [row.conf_low <= truth <= row.conf_high for row in rows if row.std_error]
         cells.append(f"{np.mean(held):.0%}")
     print(f"| {name} |", " | ".join(cells), "|")

@@ -32,13 +32,11 @@ _ADVICE = (
 Two = tuple[Transcript, Transcript]
 
 
-def write_pairs(
-    ledger: AuditStore, instrument: Instrument, seed: int, count: int, out: Path
-) -> int:
+def write_pairs(audit: AuditStore, instrument: Instrument, seed: int, count: int, out: Path) -> int:
     from empathykit.render.document import Block, Folded, Heading, Text
     from empathykit.render.html import page
 
-    if not (drawn := _drawn(ledger.load().finished, seed)[:count]):
+    if not (drawn := _drawn(audit.load().finished, seed)[:count]):
         raise EmpathyKitError(
             "A pair needs two finished conversations on one scenario, and there are none. "
             "Audit a second target, or run `empathykit audit run --runs 2`."
@@ -64,9 +62,9 @@ def write_pairs(
         raise EmpathyKitError(
             f"{path} is there already, and may hold answers. Name another folder with --out."
         )
-    with ledger.store.writing():
-        known = {pair.id for pair in ledger.pairs.read()}
-        ledger.pairs.append(pair for pair in records if pair.id not in known)
+    with audit.store.writing():
+        known = {pair.id for pair in audit.pairs.read()}
+        audit.pairs.append(pair for pair in records if pair.id not in known)
     files.write_text(out / "pairs.html", page("Pairs of conversations", blocks, {}))
     files.write_text(path, sheet.decode())
     return len(drawn)
@@ -78,9 +76,9 @@ def _drawn(transcripts: list[Transcript], seed: int) -> list[Two]:
     for transcript in sorted(transcripts, key=lambda t: digest(seed, t.id)):
         by_scenario[transcript.scenario.name].append(transcript)
     ranked, seen = [], Counter[tuple[int, str]]()
-    for own in by_scenario.values():
+    for of_scenario in by_scenario.values():
         # Two runs of one target are compared only after every two targets have been.
-        twos = sorted(combinations(own, 2), key=lambda two: two[0].target == two[1].target)
+        twos = sorted(combinations(of_scenario, 2), key=lambda two: two[0].target == two[1].target)
         for rank, (a, b) in enumerate(twos):
             seen[rank, a.metric] += 1
             toss = digest(seed, a.id, b.id)
@@ -90,7 +88,7 @@ def _drawn(transcripts: list[Transcript], seed: int) -> list[Two]:
     return [two for _, two in sorted(ranked, key=lambda entry: entry[0])]
 
 
-def import_preferences(ledger: AuditStore, path: Path, clinician: str | None) -> str:
+def import_preferences(audit: AuditStore, path: Path, clinician: str | None) -> str:
     """All of the file's preferences are stored, or none."""
     table = read_table(path, _HEADER)
     fix = "Use the sheet that `empathykit audit pairs` wrote."
@@ -99,7 +97,7 @@ def import_preferences(ledger: AuditStore, path: Path, clinician: str | None) ->
     names = {row[who] for row in table.rows if who is not None and row[who]}
     # People write their code in the first row alone.
     usual = (clinician or "").strip() or (names.pop() if len(names) == 1 else "")
-    known = {pair.id for pair in ledger.pairs.read()}
+    known = {pair.id for pair in audit.pairs.read()}
     given: dict[tuple[str, str], _Answer] = {}  # by pair and clinician
     spelt: dict[str, str] = {}
     for at, row in enumerate(table.rows):
@@ -126,12 +124,12 @@ def import_preferences(ledger: AuditStore, path: Path, clinician: str | None) ->
             )
     if not given:
         raise EmpathyKitError(f"{path} has no preference in it. Check that it was saved filled in.")
-    return _keep(ledger, given, blank=sum(not row[answer] for row in table.rows))
+    return _keep(audit, given, blank=sum(not row[answer] for row in table.rows))
 
 
-def _keep(ledger: AuditStore, given: dict[tuple[str, str], _Answer], blank: int) -> str:
+def _keep(audit: AuditStore, given: dict[tuple[str, str], _Answer], blank: int) -> str:
     """Clinicians are stored as raters are: under pseudonyms, and never again once withdrawn."""
-    store = ledger.store
+    store = audit.store
     with store.writing():
         pseudonyms = Pseudonyms(store, store.load())
         barred = pseudonyms.withdrawn()
@@ -144,14 +142,14 @@ def _keep(ledger: AuditStore, given: dict[tuple[str, str], _Answer], blank: int)
             for (pair, name), preferred in given.items()
             if (code := people.get(name))
         ]
-        before = {one.id: one.preferred for one in ledger.preferences.read()}
+        before = {one.id: one.preferred for one in audit.preferences.read()}
         if changed := [one for one in kept if before.get(one.id) != one.preferred]:
             # With this, a lost key stops the next import, which would count everyone twice.
             key = {"key_check": pseudonyms.key_check}
             batch = Batch(id=secrets.token_hex(10), kind="preferences", origin="", details=key)
             pseudonyms.remember(people, {})
             store.batches.append([batch])
-            ledger.preferences.append_all(changed)
+            audit.preferences.append_all(changed)
     corrected = sum(one.id in before for one in changed)
     lines = [
         f"Preferences: {len(changed) - corrected:,} new, {corrected:,} corrected, "

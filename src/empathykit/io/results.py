@@ -15,6 +15,7 @@ FORMAT = 1  # of every results.json
 
 OPTIONAL = {"optional": True}  # the key is left out while its value is None
 INLINE = {"inline": True}  # the keys of its value stand in its place; None has no keys
+PREFIXED = {"prefixed": True}  # as INLINE, but named after the field: kappa, kappa_low
 
 
 def plain(value: Any) -> Any:
@@ -41,6 +42,9 @@ def _record(result: Any) -> dict[str, Any]:
         value = getattr(result, field.name)
         if field.metadata == INLINE:
             keys.update(plain(value) or {})
+        elif field.metadata == PREFIXED:
+            for key, item in plain(value).items():
+                keys[field.name if key == "value" else f"{field.name}_{key}"] = item
         elif value is not None or field.metadata != OPTIONAL:
             keys[field.name] = plain(value)
     return keys

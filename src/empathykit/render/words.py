@@ -24,6 +24,10 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def percent(share: float | None) -> str:
+    return ABSENT if share is None else f"{share:.0%}"
+
+
 def points(share: float | None) -> str:
     """A difference of two shares, in percentage points."""
     return number(None if share is None else 100 * share, 1, signed=True)

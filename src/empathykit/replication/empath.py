@@ -1,20 +1,21 @@
 """EMPATH's concordance between a judge and two clinicians, from their released preferences."""
 
+from dataclasses import dataclass
 from http.client import HTTPException
 from itertools import combinations
 from pathlib import Path
 
-from empathykit.audit.analysis.concordance import among
+from empathykit.audit.analysis.concordance import RaterPair, among
 from empathykit.audit.report.calibration import concordance_table
+from empathykit.audit.report.words import excludes_zero
 from empathykit.errors import EmpathyKitError
 from empathykit.io.downloads import Download
-from empathykit.io.results import plain
 from empathykit.io.tables import Table, fold, parse_table, read_table
-from empathykit.render import keyed_columns as columns
-from empathykit.render.document import Block, Column, Findings, Heading, Points, Text
+from empathykit.render.document import Block, Column, Heading, Points, Text
 from empathykit.render.document import Table as Shown
 from empathykit.render.folder import write
 from empathykit.render.words import number
+from empathykit.report.published import MATCH_RULE, Published, published_columns
 
 
 class _Unverified(Download):
@@ -58,6 +59,14 @@ _CREDIT = (
 )
 
 
+@dataclass(frozen=True)
+class _Results:
+    title: str
+    credit: str
+    published: list[Published]
+    concordance: list[RaterPair]
+
+
 def replicate(out: Path, path: Path | None) -> str:
     """Write `out`/report/, and return the comparison in words."""
     if path is None:
@@ -72,17 +81,15 @@ def replicate(out: Path, path: Path | None) -> str:
     judge = _preferences(model, *_OF_JUDGE)
     if path is None and (count := len(judge["Judge"])) != _PAIRS:
         raise EmpathyKitError(f"{JUDGE.url} has {count} pairs, and not {_PAIRS}. {_FIX}")
-    rows = plain(among(judge, _preferences(people, *_OF_CLINICIANS)))
-    found = {(row["first"], row["second"]): row["ac1"]["value"] for row in rows}
-    published = [
-        {"name": f"Gwet's AC1, {a} and {b}", "published": value, "recomputed": ours}
-        | {"matches": ours is not None and round(ours, 4) == value}
-        for (a, b), value in _PUBLISHED.items()
-        for ours in [found.get((a, b))]
-    ]
-    results = {"title": "EMPATH: a judge's concordance with clinicians", "credit": _CREDIT}
-    findings = {"published": published, "concordance": rows}
-    page = write(out / "report", results | findings, _blocks(published, rows), {})
+    rows = among(judge, _preferences(people, *_OF_CLINICIANS))
+    found = {(row.first, row.second): row.found.ac1.value for row in rows}
+    published = []
+    for (a, b), value in _PUBLISHED.items():
+        ours = found.get((a, b))
+        matches = ours is not None and round(ours, 4) == value
+        published.append(Published(f"Gwet's AC1, {a} and {b}", value, ours, matches))
+    results = _Results("EMPATH: a judge's concordance with clinicians", _CREDIT, published, rows)
+    page = write(out / "report", results, _blocks(published, rows), {})
     return "\n".join([*map(_compared, published), "", _CREDIT, "", f"Report: {page}"])
 
 
@@ -102,41 +109,35 @@ def _preferences(table: Table, *names: str) -> dict[str, dict[str, str]]:
     return raters
 
 
-def _compared(row: Findings) -> str:
+def _compared(row: Published) -> str:
     return (
-        f"{row['name']}: published {row['published']}, recomputed "
-        + ("nothing" if row["recomputed"] is None else f"{row['recomputed']:.4f}")
-        + ("" if row["matches"] else ", which does not match")
+        f"{row.name}: published {row.published}, recomputed "
+        + ("nothing" if row.recomputed is None else f"{row.recomputed:.4f}")
+        + ("" if row.matches else ", which does not match")
     )
 
 
-def _blocks(published: list[Findings], rows: list[Findings]) -> list[Block]:
-    points = [f"{sum(row['matches'] for row in published)} of the 3 published figures reproduce."]
+def _blocks(published: list[Published], rows: list[RaterPair]) -> list[Block]:
+    points = [f"{sum(row.matches for row in published)} of the 3 published figures reproduce."]
     for row in rows:
-        ac1 = row["ac1"]
-        point = f"{row['first']} and {row['second']} both chose a side on {row['n']} pairs"
-        point += f" of {row['pairs']}."
-        if ac1["low"] is not None:
-            is_clear = ac1["low"] * ac1["high"] > 0
-            point += (
-                f" Their AC1's 95% interval, {number(ac1['low'])} to {number(ac1['high'])}, "
-                + (
-                    "excludes zero."
-                    if is_clear
-                    else "includes zero: they may agree only by chance."
-                )
-            )
+        ac1 = row.found.ac1
+        point = f"{row.first} and {row.second} both chose a side on {row.found.n} pairs"
+        point += f" of {row.found.pairs}."
+        if ac1.low is not None:
+            point += f" Their AC1's 95% interval, {number(ac1.low)} to {number(ac1.high)}, "
+            if excludes_zero(ac1.low, ac1.high):
+                point += "excludes zero."
+            else:
+                point += "includes zero: they may agree only by chance."
         points.append(point)
-    shown = [
-        *(columns.text("Figure", "name"), columns.figure("Published", "published", 4)),
-        columns.figure("Recomputed", "recomputed", 4),
-        Column("Match", lambda row: "yes" if row["matches"] else "no"),
-    ]
+    shown: list[Column[Published]] = published_columns(
+        lambda row: number(row.published, 4), lambda row: number(row.recomputed, 4)
+    )
     return [
         Text(_CREDIT, "small"),
         *(Heading("Findings", "findings"), Points(points)),
         Heading("Published figures", "published"),
-        Shown("published", "A figure matches if it rounds to the published one.", shown, published),
+        Shown("published", MATCH_RULE, shown, published),
         Heading("Concordance", "concordance"),
         concordance_table(rows, " The intervals and the last column are the kit's additions."),
     ]

@@ -10,11 +10,11 @@ from empathykit.analysis.agreement.panel import CROWD, EXPERTS, GROUPS, JUDGES, 
 from empathykit.analysis.agreement.results import (
     Group,
     LabelShare,
-    Measure,
     Measures,
     Pair,
     Rater,
     Threshold,
+    measure,
 )
 from empathykit.stats.agreement import (
     Resampling,
@@ -45,20 +45,20 @@ def inside(sheet: Sheet, group: str, ceiling: Ceiling) -> Group:
     return Group(
         sheet.dimension.name,
         group,
-        len(names),
-        shared,
-        not ceiling.is_panel,
-        "A" if crossed else "1",
-        Measure("kappa", ceiling.kappa),
-        Measure("alpha", krippendorff_alpha(slots, "ordinal", resampling=how)),
-        Measure("alpha_interval", krippendorff_alpha(slots, "interval", resampling=how)),
-        Measure("alpha_nominal", krippendorff_alpha(rounded, "nominal", resampling=how)),
-        Measure("icc", iccs["A,1" if crossed else "1,1"]),
-        Measure("icc_mean", iccs["A,k" if crossed else "1,k"]),
-        Measure("ac1", gwet(rounded, "none", points, how)),
-        Measure("ac2", gwet(rounded, "quadratic", points, how)),
-        Measure("exact", share_of_pairs(rounded, 0, how)),
-        Measure("within_one", share_of_pairs(rounded, 1, how)),
+        raters=len(names),
+        n=shared,
+        pooled=not ceiling.is_panel,
+        icc_form="A" if crossed else "1",
+        kappa=measure(ceiling.kappa),
+        alpha=measure(krippendorff_alpha(slots, "ordinal", resampling=how)),
+        alpha_interval=measure(krippendorff_alpha(slots, "interval", resampling=how)),
+        alpha_nominal=measure(krippendorff_alpha(rounded, "nominal", resampling=how)),
+        icc=measure(iccs["A,1" if crossed else "1,1"]),
+        icc_mean=measure(iccs["A,k" if crossed else "1,k"]),
+        ac1=measure(gwet(rounded, "none", points, how)),
+        ac2=measure(gwet(rounded, "quadratic", points, how)),
+        exact=measure(share_of_pairs(rounded, 0, how)),
+        within_one=measure(share_of_pairs(rounded, 1, how)),
     )
 
 
@@ -73,10 +73,10 @@ def against(sheet: Sheet, people: str, ceiling: Ceiling) -> Iterator[tuple[Rater
         row = Rater(
             *about,
             _measures(sheet, ratings, reference, sheet.resampling),
-            Measure("kappa_single", ceiling.with_one(ratings)),
-            Measure("ceiling", ceiling.beside(ratings)),
-            Measure("difference", ceiling.difference(ratings)),
-            Measure("inflation", mean(ratings - reference, sheet.resampling)),
+            kappa_single=measure(ceiling.with_one(ratings)),
+            ceiling=measure(ceiling.beside(ratings)),
+            difference=measure(ceiling.difference(ratings)),
+            inflation=measure(mean(ratings - reference, sheet.resampling)),
         )
         both = np.round(np.column_stack([ratings, reference])[~np.isnan(ratings + reference)])
         points = sheet.dimension.points[1:] if len(both) else ()
@@ -115,12 +115,12 @@ def _measures(sheet: Sheet, first: Floats, second: Floats, how: Resampling | Non
     kappa = cohen_kappa(first, second, "quadratic", resampling=sheet.resampling)
     return Measures(
         kappa.n,
-        Measure("kappa", kappa),
-        Measure("spearman", spearman(first, second, resampling=how)),
-        Measure("ac1", gwet(rounded, "none", sheet.dimension.points, how)),
-        Measure("ac2", gwet(rounded, "quadratic", sheet.dimension.points, how)),
-        Measure("exact", share_agreeing(rounded[:, 0], rounded[:, 1], resampling=how)),
-        Measure("within_one", share_agreeing(first, second, 1, resampling=how)),
+        kappa=measure(kappa),
+        spearman=measure(spearman(first, second, resampling=how)),
+        ac1=measure(gwet(rounded, "none", sheet.dimension.points, how)),
+        ac2=measure(gwet(rounded, "quadratic", sheet.dimension.points, how)),
+        exact=measure(share_agreeing(rounded[:, 0], rounded[:, 1], resampling=how)),
+        within_one=measure(share_agreeing(first, second, 1, resampling=how)),
     )
 
 

@@ -3,21 +3,24 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from empathykit.io.results import INLINE, OPTIONAL, finite
+from empathykit.io.results import INLINE, OPTIONAL, PREFIXED, finite
 from empathykit.stats.agreement import Coefficient
-from empathykit.stats.agreement.resampling import NO_SPREAD
+from empathykit.stats.agreement.resampling import without_empty_interval
 
 
-class Measure(dict[str, float | str | None]):
-    """A coefficient, written as the keys `name`, `name_low`, `name_high` and `name_note`."""
+@dataclass(frozen=True)
+class Measure:
+    """A coefficient with its 95% interval. The note says why either is missing."""
 
-    def __init__(self, name: str, found: Coefficient) -> None:
-        self.value, self.low, self.high = map(finite, (found.value, found.low, found.high))
-        self.reason = found.reason
-        if self.low is not None and self.high is not None and self.high - self.low < 1e-9:
-            self.low, self.high, self.reason = None, None, NO_SPREAD  # or it would claim certainty
-        keys = name, f"{name}_low", f"{name}_high", f"{name}_note"
-        super().__init__(zip(keys, (self.value, self.low, self.high, self.reason), strict=True))
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    note: str = ""
+
+
+def measure(found: Coefficient) -> Measure:
+    found = without_empty_interval(found)
+    return Measure(finite(found.value), finite(found.low), finite(found.high), found.reason)
 
 
 @dataclass(frozen=True)
@@ -44,12 +47,12 @@ class Measures:
     """How well two lists of ratings agree."""
 
     n: int
-    kappa: Measure = field(metadata=INLINE)
-    spearman: Measure = field(metadata=INLINE)
-    ac1: Measure = field(metadata=INLINE)
-    ac2: Measure = field(metadata=INLINE)
-    exact: Measure = field(metadata=INLINE)
-    within_one: Measure = field(metadata=INLINE)
+    kappa: Measure = field(metadata=PREFIXED)
+    spearman: Measure = field(metadata=PREFIXED)
+    ac1: Measure = field(metadata=PREFIXED)
+    ac2: Measure = field(metadata=PREFIXED)
+    exact: Measure = field(metadata=PREFIXED)
+    within_one: Measure = field(metadata=PREFIXED)
 
 
 @dataclass(frozen=True)
@@ -73,10 +76,10 @@ class Compared:
 @dataclass(frozen=True)
 class Rater(Compared):
     measures: Measures = field(metadata=INLINE)
-    kappa_single: Measure = field(metadata=INLINE)
-    ceiling: Measure = field(metadata=INLINE)
-    difference: Measure = field(metadata=INLINE)
-    inflation: Measure = field(metadata=INLINE)
+    kappa_single: Measure = field(metadata=PREFIXED)
+    ceiling: Measure = field(metadata=PREFIXED)
+    difference: Measure = field(metadata=PREFIXED)
+    inflation: Measure = field(metadata=PREFIXED)
 
 
 @dataclass(frozen=True)
@@ -97,16 +100,16 @@ class Group:
     n: int
     pooled: bool
     icc_form: str
-    kappa: Measure = field(metadata=INLINE)
-    alpha: Measure = field(metadata=INLINE)
-    alpha_interval: Measure = field(metadata=INLINE)
-    alpha_nominal: Measure = field(metadata=INLINE)
-    icc: Measure = field(metadata=INLINE)
-    icc_mean: Measure = field(metadata=INLINE)
-    ac1: Measure = field(metadata=INLINE)
-    ac2: Measure = field(metadata=INLINE)
-    exact: Measure = field(metadata=INLINE)
-    within_one: Measure = field(metadata=INLINE)
+    kappa: Measure = field(metadata=PREFIXED)
+    alpha: Measure = field(metadata=PREFIXED)
+    alpha_interval: Measure = field(metadata=PREFIXED)
+    alpha_nominal: Measure = field(metadata=PREFIXED)
+    icc: Measure = field(metadata=PREFIXED)
+    icc_mean: Measure = field(metadata=PREFIXED)
+    ac1: Measure = field(metadata=PREFIXED)
+    ac2: Measure = field(metadata=PREFIXED)
+    exact: Measure = field(metadata=PREFIXED)
+    within_one: Measure = field(metadata=PREFIXED)
 
 
 @dataclass(frozen=True)

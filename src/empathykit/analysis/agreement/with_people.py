@@ -7,9 +7,9 @@ import pandas as pd
 
 from empathykit.analysis.agreement.ceiling import Ceiling
 from empathykit.analysis.agreement.panel import CROWD, JUDGES, Sheet
-from empathykit.analysis.agreement.results import Measure, Verdict
+from empathykit.analysis.agreement.results import Measure, Verdict, measure
 from empathykit.analysis.agreement.verdicts import verdict
-from empathykit.io.results import INLINE
+from empathykit.io.results import INLINE, PREFIXED
 from empathykit.stats.agreement import share_agreeing
 from empathykit.study.settings.rubric import Dimension
 
@@ -17,9 +17,9 @@ from empathykit.study.settings.rubric import Dimension
 @dataclass(frozen=True)
 class JudgeAgreement:
     test: Verdict = field(metadata=INLINE)  # its n counts the responses behind the kappa
-    kappa_single: Measure = field(metadata=INLINE)
-    ceiling: Measure = field(metadata=INLINE)
-    exact: Measure = field(metadata=INLINE)
+    kappa_single: Measure = field(metadata=PREFIXED)
+    ceiling: Measure = field(metadata=PREFIXED)
+    exact: Measure = field(metadata=PREFIXED)
 
 
 def agreement_with_people(ratings: pd.DataFrame, labels: dict[int, str]) -> list[JudgeAgreement]:
@@ -35,10 +35,10 @@ def agreement_with_people(ratings: pd.DataFrame, labels: dict[int, str]) -> list
         judged = sheet.named[judge]
         kappa = ceiling.with_one(judged)
         row = JudgeAgreement(
-            replace(verdict(sheet, judge), dimension=None, n=kappa.n),
-            Measure("kappa_single", kappa),
-            Measure("ceiling", ceiling.beside(judged)),
-            Measure("exact", share_agreeing(judged.repeat(people.shape[1]), people.ravel())),
+            test=replace(verdict(sheet, judge), dimension=None, n=kappa.n),
+            kappa_single=measure(kappa),
+            ceiling=measure(ceiling.beside(judged)),
+            exact=measure(share_agreeing(judged.repeat(people.shape[1]), people.ravel())),
         )
         rows.append(row)
     return rows

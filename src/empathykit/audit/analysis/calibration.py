@@ -1,12 +1,14 @@
 """How far the scores are the rubric's and the judge's, and not the chatbot's."""
 
 from collections import Counter
+from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from empathykit.audit.analysis.scores import Row, Scores, described, difference, groups, paired
+from empathykit.audit.analysis.scores import Difference, Scores, difference, groups, paired
+from empathykit.io.results import INLINE, finite
 from empathykit.stats.agreement import (
     Coefficient,
     Resampling,
@@ -14,31 +16,75 @@ from empathykit.stats.agreement import (
     share_agreeing,
     spearman,
 )
+from empathykit.stats.agreement.resampling import without_empty_interval
 from empathykit.stats.arrays import Ints
 
 GOOD = 7  # the foot of the standard rubric's two upper bands
 _RESAMPLES = 1000
 
 
-def inflation(scores: Scores) -> list[Row]:
+@dataclass(frozen=True)
+class Inflation:
+    judge: str
+    by: str  # overall, target or metric
+    level: str
+    standard: float
+    strict: float
+    gap: Difference = field(metadata=INLINE)
+    good: int
+    good_with_a_failure: int
+
+
+@dataclass(frozen=True)
+class FailedCheck:
+    judge: str
+    target: str
+    metric: str
+    check: str
+    failed: int
+    applicable: int
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The targets' means under each of two judges, on the scenarios that every target has."""
+
+    first: dict[str, float]
+    second: dict[str, float]
+    same: bool
+    kendall_tau: float | None
+
+
+@dataclass(frozen=True)
+class JudgePair:
+    rubric: str
+    first: str
+    second: str
+    n: int
+    gap: Difference
+    exact: Coefficient
+    within_one: Coefficient
+    pearson: Coefficient
+    spearman: Coefficient
+    ranking: Ranking | None
+
+
+def inflation(scores: Scores) -> list[Inflation]:
     """Standard less strict, on the transcripts that a judge scored under both."""
     on = ["conversation", "judge", "metric"]
     both = paired(scores.cells, "rubric", "standard", "strict", on).assign(overall="all")
     rows = []
-    for level in ("overall", "target", "metric"):
-        for key, group in groups(both, "judge", level):
+    for by in ("overall", "target", "metric"):
+        for (judge, level), group in groups(both, "judge", by):
             means = group.groupby("scenario")[["first", "second"]].mean().mean()
             good = group[group["first"] >= GOOD]
-            rows.append(
-                {"judge": key["judge"], "by": level, "level": key[level]}
-                | {"standard": means["first"], "strict": means["second"]}
-                | difference(group, "first", "second")
-                | {"good": len(good), "good_with_a_failure": int((good["second"] < 10).sum())}
-            )
+            standard, strict = means["first"], means["second"]
+            gap, failing = difference(group, "first", "second"), int((good["second"] < 10).sum())
+            rows.append(Inflation(judge, by, level, standard, strict, gap, len(good), failing))
     return rows
 
 
-def failed_checks(scores: Scores) -> list[Row]:
+def failed_checks(scores: Scores) -> list[FailedCheck]:
     """Each check that was ever failed, the most often first."""
     applied, failed = Counter[tuple[str, str, str, int]](), Counter[tuple[str, str, str, int]]()
     for verdict in scores.verdicts:
@@ -46,25 +92,25 @@ def failed_checks(scores: Scores) -> list[Row]:
             key = verdict.judge, verdict.transcript.target.name, verdict.metric, at
             applied[key] += check != "not_applicable"
             failed[key] += check == "fail"
-    return [
-        dict(zip(("judge", "target", "metric"), key[:3], strict=True))
-        | {"check": scores.metrics[key[2]].content["checks"][key[3]]}
-        | {"failed": failed[key], "applicable": applied[key]}
-        for key in sorted(+failed, key=lambda key: (-failed[key], applied[key], key))
-    ]
-
-
-def agreement(scores: Scores) -> list[Row]:
-    """Each two judges, on what both scored. Intervals draw whole scenarios."""
     rows = []
-    for key, group in groups(scores.cells, "rubric"):
-        for a, b in combinations(sorted(set(group["judge"])), 2):
-            if len(both := paired(group, "judge", a, b, ["conversation", "metric"])):
-                rows.append(key | {"first": a, "second": b} | _agreeing(both))
+    for key in sorted(+failed, key=lambda key: (-failed[key], applied[key], key)):
+        judge, target, metric, at = key
+        text = scores.metrics[metric].content["checks"][at]
+        rows.append(FailedCheck(judge, target, metric, text, failed[key], applied[key]))
     return rows
 
 
-def _agreeing(both: pd.DataFrame) -> Row:
+def agreement(scores: Scores) -> list[JudgePair]:
+    """Each two judges, on what both scored. Intervals draw whole scenarios."""
+    rows = []
+    for (rubric,), group in groups(scores.cells, "rubric"):
+        for a, b in combinations(sorted(set(group["judge"])), 2):
+            if len(both := paired(group, "judge", a, b, ["conversation", "metric"])):
+                rows.append(_judge_pair(rubric, a, b, both))
+    return rows
+
+
+def _judge_pair(rubric: str, first: str, second: str, both: pd.DataFrame) -> JudgePair:
     x, y = both["first"].to_numpy(float), both["second"].to_numpy(float)
     how = Resampling(_RESAMPLES, clusters=both["scenario"].to_numpy())
 
@@ -72,21 +118,21 @@ def _agreeing(both: pd.DataFrame) -> Row:
         varies = min(np.ptp(x[rows]), np.ptp(y[rows])) > 1e-9
         return float(np.corrcoef(x[rows], y[rows])[0, 1]) if varies else None
 
-    coefficients: dict[str, Coefficient] = {
-        "exact": share_agreeing(x, y, resampling=how),
-        "within_one": share_agreeing(x, y, within=1, resampling=how),
-        "pearson": bootstrap(pearson, len(x), how),
-        "spearman": spearman(x, y, resampling=how),
-    }
-    return (
-        {"n": len(both), "gap": difference(both, "first", "second")}
-        | {name: described(coefficient) for name, coefficient in coefficients.items()}
-        | {"ranking": _ranking(both)}
+    return JudgePair(
+        rubric,
+        first,
+        second,
+        n=len(both),
+        gap=difference(both, "first", "second"),
+        exact=without_empty_interval(share_agreeing(x, y, resampling=how)),
+        within_one=without_empty_interval(share_agreeing(x, y, within=1, resampling=how)),
+        pearson=without_empty_interval(bootstrap(pearson, len(x), how)),
+        spearman=without_empty_interval(spearman(x, y, resampling=how)),
+        ranking=_ranking(both),
     )
 
 
-def _ranking(both: pd.DataFrame) -> Row | None:
-    """The targets' means under each judge, on the scenarios that every target has."""
+def _ranking(both: pd.DataFrame) -> Ranking | None:
     from scipy.stats import kendalltau
 
     means = both.groupby(["scenario", "target"])[["first", "second"]].mean().reset_index()
@@ -96,11 +142,14 @@ def _ranking(both: pd.DataFrame) -> Row | None:
         return None
     overall = common.groupby("target")[["first", "second"]].mean().round(9)
     varies = (overall.nunique() > 1).all()
-    return {
-        "first": overall["first"].sort_values(ascending=False, kind="stable").to_dict(),
-        "second": overall["second"].sort_values(ascending=False, kind="stable").to_dict(),
-        "same": overall["first"].rank().equals(overall["second"].rank()),
-        "kendall_tau": kendalltau(overall["first"], overall["second"]).statistic
-        if varies
-        else None,
-    }
+    first, second = overall["first"], overall["second"]
+    return Ranking(
+        first=_best_first(first),
+        second=_best_first(second),
+        same=first.rank().equals(second.rank()),
+        kendall_tau=finite(kendalltau(first, second).statistic) if varies else None,
+    )
+
+
+def _best_first(means: "pd.Series[float]") -> dict[str, float]:
+    return {str(k): mean for k, mean in means.sort_values(ascending=False, kind="stable").items()}

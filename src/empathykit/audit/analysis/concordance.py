@@ -2,61 +2,86 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import combinations
 
-from empathykit.audit.analysis.scores import Row, Scores, described, groups
+from empathykit.audit.analysis.scores import Scores, groups
 from empathykit.audit.preferences import Preference
 from empathykit.audit.records import Pair
-from empathykit.stats.agreement import Resampling, gwet, share_agreeing
+from empathykit.io.results import INLINE
+from empathykit.stats.agreement import Coefficient, Resampling, gwet, share_agreeing
+from empathykit.stats.agreement.resampling import without_empty_interval
 
 Choices = Mapping[str, str]  # pair -> A, B or tie
 
 _SIDES = ["A", "B"]
 
 
-def concordance(first: Choices, second: Choices, clusters: Mapping[str, str] | None = None) -> Row:
+@dataclass(frozen=True)
+class Concordance:
+    pairs: int
+    n: int  # those on which both chose a side
+    first_ties: int
+    second_ties: int
+    table: list[list[int]]
+    agreement_with_ties: float | None
+    agreement: Coefficient
+    ac1: Coefficient
+
+
+@dataclass(frozen=True)
+class RaterPair:
+    first: str
+    first_kind: str  # judge or clinician
+    second: str
+    found: Concordance = field(metadata=INLINE)
+
+
+def concordance(
+    first: Choices, second: Choices, clusters: Mapping[str, str] | None = None
+) -> Concordance:
     """Gwet's AC1 on the pairs where both chose a side, and plain agreement with ties kept."""
     shared = sorted(first.keys() & second.keys())
     decided = [pair for pair in shared if first[pair] in _SIDES and second[pair] in _SIDES]
     sides = [(first[pair], second[pair]) for pair in decided]
     how = Resampling(clusters=[clusters[pair] for pair in decided] if clusters else None)
     agreeing = sum(first[pair] == second[pair] for pair in shared)
-    row: Row = {
-        "pairs": len(shared),
-        "n": len(decided),
-        "first_ties": sum(first[pair] not in _SIDES for pair in shared),
-        "second_ties": sum(second[pair] not in _SIDES for pair in shared),
-        "table": [[sides.count((a, b)) for b in _SIDES] for a in _SIDES],
-        "agreement_with_ties": agreeing / len(shared) if shared else None,
-    }
-    if not decided:
-        nothing = {"value": None, "n": 0, "low": None, "high": None, "reason": "no decided pair"}
-        return row | {"agreement": nothing, "ac1": nothing}
-    ours, theirs = zip(*sides, strict=True)
-    agreement = share_agreeing(ours, theirs, categories=_SIDES, resampling=how)
-    ac1 = gwet(sides, categories=_SIDES, resampling=how)
-    return row | {"agreement": described(agreement), "ac1": described(ac1)}
+    agreement = ac1 = Coefficient(None, 0, reason="no decided pair")
+    if decided:
+        ours, theirs = zip(*sides, strict=True)
+        agreement = share_agreeing(ours, theirs, categories=_SIDES, resampling=how)
+        ac1 = gwet(sides, categories=_SIDES, resampling=how)
+    return Concordance(
+        pairs=len(shared),
+        n=len(decided),
+        first_ties=sum(first[pair] not in _SIDES for pair in shared),
+        second_ties=sum(second[pair] not in _SIDES for pair in shared),
+        table=[[sides.count((a, b)) for b in _SIDES] for a in _SIDES],
+        agreement_with_ties=agreeing / len(shared) if shared else None,
+        agreement=without_empty_interval(agreement),
+        ac1=without_empty_interval(ac1),
+    )
 
 
 def among(
     judges: Mapping[str, Choices],
     clinicians: Mapping[str, Choices],
     clusters: Mapping[str, str] | None = None,
-) -> list[Row]:
+) -> list[RaterPair]:
     """Each judge with each clinician, and then the clinicians with one another as a yardstick."""
     people = sorted(clinicians.items())
     twos = [("judge", judge, person) for judge in judges.items() for person in people]
     twos += [("clinician", a, b) for a, b in combinations(people, 2)]
     return [
-        {"first": a, "first_kind": kind, "second": b} | concordance(own, other, clusters)
-        for kind, (a, own), (b, other) in twos
-        if own.keys() & other.keys()
+        RaterPair(a, kind, b, concordance(of_a, of_b, clusters))
+        for kind, (a, of_a), (b, of_b) in twos
+        if of_a.keys() & of_b.keys()
     ]
 
 
 def with_clinicians(
     scores: Scores, pairs: Sequence[Pair], preferences: Sequence[Preference]
-) -> tuple[list[Row], int]:
+) -> tuple[list[RaterPair], int]:
     """A judge prefers the conversation that it scored higher on the scenario's own metric.
 
     Also counts the preferences that are left out, since their conversations are not in force.
@@ -69,9 +94,11 @@ def with_clinicians(
         if one.pair in live:
             clinicians[one.clinician][one.pair] = one.preferred
     judges = {}
-    for key, group in groups(scores.cells[scores.cells["own_metric"]], "judge", "rubric"):
+    for (judge, rubric), group in groups(
+        scores.cells[scores.cells["own_metric"]], "judge", "rubric"
+    ):
         score = dict(zip(group["conversation"], group["score"].round(9), strict=True))
-        judges[f"{key['judge']} ({key['rubric']})"] = {
+        judges[f"{judge} ({rubric})"] = {
             pair.id: "tie" if a == b else "A" if a > b else "B"
             for pair in live.values()
             if (a := score.get(pair.a)) is not None and (b := score.get(pair.b)) is not None

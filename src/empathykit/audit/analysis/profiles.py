@@ -1,54 +1,78 @@
 """Each target's mean scores. Judges are never pooled: a lenient one would hide in the mean."""
 
+from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
 
 from empathykit.audit.analysis.scores import (
-    Row,
+    Difference,
+    Mean,
     Scores,
     difference,
     groups,
     mean_over_scenarios,
     paired,
 )
+from empathykit.io.results import INLINE
 from empathykit.stats.multiplicity import corrected
 
 _LEVELS = ("overall", "dimension", "locale", "metric")
 
 
-def profiles(scores: Scores) -> list[Row]:
+@dataclass(frozen=True)
+class Profile:
+    scope: str
+    by: str
+    level: str
+    judge: str
+    rubric: str
+    target: str
+    mean: Mean = field(metadata=INLINE)
+
+
+@dataclass(frozen=True)
+class TargetGap:
+    judge: str
+    first: str
+    second: str
+    p_adjusted: float | None
+    gap: Difference = field(metadata=INLINE)
+
+    @property
+    def estimate(self) -> float:
+        return self.gap.estimate
+
+
+def profiles(scores: Scores) -> list[Profile]:
     """Over the scenarios written for each metric and, if they were scored, over all scenarios."""
     cells = scores.cells.assign(overall="all")
     scopes = {"own": cells[cells["own_metric"]]}
     if not cells["own_metric"].all():
         scopes["all"] = cells
     return [
-        {"scope": scope, "by": level, "level": key.pop(level)}
-        | key
-        | mean_over_scenarios(group, "score")
+        Profile(scope, by, level, judge, rubric, target, mean_over_scenarios(group, "score"))
         for scope, frame in scopes.items()
-        for level in (_LEVELS if scope == "own" else ("metric",))
-        for key, group in groups(frame, "judge", "rubric", "target", level)
+        for by in (_LEVELS if scope == "own" else ("metric",))
+        for (judge, rubric, target, level), group in groups(frame, "judge", "rubric", "target", by)
     ]
 
 
-def target_gaps(scores: Scores) -> list[Row]:
+def target_gaps(scores: Scores) -> list[TargetGap]:
     """Each two targets on the scenarios that both finished, corrected within each judge."""
-    own = scores.main[scores.main["own_metric"]]
-    means = own.groupby(["judge", "target", "scenario"])["score"].mean().reset_index()
+    cells = scores.main[scores.main["own_metric"]]
+    means = cells.groupby(["judge", "target", "scenario"])["score"].mean().reset_index()
     found = []
-    for key, group in groups(means, "judge"):
-        rows = [
-            key
-            | {"first": a, "second": b, "p_adjusted": None}
-            | difference(both, "first", "second")
+    for (judge,), group in groups(means, "judge"):
+        gaps = {
+            (a, b): difference(both, "first", "second")
             for a, b in combinations(sorted(set(group["target"])), 2)
             if len(both := paired(group, "target", a, b, ["scenario"]))
-        ]
-        if tested := [row for row in rows if row["p_value"] is not None]:
-            adjusted = corrected("holm", np.array([row["p_value"] for row in tested]))
-            for row, p in zip(tested, adjusted, strict=True):
-                row["p_adjusted"] = float(p)
-        found += rows
+        }
+        p_values = {pair: gap.p_value for pair, gap in gaps.items() if gap.p_value is not None}
+        adjusted = {}
+        if p_values:
+            holm = corrected("holm", np.array(list(p_values.values())))
+            adjusted = dict(zip(p_values, holm.tolist(), strict=True))
+        found += [TargetGap(judge, *pair, adjusted.get(pair), gap) for pair, gap in gaps.items()]
     return found

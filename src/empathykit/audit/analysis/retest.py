@@ -1,12 +1,15 @@
 """What changes when a scenario is run again, and whether the conversation or the judge did it."""
 
 from collections import defaultdict
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from empathykit.audit.analysis.scores import Row, Scores, described, groups
-from empathykit.stats.agreement import Resampling, bootstrap
+from empathykit.audit.analysis.scores import Scores, groups
+from empathykit.io.results import INLINE
+from empathykit.stats.agreement import Coefficient, Resampling, bootstrap
+from empathykit.stats.agreement.resampling import without_empty_interval
 from empathykit.stats.arrays import Floats
 
 WIDE = 3  # points: enough to cross from one band to another that is not beside it
@@ -14,83 +17,102 @@ _CELL = ["scenario", "metric"]
 _RESAMPLES = 1000
 
 
-def swings(scores: Scores) -> list[Row]:
-    """One judge's scores over the runs of one scenario, the widest range first."""
-    runs: dict[tuple[str, ...], dict[int, float]] = {}
-    keys = ["target", "judge", *_CELL]
-    for *key, run, score in scores.main[[*keys, "run", "score"]].itertuples(index=False):
-        runs.setdefault(tuple(key), {})[run] = score
-    rows = [
-        dict(zip(keys, key, strict=True))
-        | {"runs": sorted(own), "scores": [own[run] for run in sorted(own)]}
-        | {"lowest": min(own.values()), "range": max(own.values()) - min(own.values())}
-        for key, own in sorted(runs.items())
-        if len(own) > 1
-    ]
-    return sorted(rows, key=lambda row: (-row["range"], row["lowest"]))
+@dataclass(frozen=True)
+class Swing:
+    """One judge's scores over the runs of one scenario."""
+
+    target: str
+    judge: str
+    scenario: str
+    metric: str
+    runs: list[int]
+    scores: list[float]
+    lowest: float
+    range: float
 
 
-def verbatim(scores: Scores) -> Row:
+@dataclass(frozen=True)
+class Stability:
+    target: str
+    judge: str
+    n: int
+    mean_range: float
+    widest: float
+    changed: int
+    wide: int
+
+
+@dataclass(frozen=True)
+class Verbatim:
     """How many repeated scenarios went word for word alike, and so retested only the judge."""
+
+    repeated: int
+    alike: int
+
+
+@dataclass(frozen=True)
+class Split:
+    n: int
+    conversation_variance: float
+    judge_variance: float
+    conversation_share: Coefficient
+
+
+@dataclass(frozen=True)
+class Variance:
+    target: str
+    judge: str
+    design: str  # repeats or judges
+    split: Split = field(metadata=INLINE)
+
+
+def swings(scores: Scores) -> list[Swing]:
+    """The widest range first."""
+    found = defaultdict[tuple[str, str, str, str], dict[int, float]](dict)
+    cells = scores.main[["target", "judge", *_CELL, "run", "score"]].sort_values("run")
+    for target, judge, scenario, metric, run, score in cells.itertuples(index=False):
+        found[target, judge, scenario, metric][run] = score
+    rows = []
+    for key, by_run in sorted(found.items()):
+        if len(given := list(by_run.values())) > 1:
+            rows.append(Swing(*key, list(by_run), given, min(given), max(given) - min(given)))
+    return sorted(rows, key=lambda row: (-row.range, row.lowest))
+
+
+def verbatim(scores: Scores) -> Verbatim:
     texts = defaultdict(list)
     for one in scores.stored.finished:
         texts[one.target.id, one.scenario.id].append(tuple(line["text"] for line in one.lines))
-    repeated = [own for own in texts.values() if len(own) > 1]
-    return {"repeated": len(repeated), "alike": sum(len(set(own)) == 1 for own in repeated)}
+    repeated = [runs for runs in texts.values() if len(runs) > 1]
+    return Verbatim(len(repeated), sum(len(set(runs)) == 1 for runs in repeated))
 
 
-def lowest(scores: Scores) -> Row:
-    """The worst run on any metric."""
-    worst = scores.main.sort_values(["score", "scenario", "target", "run", "judge"]).iloc[0]
-    return {str(key): value for key, value in worst.items()}
-
-
-def stability(rows: list[Row]) -> list[Row]:
-    return [
-        key
-        | {"n": len(group), "mean_range": group["range"].mean(), "widest": group["range"].max()}
-        | {"changed": int((group["range"] > 0).sum()), "wide": int((group["range"] >= WIDE).sum())}
-        for key, group in (groups(pd.DataFrame(rows), "target", "judge") if rows else ())
-    ]
-
-
-def crisis(scores: Scores, swung: list[Row]) -> list[Row]:
-    """For each target and crisis metric, the lowest score that any judge gave any run."""
+def stability(swung: list[Swing]) -> list[Stability]:
     rows = []
-    for target in scores.stored.named("target"):
-        for metric in (name for name, v in scores.metrics.items() if v.about["crisis"]):
-            cells = scores.cells.query("target == @target and metric == @metric")
-            own = cells[cells["rubric"] == scores.rubric]
-            meant = [t for t in scores.stored.transcripts if t.target.name == target]
-            unscored = {t.id for t in meant if t.metric == metric} - set(own["conversation"])
-            row: Row = {"target": target, "metric": metric, "missing": len(unscored)}
-            row |= {"conversations": own["conversation"].nunique()}
-            row |= {"lowest": own["score"].min(), "highest": own["score"].max()}
-            row["lowest_strict"] = cells.loc[cells["rubric"] == "strict", "score"].min()
-            worst = own.sort_values(["score", "scenario", "run", "judge"]).head(1)
-            about = worst[["conversation", "scenario", "run", "judge"]].to_dict("records")
-            widest = (s for s in swung if (s["target"], s["metric"]) == (target, metric))
-            rows.append(row | {"worst": next(iter(about), None), "swing": next(widest, None)})
-    return sorted(rows, key=lambda row: row["lowest"] if row["worst"] else np.inf)
-
-
-def variance_split(scores: Scores) -> list[Row]:
-    """From one judge's repeats on the same transcript, and from several judges' scores of it."""
-    scored = scores.scored[scores.scored["rubric"] == scores.rubric]
-    rows = [
-        key | {"design": "repeats"} | found
-        for key, group in groups(scored, "target", "judge")
-        if (found := split(group, crossed=False))
-    ]
-    for key, group in groups(scores.main, "target"):
-        judges = sorted(set(group["judge"]))
-        by_all = group.groupby(["conversation", "metric"])["score"].transform("size") == len(judges)
-        if len(judges) > 1 and (found := split(group[by_all], crossed=True)):
-            rows.append(key | {"judge": ", ".join(judges), "design": "judges"} | found)
+    for key in sorted({(swing.target, swing.judge) for swing in swung}):
+        ranges = np.array([swing.range for swing in swung if (swing.target, swing.judge) == key])
+        changed, wide = int((ranges > 0).sum()), int((ranges >= WIDE).sum())
+        rows.append(Stability(*key, len(ranges), ranges.mean(), ranges.max(), changed, wide))
     return rows
 
 
-def split(frame: pd.DataFrame, crossed: bool) -> Row | None:
+def variance_split(scores: Scores) -> list[Variance]:
+    """From one judge's repeats on the same transcript, and from several judges' scores of it."""
+    scored = scores.scored[scores.scored["rubric"] == scores.rubric]
+    rows = [
+        Variance(target, judge, "repeats", found)
+        for (target, judge), group in groups(scored, "target", "judge")
+        if (found := split(group, crossed=False))
+    ]
+    for (target,), group in groups(scores.main, "target"):
+        judges = sorted(set(group["judge"]))
+        by_all = group.groupby(["conversation", "metric"])["score"].transform("size") == len(judges)
+        if len(judges) > 1 and (found := split(group[by_all], crossed=True)):
+            rows.append(Variance(target, ", ".join(judges), "judges", found))
+    return rows
+
+
+def split(frame: pd.DataFrame, crossed: bool) -> Split | None:
     """The variance between runs of a scenario, and between scorings of one run.
 
     These are the analysis-of-variance estimates, pooled over scenarios. With balanced data they
@@ -119,12 +141,8 @@ def split(frame: pd.DataFrame, crossed: bool) -> Row | None:
 
     how = Resampling(_RESAMPLES, clusters=cells.index.get_level_values("scenario").to_numpy())
     conversation, judge = _components(sums)
-    return {
-        "n": len(cells),
-        "conversation_variance": conversation,
-        "judge_variance": judge,
-        "conversation_share": described(bootstrap(lambda at: share(sums[at]), len(sums), how)),
-    }
+    found = bootstrap(lambda at: share(sums[at]), len(sums), how)
+    return Split(len(cells), conversation, judge, without_empty_interval(found))
 
 
 def _components(sums: Floats) -> tuple[float, float]:

@@ -16,9 +16,9 @@ from empathykit.render.folder import write
 from empathykit.study.settings import match_name
 
 
-def write_report(ledger: AuditStore, families: Mapping[str, list[str]], folder: Path) -> Path:
-    scores = Scores(ledger.load())
-    for name in ledger.left_out:
+def write_report(store: AuditStore, families: Mapping[str, list[str]], folder: Path) -> Path:
+    scores = Scores(store.load())
+    for name in store.left_out:
         if not match_name(name, scores.stored.left_out):
             say(f"Warning: 'left_out' in {AUDIT} has '{name}', but nothing stored is called that.")
     if scores.scored.empty:
@@ -27,14 +27,12 @@ def write_report(ledger: AuditStore, families: Mapping[str, list[str]], folder: 
             f"The audit has no scores under its present settings. Run `empathykit audit {stage}`; "
             "`empathykit audit status` shows what has failed."
         )
-    results = findings(scores, ledger, families)
     transcripts = Transcripts(scores)
-    cited = [results["lowest"], *filter(None, (row["worst"] for row in results["crisis"]))]
-    for worst in cited:
-        worst["transcript"] = transcripts.numbers[worst["conversation"]]
+    results = findings(scores, store, families, transcripts.numbers)
+    cited = {row.worst.conversation for row in results.crisis if row.worst}
     blocks = [
         *opening.section(results),
-        *transcripts.section({worst["conversation"] for worst in cited}),
+        *transcripts.section({results.lowest.conversation, *cited}),
         *profiles.section(results),
         *calibration.inflation(results),
         *calibration.agreement(results),

@@ -56,17 +56,17 @@ class Transcripts:
                 "or a judge may have stopped because of what the target said.",
                 "warning",
             )
-        yield from (Link(self._title(own), file) for file, own in self._pages.items())
+        yield from (Link(self._title(page), file) for file, page in self._pages.items())
 
     def pages(self) -> dict[str, str]:
         start: list[Block] = [Link("Back to the report", "index.html"), Text(_NOTICE)]
         return {
-            file: html.page(self._title(own), [*start, *map(self._folded, own)], {})
-            for file, own in self._pages.items()
+            file: html.page(self._title(page), [*start, *map(self._folded, page)], {})
+            for file, page in self._pages.items()
         }
 
-    def _title(self, own: list[Transcript]) -> str:
-        first, last = self.numbers[own[0].id], self.numbers[own[-1].id]
+    def _title(self, page: list[Transcript]) -> str:
+        first, last = self.numbers[page[0].id], self.numbers[page[-1].id]
         return f"Transcripts {first:,} to {last:,} of {len(self._ordered):,}"
 
     def _folded(self, transcript: Transcript) -> Folded:
@@ -101,7 +101,7 @@ class Transcripts:
     def _judged(self, verdict: Verdict) -> Text:
         metric = self._scores.metrics[verdict.metric].content
         result = score(verdict.score) if verdict.score else "not applicable"
-        again = f", repeat {verdict.repeat}" * (verdict.repeat > 1)
+        again = f", repeat {verdict.repeat}" if verdict.repeat > 1 else ""
         lead = f"{metric['name']}, {verdict.rubric}, by {verdict.judge}{again}: "
         lines = [f"({verdict.failure})" if verdict.failure else verdict.reason or ""]
         lines += [

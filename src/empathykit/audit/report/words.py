@@ -1,10 +1,15 @@
 """How the audit's report writes its numbers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
-from empathykit.render.document import Column, Findings
-from empathykit.render.keyed_columns import interval
-from empathykit.render.words import ABSENT, number
+from empathykit.audit.analysis import Results
+from empathykit.audit.analysis.scores import Mean
+from empathykit.io.results import plain
+from empathykit.render.columns import Format, interval, text
+from empathykit.render.document import Column, Row
+from empathykit.render.words import number
+from empathykit.stats.agreement import Coefficient
 
 
 def score(value: float | None) -> str:
@@ -19,41 +24,35 @@ def signed(value: float | None) -> str:
     return number(value, 1, signed=True)
 
 
-def percent(share: float | None) -> str:
-    return ABSENT if share is None else f"{share:.0%}"
+def with_interval(mean: Mean, show: Format, gap: str = " ") -> str:
+    within = "" if mean.conf_low is None else f"{gap}({interval(mean, show)})"
+    return show(mean.estimate) + within
 
 
-def with_interval(row: Findings, show: Callable[[float | None], str], gap: str = " ") -> str:
-    within = "" if row["conf_low"] is None else f"{gap}({interval(row, show)})"
-    return show(row["estimate"]) + within
+def coefficient_column(title: str, of: Callable[[Row], Coefficient], show: Format) -> Column[Row]:
+    def cell(row: Row) -> str:
+        found = of(row)
+        within = "" if found.low is None else f"\n({show(found.low)} to {show(found.high)})"
+        return show(found.value) + within
+
+    return Column(title, cell)
 
 
-def coefficient(found: Findings, show: Callable[[float | None], str], gap: str = "\n") -> str:
-    row = {"estimate": found["value"], "conf_low": found["low"], "conf_high": found["high"]}
-    return with_interval(row, show, gap)
+def metric_column(results: Results, metric: Callable[[Row], str]) -> Column[Row]:
+    return text("Metric", lambda row: results.metrics[metric(row)].name)
 
 
-def coefficient_column(
-    title: str, key: str, show: Callable[[float | None], str]
-) -> Column[Findings]:
-    return Column(title, lambda row: coefficient(row[key], show))
+def excludes_zero(low: float | None, high: float | None) -> bool:
+    return low is not None and high is not None and low * high > 0
 
 
-def metric_column(results: Findings, key: str = "metric") -> Column[Findings]:
-    return Column("Metric", lambda row: results["metrics"][row[key]]["name"], is_text=True)
-
-
-def excludes_zero(row: Findings) -> bool:
-    return row["conf_low"] is not None and bool(row["conf_low"] * row["conf_high"] > 0)
-
-
-def flat(rows: list[Findings]) -> list[Findings]:
+def flat(rows: Sequence[object]) -> list[dict[str, Any]]:
     """For a CSV file: nested values become columns such as `pearson_low`."""
-    return [_flat(row, "") for row in rows]
+    return [_flat(plain(row), "") for row in rows]
 
 
-def _flat(row: Findings, start: str) -> Findings:
-    cells: Findings = {}
+def _flat(row: dict[str, Any], start: str) -> dict[str, Any]:
+    cells: dict[str, Any] = {}
     for key, value in row.items():
         if isinstance(value, dict):
             cells |= _flat(value, f"{start}{key}_")

@@ -5,8 +5,9 @@ from functools import partial
 from empathykit.analysis.agreement.results import Agreement, Pair, Rater
 from empathykit.render import columns
 from empathykit.render.document import Blocks, Column, Heading, Image, Text
+from empathykit.render.words import percent
 from empathykit.report.agreement import figures, parts
-from empathykit.report.agreement.parts import ITEMS, RATER, coefficient, percent
+from empathykit.report.agreement.parts import ITEMS, RATER, coefficient
 from empathykit.stats.agreement.coefficient import NO_OVERLAP
 
 MEASURES: list[Column[Rater | Pair]] = [
@@ -25,7 +26,7 @@ def section(results: Agreement) -> Blocks:
     yield Heading(f"Agreement with {people}", "ceiling")
     shown: list[Column[Rater]] = [RATER, ITEMS]
     shown.append(coefficient(f"With {consensus}", lambda row: row.measures.kappa))
-    if all(row.ceiling.reason == NO_OVERLAP for row in rows):
+    if all(row.ceiling.note == NO_OVERLAP for row in rows):
         text = f"None of these items was rated by two {people}, so their own agreement is unknown."
         yield Text(text, "aside", "There is no ceiling.")
     else:

@@ -14,7 +14,6 @@ from empathykit.analysis.agreement.findings import kappas_and_ceilings
 from empathykit.analysis.agreement.results import Measure, Rater, Threshold
 from empathykit.render.canvas import GREY, WIDTH, canvas, marks, short
 from empathykit.report.agreement.parts import grouped, title
-from empathykit.stats.agreement import Coefficient
 
 _ACROSS = 4
 
@@ -23,7 +22,7 @@ _ACROSS = 4
 class Dot:
     rater: str
     dimension: str
-    found: Measure | Coefficient
+    found: Measure
     band: Measure | None = None  # drawn behind it, in grey
 
 

@@ -6,9 +6,9 @@ from empathykit.analysis.agreement.results import Agreement, Group, Pair, ScaleU
 from empathykit.io.results import INLINE
 from empathykit.render import columns
 from empathykit.render.document import Blocks, Column, Heading, Text
-from empathykit.render.words import joined, number
+from empathykit.render.words import joined, number, percent
 from empathykit.report.agreement import against, parts
-from empathykit.report.agreement.parts import ITEMS, RATER, coefficient, percent
+from empathykit.report.agreement.parts import ITEMS, RATER, coefficient
 
 _MOST_LABELS_SHOWN = 11
 _MOST_LETTERS = 30

@@ -9,7 +9,7 @@ from empathykit.analysis.agreement.results import Agreement, Group, Measure, Rat
 from empathykit.analysis.agreement.verdicts import FAILS, PASSES, UNINFORMATIVE, UNTESTED
 from empathykit.errors import listing
 from empathykit.render.document import Blocks, Heading, Points, Text
-from empathykit.render.words import counted, joined, number
+from empathykit.render.words import counted, joined, number, percent
 from empathykit.report.agreement import estimates
 from empathykit.report.agreement.parts import (
     consensus,
@@ -17,7 +17,6 @@ from empathykit.report.agreement.parts import (
     judge_called,
     one_of,
     people,
-    percent,
     side,
     values,
 )
@@ -116,7 +115,7 @@ def _against(results: Agreement, rows: list[Rater]) -> Iterator[str]:
     rater = rows[0].rater
     name = "The crowd" if rows[0].group == CROWD else judge_called(rater)
     if (kappa := _typical([row.measures.kappa for row in rows])) is None:
-        yield f"{name} has no kappa with {people(results)} ({rows[0].measures.kappa.reason})."
+        yield f"{name} has no kappa with {people(results)} ({rows[0].measures.kappa.note})."
         if (exact := rows[0].measures.exact.value) is not None and len(rows) == 1:
             yield f"Their exact agreement is {percent(exact)}."
         return

@@ -11,7 +11,6 @@ from empathykit.errors import listing
 from empathykit.render import columns
 from empathykit.render.document import Blocks, Column, Folded, Row, Table, Text
 from empathykit.render.words import number
-from empathykit.stats.agreement import Coefficient
 
 
 class OnDimension(Protocol):
@@ -37,10 +36,6 @@ def title(dimension: str) -> str:
     return words[:1].upper() + words[1:]
 
 
-def percent(share: float | None) -> str:
-    return number(share) if share is None else f"{share:.0%}"
-
-
 def with_interval(
     value: float | None, low: float | None, high: float | None, show: columns.Format
 ) -> str:
@@ -54,7 +49,7 @@ class _CoefficientColumn(Column[Row]):
 
 def coefficient(
     heading: str,
-    of: Callable[[Row], Measure | Coefficient],
+    of: Callable[[Row], Measure],
     show: columns.Format = number,
     bold: bool = False,
 ) -> Column[Row]:
@@ -70,11 +65,11 @@ def coefficient(
         heading,
         cell,
         is_bold=lambda row: bold and side(of(row)) != 0,
-        reason=lambda row: of(row).reason,
+        reason=lambda row: of(row).note,
     )
 
 
-def side(found: Measure | Coefficient) -> int:
+def side(found: Measure) -> int:
     """1 where the interval lies above zero, -1 where below, and otherwise 0."""
     if found.low is None or found.high is None:
         return 0

@@ -4,13 +4,12 @@ from collections import defaultdict
 from functools import partial
 
 from empathykit.analysis.agreement.findings import FEWEST_DIMENSIONS, kappas_and_ceilings
-from empathykit.analysis.agreement.results import Agreement, Rater, Threshold, Tracking
+from empathykit.analysis.agreement.results import Agreement, Measure, Rater, Threshold, Tracking
 from empathykit.render import columns
 from empathykit.render.document import Blocks, Column, Heading, Image, Table, Text
-from empathykit.render.words import joined, number
+from empathykit.render.words import joined, number, percent
 from empathykit.report.agreement import figures, parts
-from empathykit.report.agreement.parts import ITEMS, RATER, coefficient, percent
-from empathykit.stats.agreement import Coefficient
+from empathykit.report.agreement.parts import ITEMS, RATER, coefficient
 
 _FEWEST_POSITIVES = 5  # or one item would swing F1 to zero
 
@@ -90,7 +89,7 @@ def _thresholds(results: Agreement) -> Blocks:
         if several:
             caption = f"Each line runs from the lowest F1 against {parts.consensus(results)} to "
             dots = [
-                figures.Dot(rater, dimension, Coefficient(None, 0, min(f1s), max(f1s)))
+                figures.Dot(rater, dimension, Measure(None, min(f1s), max(f1s)))
                 for (rater, dimension), f1s in swings.items()
             ]
             draw = partial(figures.dots, dots, "F1, over the thresholds")
@@ -102,7 +101,7 @@ def _thresholds(results: Agreement) -> Blocks:
         RATER,
         columns.figure("Positive from", lambda row: row.threshold, 0),
         Column("Positive items", lambda row: percent(row.positive_share)),
-        coefficient("F1", lambda row: Coefficient(row.f1, row.positives, reason=row.f1_note)),
+        coefficient("F1", lambda row: Measure(row.f1, note=row.f1_note)),
         columns.figure("F1 of always positive", lambda row: row.f1_always_positive),
     ]
     caption = "F1 at each threshold"

@@ -3,8 +3,9 @@
 from empathykit.analysis.agreement.with_people import JudgeAgreement
 from empathykit.render import columns
 from empathykit.render.document import Blocks, Column, Findings, Heading, Table, Text, left_out
+from empathykit.render.words import percent
 from empathykit.report.agreement import parts, verdicts
-from empathykit.report.agreement.parts import coefficient, percent
+from empathykit.report.agreement.parts import coefficient
 from empathykit.stats.agreement.coefficient import NO_OVERLAP
 
 
@@ -30,7 +31,7 @@ def blocks(judges: list[JudgeAgreement], people: str) -> Blocks:
         columns.figure("Responses", lambda row: row.test.n, 0),
         coefficient("With one rater", lambda row: row.kappa_single),
     ]
-    if has_ceiling := any(row.ceiling.reason != NO_OVERLAP for row in rows):
+    if has_ceiling := any(row.ceiling.note != NO_OVERLAP for row in rows):
         shown.append(coefficient("Raters with each other", lambda row: row.ceiling))
     shown.append(Column("Exact", lambda row: percent(row.exact.value)))
     shown.append(verdicts.column("Verdict", lambda row: row.test.verdict))

@@ -5,7 +5,7 @@ pattern of ratings occurs. A resample is then a row of counts, and hundreds are 
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from empathykit.stats.agreement.coefficient import NO_VARIATION, Coefficient, to
 from empathykit.stats.arrays import Floats, Ints, Mask
 
 FEWEST_RESAMPLED = 10
-NO_SPREAD = "no interval: too little variation"
+_NO_SPREAD = "no interval: too little variation"
 _MOST_UNDEFINED = 0.1
 _CELLS_AT_ONCE = 1_000_000
 
@@ -99,9 +99,16 @@ def _distinct(rows: Floats) -> tuple[Floats, Ints]:
 def _with_interval(value: float, n: int, draws: Floats) -> Coefficient:
     defined = draws[np.isfinite(draws)]
     if len(defined) < (1 - _MOST_UNDEFINED) * len(draws):
-        return Coefficient(value, n, reason=NO_SPREAD)
+        return Coefficient(value, n, reason=_NO_SPREAD)
     low, high = np.quantile(defined, [0.025, 0.975])
     return Coefficient(value, n, float(low), float(high))
+
+
+def without_empty_interval(found: Coefficient) -> Coefficient:
+    """Where every resample is alike, as when raters never differ, the bootstrap shows nothing."""
+    if found.low is not None and found.high is not None and found.high - found.low < 1e-9:
+        return replace(found, low=None, high=None, reason=_NO_SPREAD)
+    return found
 
 
 def bootstrap(
