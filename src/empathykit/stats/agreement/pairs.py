@@ -63,8 +63,8 @@ def _complete(both: Floats) -> Mask:
 def _margin(ratings: Floats, shares: Floats) -> tuple[Floats, Floats, Floats]:
     """One rater's distinct values, their shares, and the rank of each pattern's value."""
     values, codes = np.unique(ratings, return_inverse=True)
-    own = np.asarray(shares @ indicators(codes, len(values)))
-    return values, own, midranks(own)[:, codes]
+    margin = np.asarray(shares @ indicators(codes, len(values)))
+    return values, margin, midranks(margin)[:, codes]
 
 
 def _kappa(weights: Weights, rows: Floats) -> Statistic:
@@ -85,7 +85,7 @@ def _kappa(weights: Weights, rows: Floats) -> Statistic:
 def _spearman(rows: Floats) -> Statistic:
     def statistic(counts: Floats) -> Floats:
         shares = counts / counts.sum(axis=1, keepdims=True)
-        a, b = (_margin(own, shares)[2] - 0.5 for own in rows.T)
+        a, b = (_margin(rater, shares)[2] - 0.5 for rater in rows.T)
         spread = np.sqrt((shares * a * a).sum(axis=1) * (shares * b * b).sum(axis=1))
         return ratio((shares * a * b).sum(axis=1), spread)
 

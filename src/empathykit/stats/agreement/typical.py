@@ -52,7 +52,7 @@ def median_kappa(
 
 def _means(ratings: Floats) -> tuple[Floats, Floats, Floats]:
     size = (~np.isnan(ratings)).sum(axis=1)
-    mean, square = (np.nansum(own, axis=1) / np.maximum(size, 1) for own in (ratings, ratings**2))
+    mean, square = (np.nansum(x, axis=1) / np.maximum(size, 1) for x in (ratings, ratings**2))
     return size, mean, square
 
 
