@@ -13,7 +13,7 @@ from empathykit.runner.calls import Run, T, Workload
 from empathykit.runner.loop import run_models
 from empathykit.runner.options import Options
 from empathykit.study.records import Item, Recipe, Stage, digest
-from empathykit.study.settings import Settings, match_name
+from empathykit.study.settings import match_name
 from empathykit.study.settings.templates import Template
 from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
@@ -108,10 +108,3 @@ def _make_current(store: Store, job: Job, contents: Contents) -> None:
     if not earlier or (earlier[-1].id, earlier[-1].base_url) != (recipe.id, recipe.base_url):
         with store.writing():
             store.recipes.append([recipe])
-
-
-def configured_jobs(settings: Settings, stage: Stage, conversations: bool) -> list[Job]:
-    from empathykit.evaluation.judges.judge import judge_jobs
-    from empathykit.generation.generate import generation_jobs
-
-    return (judge_jobs if stage == "judge" else generation_jobs)(settings, conversations)

@@ -9,8 +9,9 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from empathykit.errors import EmpathyKitError
+from empathykit.evaluation.judges.judge import judge_jobs
+from empathykit.generation.generate import generation_jobs
 from empathykit.io import files
-from empathykit.runner.jobs import configured_jobs
 from empathykit.study.records import HUMAN, Recipe
 from empathykit.study.settings import INSTRUCTIONS, Design, Settings
 from empathykit.study.settings.dump import stable_dump
@@ -83,10 +84,10 @@ def _items(design: Design, contents: Contents) -> Values:
 
 def _models(settings: Settings, contents: Contents, as_run: bool) -> dict[str, Values]:
     planned: dict[Any, Recipe] = {}
-    for stage in ("generate", "judge"):
+    for jobs_of in (generation_jobs, judge_jobs):
         try:
-            jobs = configured_jobs(settings, stage, contents.has_conversations)
-            planned |= {(stage, job.spec.name): job.recipe for job in jobs}
+            jobs = jobs_of(settings, contents.has_conversations)
+            planned |= {(job.stage, job.spec.name): job.recipe for job in jobs}
         except EmpathyKitError:
             if not as_run:  # a report does without the templates
                 raise
