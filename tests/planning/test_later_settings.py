@@ -6,6 +6,7 @@ import pytest
 from planning.studies import change, laid_out
 from pydantic import create_model
 
+from empathykit.io.results import plain
 from empathykit.planning.preregistration.snapshot import commitments
 from empathykit.planning.preregistration.versions import adherence
 from empathykit.study.settings import Settings
@@ -53,7 +54,7 @@ def test_it_is_in_no_snapshot_and_no_departure_until_it_is_changed(frozen):
     assert commitments(later, contents, False) == commitments(settings, contents, False)
     assert adherence(later, contents) == adherence(settings, contents)
 
-    changes = adherence(later_settings(settings, added=(2,)), contents)["changes"]
+    changes = plain(adherence(later_settings(settings, added=(2,)), contents))["changes"]
     assert {(row["part"], row["name"]) for row in changes if row["actual"] == [2]} == {
         *(("design", f"{group}added") for group in ("", "items.", "crowd.", "emotions.")),
         ("design", "scale.empathy.added"),

@@ -1,6 +1,6 @@
 """How far the annotators agree, in sentences, tables and figures."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 
 from empathykit.applicability.analysis.annotators import (
@@ -19,22 +19,17 @@ from empathykit.applicability.framework import TITLES, label
 from empathykit.applicability.report import figures
 from empathykit.io.results import plain
 from empathykit.render import columns
-from empathykit.render.document import Blocks, Column, Heading, Image, Row, Table, Text
-from empathykit.render.words import ABSENT, counted, number
-
-
-def _percent(title: str, share: Callable[[Row], float | None]) -> Column[Row]:
-    return Column(title, lambda row: ABSENT if (value := share(row)) is None else f"{value:.0%}")
-
+from empathykit.render.document import Blocks, Column, Heading, Image, Table, Text
+from empathykit.render.words import counted, number, percent
 
 _ANNOTATORS: list[Column[AnnotatorSummary]] = [
     columns.text("Annotator", lambda row: row.annotator),
     columns.figure("Queries", lambda row: row.labelled, 0),
-    _percent("Applicable", lambda row: row.applicable),
+    Column("Applicable", lambda row: percent(row.applicable)),
 ]
 _PASSES: list[Column[AnnotatorSummary]] = [
     columns.figure("Stability", lambda row: row.stability),
-    _percent("Unanimous", lambda row: row.unanimous),
+    Column("Unanimous", lambda row: percent(row.unanimous)),
     columns.figure("No majority", lambda row: row.no_majority, 0),
 ]
 _ODD_CUES: list[Column[AnnotatorSummary]] = [
@@ -43,7 +38,7 @@ _ODD_CUES: list[Column[AnnotatorSummary]] = [
 ]
 _KAPPA: list[Column[Pair]] = [
     columns.figure("Queries", lambda row: row.n, 0),
-    _percent("Agree", lambda row: row.agree / row.n if row.n else None),
+    Column("Agree", lambda row: percent(row.agree / row.n if row.n else None)),
     columns.figure("Kappa", lambda row: row.kappa, 3),
     Column("95% interval", lambda row: columns.interval(row, number)),
 ]
