@@ -10,7 +10,7 @@ import sys
 import numpy as np
 import pandas as pd
 
-from empathykit.applicability.analysis.gap import by_applicability
+from empathykit.applicability.analysis.gap import GapTest, by_applicability
 from empathykit.evaluation.simulate import Crowd, between_subjects, simulate_ratings
 from empathykit.study.settings.plan import Plan
 
@@ -18,7 +18,7 @@ PROMPTS, EMOTIONS, GAP_SD = 640, 32, 0.4
 SOURCES = ["human", "a", "b"]
 
 
-def one_run(seed: int, effect: float) -> dict:
+def one_run(seed: int, effect: float) -> GapTest:
     random = np.random.default_rng(seed)
     responses = pd.DataFrame(
         {"item": f"i{at}", "source": source, "emotion": f"e{at % EMOTIONS}"}
@@ -40,6 +40,6 @@ def one_run(seed: int, effect: float) -> dict:
 
 if __name__ == "__main__":
     runs = int(sys.argv[1]) if len(sys.argv) > 1 else 200
-    found = [row for seed in range(runs) if not (row := one_run(seed, 0))["left_out"]]
-    flagged = sum(row["p_value"] < 0.05 for row in found)
+    found = [gap for seed in range(runs) if (gap := one_run(seed, 0).gap)]
+    flagged = sum(gap.p_value < 0.05 for gap in found)
     print(f"With no effect of the label, p < .05 in {flagged} of {len(found)} runs ({runs} tried).")

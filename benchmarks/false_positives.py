@@ -16,7 +16,7 @@ import pandas as pd
 from scipy.stats import binomtest
 
 from empathykit.analysis import contrasts, emotions
-from empathykit.analysis.comparison import Comparison
+from empathykit.analysis.comparison import Comparison, Contrast
 from empathykit.analysis.design import Unsupported
 from empathykit.analysis.favoring.gaps import Variant
 from empathykit.analysis.favoring.interaction import Interaction
@@ -55,12 +55,16 @@ def interaction(frame: pd.DataFrame, people: pd.DataFrame) -> list[float]:
     return [result.wald()["p_value"]]
 
 
+def corrected(rows: list[Contrast]) -> list[float]:
+    return [row.p_adjusted for row in rows if row.p_adjusted is not None]
+
+
 # Each family of tests that the report shows for one evaluator.
 TESTS = {
-    "any source": lambda own: [row["p_adjusted"] for row in contrasts.odds(own)],
-    "valence": lambda own: [emotions.by_valence(own)["test"]["p_value"]],
-    "emotion matters": lambda own: [emotions.pooled(own)["test"]["p_value"]],
-    "any emotion": lambda own: [row["p_adjusted"] for row in emotions.unpooled(own)["contrasts"]],
+    "any source": lambda comparison: corrected(contrasts.odds(comparison)),
+    "valence": lambda comparison: [emotions.by_valence(comparison).test.p_value],
+    "emotion matters": lambda comparison: [emotions.pooled(comparison).test.p_value],
+    "any emotion": lambda comparison: corrected(emotions.unpooled(comparison).contrasts),
 }
 
 
@@ -76,8 +80,8 @@ def main() -> None:
             people = table[table["rater_kind"] == "human"]
             frames = {"people": people} | {name: table[table["rater"] == name] for name in JUDGES}
             for evaluator, frame in frames.items():
-                own = Comparison(frame, SOURCES, "human", Plan())
-                tests = {name: partial(test, own) for name, test in TESTS.items()}
+                comparison = Comparison(frame, SOURCES, "human", Plan())
+                tests = {name: partial(test, comparison) for name, test in TESTS.items()}
                 if frame is not people:
                     tests["interaction"] = partial(interaction, frame, people)
                 for name, test in tests.items():

@@ -22,7 +22,7 @@ from speed import time_r
 from threadpoolctl import threadpool_limits
 
 from empathykit import Study
-from empathykit.analysis.design import random_terms
+from empathykit.analysis.design import model_terms
 from empathykit.parallel.workers import Workers
 from empathykit.planning.power.assumptions import Assumptions
 from empathykit.planning.power.question import Question
@@ -80,7 +80,7 @@ def clmm(study, options):
     for overlap, count in ((0, 3), (0.25, 1)):
         size = simulation.allocator.planned._replace(raters=200, overlap=overlap)
         trial, ours, theirs, stopped = simulation.trial(size, 0.3), [], [], False
-        formula = " + ".join(["rating ~ source", *random_terms(trial.frame)])
+        formula = model_terms(trial.frame).formula
         with threadpool_limits(1):
             for run in range(9):
                 start = time.process_time()

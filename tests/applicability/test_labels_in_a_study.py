@@ -124,8 +124,8 @@ def test_the_gap_is_recovered_and_is_the_interaction():
     frame["rating"] = simulate_ratings(shown, effects, Crowd(), random)
     few = {item: at < 9 for at, item in enumerate(labels)}
     found, refused = by_applicability(frame, ["human", "llm"], Plan(), {EA: labels, IA: few})
-    assert 0 < found["conf_low"] < 1 < found["conf_high"]
+    assert 0 < found.gap.conf_low < 1 < found.gap.conf_high
     formula = "rating ~ source * called + (1|rater) + (1|item)"
     direct = fit(formula, frame.assign(called=called.astype(float)), family="ordinal")
-    assert found["estimate"] == pytest.approx(direct.coefficients["estimate"].iloc[-1], abs=1e-3)
-    assert "at least 10 prompts of each label" in refused["left_out"]
+    assert found.gap.estimate == pytest.approx(direct.coefficients["estimate"].iloc[-1], abs=1e-3)
+    assert "at least 10 prompts of each label" in refused.left_out

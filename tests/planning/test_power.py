@@ -124,7 +124,7 @@ def test_any_size_is_dealt_in_full_and_can_be_set(unchanged, raters, length, ove
     [
         ("source", contrasts.odds),
         ("linear", contrasts.linear),
-        ("emotion", lambda comparison: emotions.unpooled(comparison)["contrasts"]),
+        ("emotion", lambda comparison: emotions.unpooled(comparison).contrasts),
     ],
 )
 def test_a_run_has_the_reports_p_values(tmp_path, test, analysis):
@@ -133,7 +133,7 @@ def test_a_run_has_the_reports_p_values(tmp_path, test, analysis):
     trial = simulation(study, test=test).trial(Size(10, 10, 0.5), 0.8)
     trial(0)  # whose model the next run reuses
     rows = analysis(Comparison(trial.ratings(1), trial.sources, "human", trial.plan))
-    wanted = [[row["p_value"], row["p_adjusted"]] for row in rows if row["source"] == trial.tested]
+    wanted = [[row.p_value, row.p_adjusted] for row in rows if row.source == trial.tested]
     assert [own[2:] for own in trial(1)["tests"]] == wanted
     assert len(wanted) == (3 if test == "emotion" else 1)
 
@@ -141,7 +141,7 @@ def test_a_run_has_the_reports_p_values(tmp_path, test, analysis):
 def test_the_chi_square_is_the_reports(unchanged):
     trial = simulation(unchanged).trial(Size(10, 10, 0), 0.3)
     frame = trial.ratings(0)
-    theirs = classical._chi_square(frame)["p_value"]
+    theirs = classical._chi_square(frame).p_value
     assert pearson(pd.crosstab(frame["source"], frame["rating"])) == pytest.approx(theirs)
 
 

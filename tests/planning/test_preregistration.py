@@ -7,6 +7,7 @@ from evaluation.visitors import add_source
 from planning.studies import change, laid_out, rate
 
 from empathykit import EmpathyKitError, Study
+from empathykit.io.results import plain
 from empathykit.planning.preregistration.versions import adherence
 from empathykit.render import folder
 from empathykit.study.settings import Settings
@@ -35,7 +36,7 @@ def study(planned, tmp_path):
 
 
 def account(study):
-    return adherence(Settings.load(study.path), Store(study.path).load())
+    return plain(adherence(Settings.load(study.path), Store(study.path).load()))
 
 
 def changes(study):

@@ -1,1 +1,1 @@
-"""From ratings to findings. Findings are plain data: they are what results.json holds."""
+"""From ratings to typed results. A report's results.json is their dump."""

@@ -2,17 +2,61 @@
 
 import warnings
 from contextlib import suppress
+from dataclasses import dataclass, field
 from math import nan
 
 import numpy as np
 import pandas as pd
 
-from empathykit.analysis.comparison import Comparison, Findings
+from empathykit.analysis.comparison import Comparison
 from empathykit.analysis.design import Unsupported
-from empathykit.stats import multiplicity
+from empathykit.analysis.rows import corrected
+from empathykit.io.results import INLINE, finite
 
 
-def classical(comparison: Comparison) -> Findings:
+@dataclass(frozen=True)
+class ChiSquare:
+    chi_square: float | None
+    df: int
+    p_value: float  # NaN if there is one label only
+    cramers_v: float | None
+    sparse: bool
+
+
+@dataclass(frozen=True)
+class Anova:
+    statistic: float | None
+    df: int
+    denominator_df: int
+    p_value: float
+    eta_squared: float | None
+
+
+@dataclass(frozen=True)
+class ClassicalContrast:
+    source: str
+    versus: str
+    test: ChiSquare = field(metadata=INLINE)
+    cohens_d: float | None
+    difference: float | None
+    std_error: float | None
+    mixed_std_error: float | None
+    error_ratio: float | None
+    p_adjusted: float | None
+
+    @property
+    def estimate(self) -> float | None:
+        return self.difference
+
+
+@dataclass(frozen=True)
+class Classical:
+    chi_square: ChiSquare
+    anova: Anova
+    contrasts: list[ClassicalContrast]
+
+
+def classical(comparison: Comparison) -> Classical:
     import pingouin
     from statsmodels.regression.linear_model import OLS
 
@@ -20,53 +64,45 @@ def classical(comparison: Comparison) -> Findings:
     others = [source for source in comparison.sources if source != baseline]
     ratings = {source: rows.to_numpy(float) for source, rows in frame.groupby("source")["rating"]}
     columns = [np.ones(len(frame)), *(frame["source"].eq(name).to_numpy(float) for name in others)]
-    plain = OLS(frame["rating"].to_numpy(float), np.column_stack(columns)).fit()
-    mixed: dict[str, float] = {}
+    ols = OLS(frame["rating"].to_numpy(float), np.column_stack(columns)).fit()
+    mixed: dict[str, float | None] = {}
     with suppress(Unsupported):
         linear = comparison.against_baseline(comparison.linear())
-        mixed = {row["source"]: row["std_error"] for row in linear}
+        mixed = {row.source: row.std_error for row in linear}
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of small counts, which `sparse` records
-        anova = pingouin.anova(frame, "rating", "source", effsize="n2").iloc[0]
+        table = pingouin.anova(frame, "rating", "source", effsize="n2").iloc[0]
+        tests = [_chi_square(frame[frame["source"].isin([name, baseline])]) for name in others]
+        p_adjusted = corrected(comparison.plan.correction, [test.p_value for test in tests])
         rows = [
-            {"source": source, "versus": baseline}
-            | _chi_square(frame[frame["source"].isin([source, baseline])])
-            | {
-                "cohens_d": pingouin.compute_effsize(ratings[source], ratings[baseline]),
-                "difference": plain.params[at],
-                "std_error": plain.bse[at],
-                "mixed_std_error": mixed.get(source, nan),
-                "error_ratio": plain.bse[at] / (mixed.get(source) or nan),
-            }
-            for at, source in enumerate(others, 1)
+            ClassicalContrast(
+                source,
+                baseline,
+                tests[at],
+                cohens_d=finite(pingouin.compute_effsize(ratings[source], ratings[baseline])),
+                difference=finite(ols.params[at + 1]),
+                std_error=finite(ols.bse[at + 1]),
+                mixed_std_error=mixed.get(source),
+                error_ratio=finite(ols.bse[at + 1] / (mixed.get(source) or nan)),
+                p_adjusted=p_adjusted[at],
+            )
+            for at, source in enumerate(others)
         ]
         overall = _chi_square(frame)
-    tested = [row for row in rows if np.isfinite(row["p_value"])]
-    raw = np.array([row["p_value"] for row in tested])
-    corrected = iter(multiplicity.corrected(comparison.plan.correction, raw))
-    return {
-        "chi_square": overall,
-        "anova": {"statistic": anova["F"], "df": anova["ddof1"], "denominator_df": anova["ddof2"]}
-        | {"p_value": anova["p_unc"], "eta_squared": anova["n2"]},
-        "contrasts": [
-            row | {"p_adjusted": next(corrected) if row in tested else nan} for row in rows
-        ],
-    }
+    df = int(table["ddof1"]), int(table["ddof2"])
+    anova = Anova(finite(table["F"]), *df, float(table["p_unc"]), finite(table["n2"]))
+    return Classical(overall, anova, rows)
 
 
-def _chi_square(frame: pd.DataFrame) -> Findings:
+def _chi_square(frame: pd.DataFrame) -> ChiSquare:
     """Pearson's test of source by label, without Yates's correction."""
     import pingouin
 
     if frame["rating"].nunique() < 2:
-        return {"chi_square": nan, "df": 0, "p_value": nan, "cramers_v": nan, "sparse": True}
+        return ChiSquare(None, 0, nan, None, sparse=True)
     expected, _, tests = pingouin.chi2_independence(frame, "source", "rating", correction=False)
     test = tests.set_index("test").loc["pearson"]
-    return {
-        "chi_square": test["chi2"],
-        "df": int(test["dof"]),
-        "p_value": test["pval"],
-        "cramers_v": test["cramer"],
-        "sparse": bool(expected.to_numpy().min() < 5),
-    }
+    statistic, cramers_v = finite(test["chi2"]), finite(test["cramer"])
+    sparse = bool(expected.to_numpy().min() < 5)
+    return ChiSquare(statistic, int(test["dof"]), float(test["pval"]), cramers_v, sparse)

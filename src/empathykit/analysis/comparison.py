@@ -1,18 +1,45 @@
 """One evaluator's ratings, and what every comparison of its sources shares."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from empathykit.analysis import design
-from empathykit.analysis.design import Unsupported
-from empathykit.analysis.models import Models, records
+from empathykit.analysis.design import Terms, Unsupported, model_terms
+from empathykit.analysis.models import Models
+from empathykit.analysis.rows import records
+from empathykit.io.results import INLINE, OPTIONAL
 from empathykit.stats import Fit
 from empathykit.study.settings.plan import Plan
 
-Findings = dict[str, Any]
+
+@dataclass(frozen=True, kw_only=True)
+class Contrast:
+    """`source` less `versus`, or a source's slope. The optional fields depend on the scale."""
+
+    # Another factor's name -> the level of it at which the sources are compared.
+    within: Mapping[str, str | float] = field(default_factory=dict, metadata=INLINE)
+    source: str
+    versus: str | None = field(default=None, metadata=OPTIONAL)
+    estimate: float | None
+    std_error: float | None
+    df: float | None = field(default=None, metadata=OPTIONAL)
+    statistic: float | None
+    p_value: float | None
+    p_adjusted: float | None
+    conf_low: float | None
+    conf_high: float | None
+    category: int | None = field(default=None, metadata=OPTIONAL)  # whose chance is compared
+    random: str | None = field(default=None, metadata=OPTIONAL)  # as in `Fit.probabilities`
+    note: str
+    odds_ratio: float | None = field(default=None, metadata=OPTIONAL)
+
+    @property
+    def level(self) -> str:
+        """That of `within`, or empty for a comparison over all ratings."""
+        return ", ".join(map(str, self.within.values()))
 
 
 class Comparison:
@@ -27,27 +54,27 @@ class Comparison:
         return self.refit("linear", self.frame, family="gaussian")
 
     def refit(
-        self, name: str, frame: pd.DataFrame, fixed: Sequence[str] = (), family: str = "ordinal"
+        self, name: str, frame: pd.DataFrame, terms: Terms | None = None, family: str = "ordinal"
     ) -> Fit:
-        """The main model on these ratings, with any further terms."""
+        """A model of these ratings, by default with the main model's terms."""
         design.require_comparable(frame)
         if self.baseline not in set(frame["source"]):
             raise Unsupported(f"No rating of {self.baseline} is left to compare with.")
-        terms = [*(fixed or ["source"]), *design.random_terms(frame)]
-        return self.models.fit(name, terms, frame, family)
+        return self.models.fit(name, terms or model_terms(frame), frame, family)
 
     def against_baseline(
         self, fit: Fit, by: str | None = None, correction: str | None = None
-    ) -> list[Findings]:
+    ) -> list[Contrast]:
         adjust = correction or self.plan.correction
         table = fit.contrasts("source", by=by, against=self.baseline, adjust=adjust, across_by=True)
         if fit.family != "gaussian":
             table["odds_ratio"] = np.exp(table["estimate"])
-        return self.rows(table)
+        return self.rows(table, by)
 
-    def rows(self, contrasts: pd.DataFrame) -> list[Findings]:
+    def rows(self, contrasts: pd.DataFrame, by: str | None = None) -> list[Contrast]:
+        """A fit's contrasts, in the order of the sources."""
         table = contrasts.rename(columns={"level": "source"})
-        table = table[table["source"].isin(self.sources)]
-        return records(
-            table.sort_values("source", key=lambda s: s.map(self.sources.index), kind="stable")
-        )
+        if by:
+            table["within"] = table[by].map(lambda level: {by: level})
+        rows = [row for row in records(table, Contrast) if row.source in self.sources]
+        return sorted(rows, key=lambda row: self.sources.index(row.source))

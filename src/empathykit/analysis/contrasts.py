@@ -1,29 +1,53 @@
 """What the main model says: differences between sources, and where the variance lies."""
 
+from dataclasses import dataclass
 from itertools import combinations
 from math import pi
 
 import numpy as np
 import pandas as pd
 
-from empathykit.analysis.comparison import Comparison, Findings
+from empathykit.analysis.comparison import Comparison, Contrast
 from empathykit.analysis.design import Unsupported
-from empathykit.analysis.models import records
-from empathykit.stats import multiplicity
+from empathykit.analysis.rows import corrected, records
 
 _LOGISTIC_VARIANCE = pi**2 / 3
 _SIGNED = ["estimate", "statistic", "conf_high", "conf_low"]
 
 
-def odds(comparison: Comparison) -> list[Findings]:
+@dataclass(frozen=True)
+class Pairs:
+    contrasts: list[Contrast]
+    top_contrasts: list[Contrast]
+
+
+@dataclass(frozen=True)
+class Variance:
+    group: str
+    levels: int | None
+    sd: float
+    variance: float
+    share: float
+
+
+@dataclass(frozen=True)
+class ProportionalOdds:
+    term: str
+    statistic: float | None
+    df: int
+    p_value: float | None
+    note: str
+
+
+def odds(comparison: Comparison) -> list[Contrast]:
     return comparison.against_baseline(comparison.main())
 
 
-def linear(comparison: Comparison) -> list[Findings]:
+def linear(comparison: Comparison) -> list[Contrast]:
     return comparison.against_baseline(comparison.linear())
 
 
-def top_label(comparison: Comparison) -> list[Findings]:
+def top_label(comparison: Comparison) -> list[Contrast]:
     """Differences in the chance of the highest label used, averaged over raters and prompts."""
     return comparison.rows(
         comparison.main().probability_contrasts(
@@ -32,7 +56,7 @@ def top_label(comparison: Comparison) -> list[Findings]:
     )
 
 
-def pairs(comparison: Comparison) -> Findings:
+def pairs(comparison: Comparison) -> Pairs:
     """The plan's contrasts, or else every pair of sources, as one family on each scale."""
     fit, sources = comparison.main(), comparison.sources
     wanted = comparison.plan.contrasts
@@ -44,32 +68,28 @@ def pairs(comparison: Comparison) -> Findings:
 
     def selected(table: pd.DataFrame) -> pd.DataFrame:
         table = table.rename(columns={"level": "source"})
-        turned = table.assign(source=table["versus"], versus=table["source"])
-        turned[["estimate", "statistic", "conf_low", "conf_high"]] = -table[_SIGNED].to_numpy()
-        table = chosen.merge(pd.concat([table, turned]), "left", ["source", "versus"])
-        tested = table["p_value"].dropna()
-        corrected = multiplicity.corrected(comparison.plan.correction, tested.to_numpy())
-        table.loc[tested.index, "p_adjusted"] = corrected
+        reverse = table.assign(source=table["versus"], versus=table["source"])
+        reverse[["estimate", "statistic", "conf_low", "conf_high"]] = -table[_SIGNED].to_numpy()
+        table = chosen.merge(pd.concat([table, reverse]), "left", ["source", "versus"])
+        table["p_adjusted"] = corrected(comparison.plan.correction, list(table["p_value"]))
         return table.fillna({"note": "One of the two has no ratings that can be compared."})
 
     ratios = selected(fit.contrasts("source", adjust="none"))
-    return {
-        "contrasts": records(ratios.assign(odds_ratio=np.exp(ratios["estimate"]))),
-        "top_contrasts": records(selected(fit.probability_contrasts("source", adjust="none"))),
-    }
+    ratios["odds_ratio"] = np.exp(ratios["estimate"])
+    top = selected(fit.probability_contrasts("source", adjust="none"))
+    return Pairs(records(ratios, Contrast), records(top, Contrast))
 
 
-def variances(comparison: Comparison) -> list[Findings]:
+def variances(comparison: Comparison) -> list[Variance]:
     """On the log-odds scale, where the residual is the logistic distribution's."""
     table = comparison.main().variances
-    rows = records(table[["group", "levels", "sd", "variance"]])
-    rows.append({"group": "residual", "levels": None, "sd": _LOGISTIC_VARIANCE**0.5})
-    rows[-1]["variance"] = _LOGISTIC_VARIANCE
-    total = sum(row["variance"] for row in rows)
-    return [row | {"share": row["variance"] / total} for row in rows]
+    total = sum([*table["variance"], _LOGISTIC_VARIANCE])
+    sd, share = _LOGISTIC_VARIANCE**0.5, _LOGISTIC_VARIANCE / total
+    residual = Variance("residual", None, sd, _LOGISTIC_VARIANCE, share)
+    return [*records(table.assign(share=table["variance"] / total), Variance), residual]
 
 
-def proportional_odds(comparison: Comparison) -> Findings:
+def proportional_odds(comparison: Comparison) -> ProportionalOdds:
     if comparison.frame["rating"].nunique() < 3:
         raise Unsupported("With two labels there is one step, so nothing is assumed.")
-    return records(comparison.main().proportional_odds_test())[0]
+    return records(comparison.main().proportional_odds_test(), ProportionalOdds)[0]

@@ -1,6 +1,8 @@
-"""Which models a set of ratings can support."""
+"""The design that a table of ratings shows, the model that follows, and what it cannot support."""
 
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -11,38 +13,117 @@ from empathykit.stats.arrays import Floats
 # Below this, one emotion's contrast rests on too few ratings for its p-value to be trusted.
 MIN_ITEMS_PER_EMOTION = 10
 FEW_RATERS = 10
-_LARGE_SD = 2.0
 
 
 class Unsupported(Exception):
     """The design cannot answer this question. The message says why, and what would."""
 
 
-def is_grouping(frame: pd.DataFrame, *columns: str) -> bool:
-    """A variance needs several groups, and some with more than one rating."""
-    if frame[list(columns)].isna().to_numpy().any():
-        return False
-    return 1 < frame.groupby(list(columns)).ngroups < len(frame)
+@dataclass(frozen=True)
+class Design:
+    """What was rated, and by whom. A response is one item at one level of each factor."""
+
+    frame: pd.DataFrame
+
+    @property
+    def factors(self) -> tuple[str, ...]:
+        """What is compared: the source, and the condition if the table has several."""
+        if "condition" in self.frame and self.frame["condition"].nunique() > 1:
+            return ("source", "condition")
+        return ("source",)
+
+    @property
+    def response(self) -> tuple[str, ...]:
+        """The columns that say what was rated."""
+        return ("item", *self.factors)
+
+    @property
+    def is_between_subjects(self) -> bool:
+        return bool(self.frame.groupby("rater")["source"].nunique().max() == 1)
+
+    @property
+    def has_emotions(self) -> bool:
+        """Whether emotions can be told from items."""
+        return self.is_grouping("emotion") and self._count("emotion") < self._count("item")
+
+    @property
+    def has_repeated_responses(self) -> bool:
+        """Whether responses can be told from items, and from single ratings."""
+        response = self.response
+        return self.is_grouping(*response) and self._count(*response) > self._count("item")
+
+    def is_grouping(self, *columns: str) -> bool:
+        """A variance needs several groups, and some with more than one rating."""
+        if self.frame[list(columns)].isna().to_numpy().any():
+            return False
+        return 1 < self._count(*columns) < len(self.frame)
+
+    def _count(self, *columns: str) -> int:
+        return self.frame.groupby(list(columns)).ngroups
 
 
-def random_terms(frame: pd.DataFrame, *, by_emotion: bool = True) -> list[str]:
-    """The design's random effects, less any that these ratings cannot tell from another."""
-    items, responses = frame["item"].nunique(), frame.groupby(["item", "source"]).ngroups
-    wanted = {
-        "rater": is_grouping(frame, "rater"),
-        "item": is_grouping(frame, "item"),
-        "emotion": by_emotion and has_emotions(frame),
-        "item:source": is_grouping(frame, "item", "source") and responses > items,
-    }
-    return [f"(1|{group})" for group, is_wanted in wanted.items() if is_wanted]
+@dataclass(frozen=True)
+class Terms:
+    fixed: tuple[str, ...]
+    random: tuple[str, ...]
+
+    @property
+    def formula(self) -> str:
+        return "rating ~ " + " + ".join([*self.fixed, *self.random])
 
 
-def has_emotions(frame: pd.DataFrame) -> bool:
-    return is_grouping(frame, "emotion") and frame["emotion"].nunique() < frame["item"].nunique()
+def model_terms(
+    frame: pd.DataFrame,
+    *,
+    by: str | None = None,
+    added: Sequence[str] = (),
+    emotion: Literal["none", "intercept", "by_source", "by_source_if_repeated"] = "intercept",
+    rater_sd_by_source: bool = False,
+    people: pd.DataFrame | None = None,
+) -> Terms:
+    """The model of these ratings, less any random effect that they cannot tell from another.
 
+    Every model of the report and of `power` gets its terms here, and refit.R reads the formulas.
+    With no options, this is the main model.
 
-def raters_keep_to_one_source(frame: pd.DataFrame) -> bool:
-    return bool(frame.groupby("rater")["source"].nunique().max() == 1)
+    Args:
+        frame: The ratings to be fitted.
+        by: A column on which the differences between sources may depend.
+        added: Further fixed terms.
+        emotion: The random effects of emotion. With "by_source", the sources' effects vary too;
+            with "by_source_if_repeated", only if an emotion has several ratings of one source.
+        rater_sd_by_source: Give the raters of each source a variance of their own.
+        people: People's ratings, if `frame` has a judge's too. The judge is a fixed effect, so
+            raters' effects apply only where the column `person` is 1.
+    """
+    design = Design(frame)
+    compared = " * ".join(design.factors)
+    if by:
+        compared = f"{compared} * {by}"
+    elif all(frame[factor].nunique() < 2 for factor in design.factors):
+        compared = "1"
+
+    random = []
+    if people is not None:
+        if Design(people).is_grouping("rater"):
+            random.append("(0 + person|rater)")
+    elif design.is_grouping("rater"):
+        if rater_sd_by_source:
+            random.append("(0 + source||rater)")
+        # Raters who saw several sources keep their leniency across them, beside a part for each.
+        if not (rater_sd_by_source and design.is_between_subjects):
+            random.append("(1|rater)")
+    if design.is_grouping("item"):
+        random.append("(1|item)")
+    has_emotions = emotion != "none" and design.has_emotions
+    if has_emotions:
+        random.append("(1|emotion)")
+    if design.has_repeated_responses:
+        random.append(f"(1|{':'.join(design.response)})")
+    is_repeated = emotion == "by_source_if_repeated" and design.is_grouping("emotion", "source")
+    if has_emotions and (emotion == "by_source" or is_repeated):
+        random.append("(1|emotion:source)")
+    return Terms((compared, *added), tuple(random))
 
 
 def require_comparable(frame: pd.DataFrame) -> None:
@@ -80,51 +161,12 @@ def _confounded(frame: pd.DataFrame) -> list[str]:
 
 
 def _why_confounded(sources: list[str]) -> str:
+    each = "each of " if len(sources) > 1 else ""
     return (
-        f"One person alone rated {'each of ' * (len(sources) > 1)}{listing(sources)}, so the "
+        f"One person alone rated {each}{listing(sources)}, so the "
         "source cannot be told from that person's leniency. "
         "Each source needs at least two raters, and better dozens."
     )
-
-
-def spread_cautions(model: dict[str, Any]) -> list[str]:
-    return [
-        f"Ratings depend heavily on the {group} (a standard deviation of {sd:.1f} log odds). The "
-        f"odds ratios compare sources for the same {group}, so they lie much further from 1 than "
-        "the shares of labels suggest, and their size is approximate. See the linear model too."
-        for group, effect in model["random"].items()
-        for sd in effect["sd"].values()
-        if sd is not None and sd > _LARGE_SD
-    ]
-
-
-def cautions(frame: pd.DataFrame, labels: dict[int, str], is_judge: bool) -> list[str]:
-    """What a reader should know before trusting the models that could be fitted."""
-    found = []
-    used = frame["rating"].value_counts(normalize=True)
-    if unused := [label for value, label in labels.items() if value not in used.index]:
-        found.append(f"No rating is {listing(unused)}, so the models use the other labels only.")
-    if rare := [labels[value] for value in labels if 0 < used.get(value, 0) < 0.01]:
-        found.append(
-            f"Under 1% of the ratings are {listing(rare)}, so the scale is shorter in effect."
-        )
-    if 0.95 <= used.max() < 1:
-        found.append(
-            f"{used.max():.0%} of the ratings are one label, which tells sources apart poorly."
-        )
-    if 0 < (unlabelled := frame["emotion"].isna().sum()) < len(frame):
-        found.append(
-            f"The emotion is missing for {unlabelled:,} of the ratings, so the main model has no "
-            "effect of emotion. Label every prompt to include it."
-        )
-    fewest = frame.groupby("source")["rater"].nunique().min()
-    if not is_judge and fewest < FEW_RATERS:
-        found.append(
-            f"A source has as few as {fewest} {'rater' if fewest == 1 else 'raters'}. With fewer "
-            f"than about {FEW_RATERS}, the differences between raters are poorly known, so the "
-            "intervals are too narrow and the p-values too small."
-        )
-    return found
 
 
 def require_both_kinds(people: pd.DataFrame) -> None:

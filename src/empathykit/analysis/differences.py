@@ -1,71 +1,134 @@
 """Everything found in the ratings of one evaluator: the people, or a judge."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
+from typing import TypeVar
 
 import pandas as pd
 
-from empathykit.analysis import classical, contrasts, design, emotions, moderation, responses
-from empathykit.analysis.comparison import Comparison, Findings
-from empathykit.analysis.design import Unsupported
+from empathykit.analysis import cautions, contrasts, design, emotions, responses
+from empathykit.analysis.classical import Classical, classical
+from empathykit.analysis.comparison import Comparison, Contrast
+from empathykit.analysis.contrasts import Pairs, ProportionalOdds, Variance
+from empathykit.analysis.design import Design, Unsupported
+from empathykit.analysis.emotions import ByEmotion, ByValence, Observed, Pooled
+from empathykit.analysis.favoring.interaction import InteractionResult
+from empathykit.analysis.models import Diagnostics, Model
+from empathykit.analysis.moderation import Moderation, by_empathy
 from empathykit.analysis.ratings import Ratings
-from empathykit.analysis.robustness import robustness
+from empathykit.analysis.robustness import Check, robustness
 from empathykit.errors import EmpathyKitError
+from empathykit.io.results import INLINE
 from empathykit.study.settings.plan import Plan
 
+Result = TypeVar("Result")
 
-def differences(ratings: Ratings, everyone: pd.DataFrame, plan: Plan, is_judge: bool) -> Findings:
+
+@dataclass(frozen=True)
+class OfPeople:
+    moderation: Moderation | None
+
+
+@dataclass(frozen=True)
+class OfJudge:
+    interaction: InteractionResult | None
+
+
+@dataclass(frozen=True)
+class Differences:
+    """An analysis that the ratings cannot support is None, and `left_out` has the reason."""
+
+    n: int
+    raters: int
+    items: int
+    between_subjects: bool
+    counts: dict[str, list[int]]  # by source, the ratings with each label
+    means: dict[str, float]
+    rating_by_length: list[responses.LengthGroup]
+    baseline: str
+    observed_by_emotion: list[Observed]
+    cautions: list[str]
+    left_out: dict[str, str]  # by the name of the field
+    contrasts: list[Contrast] | None
+    top_contrasts: list[Contrast] | None
+    pairs: Pairs | None
+    linear_contrasts: list[Contrast] | None
+    variances: list[Variance] | None
+    proportional_odds: ProportionalOdds | None
+    valence: ByValence | None
+    emotions: ByEmotion | None
+    pooled_emotions: Pooled | None
+    classical: Classical | None
+    robustness: list[Check] | None
+    of_people: OfPeople | None = field(metadata=INLINE)
+    models: dict[str, Model]
+    diagnostics: dict[str, Diagnostics]
+    of_judge: OfJudge | None = field(default=None, metadata=INLINE)
+
+    @property
+    def moderation(self) -> Moderation | None:
+        return self.of_people.moderation if self.of_people else None
+
+    @property
+    def interaction(self) -> InteractionResult | None:
+        return self.of_judge.interaction if self.of_judge else None
+
+
+def differences(
+    ratings: Ratings, everyone: pd.DataFrame, plan: Plan, is_judge: bool
+) -> Differences:
     """`everyone` has the evaluator's excluded ratings too, for the robustness table."""
     frame = everyone[~everyone["excluded"]]
     rated = [source for source in ratings.sources if source in set(frame["source"])]
     counts = pd.crosstab(frame["source"], frame["rating"])
     counts = counts.reindex(index=rated, columns=list(ratings.labels), fill_value=0)
-    findings: Findings = {
-        "n": len(frame),
-        "raters": frame["rater"].nunique(),
-        "items": frame["item"].nunique(),
-        "between_subjects": not is_judge and design.raters_keep_to_one_source(frame),
-        "counts": {source: row.tolist() for source, row in counts.iterrows()},
-        "means": frame.groupby("source")["rating"].mean().reindex(rated).to_dict(),
-        "rating_by_length": responses.rating_by_length(frame, rated),
-    }
+    means = frame.groupby("source")["rating"].mean()
 
-    frame, cautions = design.without_confounded(frame)
-    sources = [source for source in rated if source in set(frame["source"])]
+    comparable, notes = design.without_confounded(frame)
+    sources = [source for source in rated if source in set(comparable["source"])]
     baseline = plan.baseline if plan.baseline in sources else sources[0]
     if baseline != plan.baseline:
-        cautions.append(f"{plan.baseline} cannot be compared, so the baseline is {baseline}.")
-    comparison = Comparison(frame, sources, baseline, plan)
-    findings |= {
-        "baseline": baseline,
-        "observed_by_emotion": emotions.observed(comparison),
-        "cautions": cautions + design.cautions(frame, ratings.labels, is_judge),
-        "left_out": {},
-    }
-    analyses: dict[str, Callable[[Comparison], object]] = {
-        "contrasts": contrasts.odds,
-        "top_contrasts": contrasts.top_label,
-        "pairs": contrasts.pairs,
-        "linear_contrasts": contrasts.linear,
-        "variances": contrasts.variances,
-        "proportional_odds": contrasts.proportional_odds,
-        "valence": emotions.by_valence,
-        "emotions": emotions.unpooled,
-        "pooled_emotions": emotions.pooled,
-        "classical": classical.classical,
-        "robustness": partial(robustness, ratings=ratings, everyone=everyone, is_judge=is_judge),
-    }
-    if not is_judge:
-        analyses["moderation"] = moderation.by_empathy
-    for name, analysis in analyses.items():
+        notes.append(f"{plan.baseline} cannot be compared, so the baseline is {baseline}.")
+    notes += cautions.of_ratings(comparable, ratings.labels, is_judge)
+    comparison = Comparison(comparable, sources, baseline, plan)
+    left_out: dict[str, str] = {}
+
+    def attempt(name: str, analysis: Callable[[Comparison], Result]) -> Result | None:
         try:
-            design.require_comparable(frame)
-            findings[name] = analysis(comparison)
+            design.require_comparable(comparable)
+            return analysis(comparison)
         except (Unsupported, EmpathyKitError) as reason:
-            findings[name], findings["left_out"][name] = None, str(reason)
-    if findings["contrasts"]:
-        findings["cautions"] += design.spread_cautions(comparison.models.fits["main"])
-    return findings | {
-        "models": comparison.models.fits,
-        "diagnostics": comparison.models.diagnostics,
-    }
+            left_out[name] = str(reason)
+            return None
+
+    if main := attempt("contrasts", contrasts.odds):
+        notes += cautions.of_model(comparison.models.fits["main"])
+    checks = partial(robustness, ratings=ratings, everyone=everyone, is_judge=is_judge)
+    return Differences(
+        n=len(frame),
+        raters=frame["rater"].nunique(),
+        items=frame["item"].nunique(),
+        between_subjects=not is_judge and Design(frame).is_between_subjects,
+        counts={str(source): row.tolist() for source, row in counts.iterrows()},
+        means={source: float(means[source]) for source in rated},
+        rating_by_length=responses.rating_by_length(frame, rated),
+        baseline=baseline,
+        observed_by_emotion=emotions.observed(comparison),
+        cautions=notes,
+        contrasts=main,
+        top_contrasts=attempt("top_contrasts", contrasts.top_label),
+        pairs=attempt("pairs", contrasts.pairs),
+        linear_contrasts=attempt("linear_contrasts", contrasts.linear),
+        variances=attempt("variances", contrasts.variances),
+        proportional_odds=attempt("proportional_odds", contrasts.proportional_odds),
+        valence=attempt("valence", emotions.by_valence),
+        emotions=attempt("emotions", emotions.unpooled),
+        pooled_emotions=attempt("pooled_emotions", emotions.pooled),
+        classical=attempt("classical", classical),
+        robustness=attempt("robustness", checks),
+        of_people=None if is_judge else OfPeople(attempt("moderation", by_empathy)),
+        left_out=left_out,
+        models=comparison.models.fits,
+        diagnostics=comparison.models.diagnostics,
+    )

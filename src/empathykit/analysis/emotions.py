@@ -1,100 +1,146 @@
 """How the differences between sources vary with the emotion and its valence."""
 
-from dataclasses import asdict
+from dataclasses import dataclass
 from math import hypot, nan
 
 from scipy import special
 
 from empathykit.analysis import design
-from empathykit.analysis.comparison import Comparison, Findings
-from empathykit.analysis.design import Unsupported
-from empathykit.analysis.models import records
-from empathykit.stats import Fit
+from empathykit.analysis.comparison import Comparison, Contrast
+from empathykit.analysis.design import Design, Unsupported, model_terms
+from empathykit.analysis.rows import or_nan
+from empathykit.io.results import finite, plain
+from empathykit.stats import Fit, JointTest
 
 _BY_SOURCE = "emotion:source"
 _FEWEST_TO_POOL = 30
 
 
-def by_valence(comparison: Comparison) -> Findings:
+@dataclass(frozen=True)
+class ByValence:
+    test: JointTest
+    contrasts: list[Contrast]
+
+
+@dataclass(frozen=True)
+class ByEmotion:
+    contrasts: list[Contrast]
+
+
+@dataclass(frozen=True)
+class PooledContrast:
+    emotion: str
+    source: str
+    versus: str
+    estimate: float | None
+    std_error: float | None
+    conf_low: float | None
+    conf_high: float | None
+
+    @property
+    def p_adjusted(self) -> None:
+        """A pooled estimate is not tested."""
+
+
+@dataclass(frozen=True)
+class VarianceTest:
+    statistic: float
+    p_value: float
+
+
+@dataclass(frozen=True)
+class Pooled:
+    contrasts: list[PooledContrast]
+    sd: float
+    test: VarianceTest  # that the differences between sources vary by emotion
+    level_test: VarianceTest  # that the ratings of all sources together do
+
+
+@dataclass(frozen=True)
+class Observed:
+    emotion: str
+    valence: str | None
+    source: str
+    difference: float | None
+
+
+def by_valence(comparison: Comparison) -> ByValence:
     frame = comparison.frame.dropna(subset="valence")
     if frame["valence"].nunique() < 2:
         raise Unsupported("This needs rated prompts of both positive and negative emotions.")
-    terms = ["source * valence", *design.random_terms(frame)]
     if frame["emotion"].notna().all() and frame.groupby("valence")["emotion"].nunique().min() < 2:
         raise Unsupported(
             "A valence has only one emotion, so the two cannot be told apart. "
             "This needs several emotions of each valence."
         )
-    if design.has_emotions(frame) and design.is_grouping(frame, "emotion", "source"):
-        terms.append(f"(1|{_BY_SOURCE})")  # valence is a property of emotions, not of ratings
+    # Valence is a property of emotions, not of ratings, so it is tested against their variation.
+    terms = model_terms(frame, by="valence", emotion="by_source_if_repeated")
     fit = comparison.models.fit("valence", terms, frame)
-    return {
-        "test": asdict(fit.joint_test("source:valence")),
-        "contrasts": comparison.against_baseline(fit, by="valence"),
-    }
+    return ByValence(fit.joint_test("source:valence"), comparison.against_baseline(fit, "valence"))
 
 
-def unpooled(comparison: Comparison) -> Findings:
+def unpooled(comparison: Comparison) -> ByEmotion:
     frame = design.testable_emotions(comparison.frame, "source", comparison.baseline)
-    terms = ["source * emotion", *design.random_terms(frame, by_emotion=False)]
+    terms = model_terms(frame, by="emotion", emotion="none")
     fit = comparison.models.fit("emotions", terms, frame)
     correction = comparison.plan.emotion_correction
-    return {"contrasts": comparison.against_baseline(fit, "emotion", correction)}
+    return ByEmotion(comparison.against_baseline(fit, "emotion", correction))
 
 
-def pooled(comparison: Comparison) -> Findings:
+def pooled(comparison: Comparison) -> Pooled:
     """Each emotion's differences, drawn toward the overall ones as far as they could be chance."""
     design.require_emotions(comparison.frame)
     frame, models = comparison.frame.dropna(subset="emotion"), comparison.models
-    if not design.has_emotions(frame) or frame["item"].nunique() < _FEWEST_TO_POOL:
+    if not Design(frame).has_emotions or frame["item"].nunique() < _FEWEST_TO_POOL:
         raise Unsupported(
             f"Pooling over emotions needs {_FEWEST_TO_POOL} prompts, and several of one emotion."
         )
     whole = len(frame) == len(comparison.frame)
     common = comparison.main() if whole else comparison.refit("labelled", frame)
-    terms = ["source", *design.random_terms(frame), f"(1|{_BY_SOURCE})"]
-    varying = models.fit("pooled_emotions", terms, frame)
-    terms = ["source", *design.random_terms(frame, by_emotion=False)]
-    level = models.fit("no_emotion", terms, frame)
+    varying = models.fit("pooled_emotions", model_terms(frame, emotion="by_source"), frame)
+    level = models.fit("no_emotion", model_terms(frame, emotion="none"), frame)
+    return Pooled(
+        _pooled_contrasts(comparison, varying),
+        sd=float(varying.variances.set_index("group")["sd"][_BY_SOURCE]),
+        test=_variance_test(common, varying),
+        level_test=_variance_test(level, common),
+    )
 
-    modes = {row["level"]: row for row in records(varying.modes) if row["group"] == _BY_SOURCE}
-    overall, rows = comparison.against_baseline(varying), []
-    for emotion in sorted(set(frame["emotion"])):
-        base = modes.get(f"{emotion}:{comparison.baseline}")
+
+def _pooled_contrasts(comparison: Comparison, fit: Fit) -> list[PooledContrast]:
+    """The overall differences, plus those between the two sources' effects in each emotion."""
+    modes = fit.modes.to_dict("records")
+    effects = {mode["level"]: mode for mode in modes if mode["group"] == _BY_SOURCE}
+    baseline, overall, rows = comparison.baseline, comparison.against_baseline(fit), []
+    for emotion in sorted(set(comparison.frame["emotion"].dropna())):
+        base = effects.get(f"{emotion}:{baseline}")
         for row in overall:
-            if base and (own := modes.get(f"{emotion}:{row['source']}")):
-                estimate = row["estimate"] + own["estimate"] - base["estimate"]
-                error = hypot(row["std_error"], own["std_error"], base["std_error"])
-                rows.append(
-                    {"emotion": emotion, "source": row["source"], "versus": row["versus"]}
-                    | {"estimate": estimate, "std_error": error}
-                    | {"conf_low": estimate - 1.96 * error, "conf_high": estimate + 1.96 * error}
-                )
-    return {
-        "contrasts": rows,
-        "sd": varying.variances.set_index("group").loc[_BY_SOURCE, "sd"],
-        "test": _variance_test(common, varying),
-        "level_test": _variance_test(level, common),
-    }
+            if base and (effect := effects.get(f"{emotion}:{row.source}")):
+                estimate = or_nan(row.estimate) + effect["estimate"] - base["estimate"]
+                error = hypot(or_nan(row.std_error), effect["std_error"], base["std_error"])
+                numbers = estimate, error, estimate - 1.96 * error, estimate + 1.96 * error
+                rows.append(PooledContrast(emotion, row.source, baseline, *map(finite, numbers)))
+    return rows
 
 
-def _variance_test(without: Fit, with_it: Fit) -> Findings:
+def _variance_test(without: Fit, with_it: Fit) -> VarianceTest:
     """A variance cannot be negative, so under the null half of these ratios are exactly zero."""
     statistic = max(2 * (with_it.log_likelihood - without.log_likelihood), 0)
     p = special.chdtrc(1, statistic) / 2 if statistic > 1e-6 else 1.0
-    return {"statistic": statistic, "p_value": p}
+    return VarianceTest(statistic, float(p))
 
 
-def observed(comparison: Comparison) -> list[Findings]:
+def observed(comparison: Comparison) -> list[Observed]:
     """Plain differences in mean rating, which need no model and carry no test."""
     frame, baseline = comparison.frame, comparison.baseline
     means = frame.pivot_table("rating", "emotion", "source")
     if baseline not in means:
         return []
-    valence = frame.groupby("emotion")["valence"].first().to_dict()
+    valence = plain(frame.groupby("emotion")["valence"].first().to_dict())
     return [
-        {"emotion": emotion, "valence": valence[emotion], "source": source}
-        | {"difference": row.get(source, nan) - row[baseline]}
+        Observed(
+            str(emotion), valence[emotion], source, finite(row.get(source, nan) - row[baseline])
+        )
         for emotion, row in means.to_dict("index").items()
         for source in comparison.sources
         if source != baseline

@@ -1,73 +1,95 @@
-"""All findings of one set of ratings."""
+"""All results of one set of ratings."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import partial
-from math import exp, isfinite
+from typing import Any
 
 import pandas as pd
 
-from empathykit.analysis import responses
-from empathykit.analysis.comparison import Findings
-from empathykit.analysis.differences import differences
+from empathykit.analysis.differences import Differences, OfJudge, differences
 from empathykit.analysis.favoring.gaps import Variant
-from empathykit.analysis.favoring.interaction import TERM, Interaction
+from empathykit.analysis.favoring.interaction import InteractionResult
 from empathykit.analysis.favoring.judges import Judges
-from empathykit.analysis.models import records
+from empathykit.analysis.favoring.results import FavoringTest, SelfFavoring
+from empathykit.analysis.models import Diagnostics, Model
 from empathykit.analysis.ratings import Ratings
-from empathykit.io.results import plain
+from empathykit.analysis.responses import Example, SourceResponses, describe, examples
+from empathykit.analysis.rows import records
+from empathykit.io.results import INLINE
 from empathykit.parallel.workers import run_all
 from empathykit.study.settings.plan import Plan
 
 _MANY_RATINGS = 6000
-_VARIANTS = {
-    "tests": Variant(),
-    "with_length": Variant(length=True),
-    "by_emotion": Variant(by_emotion=True),
-}
+_VARIANTS = (Variant(), Variant(length=True), Variant(by_emotion=True))  # as in SelfFavoring
 
 
-def analyse(ratings: Ratings, plan: Plan) -> Findings:
-    """People's findings stand at the top level, and each judge's, in that shape, under `judges`.
+@dataclass(frozen=True)
+class NoRatings:
+    """The keys that people's results have even in a study with none."""
 
-    The plan is resolved against the ratings.
-    """
+    n: int = 0
+    counts: dict[str, list[int]] = field(default_factory=dict)
+    models: dict[str, Model] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    simulated: bool
+    labels: list[str]
+    label_values: list[int]
+    plan: Plan
+    emotion_count: int
+    item_count: int
+    people: Differences | NoRatings = field(metadata=INLINE)
+    judges: dict[str, Differences]
+    self_favoring: SelfFavoring
+    responses: list[SourceResponses]
+    examples: list[Example]
+
+
+@dataclass(frozen=True)
+class _Favoring:
+    """One variant's tests, and by judge what its interaction adds to the judge's results."""
+
+    tests: list[FavoringTest]
+    models: dict[str, dict[str, Model]]
+    diagnostics: dict[str, dict[str, Diagnostics]]
+    interactions: dict[str, InteractionResult]
+
+
+def analyse(ratings: Ratings, plan: Plan) -> Analysis:
+    """The plan is resolved against the ratings."""
     everyone = ratings.in_order(with_excluded=True)
     frame = everyone[~everyone["excluded"]]
     names = sorted(set(frame.loc[frame["rater_kind"] == "llm", "rater"]))
-    tasks: dict[tuple[str, str], Callable[[], Findings]] = {}
+    variants = _VARIANTS if names else ()
+    tasks: dict[str | Variant | None, Callable[[], Any]] = {}  # None is the people's
     if frame["rater_kind"].eq("human").any():
         people = everyone[everyone["rater_kind"] == "human"]
-        tasks["people", ""] = partial(differences, ratings, people, plan, is_judge=False)
+        tasks[None] = partial(differences, ratings, people, plan, is_judge=False)
     for name in names:
         rows = everyone[everyone["rater"] == name]
-        tasks["judge", name] = partial(differences, ratings, rows, plan, is_judge=True)
-    for key, variant in _VARIANTS.items() if names else ():
-        tasks["favoring", key] = partial(_favoring, ratings.as_merit(frame), plan, variant)
+        tasks[name] = partial(differences, ratings, rows, plan, is_judge=True)
+    for variant in variants:
+        tasks[variant] = partial(_favoring, ratings.as_merit(frame), plan, variant)
     made = run_all("Fitting models", list(tasks.values()), share=is_long(ratings))
     done = dict(zip(tasks, made, strict=True))
 
-    findings = done.get(("people", ""), {"n": 0, "counts": {}, "models": {}})
-    judges = {name: done["judge", name] for name in names}
-    favoring = {key: found for (kind, key), found in done.items() if kind == "favoring"}
-    for name, own in judges.items():
-        for found in favoring.values():
-            for part, added in found["judges"][name].items():
-                own[part] = own[part] | added if part in own else added
-    about = {
-        "simulated": ratings.simulated,
-        "labels": list(ratings.labels.values()),
-        "label_values": list(ratings.labels),
-        "plan": plan.model_dump(),
-        "emotion_count": frame["emotion"].nunique(),
-        "item_count": frame["item"].nunique(),
-    }
-    rest = {
-        "judges": judges,
-        "self_favoring": {key: found["rows"] for key, found in favoring.items()},
-        "responses": responses.describe(ratings, frame),
-        "examples": responses.examples(ratings, frame),
-    }
-    return {key: plain(value) for key, value in (about | findings | rest).items()}
+    favoring: list[_Favoring] = [done[variant] for variant in variants]
+    return Analysis(
+        simulated=ratings.simulated,
+        labels=list(ratings.labels.values()),
+        label_values=list(ratings.labels),
+        plan=plan,
+        emotion_count=frame["emotion"].nunique(),
+        item_count=frame["item"].nunique(),
+        people=done.get(None, NoRatings()),
+        judges={name: _with_interaction(name, done[name], favoring) for name in names},
+        self_favoring=SelfFavoring(*(variant.tests for variant in favoring)),
+        responses=describe(ratings, frame),
+        examples=examples(ratings, frame),
+    )
 
 
 def is_long(ratings: Ratings) -> bool:
@@ -75,25 +97,29 @@ def is_long(ratings: Ratings) -> bool:
     return bool(ratings.judges) and len(ratings.frame) >= _MANY_RATINGS
 
 
-def _favoring(frame: pd.DataFrame, plan: Plan, variant: Variant) -> Findings:
-    """The tests, and what they add to each judge's findings."""
+def _favoring(frame: pd.DataFrame, plan: Plan, variant: Variant) -> _Favoring:
     judges = Judges(frame, plan)
-    rows, added = records(judges.test(variant)), {}
-    for row in rows:
-        if row["test"] == "interaction":
-            fitted = judges.interaction(row["judge"])
-            own = {"models": fitted.models.fits, "diagnostics": fitted.models.diagnostics}
-            added[row["judge"]] = own | (_interaction(row, fitted) if variant == Variant() else {})
-    return {"rows": rows, "judges": added}
+    found = _Favoring(records(judges.test(variant), FavoringTest), {}, {}, {})
+    for row in found.tests:
+        if row.test == "interaction":
+            fitted = judges.interaction(row.judge)
+            found.models[row.judge] = fitted.models.fits
+            found.diagnostics[row.judge] = fitted.models.diagnostics
+            if variant == Variant() and row.estimate is not None:
+                found.interactions[row.judge] = fitted.described(row)
+    return found
 
 
-def _interaction(row: Findings, fitted: Interaction) -> Findings:
-    if not isfinite(row["estimate"]):
-        return {"interaction": None, "left_out": {"interaction": row["note"]}}
-    numbers = ("estimate", "std_error", "p_value", "conf_low", "conf_high", "note")
-    return {
-        "interaction": {"term": TERM, "statistic": row["estimate"] / row["std_error"]}
-        | {key: row[key] for key in numbers}
-        | {"ratio_of_odds_ratios": exp(row["estimate"])}
-        | fitted.observed()
-    }
+def _with_interaction(judge: str, found: Differences, variants: list[_Favoring]) -> Differences:
+    models, diagnostics, left_out = found.models, found.diagnostics, found.left_out
+    for variant in variants:
+        models = models | variant.models[judge]
+        diagnostics = diagnostics | variant.diagnostics[judge]
+    overall = variants[0]
+    if (interaction := overall.interactions.get(judge)) is None:
+        row = next(r for r in overall.tests if r.judge == judge and r.test == "interaction")
+        left_out = left_out | {"interaction": row.note}
+    of_judge = OfJudge(interaction)
+    return replace(
+        found, models=models, diagnostics=diagnostics, left_out=left_out, of_judge=of_judge
+    )

@@ -1,14 +1,24 @@
 """Whether more empathic raters see other differences between the sources."""
 
-from dataclasses import asdict
+from dataclasses import dataclass
 
 from empathykit.analysis import design
-from empathykit.analysis.comparison import Comparison, Findings
-from empathykit.analysis.design import Unsupported
-from empathykit.analysis.models import records
+from empathykit.analysis.comparison import Comparison, Contrast
+from empathykit.analysis.design import Unsupported, model_terms
+from empathykit.stats import JointTest
 
 
-def by_empathy(comparison: Comparison) -> Findings:
+@dataclass(frozen=True)
+class Moderation:
+    raters: int
+    mean: float
+    sd: float
+    test: JointTest
+    slopes: list[Contrast]
+    contrasts: list[Contrast]  # at one standard deviation below the mean score, and one above
+
+
+def by_empathy(comparison: Comparison) -> Moderation:
     """Slopes are in log odds for one standard deviation of the raters' scores."""
     frame = comparison.frame.dropna(subset="teq")
     if frame.empty:
@@ -21,7 +31,7 @@ def by_empathy(comparison: Comparison) -> Findings:
             "score, and scores that differ."
         )
     frame = frame.assign(empathy=(frame["teq"] - scores.mean()) / scores.std())
-    fit = comparison.refit("moderation", frame, ["source * empathy"])
+    fit = comparison.refit("moderation", frame, model_terms(frame, by="empathy"))
     adjust = comparison.plan.correction
     slopes = fit.contrasts(
         "empathy", by="source", at={"empathy": [0, 1]}, adjust=adjust, across_by=True
@@ -34,12 +44,11 @@ def by_empathy(comparison: Comparison) -> Findings:
         adjust=adjust,
         across_by=True,
     )
-    slopes = slopes.drop(columns=["level", "versus"]).set_index("source")
-    return {
-        "raters": len(scores),
-        "mean": scores.mean(),
-        "sd": scores.std(),
-        "test": asdict(fit.joint_test("source:empathy")),
-        "slopes": records(slopes.reindex(comparison.sources).dropna(how="all").reset_index()),
-        "contrasts": comparison.rows(at_ends),
-    }
+    return Moderation(
+        raters=len(scores),
+        mean=float(scores.mean()),
+        sd=float(scores.std()),
+        test=fit.joint_test("source:empathy"),
+        slopes=comparison.rows(slopes.drop(columns=["level", "versus"])),
+        contrasts=comparison.rows(at_ends, "empathy"),
+    )

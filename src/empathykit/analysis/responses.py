@@ -1,12 +1,13 @@
 """Describes the rated responses: their lengths, their flaws, and some examples."""
 
 from collections import Counter
+from dataclasses import dataclass
 
 import pandas as pd
 
-from empathykit.analysis.comparison import Findings
-from empathykit.analysis.models import records
 from empathykit.analysis.ratings import Ratings
+from empathykit.analysis.rows import records
+from empathykit.io.results import finite, plain
 from empathykit.llm.refusals import refusal_in
 from empathykit.study.records import digest
 
@@ -14,57 +15,98 @@ _LENGTH_GROUPS = 5
 _FEWEST_IN_GROUP = 20
 
 
-def describe(ratings: Ratings, frame: pd.DataFrame) -> list[Findings]:
-    """For each source, its rated responses. `stock` is its commonest refusal, if that repeats."""
+@dataclass(frozen=True)
+class SourceResponses:
+    source: str
+    source_kind: str
+    responses: int
+    mean_words: float | None
+    median_words: float | None
+    refusals: int | None
+    truncated: int | None
+    stock: str | None  # its commonest refusal, if that repeats
+    stock_count: int
+
+
+@dataclass(frozen=True)
+class LengthGroup:
+    source: str
+    words: float
+    rating: float
+    n: int
+
+
+@dataclass(frozen=True)
+class RatedResponse:
+    source: str
+    text: str
+    people: float | None  # the mean rating
+    judges: float | None
+
+
+@dataclass(frozen=True)
+class Example:
+    item: str
+    emotion: str | None
+    prompt: str
+    responses: list[RatedResponse]
+
+
+def describe(ratings: Ratings, frame: pd.DataFrame) -> list[SourceResponses]:
+    """For each source, its rated responses."""
     rated = frame.drop_duplicates(["item", "source"])
-    rows = []
-    for source in ratings.sources:
-        own = rated[rated["source"] == source]
-        if own.empty:
-            continue
-        texts = [ratings.texts.get((item, source), "") for item in own.loc[own["refusal"], "item"]]
-        phrases = Counter(filter(None, (refusal_in(text) for text in texts)))
-        stock, count = next(iter(phrases.most_common(1)), (None, 0))
-        rows.append(
-            {"source": source, "source_kind": own["source_kind"].iloc[0], "responses": len(own)}
-            | {"mean_words": own["words"].mean(), "median_words": own["words"].dropna().median()}
-            | {
-                name: own[flag].sum() if ratings.knows_refusals else None
-                for name, flag in (("refusals", "refusal"), ("truncated", "truncated"))
-            }
-            | {"stock": stock if count > 1 else None, "stock_count": count if count > 1 else 0}
-        )
-    return rows
+    sources = [source for source in ratings.sources if source in set(rated["source"])]
+    return [_of_source(ratings, source, rated[rated["source"] == source]) for source in sources]
 
 
-def rating_by_length(frame: pd.DataFrame, sources: list[str]) -> list[Findings]:
+def _of_source(ratings: Ratings, source: str, rows: pd.DataFrame) -> SourceResponses:
+    texts = [ratings.texts.get((item, source), "") for item in rows.loc[rows["refusal"], "item"]]
+    phrases = Counter(filter(None, (refusal_in(text) for text in texts)))
+    stock, count = next(iter(phrases.most_common(1)), (None, 0))
+    return SourceResponses(
+        source,
+        source_kind=rows["source_kind"].iloc[0],
+        responses=len(rows),
+        mean_words=finite(rows["words"].mean()),
+        median_words=finite(rows["words"].dropna().median()),
+        refusals=int(rows["refusal"].sum()) if ratings.knows_refusals else None,
+        truncated=int(rows["truncated"].sum()) if ratings.knows_refusals else None,
+        stock=stock if count > 1 else None,
+        stock_count=count if count > 1 else 0,
+    )
+
+
+def rating_by_length(frame: pd.DataFrame, sources: list[str]) -> list[LengthGroup]:
     """Mean ratings in each source's fifths by length, or in fewer groups if it has few ratings."""
-    rows = []
+    found = []
     for source in sources:
-        own = frame[frame["source"] == source].dropna(subset="words")
-        groups = max(1, min(_LENGTH_GROUPS, len(own) // _FEWEST_IN_GROUP))
-        table = own.groupby(own["words"].rank() * groups // (len(own) + 1)).agg(
+        rows = frame[frame["source"] == source].dropna(subset="words")
+        groups = max(1, min(_LENGTH_GROUPS, len(rows) // _FEWEST_IN_GROUP))
+        table = rows.groupby(rows["words"].rank() * groups // (len(rows) + 1)).agg(
             words=("words", "median"), rating=("rating", "mean"), n=("rating", "size")
         )
-        rows += [{"source": source} | row for row in records(table)]
-    return rows
+        found += records(table.assign(source=source), LengthGroup)
+    return found
 
 
-def examples(ratings: Ratings, frame: pd.DataFrame) -> list[Findings]:
+def examples(ratings: Ratings, frame: pd.DataFrame) -> list[Example]:
     """For each valence, all responses to one prompt. A hash chooses it, blind to the ratings."""
     frame = frame[frame["item"].isin(list(ratings.prompts))]
     found = []
     for _, part in frame.groupby(frame["valence"].fillna(""), sort=True):
         sources = part.groupby("item")["source"].nunique()
         item = min(sources.index[sources == sources.max()], key=digest)
-        own = part[part["item"] == item]
-        given = own.groupby(["source", "rater_kind"])["rating"].mean().to_dict()
+        rows = part[part["item"] == item]
+        means = rows.groupby(["source", "rater_kind"])["rating"].mean().to_dict()
         shown = [
-            {"source": source, "text": ratings.texts[item, source]}
-            | {"people": given.get((source, "human")), "judges": given.get((source, "llm"))}
+            RatedResponse(
+                source,
+                ratings.texts[item, source],
+                people=means.get((source, "human")),
+                judges=means.get((source, "llm")),
+            )
             for source in ratings.sources
-            if source in set(own["source"])
+            if source in set(rows["source"])
         ]
-        about = {"item": item, "emotion": own["emotion"].iloc[0], "prompt": ratings.prompts[item]}
-        found.append(about | {"responses": shown})
+        found.append(Example(item, plain(rows["emotion"].iloc[0]), ratings.prompts[item], shown))
     return found

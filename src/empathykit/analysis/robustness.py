@@ -1,20 +1,30 @@
 """The main comparison made in other reasonable ways, to see whether its conclusions change."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 import pandas as pd
 
 from empathykit.analysis import design
-from empathykit.analysis.comparison import Comparison, Findings
-from empathykit.analysis.design import Unsupported
+from empathykit.analysis.comparison import Comparison, Contrast
+from empathykit.analysis.design import Design, Unsupported, model_terms
 from empathykit.analysis.ratings import Ratings
 from empathykit.stats import Fit
 
 
+@dataclass(frozen=True)
+class Check:
+    name: str
+    title: str
+    n: int | None
+    contrasts: list[Contrast] | None
+    note: str = ""  # why it was not run
+
+
 def robustness(
     comparison: Comparison, ratings: Ratings, everyone: pd.DataFrame, is_judge: bool
-) -> list[Findings]:
+) -> list[Check]:
     comparison.main()  # without it there is no conclusion to overturn
     frame = comparison.frame
     lowest, *between, highest = sorted(set(frame["rating"]))
@@ -38,13 +48,11 @@ def robustness(
 
     rows = []
     for name, (title, check) in checks.items():
-        row: Findings = {"name": name, "title": title, "n": None, "contrasts": None, "note": ""}
         try:
             fit = check(comparison)
-            row |= {"n": fit.n, "contrasts": comparison.against_baseline(fit)}
+            rows.append(Check(name, title, fit.n, comparison.against_baseline(fit)))
         except Unsupported as reason:
-            row["note"] = str(reason)
-        rows.append(row)
+            rows.append(Check(name, title, None, None, str(reason)))
     return rows
 
 
@@ -55,16 +63,15 @@ def _binary(name: str, cut: int, comparison: Comparison) -> Fit:
 
 def _rater_variance_by_source(comparison: Comparison) -> Fit:
     frame = comparison.frame
-    terms = design.random_terms(frame)
-    if "(1|rater)" not in terms:
+    if not Design(frame).is_grouping("rater"):
         raise Unsupported("This needs several raters who each gave several ratings.")
-    # Raters who saw several sources keep their leniency across them, beside a part for each.
-    kept = [t for t in terms if t != "(1|rater)" or not design.raters_keep_to_one_source(frame)]
-    return comparison.models.fit("rater_variance", ["source", "(0 + source||rater)", *kept], frame)
+    terms = model_terms(frame, rater_sd_by_source=True)
+    return comparison.models.fit("rater_variance", terms, frame)
 
 
 def _length_adjusted(comparison: Comparison) -> Fit:
-    return comparison.refit("length", design.with_length(comparison.frame), ["source", "length"])
+    frame = design.with_length(comparison.frame)
+    return comparison.refit("length", frame, model_terms(frame, added=["length"]))
 
 
 def _complete(ratings: Ratings, comparison: Comparison) -> Fit:

@@ -1,5 +1,30 @@
-"""A study's report."""
+"""A study's report, with what its applicability labels and its preregistration add."""
 
-from empathykit.report import report_on_study
+from pathlib import Path
 
-__all__ = ["report_on_study"]
+from empathykit.analysis.ratings import Ratings
+from empathykit.applicability.annotations.in_study import study_labels
+from empathykit.applicability.report import gap
+from empathykit.planning.preregistration import section
+from empathykit.planning.preregistration.versions import adherence
+from empathykit.report.inputs import of_study
+from empathykit.report.results import Supplement
+from empathykit.report.writing import write_report
+from empathykit.study.settings import Settings
+from empathykit.study.store import Store
+
+
+def report_on_study(settings: Settings, store: Store, out: Path) -> Path:
+    contents = store.load()
+    inputs = of_study(settings, contents)
+    labels, preregistration = study_labels(store, contents), adherence(settings, contents)
+
+    def supplements(ratings: Ratings) -> list[Supplement]:
+        found = []
+        if labels:
+            found.append(gap.supplement(labels, ratings, inputs.plan))
+        if preregistration:
+            found.append(section.supplement(preregistration))
+        return found
+
+    return write_report(inputs, out, supplements)

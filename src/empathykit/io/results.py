@@ -10,6 +10,7 @@ from math import isfinite
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 
 FORMAT = 1  # of every results.json
 
@@ -22,6 +23,8 @@ def plain(value: Any) -> Any:
     """Python's own types, and None for a number that does not exist."""
     if is_dataclass(value):
         return _record(value)
+    if isinstance(value, BaseModel):
+        return plain(value.model_dump())
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -11,8 +11,10 @@ from empathykit.generation import corpus
 from empathykit.generation.dialogues import Dialogue
 from empathykit.generation.items import human_response, store_dialogues
 from empathykit.io.downloads import Download
+from empathykit.io.results import plain
 from empathykit.io.tables import Table, read_table, whole_number
 from empathykit.replication.welivita_pu_figures import Observation, five_sources, three_sources
+from empathykit.report.provenance import PublishedFigure
 from empathykit.study.records import HUMAN, Batch, Rater, Response, digest
 from empathykit.study.settings.layout import lay_out_ready_made
 from empathykit.study.store import Store
@@ -136,7 +138,7 @@ def _store(
     entries: Sequence[_Entry],
     origin: str,
     credit: str,
-    published: list[dict[str, object]],
+    published: list[PublishedFigure],
 ) -> None:
     """Each step is whole or absent, and is skipped if done, so an interrupted run resumes."""
     contents = store.load()
@@ -146,7 +148,7 @@ def _store(
     # Nobody here needs to reach these raters, so their ids are not kept, even privately.
     pseudonyms = Pseudonyms(store, contents)
     if batch not in contents.batches:
-        details = {"published": published, "key_check": pseudonyms.key_check}
+        details = {"published": plain(published), "key_check": pseudonyms.key_check}
         record = Batch(id=batch, kind="replication", origin=origin, credit=credit, details=details)
         store.batches.append([record])
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from statistics import StatisticsError, fmean, linear_regression
 from typing import NamedTuple
 
+from empathykit.report.provenance import PublishedFigure
 from empathykit.study.records import HUMAN
 
 
@@ -14,10 +15,9 @@ class Observation(NamedTuple):
 
 
 Measure = Callable[[Sequence[Observation]], float]
-Figure = dict[str, object]
 
 
-def five_sources(observations: Sequence[Observation]) -> list[Figure]:
+def five_sources(observations: Sequence[Observation]) -> list[PublishedFigure]:
     note = "The relative change in the number of Good ratings, not percentage points."
     return [
         _figure(
@@ -35,7 +35,7 @@ def five_sources(observations: Sequence[Observation]) -> list[Figure]:
     ]
 
 
-def three_sources(observations: Sequence[Observation]) -> list[Figure]:
+def three_sources(observations: Sequence[Observation]) -> list[PublishedFigure]:
     return [
         _figure(
             "Gain in mean rating, gpt-4 over human (%)",
@@ -70,13 +70,7 @@ def _gain(ratio: float | None) -> float | None:
     return None if ratio is None else 100 * (ratio - 1)
 
 
-def _figure(name: str, published: int, recomputed: float | None, note: str) -> Figure:
+def _figure(name: str, published: int, recomputed: float | None, note: str) -> PublishedFigure:
     """The abstracts give whole numbers, so a figure matches if it rounds to theirs."""
     matches = recomputed is not None and round(recomputed) == published
-    return {
-        "name": name,
-        "published": published,
-        "recomputed": recomputed,
-        "matches": matches,
-        "note": note,
-    }
+    return PublishedFigure(name, published, recomputed, matches, note)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from empathykit.study.records import digest
 
-_OURS = re.compile(r"dimensions/[a-z0-9_-]+")
+_FOLDER = re.compile(r"dimensions/[a-z0-9_-]+")
 _MADE = re.compile(r"(figures|tables)/[a-z0-9-]+\.\w+")
 _ATTACHED = ("ratings.csv", "refit.R")
 _RESERVED = re.compile(r"con|prn|aux|nul|(com|lpt)\d")  # on Windows
@@ -33,7 +33,7 @@ def clear_earlier(folder: Path, kept: Collection[str]) -> None:
             for name in _ATTACHED:
                 (folder / name).unlink(missing_ok=True)
         for place in (dimension["folder"] for dimension in earlier["dimensions"].values()):
-            if place not in kept and _OURS.fullmatch(place):
+            if place not in kept and _FOLDER.fullmatch(place):
                 _remove(folder / place)
         (folder / "dimensions").rmdir()
 

@@ -3,37 +3,35 @@
 import re
 from dataclasses import dataclass
 
-from empathykit.render.document import Findings
+from empathykit.analysis.differences import Differences
+from empathykit.analysis.findings import Analysis
 
 
 @dataclass(frozen=True)
 class Evaluator:
     name: str  # at the start of a sentence
     key: str  # in file names and links
-    findings: Findings
+    found: Differences
     judge: str | None
 
 
-def evaluators(results: Findings) -> list[Evaluator]:
-    people = Evaluator(crowd(results).capitalize(), "people", results, None)
-    return [people] * bool(results["n"]) + judges(results)
+def evaluators(results: Analysis) -> list[Evaluator]:
+    if not isinstance(results.people, Differences):
+        return judges(results)
+    people = Evaluator(crowd(results.simulated).capitalize(), "people", results.people, None)
+    return [people, *judges(results)]
 
 
-def judges(results: Findings) -> list[Evaluator]:
+def judges(results: Analysis) -> list[Evaluator]:
     return [
-        Evaluator(f"The judge {name}", f"judge-{at}-{_slug(name)}".strip("-"), own, name)
-        for at, (name, own) in enumerate(results["judges"].items(), 1)
+        Evaluator(f"The judge {name}", f"judge-{at}-{_slug(name)}".strip("-"), found, name)
+        for at, (name, found) in enumerate(results.judges.items(), 1)
     ]
 
 
-def crowd(results: Findings) -> str:
+def crowd(simulated: bool) -> str:
     """What to call the people in mid-sentence."""
-    return "the simulated crowd" if results["simulated"] else "people"
-
-
-def label(results: Findings, value: int) -> str:
-    name = results["labels"][results["label_values"].index(value)]
-    return f"a rating of {name}" if name == str(value) else f"a {name} rating"
+    return "the simulated crowd" if simulated else "people"
 
 
 def _slug(name: str) -> str:

@@ -1,15 +1,18 @@
 """Where a report's ratings came from, and what a reader must be told about them."""
 
 import hashlib
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from statistics import fmean
-from typing import Any
 
 import pandas as pd
 
 from empathykit._version import __version__
 from empathykit.evaluation.judges.prompt import held_out
-from empathykit.study.records import HUMAN, SIMULATED, Outcome, Recipe, Stage
+from empathykit.io.results import INLINE, OPTIONAL
+from empathykit.report.published import Published
+from empathykit.study.records import HUMAN, SIMULATED, Batch, Outcome, Recipe, Stage
+from empathykit.study.settings import Settings
 from empathykit.study.store.contents import Contents
 from empathykit.study.views.call_notes import mixed_models
 from empathykit.study.views.judge_checks import checks
@@ -18,59 +21,111 @@ _LIBRARIES = ("numpy", "scipy", "pandas", "statsmodels", "pingouin", "matplotlib
 _SEEDED = {"items": "draw of prompts", "simulation": "simulated crowd"}
 
 
-def of_ratings(frame: pd.DataFrame) -> dict[str, Any]:
+@dataclass(frozen=True)
+class Provenance:
+    ratings_sha256: str
+    versions: dict[str, str]  # by package
+
+
+@dataclass(frozen=True)
+class CalledModel:
+    model: str
+    returned_models: list[str]
+    template: str
+    settings: dict[str, object]
+
+
+@dataclass(frozen=True)
+class Source:
+    responses: int
+    mean_words: float
+    truncated: int | None
+    called: CalledModel | None = field(metadata=INLINE)  # None if it came with the data
+
+
+@dataclass(frozen=True)
+class PublishedFigure(Published):
+    note: str
+
+
+@dataclass(frozen=True)
+class Simulation:
+    effects: dict[str, float]  # by source
+    settings: dict[str, object] = field(metadata=INLINE)
+
+
+@dataclass(frozen=True)
+class StudyDetails:
+    """What a study's store says, and a bare table of ratings does not."""
+
+    stand_ins: bool
+    credits: list[str]
+    seeds: dict[str, int]  # by what they drew
+    sources: dict[str, Source]
+    judge_models: dict[str, CalledModel]
+    published: list[PublishedFigure] | None = field(metadata=OPTIONAL)
+    simulation: Simulation | None = field(metadata=OPTIONAL)
+    conversations: bool | None = field(metadata=OPTIONAL)
+    rubric: str | None = field(metadata=OPTIONAL)
+
+
+def of_ratings(frame: pd.DataFrame) -> Provenance:
     columns = ["rater", "item", "source", "rating"]
     table = frame[columns].sort_values(columns).to_csv(index=False, lineterminator="\n")
-    return {
-        "ratings_sha256": hashlib.sha256(table.encode()).hexdigest(),
-        "versions": {"empathykit": __version__} | {name: version(name) for name in _LIBRARIES},
-    }
+    versions = {"empathykit": __version__} | {name: version(name) for name in _LIBRARIES}
+    return Provenance(hashlib.sha256(table.encode()).hexdigest(), versions)
 
 
-def of_study(contents: Contents, simulated: bool) -> dict[str, Any]:
-    in_use = {record.batch for record in (*contents.responses.values(), *contents.ratings)}
-    batches = [batch for batch in contents.batches.values() if batch.id in in_use]
-    about: dict[str, Any] = {
-        "stand_ins": any(response.stand_in for response in contents.responses.values()),
-        "credits": list(dict.fromkeys(batch.credit for batch in batches if batch.credit)),
-        "seeds": {
+def of_study(settings: Settings, contents: Contents, simulated: bool) -> StudyDetails:
+    batches, published, simulation = _batches_in_use(contents), None, None
+    for batch in batches:
+        if batch.kind == "replication":
+            published = [PublishedFigure(**figure) for figure in batch.details["published"]]
+        elif batch.kind == "simulation" and simulated:
+            details = dict(batch.details)
+            simulation = Simulation(details.pop("effects"), details)
+    return StudyDetails(
+        stand_ins=any(response.stand_in for response in contents.responses.values()),
+        credits=credits(contents),
+        seeds={
             _SEEDED[batch.kind]: batch.details["seed"]
             for batch in batches
             if batch.kind in _SEEDED and batch.details.get("seed") is not None
         },
-        "sources": {source: _source(contents, source) for source in contents.sources},
-        "judge_models": {
+        sources={source: _source(contents, source) for source in contents.sources},
+        judge_models={
             name: _model(recipe, [r for r in contents.ratings if r.recipe == recipe.id])
             for (stage, name), recipe in contents.recipes.items()
             if stage == "judge"
         },
-    }
-    for batch in batches:
-        if batch.kind == "replication":
-            about["published"] = batch.details["published"]
-        elif batch.kind == "simulation" and simulated:
-            about["simulation"] = batch.details
-    return about
+        published=published,
+        simulation=simulation,
+        conversations=contents.has_conversations or None,
+        rubric=None if settings.rubric.plain else settings.rubric.title,
+    )
 
 
-def _source(contents: Contents, source: str) -> dict[str, Any]:
+def credits(contents: Contents) -> list[str]:
+    return list(dict.fromkeys(batch.credit for batch in _batches_in_use(contents) if batch.credit))
+
+
+def _batches_in_use(contents: Contents) -> list[Batch]:
+    in_use = {record.batch for record in (*contents.responses.values(), *contents.ratings)}
+    return [batch for batch in contents.batches.values() if batch.id in in_use]
+
+
+def _source(contents: Contents, source: str) -> Source:
     responses = [response for response in contents.responses.values() if response.source == source]
-    recipe = contents.recipes.get(("generate", source))
-    return {
-        "responses": len(responses),
-        "mean_words": fmean(len((response.text or "").split()) for response in responses),
-        "truncated": sum(response.truncated for response in responses) if recipe else None,
-    } | (_model(recipe, list(responses)) if recipe else {})
+    words = fmean(len((response.text or "").split()) for response in responses)
+    if (recipe := contents.recipes.get(("generate", source))) is None:
+        return Source(len(responses), words, None, None)
+    truncated = sum(response.truncated for response in responses)
+    return Source(len(responses), words, truncated, _model(recipe, list(responses)))
 
 
-def _model(recipe: Recipe, outcomes: list[Outcome]) -> dict[str, Any]:
+def _model(recipe: Recipe, outcomes: list[Outcome]) -> CalledModel:
     returned = {o.call.returned_model for o in outcomes if o.call and o.call.returned_model}
-    return {
-        "model": recipe.model,
-        "returned_models": sorted(returned),
-        "template": recipe.template,
-        "settings": recipe.settings,
-    }
+    return CalledModel(recipe.model, sorted(returned), recipe.template, recipe.settings)
 
 
 def notes(contents: Contents, dimension: str | None = None) -> list[str]:
@@ -90,11 +145,11 @@ def notes(contents: Contents, dimension: str | None = None) -> list[str]:
         "judge": list(ratings),
     }
     for (stage, name), recipe in contents.recipes.items():
-        own = [outcome for outcome in outcomes[stage] if outcome.recipe == recipe.id]
-        if failed := sum(bool(outcome.failure) for outcome in own):
+        made = [outcome for outcome in outcomes[stage] if outcome.recipe == recipe.id]
+        if failed := sum(bool(outcome.failure) for outcome in made):
             what = "responses from" if stage == "generate" else "ratings by"
             found.append(
-                f"{failed:,} of {len(own):,} {what} {name} failed and are missing. If they failed "
+                f"{failed:,} of {len(made):,} {what} {name} failed and are missing. If they failed "
                 "on harder prompts, the rest are not a fair sample."
             )
         if older := contents.superseded(recipe):
@@ -103,7 +158,7 @@ def notes(contents: Contents, dimension: str | None = None) -> list[str]:
                 f"version counts, so {older:,} other results are left out."
             )
         judged = [r for r in ratings if r.recipe == recipe.id and r.response in current]
-        if sentences := [*mixed_models(own), *checks(judged)]:
+        if sentences := [*mixed_models(made), *checks(judged)]:
             role = "source" if stage == "generate" else "judge"
             found.append(f"The {role} {name}: {' '.join(sentences)}")
         if examples := contents.items_among(held_out(recipe.constants)):

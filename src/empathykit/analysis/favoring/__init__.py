@@ -58,7 +58,7 @@ def self_favoring(
     try:
         plan = Plan(
             baseline=read.sources[0],
-            own_models={name: _listed(own) for name, own in (own_models or {}).items()},
+            own_models={name: _listed(names) for name, names in (own_models or {}).items()},
             families={name: _listed(members) for name, members in (families or {}).items()},
         )
     except ValidationError as error:

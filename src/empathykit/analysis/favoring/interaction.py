@@ -1,23 +1,42 @@
 """Whether a judge's gap between LLM and human responses differs from people's."""
 
-from math import isfinite, nan
+from dataclasses import dataclass
+from math import exp, isfinite, nan
 from statistics import fmean
-from typing import Any
 
 import pandas as pd
 
 from empathykit.analysis import design
-from empathykit.analysis.design import Unsupported
+from empathykit.analysis.design import Unsupported, model_terms
 from empathykit.analysis.favoring.gaps import Variant
-from empathykit.analysis.favoring.results import Result
-from empathykit.analysis.models import Models, records
+from empathykit.analysis.favoring.results import FavoringTest, Result
+from empathykit.analysis.models import Models
+from empathykit.analysis.rows import or_nan
+from empathykit.io.results import finite, plain
 from empathykit.stats import Fit
 
-TERM = "evaluatorjudge:source_kindllm"
+_TERM = "evaluatorjudge:source_kindllm"
 _LIMITS = (
     "Shows whether two gaps differ, not why: a judge that is only more decisive "
     "than people can differ too."
 )
+
+
+@dataclass(frozen=True)
+class InteractionResult:
+    term: str
+    statistic: float | None
+    estimate: float
+    std_error: float | None
+    p_value: float | None
+    conf_low: float | None
+    conf_high: float | None
+    note: str
+    ratio_of_odds_ratios: float
+    baseline: str
+    means: dict[str, dict[str, float]]  # by evaluator and kind of source
+    responses_in_common: int
+    spearman: float | None  # over those responses
 
 
 class Interaction:
@@ -45,37 +64,49 @@ class Interaction:
         design.require_both_kinds(self._people)
         design.require_comparable(self._people)
         design.require_comparable(self._judge)
-        frame, name = self._both, "interaction" + "_by_emotion" * variant.by_emotion
-        terms = ["source", "evaluator * source_kind"]
+        frame, name, added = self._both, "interaction", ["evaluator * source_kind"]
         if variant.by_emotion:
             frame = design.testable_emotions(frame, "source_kind", "human")
             favoured = frame["evaluator"].eq("judge") & frame["source_kind"].eq("llm")
-            frame = frame.assign(favoured=favoured.astype(float))
-            terms = ["source", "emotion * source_kind", "emotion * evaluator", "emotion:favoured"]
+            frame, name = frame.assign(favoured=favoured.astype(float)), f"{name}_by_emotion"
+            added = ["emotion * source_kind", "emotion * evaluator", "emotion:favoured"]
         if variant.length:
             frame, name = design.with_length(frame), f"{name}_length"
-            terms.append("evaluator * length")
-        # The judge is a fixed effect, so the rater effect applies to people only.
-        terms += ["(0 + person|rater)"] if design.is_grouping(self._people, "rater") else []
-        random = design.random_terms(frame, by_emotion=not variant.by_emotion)
-        fit = self.models.fit(name, terms + [t for t in random if t != "(1|rater)"], frame)
+            added.append("evaluator * length")
+        terms = model_terms(
+            frame,
+            added=added,
+            emotion="none" if variant.by_emotion else "intercept",
+            people=self._people,
+        )
+        fit = self.models.fit(name, terms, frame)
         return _by_emotion(fit, frame) if variant.by_emotion else [self._overall(fit)]
 
-    def observed(self) -> dict[str, Any]:
-        """Plain means, and the rank correlation over responses."""
+    def described(self, test: FavoringTest) -> InteractionResult:
+        """The overall test, with plain means and the rank correlation."""
         by_response = self._both.pivot_table("rating", ["item", "source"], "evaluator")
         means = self._both.groupby(["evaluator", "source_kind"])["rating"].mean().unstack()
-        return {
-            "baseline": self._baseline,
-            "means": means.to_dict("index"),
-            "responses_in_common": len(by_response),
-            "spearman": by_response.corr("spearman").to_numpy()[0, 1],
-        }
+        estimate = or_nan(test.estimate)
+        return InteractionResult(
+            term=_TERM,
+            statistic=finite(estimate / or_nan(test.std_error)),
+            estimate=estimate,
+            std_error=test.std_error,
+            p_value=test.p_value,
+            conf_low=test.conf_low,
+            conf_high=test.conf_high,
+            note=test.note,
+            ratio_of_odds_ratios=exp(estimate),
+            baseline=self._baseline,
+            means=plain(means.to_dict("index")),
+            responses_in_common=len(by_response),
+            spearman=finite(by_response.corr("spearman").to_numpy()[0, 1]),
+        )
 
     def _overall(self, fit: Fit) -> Result:
         table = fit.coefficients.set_index("term")
         estimates, errors = table["estimate"].to_dict(), table["std_error"].to_dict()
-        if not isfinite(estimates.get(TERM, nan)):
+        if not isfinite(estimates.get(_TERM, nan)):
             raise Unsupported(
                 "The judge or the people gave all responses of one kind the lowest or the highest "
                 "label, so the gap has no finite estimate. More ratings may give one."
@@ -84,12 +115,13 @@ class Interaction:
         effects = [estimates.get(f"source{name}", 0.0) for name in sources["source"]]
         means = sources.assign(effect=effects).groupby("source_kind")["effect"].agg(fmean)
         gap = float(means["llm"] - means["human"])
-        estimate, error = estimates[TERM], errors[TERM]
+        estimate, error = estimates[_TERM], errors[_TERM]
         return Result(estimate, error, note=_LIMITS, judge_gap=gap + estimate, reference_gap=gap)
 
 
 def _by_emotion(fit: Fit, frame: pd.DataFrame) -> list[Result]:
-    rows = {row["term"]: row for row in records(fit.coefficients.dropna(subset="estimate"))}
+    estimated = fit.coefficients.dropna(subset="estimate").to_dict("records")
+    rows = {row["term"]: row for row in estimated}
     return [
         Result(row["estimate"], row["std_error"], note=_LIMITS, emotion=emotion)
         for emotion in sorted(set(frame["emotion"]))

@@ -1,7 +1,7 @@
 """Runs the three self-favoring tests for each judge, and says why where one cannot be run."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from functools import partial
 
 import numpy as np
@@ -13,18 +13,13 @@ from empathykit.analysis.favoring.adjusted import adjusted
 from empathykit.analysis.favoring.gaps import Table, Variant
 from empathykit.analysis.favoring.interaction import Interaction
 from empathykit.analysis.favoring.own_model import Kin, own_model
-from empathykit.analysis.favoring.results import Result
+from empathykit.analysis.favoring.results import FavoringTest, Result
 from empathykit.parallel.threads import one_thread
 from empathykit.stats import multiplicity
 from empathykit.stats.latent.margin import NotEstimable
 from empathykit.study.settings.plan import Plan
 
 TESTS = ("interaction", "adjusted", "own_model")
-COLUMNS = [
-    *("judge", "test", "estimate", "std_error", "p_value", "note", "target", "length", "emotion"),
-    *("conf_low", "conf_high", "df", "p_adjusted"),
-    *("judge_gap", "reference_gap", "sensitivity", "break_even", "beyond_range"),
-]
 _NOT_A_SOURCE = (
     "No rated source has this judge's name, or is marked as its model or family. If one is related "
     "to it, say so under own_models or families."
@@ -59,9 +54,10 @@ class Judges:
             for test in tests
             for result in self._results(judge, test, variant)
         ]
-        table = pd.DataFrame(rows, columns=COLUMNS)
+        table = pd.DataFrame(rows, columns=[field.name for field in fields(FavoringTest)])
         plan, by_emotion = self._plan, variant.by_emotion
-        families = table.dropna(subset="p_value").groupby(["test", *["judge"] * by_emotion])
+        within = ["test", "judge"] if by_emotion else ["test"]
+        families = table.dropna(subset="p_value").groupby(within)
         correct = partial(
             multiplicity.corrected, plan.emotion_correction if by_emotion else plan.correction
         )

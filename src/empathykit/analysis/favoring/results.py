@@ -1,10 +1,11 @@
-"""One result of one self-favoring test."""
+"""The results of the self-favoring tests."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import inf, nan
 
 import numpy as np
 
+from empathykit.io.results import OPTIONAL
 from empathykit.stats import multiplicity
 
 
@@ -38,3 +39,41 @@ class Result:
             "conf_low": self.estimate - half,
             "conf_high": self.estimate + half,
         }
+
+
+@dataclass(frozen=True)
+class FavoringTest:
+    """A judge's `Result` with its test. The fields are the columns of `self_favoring`."""
+
+    judge: str
+    test: str
+    estimate: float | None
+    std_error: float | None
+    p_value: float | None
+    note: str
+    target: str
+    length: bool
+    emotion: str | None
+    conf_low: float | None
+    conf_high: float | None
+    df: float | None
+    p_adjusted: float | None
+    judge_gap: float | None
+    reference_gap: float | None
+    sensitivity: float | None
+    break_even: float | None
+    beyond_range: float | None
+
+
+@dataclass(frozen=True)
+class SelfFavoring:
+    """All are None in a study with no judge."""
+
+    tests: list[FavoringTest] | None = field(default=None, metadata=OPTIONAL)
+    with_length: list[FavoringTest] | None = field(default=None, metadata=OPTIONAL)
+    by_emotion: list[FavoringTest] | None = field(default=None, metadata=OPTIONAL)
+
+    def of_judge(self, judge: str | None) -> list[list[FavoringTest]]:
+        """One judge's rows of each field."""
+        variants = self.tests, self.with_length, self.by_emotion
+        return [[row for row in rows or () if row.judge == judge] for rows in variants]

@@ -32,9 +32,10 @@ def study_labels(store: Store, contents: Contents) -> StudyLabels | None:
         made = [(r, r.applicable) for r in contents.responses.values() if r.applicable]
         stale = {
             response.item
-            for response, under in made
-            if dimension in under
-            and under[dimension] != labels.get(response.item, under[dimension])
+            for response, used in made
+            if dimension in used
+            and response.item in labels
+            and used[dimension] != labels[response.item]
         }
         found.annotators[dimension] = name
         found.labels[dimension] = {

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from empathykit.analysis import design
-from empathykit.analysis.design import Unsupported
+from empathykit.analysis.design import Design, Unsupported, model_terms
 from empathykit.analysis.favoring.gaps import Table, Variant
 from empathykit.analysis.favoring.judges import Judges
 from empathykit.analysis.models import Models
@@ -48,11 +48,11 @@ def read_pilot(path: Path, dimension: str) -> Pilot:
     """A study's folder or a ratings table. Of several dimensions, the one with this name."""
     if path.is_dir():
         frame = ratings_table(Settings.load(path), Store(path).load())
-        parts = {str(name): ratings_in(own) for name, own in frame.groupby("dimension")}
+        parts = {str(name): ratings_in(rows) for name, rows in frame.groupby("dimension")}
         if not parts:
             raise EmpathyKitError(f"The study in {path} has no ratings yet. A pilot needs some.")
     else:
-        parts = {own.dimension or "": own for own in read_dimensions(path)}
+        parts = {part.dimension or "": part for part in read_dimensions(path)}
     problem = f"{path} has several dimensions, and none is the study's '{dimension}'."
     name = require_name(dimension, parts, problem) if len(parts) > 1 else next(iter(parts))
     return Pilot(path, parts[name])
@@ -105,28 +105,28 @@ def from_pilot(
 
 def _fit(people: pd.DataFrame, baseline: str) -> Fit:
     """The report's main model, with sources' effects varying by emotion if that can be fitted."""
-    terms, is_comparison = design.random_terms(people), people["source"].nunique() > 1
+    is_comparison = people["source"].nunique() > 1
     if is_comparison:
         design.require_comparable(people)
-    if "(1|rater)" not in terms:
+    if not Design(people).is_grouping("rater"):
         raise Unsupported("Raters' variance needs several raters, each with several ratings.")
     models = Models({"source": baseline} if is_comparison else {})
-    terms.insert(0, "source" if is_comparison else "1")
-    if is_comparison and design.has_emotions(people):
+    if is_comparison and Design(people).has_emotions:
         with suppress(Unsupported):
-            return models.fit("varying", [*terms, "(1|emotion:source)"], people)
-    return models.fit("main", terms, people)
+            return models.fit("varying", model_terms(people, emotion="by_source"), people)
+    return models.fit("main", model_terms(people), people)
 
 
 def _response_ratio(people: pd.DataFrame, found: Assumptions) -> float:
     """From people's polychoric agreement, since the fit understates a variance of pairs."""
     table, rows = Table(people.reset_index(drop=True)), np.arange(len(people))
     ones = np.ones(len(rows))
-    own = Residuals(Margin(table.ratings, table.sources, 0 * rows, ones, [], rows, len(rows)), ones)
+    margin = Margin(table.ratings, table.sources, 0 * rows, ones, [], rows, len(rows))
+    residuals = Residuals(margin, ones)
     total = hypot(NOISE, found.rater_sd, found.item_sd, found.emotion_sd) ** 2
-    shared = total * covariance(own, own, [(1, table.responses), (-1, rows)]).value
+    shared = total * covariance(residuals, residuals, [(1, table.responses), (-1, rows)]).value
     same_prompt = [(1, table.items), (-1, table.responses), (-1, table.sessions), (1, rows)]
-    by_prompt = total * covariance(own, own, same_prompt).value
+    by_prompt = total * covariance(residuals, residuals, same_prompt).value
     share = float(np.clip((shared - by_prompt) / NOISE**2, 0, 0.95))
     return round(sqrt(share / (1 - share)), 3)
 

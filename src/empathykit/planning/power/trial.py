@@ -1,10 +1,9 @@
 """One simulated study, analysed by the report's own code."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import hypot, isfinite, nan
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,11 +11,12 @@ from scipy.stats import chi2_contingency
 
 from empathykit._version import __version__
 from empathykit.analysis import contrasts, emotions
-from empathykit.analysis.comparison import Comparison, Findings
-from empathykit.analysis.design import Unsupported
+from empathykit.analysis.comparison import Comparison
+from empathykit.analysis.design import Terms, Unsupported
 from empathykit.analysis.favoring.gaps import Variant
 from empathykit.analysis.favoring.judges import Judges
-from empathykit.analysis.models import Models
+from empathykit.analysis.models import Diagnostics, Models
+from empathykit.analysis.rows import or_nan
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.simulate import Judge, simulate_ratings
 from empathykit.planning.power.assumptions import NOISE, Assumptions
@@ -31,6 +31,14 @@ Outcome = dict[str, Any]
 
 _JUDGE = -1  # among the raters' numbers
 _latest: dict[str, Fit] = {}  # this process's last fit, under its trial's key
+
+
+class _Test(NamedTuple):
+    estimate: float
+    std_error: float
+    p_value: float
+    p_adjusted: float
+    note: str
 
 
 @dataclass(frozen=True)
@@ -64,11 +72,10 @@ class Trial:
             rows = self._analyse(self.ratings(run))
         except (Unsupported, EmpathyKitError) as reason:
             return outcome | {"failure": str(reason)}
-        keys = ("estimate", "std_error", "p_value", "p_adjusted")
-        tests = [[float(row[key]) for key in keys] for row in rows]
-        if not any(isfinite(test[2]) for test in tests):
-            notes = (row["note"] for row in rows if row["note"])
+        if not any(isfinite(row.p_value) for row in rows):
+            notes = (row.note for row in rows if row.note)
             return outcome | {"failure": next(notes, "There was no estimate.")}
+        tests = [[row.estimate, row.std_error, row.p_value, row.p_adjusted] for row in rows]
         return outcome | {"tests": tests}
 
     def ratings(self, run: int) -> pd.DataFrame:
@@ -101,26 +108,33 @@ class Trial:
         others = (s for s in self.sources if s not in (self.tested, self.plan.baseline))
         return {source: assumed.stretch * assumed.effects.get(source, 0) for source in others}
 
-    def _analyse(self, frame: pd.DataFrame) -> list[Findings]:
+    def _analyse(self, frame: pd.DataFrame) -> list[_Test]:
         if self.test == "self-favoring":
             row = Judges(frame, self.plan).test(Variant(), ["adjusted"]).iloc[0]
             # Where the other judges have no bias, Holm's and BH's corrections come to this.
             times = 1 if self.plan.correction == "none" else self.judges
             note = row["note"].split(". ")[0] + "."
-            return [dict(row) | {"p_adjusted": min(row["p_value"] * times, 1), "note": note}]
+            estimate, error, p = (float(row[key]) for key in ("estimate", "std_error", "p_value"))
+            return [_Test(estimate, error, p, min(p * times, 1.0), note)]
         comparison = Comparison(frame, self.sources, self.plan.baseline, self.plan)
         comparison.models = models = _Refits(self.key, {"source": self.plan.baseline})
         if self.test == "emotion":
-            rows = emotions.unpooled(comparison)["contrasts"]
-            rows = [row for row in rows if self.emotion in (None, row["emotion"])]
+            rows = emotions.unpooled(comparison).contrasts
+            rows = [row for row in rows if self.emotion in (None, row.level)]
         else:
             rows = (contrasts.linear if self.test == "linear" else contrasts.odds)(comparison)
         # A model with an effect for each response speaks on a longer scale than the effect's.
         shrink = 1 if self.test == "linear" else hypot(1, models.response_sd / NOISE)
         return [
-            row | {"estimate": row["estimate"] / shrink, "std_error": row["std_error"] / shrink}
+            _Test(
+                or_nan(row.estimate) / shrink,
+                or_nan(row.std_error) / shrink,
+                or_nan(row.p_value),
+                or_nan(row.p_adjusted),
+                row.note,
+            )
             for row in rows
-            if row["source"] == self.tested
+            if row.source == self.tested
         ]
 
     def _chi_square(self, run: int) -> list[float]:
@@ -146,11 +160,12 @@ class _Refits(Models):
         super().__init__(reference)
         self._key, self.response_sd = key, 0.0
 
-    def fit(
-        self, name: str, terms: Sequence[str], frame: pd.DataFrame, family: str = "ordinal"
-    ) -> Fit:
+    def fit(self, name: str, terms: Terms, frame: pd.DataFrame, family: str = "ordinal") -> Fit:
         if self._key in _latest and (again := refit(_latest[self._key], frame["rating"])):
-            self._done[name], self.diagnostics[name] = again, {}
+            self._done[name], self.diagnostics[name] = (
+                again,
+                Diagnostics(again.converged, again.notes),
+            )
         fitted = super().fit(name, terms, frame, family)
         _latest.clear()
         _latest[self._key] = fitted

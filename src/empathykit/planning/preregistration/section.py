@@ -1,58 +1,64 @@
 """Whether the study followed its preregistered plan."""
 
-from empathykit.render import keyed_columns as columns
-from empathykit.render.document import Blocks, Column, Findings, Heading, Points, Table, Text
+from dataclasses import replace
+
+from empathykit.planning.preregistration.versions import Adherence, Change, Frozen
+from empathykit.render.columns import text
+from empathykit.render.document import Blocks, Column, Heading, Points, Table, Text
 from empathykit.render.words import counted
+from empathykit.report.results import Supplement
 
 
-def summary(results: Findings) -> list[str]:
-    if not (found := results.get("preregistration")):
-        return []
-    if found["problem"]:
-        return ["Whether the preregistered plan was followed is unknown: its record is unreadable."]
-    plan = found["versions"][found["version"] - 1]
-    text = f"The plan that was frozen on {plan['created'][:10]} was followed."
-    if changes := found["changes"]:
-        text = (
-            f"The study departs from the plan that was frozen on {plan['created'][:10]}, in "
-            f"{counted(len(changes), 'way')}."
+def supplement(found: Adherence) -> Supplement:
+    blocks = list(_section(found))
+    return Supplement("preregistration", found, [_summary(found)], blocks, about="study")
+
+
+def _summary(found: Adherence) -> str:
+    if found.version is None:
+        return "Whether the preregistered plan was followed is unknown: its record is unreadable."
+    plan = found.versions[found.version - 1]
+    summary = f"The plan that was frozen on {plan.created[:10]} was followed."
+    if found.changes:
+        summary = (
+            f"The study departs from the plan that was frozen on {plan.created[:10]}, in "
+            f"{counted(len(found.changes), 'way')}."
         )
-    if people := plan["ratings"]["people"]:
-        text += f" It was frozen after people had given {counted(people, 'rating')}."
-    return [text]
+    if people := plan.ratings["people"]:
+        summary += f" It was frozen after people had given {counted(people, 'rating')}."
+    return summary
 
 
-def section(results: Findings) -> Blocks:
-    if not (found := results.get("preregistration")):
-        return
+def _section(found: Adherence) -> Blocks:
     yield Heading("Preregistration", "preregistration")
-    yield Text(summary(results)[0])
-    if found["problem"]:
-        yield Text(found["problem"], "warning")
+    yield Text(_summary(found))
+    if found.problem:
+        yield Text(found.problem, "warning")
         return
-    if changes := found["changes"]:
-        shown = [
-            Column("What", lambda row: f"{row['part'].capitalize()}: {row['name']}", True),
-            Column("Planned", lambda row: _shown(row["planned"]), True),
-            Column("Actual", lambda row: _shown(row["actual"]), True),
-            *([columns.text("Reason")] if any(row["reason"] for row in changes) else []),
+    if changes := found.changes:
+        shown: list[Column[Change]] = [
+            Column("What", lambda row: f"{row.part.capitalize()}: {row.name}", True),
+            Column("Planned", lambda row: _shown(row.planned), True),
+            Column("Actual", lambda row: _shown(row.actual), True),
         ]
-        records = [r | {key: _shown(r[key]) for key in ("planned", "actual")} for r in changes]
+        if any(row.reason for row in changes):
+            shown.append(text("Reason", lambda row: row.reason))
+        records = [replace(r, planned=_shown(r.planned), actual=_shown(r.actual)) for r in changes]
         yield Table("plan-changes", "Each departure from the plan.", shown, changes, records)
-    yield Points([_version(at, own) for at, own in enumerate(found["versions"], 1)])
+    yield Points([_version(at, version) for at, version in enumerate(found.versions, 1)])
     yield Text(
-        f"The study is compared with version {found['version']}. The dates are those of the "
+        f"The study is compared with version {found.version}. The dates are those of the "
         "researcher's computer; a registry's copy with the same checksum would confirm them.",
         "small",
     )
 
 
-def _version(number: int, version: Findings) -> str:
-    ratings, when = version["ratings"], version["created"][:16].replace("T", " at ")
+def _version(number: int, version: Frozen) -> str:
+    ratings, when = version.ratings, version.created[:16].replace("T", " at ")
     return (
         f"Version {number} was frozen on {when} UTC, after {counted(ratings['people'], 'rating')} "
-        f"by people and {ratings['judges']:,} by judges, with the checksum {version['sha256']}."
-        + (f" The reason given: {version['reason']}" if version["reason"] else "")
+        f"by people and {ratings['judges']:,} by judges, with the checksum {version.sha256}."
+        + (f" The reason given: {version.reason}" if version.reason else "")
     )
 
 

@@ -1,14 +1,16 @@
 """The frozen versions of a study's plan, and how the study has departed from them."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from empathykit._version import __version__
 from empathykit.errors import EmpathyKitError
 from empathykit.io import files
+from empathykit.io.results import OPTIONAL
 from empathykit.planning.preregistration.snapshot import Values, checksum, commitments, defaults
 from empathykit.study.records import HUMAN, now
 from empathykit.study.settings import Settings
@@ -71,6 +73,35 @@ class _File(BaseModel):
     versions: list[Version] = Field(min_length=1)
 
 
+@dataclass(frozen=True)
+class Change:
+    part: str
+    name: str
+    planned: object
+    actual: object
+    reason: str | None = None  # that of a later version which has the actual value
+
+
+@dataclass(frozen=True)
+class Frozen:
+    """What a report says of a `Version`."""
+
+    created: str
+    reason: str | None
+    ratings: dict[Literal["people", "judges"], int]
+    hashes: dict[str, str]
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Adherence:
+    followed: bool | None  # None if the record has a problem
+    problem: str | None
+    changes: list[Change]
+    version: int | None = field(metadata=OPTIONAL)  # the one compared with, counted from 1
+    versions: list[Frozen]
+
+
 def read_versions(root: Path) -> list[Version]:
     if not (path := root / FROZEN).exists():
         return []
@@ -105,8 +136,8 @@ def differences(then: Mapping[str, Values], today: Mapping[str, Values]) -> Iter
                 yield {"part": part, "name": name, "planned": planned, "actual": values.get(name)}
 
 
-def adherence(settings: Settings, contents: Contents) -> dict[str, Any] | None:
-    """Whether the study follows its plan, if it has one. `followed` is None if that is unknown.
+def adherence(settings: Settings, contents: Contents) -> Adherence | None:
+    """Whether the study follows its plan, if it has one.
 
     The plan is the last version that was frozen before any further rating came in. A later one
     gives a change its reason, but it is a change all the same.
@@ -114,44 +145,36 @@ def adherence(settings: Settings, contents: Contents) -> dict[str, Any] | None:
     try:
         versions = read_versions(settings.root)
     except EmpathyKitError as error:
-        return {"followed": None, "problem": str(error), "changes": [], "versions": []}
+        return Adherence(None, str(error), changes=[], version=None, versions=[])
     if not versions:
         return None
     at = 0
     while at + 1 < len(versions) and versions[at + 1].ratings == versions[0].ratings:
         at += 1
 
-    people = People(settings, contents)
-    counting = [own for rater, own in people.ratings.items() if rater not in people.left_out]
+    counted = People(settings, contents).counted.values()
     sample = {
-        f"raters of {source}": sum(any(r.source == source for r in own) for own in counting)
+        f"raters of {source}": sum(any(r.source == source for r in given) for given in counted)
         for source in versions[at].raters
     }
     today = commitments(settings, contents, as_run=True) | {"sample": sample}
-    changes = list(differences(_promised(versions[at]), today))
-    for change in changes:
+    changes = []
+    for change in differences(_promised(versions[at]), today):
         agreeing = (
             later.reason
             for later in versions[at + 1 :]
             if _promised(later).get(change["part"], {}).get(change["name"]) == change["actual"]
         )
-        change["reason"] = next(agreeing, None)
+        changes.append(Change(**change, reason=next(agreeing, None)))
     # A judge that was planned but never ran has the same settings, and is a change too.
     ran = {rating.evaluator for rating in contents.ratings}
     changes += [
-        {"part": "sample", "name": f"ratings by {judge.name}", "planned": "every response"}
-        | {"actual": "none", "reason": None}
+        Change("sample", f"ratings by {judge.name}", planned="every response", actual="none")
         for judge in settings.judges
         if judge.name not in ran and f"judge.{judge.name}" in versions[at].parts["design"]
     ]
-    kept = {"created", "reason", "ratings", "hashes", "sha256"}
-    return {
-        "followed": not changes,
-        "problem": None,
-        "changes": changes,
-        "version": at + 1,
-        "versions": [version.model_dump(include=kept) for version in versions],
-    }
+    frozen = [Frozen(v.created, v.reason, v.ratings, v.hashes, v.sha256) for v in versions]
+    return Adherence(not changes, None, changes, version=at + 1, versions=frozen)
 
 
 def _promised(version: Version) -> dict[str, Values]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -28,6 +27,7 @@ from empathykit.report.agreement import (
     patterns,
     verdicts,
 )
+from empathykit.report.provenance import Provenance
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
 
@@ -39,7 +39,7 @@ Names = str | Sequence[str] | None
 class Results:
     title: str
     agreement: Agreement = field(metadata=INLINE)
-    provenance: dict[str, Any]
+    provenance: Provenance
     summary: list[str]
     credits: list[str] | None = field(default=None, metadata=OPTIONAL)
     replication: object = field(default=None, metadata=INLINE)  # a record with further keys
@@ -77,7 +77,7 @@ def agreement_in_study(
     panel = panel_of(settings, store, contents, names_in(experts))
     panel = replace(panel, notes=panel.notes + provenance.notes(contents))
     results = results_of(panel, f"Agreement: {settings.design.title}", epsilon)
-    credits = provenance.of_study(contents, panel.simulated)["credits"]
+    credits = provenance.credits(contents)
     return write(out / FOLDER, panel, replace(results, credits=credits))
 
 

@@ -1,13 +1,12 @@
 """How the coefficients were computed."""
 
-from typing import Any
-
 from empathykit.analysis.agreement.results import Agreement
 from empathykit.render.document import Blocks, Heading, Text
 from empathykit.render.words import joined
+from empathykit.report.provenance import Provenance
 
 
-def section(results: Agreement, about: dict[str, Any]) -> Blocks:
+def section(results: Agreement, about: Provenance) -> Blocks:
     yield Heading("Method", "method")
     drawn = results.bootstrap
     scales = dict.fromkeys(f"{d.points[0]} to {d.points[-1]}" for d in results.dimensions)
@@ -23,8 +22,8 @@ def section(results: Agreement, about: dict[str, Any]) -> Blocks:
     )
     yield Text(
         f"The bootstrap has the seed {drawn.seed}. The ratings have the SHA-256 checksum "
-        f"{about['ratings_sha256']}. Made with "
-        f"{joined(f'{name} {version}' for name, version in about['versions'].items())}. Beside "
+        f"{about.ratings_sha256}. Made with "
+        f"{joined(f'{name} {version}' for name, version in about.versions.items())}. Beside "
         "this report, results.json has every number unrounded, tables/ and figures/ have each "
         "table and figure, and ratings.csv has the ratings as they were read.",
         "small",

@@ -1,31 +1,34 @@
 """Estimates with their intervals."""
 
+from collections.abc import Sequence
 from math import log
 
 import numpy as np
 from matplotlib.figure import Figure
 
+from empathykit.analysis.comparison import Contrast
+from empathykit.analysis.rows import or_nan
 from empathykit.render.canvas import GREY, canvas, marks, short
-from empathykit.render.document import Findings
 
 _LARGEST_SHOWN = log(200)  # a longer interval runs off the edge
 
 
-def forest(rows: list[Findings], baseline: str, by: str | None = None) -> Figure:
-    """Odds ratios by source, side by side for each level of `by`."""
-    sources = list(dict.fromkeys(row["source"] for row in rows))
-    groups = sorted({row[by] for row in rows}, reverse=True) if by else [None]
-    step = min(0.3, 0.75 / len(groups))
-    figure, axes = canvas(0.8 + 0.3 * bool(by) + (0.2 + 0.14 * len(groups)) * len(sources))
-    shown = [row for row in rows if row["conf_low"] is not None]
-    for at, (group, mark) in enumerate(zip(groups, marks(), strict=False)):
-        own = [row for row in shown if by is None or row[by] == group]
-        y = [sources.index(row["source"]) + step * (at - (len(groups) - 1) / 2) for row in own]
-        lows, highs = ([row[end] for row in own] for end in ("conf_low", "conf_high"))
+def forest(rows: Sequence[Contrast], baseline: str) -> Figure:
+    """Odds ratios by source, side by side for each level that they were compared within."""
+    sources = list(dict.fromkeys(row.source for row in rows))
+    levels = sorted({row.level for row in rows}, reverse=True)
+    step, legend_height = min(0.3, 0.75 / len(levels)), 0.3 if any(levels) else 0
+    figure, axes = canvas(0.8 + legend_height + (0.2 + 0.14 * len(levels)) * len(sources))
+    ends = [0.0]
+    for at, (level, mark) in enumerate(zip(levels, marks(), strict=False)):
+        shown = [row for row in rows if row.level == level and row.conf_low is not None]
+        y = [sources.index(row.source) + step * (at - (len(levels) - 1) / 2) for row in shown]
+        lows = [or_nan(row.conf_low) for row in shown]
+        highs = [or_nan(row.conf_high) for row in shown]
         axes.hlines(y, lows, highs, color=mark["color"])
-        axes.plot([row["estimate"] for row in own], y, linestyle="", **mark)
+        axes.plot([or_nan(row.estimate) for row in shown], y, linestyle="", **mark)
+        ends += lows + highs
     axes.axvline(0, color=GREY, linewidth=0.8, linestyle="--")
-    ends = [0, *(row[end] for row in shown for end in ("conf_low", "conf_high"))]
     low, high = max(min(ends), -_LARGEST_SHOWN), min(max(ends), _LARGEST_SHOWN)
     margin = 0.05 + 0.06 * (high - low)
     ticks = [0.01, 0.1, 1, 10, 100]
@@ -37,7 +40,7 @@ def forest(rows: list[Findings], baseline: str, by: str | None = None) -> Figure
     axes.set_yticks(range(len(sources)), short(sources))
     axes.set(xlim=(low - margin, high + margin), ylim=(len(sources) - 0.5, -0.5))
     axes.set_xlabel(f"Odds of a higher rating, relative to {short([baseline])[0]}")
-    if by:
-        names = short(map(str, groups))  # given outright, since a leading _ would hide a label
-        figure.legend(axes.lines[: len(groups)], names, loc="outside upper center", ncols=4)
+    if any(levels):
+        names = short(levels)  # given outright, since a leading _ would hide a label
+        figure.legend(axes.lines[: len(levels)], names, loc="outside upper center", ncols=4)
     return figure

@@ -1,40 +1,50 @@
 """Emotions down, sources across."""
 
+from typing import NamedTuple
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import QuadMesh
 from matplotlib.figure import Figure
 
+from empathykit.analysis.emotions import Observed
 from empathykit.render.canvas import DIVERGING, GREY, WIDTH, ink, short
-from empathykit.render.document import Findings
-from empathykit.render.keyed_columns import is_clear
 from empathykit.render.words import number
 
 MOST_EMOTIONS = 80
 _MOST_SIDE_BY_SIDE = 10
 
 
-def emotion_map(observed: list[Findings], panels: dict[str, list[Findings]], scale: str) -> Figure:
+class Cell(NamedTuple):
+    estimate: float | None = None
+    is_clear: bool = False
+
+
+Cells = dict[tuple[str, str], Cell]  # by emotion and source
+
+
+def emotion_map(observed: list[Observed], panels: dict[str, Cells], scale: str) -> Figure:
     """A panel of estimates for each title, on one colour scale. `observed` gives the layout."""
-    valence = {row["emotion"]: row["valence"] or "other" for row in observed}
-    sources = list(dict.fromkeys(row["source"] for row in observed))
+    valence = {row.emotion: row.valence or "other" for row in observed}
+    sources = list(dict.fromkeys(row.source for row in observed))
     kinds = [kind for kind in ("positive", "negative", "other") if kind in valence.values()]
     groups = [[emotion for emotion in valence if valence[emotion] == kind] for kind in kinds]
-    values = [row["estimate"] for rows in panels.values() for row in rows]
+    values = [cell.estimate for cells in panels.values() for cell in cells.values()]
     reach = max((abs(value) for value in values if value is not None), default=0) or 1.0
     across = len(sources) * len(panels)
     width = WIDTH * max(1, across / _MOST_SIDE_BY_SIDE)
 
     longest = max(map(len, short(sources)))
     crowded = across * longest > 64
-    height = 1.4 + 0.035 * longest * crowded + 0.225 * max(len(valence), 4 * len(groups))
+    slanted_names = 0.035 * longest if crowded else 0
+    height = 1.4 + slanted_names + 0.225 * max(len(valence), 4 * len(groups))
     figure = Figure((width, height), layout="constrained")
     heights = list(map(len, groups))
     grid = figure.subplots(len(groups), len(panels), squeeze=False, height_ratios=heights)
-    for column, (title, rows) in zip(grid.T, panels.items(), strict=True):
-        cells = {(row["emotion"], row["source"]): row for row in rows}
+    for column, (title, cells) in zip(grid.T, panels.items(), strict=True):
         for axes, group in zip(column, groups, strict=True):
-            mesh = _panel(axes, [[cells.get((e, s), {}) for s in sources] for e in group], reach)
+            rows = [[cells.get((emotion, s), Cell()) for s in sources] for emotion in group]
+            mesh = _panel(axes, rows, reach)
         slant = {"rotation": 30, "ha": "left", "rotation_mode": "anchor"} if crowded else {}
         column[0].xaxis.tick_top()
         column[0].set_xticks(np.arange(len(sources)) + 0.5, short(sources), fontsize=9, **slant)
@@ -47,8 +57,8 @@ def emotion_map(observed: list[Findings], panels: dict[str, list[Findings]], sca
     return figure
 
 
-def _panel(axes: Axes, cells: list[list[Findings]], reach: float) -> QuadMesh:
-    shades = np.array([[cell.get("estimate") for cell in row] for row in cells], float)
+def _panel(axes: Axes, cells: list[list[Cell]], reach: float) -> QuadMesh:
+    shades = np.array([[cell.estimate for cell in row] for row in cells], float)
     mesh = axes.pcolormesh(
         shades, cmap=DIVERGING, vmin=-reach, vmax=reach, edgecolor="white", linewidth=0.5
     )
@@ -57,12 +67,12 @@ def _panel(axes: Axes, cells: list[list[Findings]], reach: float) -> QuadMesh:
         axes.text(
             x + 0.5,
             y + 0.55,
-            number(cell.get("estimate"), signed=True) + "*" * is_clear(cell),
+            number(cell.estimate, signed=True) + ("*" if cell.is_clear else ""),
             ha="center",
             va="center",
             fontsize=8,
             color=ink(0.5 + value / reach / 2),
-            fontweight="bold" if is_clear(cell) else "normal",
+            fontweight="bold" if cell.is_clear else "normal",
             in_layout=False,
         )
     axes.set(xticks=[], yticks=[], ylim=(len(cells), 0))

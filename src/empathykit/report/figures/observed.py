@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
+from empathykit.analysis.responses import LengthGroup
 from empathykit.render.canvas import DIVERGING, GREY, canvas, ink, marks, short
-from empathykit.render.document import Findings
 
 
 def label_shares(counts: dict[str, list[int]], labels: list[str]) -> Figure:
@@ -38,8 +38,8 @@ def evaluator_by_source(means: dict[str, dict[str, float]], sources: list[str]) 
     """Each evaluator's mean rating of each source."""
     figure, axes = canvas(3.2 + 0.22 * (len(means) // 4))
     lines = []
-    for own, mark in zip(means.values(), marks(), strict=False):
-        lines += axes.plot([own.get(source, np.nan) for source in sources], linewidth=1, **mark)
+    for mean, mark in zip(means.values(), marks(), strict=False):
+        lines += axes.plot([mean.get(source, np.nan) for source in sources], linewidth=1, **mark)
     names = short(sources)
     axes.set_xticks(range(len(sources)), names)
     if len(sources) * max(map(len, names)) > 64:
@@ -49,13 +49,13 @@ def evaluator_by_source(means: dict[str, dict[str, float]], sources: list[str]) 
     return figure
 
 
-def length_against_rating(rows: list[Findings]) -> Figure:
-    sources = list(dict.fromkeys(row["source"] for row in rows))
+def length_against_rating(rows: list[LengthGroup]) -> Figure:
+    sources = list(dict.fromkeys(row.source for row in rows))
     figure, axes = canvas(max(3, 0.25 * len(sources)))
     lines = []
     for source, mark in zip(sources, marks(), strict=False):
-        own = [(max(row["words"], 1), row["rating"]) for row in rows if row["source"] == source]
-        lines += axes.plot(*zip(*own, strict=True), linewidth=1, **mark)
+        points = [(max(row.words, 1), row.rating) for row in rows if row.source == source]
+        lines += axes.plot(*zip(*points, strict=True), linewidth=1, **mark)
     axes.set(xscale="log", xlabel="Words in the response", ylabel="Mean rating")
     low, high = axes.get_xlim()
     steps = (1, 2, 5) if high > 12 * low else (1, 1.5, 2, 3, 4, 5, 7)

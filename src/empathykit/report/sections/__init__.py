@@ -1,13 +1,15 @@
 """The report's sections, each made from the results alone."""
 
-from empathykit.applicability.report import gap
-from empathykit.planning.preregistration import section as preregistration
-from empathykit.render.document import Blocks, Findings
-from empathykit.report.evaluators import evaluators
+from collections.abc import Sequence
+
+from empathykit.render.document import Blocks
+from empathykit.report.evaluators import crowd, evaluators
+from empathykit.report.results import Results, Supplement
 from empathykit.report.sections import (
     agreement,
     differences,
     favoring,
+    favoring_words,
     material,
     methods,
     opening,
@@ -15,20 +17,24 @@ from empathykit.report.sections import (
 )
 
 
-def prose(results: Findings) -> Findings:
-    """The passages that results.json holds too."""
-    summary = [*opening.summary(results), *preregistration.summary(results)]
-    return {"summary": summary, "methods": methods.paragraph(results)}
+def summary(results: Results, supplements: Sequence[Supplement]) -> list[str]:
+    return [
+        *opening.summary(results),
+        *favoring_words.summary(results),
+        *(point for each in supplements if each.about == "ratings" for point in each.summary),
+        *material.summary(results),
+        *(point for each in supplements if each.about == "study" for point in each.summary),
+    ]
 
 
-def all_blocks(results: Findings) -> Blocks:
+def all_blocks(results: Results, supplements: Sequence[Supplement]) -> Blocks:
     yield from opening.section(results)
     for evaluator in evaluators(results):
         yield from differences.section(results, evaluator)
-    yield from agreement.section(results)
+    yield from agreement.blocks(results.agreement, crowd(results.simulated))
     yield from favoring.section(results)
-    yield from gap.section(results)
+    yield from (block for each in supplements if each.about == "ratings" for block in each.blocks)
     yield from material.section(results)
-    yield from preregistration.section(results)
+    yield from (block for each in supplements if each.about == "study" for block in each.blocks)
     yield from methods.section(results)
     yield from record.section(results)

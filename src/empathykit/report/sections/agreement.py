@@ -2,15 +2,11 @@
 
 from empathykit.analysis.agreement.with_people import JudgeAgreement
 from empathykit.render import columns
-from empathykit.render.document import Blocks, Column, Findings, Heading, Table, Text, left_out
+from empathykit.render.document import Blocks, Column, Heading, Table, Text, left_out
 from empathykit.render.words import percent
 from empathykit.report.agreement import parts, verdicts
 from empathykit.report.agreement.parts import coefficient
 from empathykit.stats.agreement.coefficient import NO_OVERLAP
-
-
-def section(results: Findings) -> Blocks:
-    return blocks(results["agreement"], "the simulated crowd" if results["simulated"] else "people")
 
 
 def blocks(judges: list[JudgeAgreement], people: str) -> Blocks:

@@ -2,12 +2,13 @@
 
 from functools import partial
 
-from empathykit.render import keyed_columns as columns
-from empathykit.render.document import Blocks, Column, Findings, Heading, Image, Points, Table, Text
-from empathykit.render.keyed_columns import P, figure, verdict
-from empathykit.render.words import CORRECTIONS, number
+from empathykit.analysis.favoring.results import FavoringTest
+from empathykit.render.columns import P, estimate, figure, signed, text
+from empathykit.render.document import Blocks, Column, Heading, Image, Points, Table, Text
+from empathykit.render.words import CORRECTIONS, number, verdict
 from empathykit.report.evaluators import Evaluator, crowd, evaluators, judges
 from empathykit.report.figures.observed import evaluator_by_source
+from empathykit.report.results import Results
 from empathykit.report.sections import favoring_words
 
 _TITLES = {"interaction": "Interaction", "adjusted": "Adjusted", "own_model": "Own model"}
@@ -21,11 +22,12 @@ _EXPLAINED = [
     "Own model: how much higher the judge puts its own model than the other judges' ratings "
     "predict, in the same SD. It needs people or a third judge, to put the judges on one scale.",
 ]
-_ESTIMATE = [*columns.estimate("Estimate", columns.signed), P]
+_EMOTION: Column[FavoringTest] = text("Emotion", lambda row: row.emotion)
+_ESTIMATE: list[Column[FavoringTest]] = [*estimate("Estimate", signed), P]
 
 
-def section(results: Findings) -> Blocks:
-    if not results["judges"]:
+def section(results: Results) -> Blocks:
+    if not results.judges:
         return
     yield Heading("Self-favoring", "self-favoring")
     yield Text(
@@ -35,7 +37,7 @@ def section(results: Findings) -> Blocks:
         "aside",
         "These results are relative.",
     )
-    if not results.get("dimension", {}).get("higher_is_better", True):
+    if not results.higher_is_better:
         yield Text(
             "A high rating marks a fault here, so these tests use the scale turned round: favour "
             "means finding less of it. The figure shows the ratings as they were given.",
@@ -43,8 +45,8 @@ def section(results: Findings) -> Blocks:
         )
     yield Points(_EXPLAINED)
     everyone = evaluators(results)
-    means = {f"Judge {e.judge}" if e.judge else e.name: e.findings["means"] for e in everyone}
-    sources = [row["source"] for row in results["responses"]]
+    means = {f"Judge {e.judge}" if e.judge else e.name: e.found.means for e in everyone}
+    sources = [row.source for row in results.responses]
     caption = (
         "Each evaluator's mean rating of each source, over all that it rated. Lines that are not "
         "parallel can come from a different use of the scale alone."
@@ -54,70 +56,67 @@ def section(results: Findings) -> Blocks:
         yield from _of_judge(results, judge)
 
 
-def _title(row: Findings) -> str:
-    return "Own family" if row["target"] == "family" else _TITLES[row["test"]]
+def _title(row: FavoringTest) -> str:
+    return "Own family" if row.target == "family" else _TITLES[row.test]
 
 
-def _of_judge(results: Findings, judge: Evaluator) -> Blocks:
-    plain, with_length, by_emotion = (
-        [row for row in results["self_favoring"][key] if row["judge"] == judge.judge]
-        for key in ("tests", "with_length", "by_emotion")
-    )
+def _of_judge(results: Results, judge: Evaluator) -> Blocks:
+    plain, with_length, by_emotion = results.self_favoring.of_judge(judge.judge)
     yield Heading(judge.name)
-    if any(row["judge_gap"] is not None or row["estimate"] is not None for row in plain):
+    if any(row.judge_gap is not None or row.estimate is not None for row in plain):
         yield Text(" ".join(favoring_words.about(results, str(judge.judge))))
-    if (seen := judge.findings["interaction"]) and seen["spearman"] is not None:
+    if (seen := judge.found.interaction) and seen.spearman is not None:
         yield Text(
-            f"Over the {seen['responses_in_common']:,} responses that both rated, its rank "
-            f"correlation with {crowd(results)} is {number(seen['spearman'])}."
+            f"Over the {seen.responses_in_common:,} responses that both rated, its rank "
+            f"correlation with {crowd(results.simulated)} is {number(seen.spearman)}."
         )
     rows = [row for pair in zip(plain, with_length, strict=True) for row in pair]
-    shown = [
-        Column("Test", lambda row: _title(row) + ", at equal length" * row["length"], True),
+    shown: list[Column[FavoringTest]] = [
+        text("Test", lambda row: f"{_title(row)}, at equal length" if row.length else _title(row)),
         *_ESTIMATE,
-        figure("Judge's gap", "judge_gap", signed=True),
-        figure("Others' gap", "reference_gap", signed=True),
+        figure("Judge's gap", lambda row: row.judge_gap, signed=True),
+        figure("Others' gap", lambda row: row.reference_gap, signed=True),
     ]
     caption = (
         "The interaction and its gaps are in log odds, and the rest in each evaluator's own SD. "
-        f"The others are {crowd(results)}, or for a judge's own model the other judges."
+        f"The others are {crowd(results.simulated)}, or for a judge's own model the other judges."
     )
-    if len(results["judges"]) > 1:
-        caption += f" The p-values are {CORRECTIONS[results['plan']['correction']]}, over judges."
-    if numbered := [row for row in rows if row["judge_gap"] is not None or row["estimate"]]:
+    if len(results.judges) > 1:
+        caption += f" The p-values are {CORRECTIONS[results.plan.correction]}, over judges."
+    if numbered := [row for row in rows if row.judge_gap is not None or row.estimate]:
         yield Table(f"{judge.key}-self-favoring", caption, shown, numbered, rows)
     for row, other in zip(plain, with_length, strict=True):
         yield from _notes(row, other)
     yield from _by_emotion(results, judge, plain, by_emotion)
 
 
-def _notes(row: Findings, at_equal_length: Findings) -> Blocks:
-    if row["estimate"] is None:
-        yield Text(row["note"], "aside", f"{_title(row)}: not tested.")
+def _notes(row: FavoringTest, at_equal_length: FavoringTest) -> Blocks:
+    if row.estimate is None:
+        yield Text(row.note, "aside", f"{_title(row)}: not tested.")
         return
-    if row["test"] != "interaction":
-        others = "one person" if row["test"] == "adjusted" else "the other judges"
-        text = f"The judge's sensitivity is {number(row['sensitivity'])} times that of {others}."
-        yield Text(f"{text} {row['note']}", "small", f"{_title(row)}.")
-    if at_equal_length["estimate"] is None:
-        yield Text(at_equal_length["note"], "small", f"{_title(row)}: not tested at equal length.")
+    if row.test != "interaction":
+        others = "one person" if row.test == "adjusted" else "the other judges"
+        sentence = f"The judge's sensitivity is {number(row.sensitivity)} times that of {others}."
+        yield Text(f"{sentence} {row.note}", "small", f"{_title(row)}.")
+    if at_equal_length.estimate is None:
+        yield Text(at_equal_length.note, "small", f"{_title(row)}: not tested at equal length.")
 
 
 def _by_emotion(
-    results: Findings, judge: Evaluator, plain: list[Findings], rows: list[Findings]
+    results: Results, judge: Evaluator, plain: list[FavoringTest], rows: list[FavoringTest]
 ) -> Blocks:
     for overall in plain:
-        own = [row for row in rows if _title(row) == _title(overall)]
-        tested = [verdict(row) for row in own if row["p_adjusted"] is not None]
-        if overall["estimate"] is None:
+        emotions = [row for row in rows if _title(row) == _title(overall)]
+        tested = [verdict(row) for row in emotions if row.p_adjusted is not None]
+        if overall.estimate is None:
             continue
         if not tested:
-            yield Text(own[0]["note"], "small", f"{_title(overall)}: not tested by emotion.")
+            yield Text(emotions[0].note, "small", f"{_title(overall)}: not tested by emotion.")
             continue
         caption = (
             f"{_title(overall)}, by emotion: of the {len(tested)} that can be tested, "
             f"{tested.count(1) or 'none'} clearly positive and {tested.count(-1) or 'none'} "
-            f"negative, {CORRECTIONS[results['plan']['emotion_correction']]}"
+            f"negative, {CORRECTIONS[results.plan.emotion_correction]}"
         )
         name = f"{judge.key}-{_title(overall).lower().replace(' ', '-')}-by-emotion"
-        yield Table(name, caption, [columns.text("Emotion"), *_ESTIMATE], own, folded=True)
+        yield Table(name, caption, [_EMOTION, *_ESTIMATE], emotions, folded=True)

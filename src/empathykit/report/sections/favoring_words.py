@@ -2,98 +2,103 @@
 
 from collections.abc import Iterator
 
-from empathykit.render.document import Findings
-from empathykit.render.keyed_columns import interval, signed, verdict
-from empathykit.render.words import number, p_equals, ratio
+from empathykit.analysis.favoring.results import FavoringTest
+from empathykit.analysis.rows import or_nan
+from empathykit.render.columns import interval, signed
+from empathykit.render.words import (
+    number,
+    p_equals,
+    ratio,
+    verdict,
+)
 from empathykit.report.evaluators import crowd
+from empathykit.report.results import Results
 
 RELATIVE = "Such results are relative: they cannot say which side is the biased one."
 
 
-def summary(results: Findings) -> list[str]:
-    points = [" ".join(about(results, judge)) for judge in results["judges"]]
-    if any(row["estimate"] is not None for row in results["self_favoring"].get("tests", [])):
-        points[-1] += f" {RELATIVE}"
-    return points
+def summary(results: Results) -> list[str]:
+    paragraphs = [" ".join(about(results, judge)) for judge in results.judges]
+    if any(row.estimate is not None for row in results.self_favoring.tests or ()):
+        paragraphs[-1] += f" {RELATIVE}"
+    return paragraphs
 
 
-def about(results: Findings, judge: str) -> Iterator[str]:
-    tests, people = results["self_favoring"], crowd(results)
-    plain, with_length = (
-        [row for row in tests[key] if row["judge"] == judge] for key in ("tests", "with_length")
-    )
-    if all(row["p_adjusted"] is None and row["beyond_range"] is None for row in plain):
-        yield f"Self-favoring by the judge {judge} could not be tested. {plain[0]['note']}"
+def about(results: Results, judge: str) -> Iterator[str]:
+    people = crowd(results.simulated)
+    plain, with_length, _ = results.self_favoring.of_judge(judge)
+    if all(row.p_adjusted is None and row.beyond_range is None for row in plain):
+        yield f"Self-favoring by the judge {judge} could not be tested. {plain[0].note}"
     for row, at_equal_length in zip(plain, with_length, strict=True):
-        if row["beyond_range"] is not None:
+        if row.beyond_range is not None:
             yield _unmeasured(row, people, differs=bool(verdict(plain[0])))
-        if row["p_adjusted"] is None:
+        if row.p_adjusted is None:
             continue
-        if row["test"] == "own_model":
-            yield _own_model(row, results.get("dimension", {}).get("higher_is_better", True))
+        if row.test == "own_model":
+            yield _own_model(row, results.higher_is_better)
         else:
-            yield _SENTENCES[row["test"]](row, people)
-        if at_equal_length["p_adjusted"] is not None and verdict(at_equal_length) != verdict(row):
+            yield _SENTENCES[row.test](row, people)
+        if at_equal_length.p_adjusted is not None and verdict(at_equal_length) != verdict(row):
             change = {0: "is not clear", 1: "is clearly positive", -1: "is clearly negative"}
             yield f"At equal length, that result {change[verdict(at_equal_length)]}."
 
 
-def _interaction(row: Findings, people: str) -> str:
+def _interaction(row: FavoringTest, people: str) -> str:
     figures = (
-        f"ratio of odds ratios {ratio(row['estimate'])}, 95% interval {interval(row, ratio)}, "
-        f"{p_equals(row['p_adjusted'])}"
+        f"ratio of odds ratios {ratio(row.estimate)}, 95% interval {interval(row, ratio)}, "
+        f"{p_equals(or_nan(row.p_adjusted))}"
     )
     if not verdict(row):
         return (
-            f"The gap that the judge {row['judge']} sees between LLM and human responses is not "
+            f"The gap that the judge {row.judge} sees between LLM and human responses is not "
             f"clearly different from that of {people} ({figures})."
         )
     return (
-        f"Against human responses, LLM responses do {'better' if row['estimate'] > 0 else 'worse'} "
-        f"with the judge {row['judge']} than with {people} ({figures}), which a different use of "
+        f"Against human responses, LLM responses do {'better' if verdict(row) > 0 else 'worse'} "
+        f"with the judge {row.judge} than with {people} ({figures}), which a different use of "
         "the scale can cause too."
     )
 
 
-def _adjusted(row: Findings, people: str) -> str:
-    start = f"Allowing for its thresholds and sensitivity, {row['judge']}"
+def _adjusted(row: FavoringTest, people: str) -> str:
+    start = f"Allowing for its thresholds and sensitivity, {row.judge}"
     if not verdict(row):
         return f"{start} shows no clear favour either way ({_in_deviations(row)})."
-    kind = "LLM" if row["estimate"] > 0 else "human"
+    kind = "LLM" if verdict(row) > 0 else "human"
     return f"{start} favours {kind} responses more than {people} would ({_in_deviations(row)})."
 
 
-def _own_model(row: Findings, is_merit: bool) -> str:
-    whose = "its own model" if row["target"] == "model" else "other models of its family"
+def _own_model(row: FavoringTest, is_merit: bool) -> str:
+    whose = "its own model" if row.target == "model" else "other models of its family"
     how = {1: "rates", 0: "does not clearly rate", -1: "rates"}[verdict(row)]
     up, down = ("higher", "lower") if is_merit else ("better", "worse")
     way = {1: up, 0: f"{up} or {down}", -1: down}[verdict(row)]
     return (
-        f"The judge {row['judge']} {how} {whose} {way} than the other judges' ratings predict "
+        f"The judge {row.judge} {how} {whose} {way} than the other judges' ratings predict "
         f"({_in_deviations(row)})."
     )
 
 
-def _unmeasured(row: Findings, people: str, differs: bool) -> str:
-    text = f"The sensitivity of {row['judge']} to quality could not be measured"
-    if row["beyond_range"]:
-        kind = "LLM" if row["beyond_range"] > 0 else "human"
+def _unmeasured(row: FavoringTest, people: str, differs: bool) -> str:
+    start = f"The sensitivity of {row.judge} to quality could not be measured"
+    if row.beyond_range:
+        kind = "LLM" if row.beyond_range > 0 else "human"
         return (
-            f"{text}, but at any value that the ratings allow, it favours {kind} responses more "
+            f"{start}, but at any value that the ratings allow, it favours {kind} responses more "
             f"than {people} would."
         )
-    if not differs or row["break_even"] is None:
-        return f"{text}, so whether it shows favour is open."
+    if not differs or row.break_even is None:
+        return f"{start}, so whether it shows favour is open."
     return (
-        f"{text}, so whether it shows favour is open: with no bias, it would need to be "
-        f"{number(row['break_even'])} times as sensitive as {people} to give its gap."
+        f"{start}, so whether it shows favour is open: with no bias, it would need to be "
+        f"{number(row.break_even)} times as sensitive as {people} to give its gap."
     )
 
 
-def _in_deviations(row: Findings) -> str:
+def _in_deviations(row: FavoringTest) -> str:
     return (
-        f"{signed(row['estimate'])} SD, 95% interval {interval(row, signed)}, "
-        f"{p_equals(row['p_adjusted'])}"
+        f"{signed(row.estimate)} SD, 95% interval {interval(row, signed)}, "
+        f"{p_equals(or_nan(row.p_adjusted))}"
     )
 
 

@@ -2,40 +2,50 @@
 
 from collections.abc import Iterator
 
-from empathykit.render import keyed_columns as columns
-from empathykit.render.document import Blocks, Findings, Heading, Table, Text
-from empathykit.render.keyed_columns import SOURCE, figure
+from empathykit.analysis.differences import Differences
+from empathykit.analysis.responses import RatedResponse, SourceResponses
+from empathykit.render.columns import figure, text
+from empathykit.render.document import Blocks, Column, Heading, Table, Text
 from empathykit.render.words import counted, joined, number
-from empathykit.report.evaluators import crowd
+from empathykit.report.columns import SOURCE
+from empathykit.report.results import Results
+from empathykit.study.views.flow import FlowStep
 
 _UNLIKE_IN_LENGTH = 1.5
 _COMMON = 0.01  # of a source's responses
+_Counts = list[tuple[SourceResponses, int]]
 
 
-def summary(results: Findings) -> list[str]:
+def summary(results: Results) -> list[str]:
     """What stands out in the responses, as one point or none."""
-    sentences = [*_flaws(results["responses"]), *_lengths(results)]
+    sentences = [*_flaws(results.responses), *_lengths(results)]
     return [" ".join(sentences)] if sentences else []
 
 
-def _flaws(rows: list[Findings]) -> Iterator[str]:
-    for flaw, verb in (("refusals", "are refusals"), ("truncated", "were cut off")):
-        common = [row for row in rows if (row[flaw] or 0) >= max(2, _COMMON * row["responses"])]
-        counts = [
-            f"{row[flaw]:,} of the {row['responses']:,} {'' if at else 'responses '}"
-            f"from {row['source']}"
-            for at, row in enumerate(common)
-        ]
-        if counts:
-            yield f"{joined(counts)} {verb}."
-        for row in common:
-            if flaw == "refusals" and row["stock"]:
-                yield f"In {row['stock_count']:,} of them, {row['source']} says “{row['stock']}”."
+def _flaws(rows: list[SourceResponses]) -> Iterator[str]:
+    if refusing := _common([(row, row.refusals or 0) for row in rows]):
+        yield f"{_shares(refusing)} are refusals."
+    for row, _ in refusing:
+        if row.stock:
+            yield f"In {row.stock_count:,} of them, {row.source} says “{row.stock}”."
+    if cut_off := _common([(row, row.truncated or 0) for row in rows]):
+        yield f"{_shares(cut_off)} were cut off."
 
 
-def _lengths(results: Findings) -> Iterator[str]:
-    words = {row["source"]: row["mean_words"] for row in results["responses"] if row["mean_words"]}
-    baseline = results["plan"]["baseline"]
+def _common(counts: _Counts) -> _Counts:
+    return [(row, count) for row, count in counts if count >= max(2, _COMMON * row.responses)]
+
+
+def _shares(counts: _Counts) -> str:
+    return joined(
+        f"{count:,} of the {row.responses:,} {'' if at else 'responses '}from {row.source}"
+        for at, (row, count) in enumerate(counts)
+    )
+
+
+def _lengths(results: Results) -> Iterator[str]:
+    words = {row.source: row.mean_words for row in results.responses if row.mean_words}
+    baseline = results.plan.baseline
     if baseline not in words:
         return
     times = {source: count / words[baseline] for source, count in words.items()}
@@ -46,38 +56,60 @@ def _lengths(results: Findings) -> Iterator[str]:
         )
 
 
-def section(results: Findings) -> Blocks:
+def section(results: Results) -> Blocks:
     yield Heading("Participants and responses", "material")
-    if flow := results["flow"]:
-        shown = [columns.text("Step"), figure("People", "participants", 0)]
+    yield from _participants(results)
+    yield from _responses(results)
+    yield from _examples(results)
+
+
+def _participants(results: Results) -> Blocks:
+    if results.flow:
+        shown: list[Column[FlowStep]] = [
+            text("Step", lambda row: row.step),
+            figure("People", lambda row: row.participants, 0),
+            figure("Ratings", lambda row: row.ratings, 0),
+        ]
         caption = "Participant flow. Each row between the first and the last was removed."
-        if len(flow) == 2:
+        if len(results.flow) == 2:
             caption = "Participant flow. Nobody was removed."
-        caption += " Ratings are counted over all dimensions." * ("one_of_several" in results)
-        yield Table("participants", caption, [*shown, figure("Ratings", "ratings", 0)], flow)
-    elif results["n"] and not results["simulated"]:
-        raters = counted(results["raters"], "person", "people")
+        if results.one_of_several:
+            caption += " Ratings are counted over all dimensions."
+        yield Table("participants", caption, shown, results.flow)
+    elif isinstance(results.people, Differences) and not results.simulated:
+        raters = counted(results.people.raters, "person", "people")
         yield Text(f"The ratings are by {raters}. The table does not say how many were recruited.")
 
-    rows = results["responses"]
-    shown = [SOURCE, figure("Rated", "responses", 0), figure("Mean words", "mean_words", 1)]
-    shown += [figure("Refusals", "refusals", 0), figure("Cut off", "truncated", 0)]
+
+def _responses(results: Results) -> Blocks:
+    shown: list[Column[SourceResponses]] = [
+        SOURCE,
+        figure("Rated", lambda row: row.responses, 0),
+        figure("Mean words", lambda row: row.mean_words, 1),
+        figure("Refusals", lambda row: row.refusals, 0),
+        figure("Cut off", lambda row: row.truncated, 0),
+    ]
     caption = "The rated responses. A dash marks what the table of ratings does not say."
-    if results["examples"]:
+    if results.examples:
         caption = (
             "The rated responses. A refusal is a model's reply that declines in English to help, "
             "as in “I'm unable to provide”. A reply is cut off if it reached its token limit or, "
             "where that is not recorded, if it is a long one and stops in mid-sentence."
         )
-    yield Table("responses", caption, shown, rows)
-    if results["examples"]:
+    yield Table("responses", caption, shown, results.responses)
+
+
+def _examples(results: Results) -> Blocks:
+    if results.examples:
         yield Heading("Examples")
-    for at, example in enumerate(results["examples"], 1):
-        feeling = f"Prompt ({example['emotion']}):" if example["emotion"] else "Prompt:"
-        yield Text(example["prompt"], "quote", feeling)
-        shown = [SOURCE, columns.text("Response", "text")]
-        shown += [figure(crowd(results).split()[-1].capitalize(), "people", 1)] * bool(results["n"])
-        shown += [figure("Judges", "judges", 1)] * bool(results["judges"])
-        top = number(results["label_values"][-1], 0)
+    shown: list[Column[RatedResponse]] = [SOURCE, text("Response", lambda row: row.text)]
+    if results.people.n:
+        shown.append(figure("Crowd" if results.simulated else "People", lambda row: row.people, 1))
+    if results.judges:
+        shown.append(figure("Judges", lambda row: row.judges, 1))
+    for at, example in enumerate(results.examples, 1):
+        feeling = f"Prompt ({example.emotion}):" if example.emotion else "Prompt:"
+        yield Text(example.prompt, "quote", feeling)
+        top = number(results.label_values[-1], 0)
         caption = f"Mean ratings out of {top}. The prompt was drawn without regard to its ratings."
-        yield Table(f"example-{at}", caption, shown, example["responses"])
+        yield Table(f"example-{at}", caption, shown, example.responses)

@@ -2,24 +2,27 @@
 
 from collections.abc import Iterator
 
-from empathykit.applicability.report import gap
-from empathykit.render import keyed_columns as columns
-from empathykit.render.document import Blocks, Column, Findings, Heading, Points, Table, Text
-from empathykit.render.keyed_columns import is_clear, verdict
-from empathykit.render.words import counted, joined, number, ratio
+from empathykit.analysis.comparison import Contrast
+from empathykit.analysis.differences import Differences
+from empathykit.analysis.rows import or_nan
+from empathykit.render.document import Blocks, Column, Heading, Points, Table, Text
+from empathykit.render.words import counted, is_clear, joined, number, ratio, verdict
 from empathykit.report.evaluators import Evaluator, crowd, evaluators
-from empathykit.report.sections import checks, emotions, favoring_words, material
+from empathykit.report.provenance import PublishedFigure
+from empathykit.report.published import MATCH_RULE, published_columns
+from empathykit.report.results import Results
+from empathykit.report.sections import checks, emotions
 
 
-def warnings(results: Findings) -> Blocks:
-    if results["simulated"]:
+def warnings(simulated: bool, stand_ins: bool) -> Blocks:
+    if simulated:
         yield Text(
             "No person gave these ratings. They are random draws that never looked at the text, "
             "so they say nothing about any model's empathy.",
             "warning",
             "The crowd is simulated.",
         )
-    if results.get("stand_ins"):
+    if stand_ins:
         yield Text(
             "The source called “human” holds replies that a model wrote, so this is no comparison "
             "with people's replies.",
@@ -28,76 +31,72 @@ def warnings(results: Findings) -> Blocks:
         )
 
 
-def section(results: Findings) -> Blocks:
-    yield from warnings(results)
-    if (dimension := results.get("dimension")) and dimension["question"]:
-        yield Text(dimension["question"], "quote", "The question:")
-    if dimension and not dimension["higher_is_better"]:
+def section(results: Results) -> Blocks:
+    study = results.study
+    yield from warnings(results.simulated, bool(study and study.stand_ins))
+    if (dimension := results.dimension) and dimension.question:
+        yield Text(dimension.question, "quote", "The question:")
+    if not results.higher_is_better:
         yield Text("A lower rating is the better one.", "aside", "This dimension marks a fault.")
     yield Heading("Findings", "findings")
-    yield Points(results["summary"])
-    if not results["n"]:
+    yield Points(list(results.summary))
+    if not results.people.n:
         yield Text(
             "No people's ratings are included, so nothing here shows how people would rate these "
             "responses.",
             "aside",
         )
-    elif not results["judges"]:
+    elif not results.judges:
         yield Text(
             "No judge's ratings are included, so there is no test of how an LLM judge differs "
-            f"from {crowd(results)}.",
+            f"from {crowd(results.simulated)}.",
             "aside",
         )
-    yield from (Text(note, "aside") for note in results["notes"])
-    yield from (Text(credit, "small") for credit in results.get("credits", []))
-    if published := results.get("published"):
-        yield from _published(published)
+    yield from (Text(note, "aside") for note in results.notes)
+    if study:
+        yield from (Text(credit, "small") for credit in study.credits)
+        if study.published:
+            yield from _published(study.published)
 
 
-def summary(results: Findings) -> list[str]:
-    points = [" ".join(_of(evaluator)) for evaluator in evaluators(results)]
-    return [
-        *points,
-        *favoring_words.summary(results),
-        *gap.summary(results),
-        *material.summary(results),
-    ]
+def summary(results: Results) -> list[str]:
+    return [" ".join(_of(evaluator)) for evaluator in evaluators(results)]
 
 
 def _of(evaluator: Evaluator) -> Iterator[str]:
-    own = evaluator.findings
-    if own["contrasts"] is None:
+    found = evaluator.found
+    if found.contrasts is None:
         yield (
-            f"{evaluator.name} gave {counted(own['n'], 'rating')}, from which the sources cannot "
-            f"be compared by a model. {own['left_out']['contrasts']}"
+            f"{evaluator.name} gave {counted(found.n, 'rating')}, from which the sources cannot "
+            f"be compared by a model. {found.left_out['contrasts']}"
         )
-        if len(set(own["means"].values())) > 1:
-            yield _means(own, list(own["means"]))
+        if len(set(found.means.values())) > 1:
+            yield _means(found, list(found.means))
         return
-    yield from _main(evaluator.name, own["contrasts"], own["baseline"])
-    if unknown := [row["source"] for row in own["contrasts"] if row["p_adjusted"] is None]:
+    yield from _main(evaluator.name, found.contrasts, found.baseline)
+    if unknown := [row.source for row in found.contrasts if row.p_adjusted is None]:
         yield (
-            f"{evaluator.name} gave ratings from which no odds ratio against {own['baseline']} "
+            f"{evaluator.name} gave ratings from which no odds ratio against {found.baseline} "
             f"can be estimated for {joined(unknown, 'or')}, as happens when a source's ratings "
             "all lie at one end of the scale."
         )
-        yield _means(own, [own["baseline"], *unknown])
-    yield from emotions.summary(own)
-    yield from checks.summary(own)
-    if own["cautions"]:
+        yield _means(found, [found.baseline, *unknown])
+    yield from emotions.summary(found)
+    yield from checks.summary(found)
+    if found.cautions:
         yield "These results come with a caution, in their section."
 
 
-def _main(name: str, rows: list[Findings], baseline: str) -> Iterator[str]:
-    def described(chosen: list[Findings], word: str = "and") -> str:
+def _main(name: str, rows: list[Contrast], baseline: str) -> Iterator[str]:
+    def described(chosen: list[Contrast], word: str = "and") -> str:
         parts = (
-            f"{row['source']} ({'' if at else 'odds ratio '}{ratio(row['estimate'])})"
+            f"{row.source} ({'' if at else 'odds ratio '}{ratio(row.estimate)})"
             for at, row in enumerate(chosen)
         )
         return joined(parts, word)
 
-    estimated = [row for row in rows if row["p_adjusted"] is not None]
-    ranked = sorted(estimated, key=lambda row: -abs(row["estimate"]))
+    estimated = [row for row in rows if row.p_adjusted is not None]
+    ranked = sorted(estimated, key=lambda row: -abs(or_nan(row.estimate)))
     for word, sign in (("higher", 1), ("lower", -1)):
         if chosen := [row for row in ranked if verdict(row) == sign]:
             yield f"{name} rated {described(chosen)} {word} than {baseline}."
@@ -108,22 +107,19 @@ def _main(name: str, rows: list[Findings], baseline: str) -> Iterator[str]:
         )
 
 
-def _means(own: Findings, sources: list[str]) -> str:
-    means = joined(f"{number(own['means'][source])} for {source}" for source in sources)
+def _means(found: Differences, sources: list[str]) -> str:
+    means = joined(f"{number(found.means[source])} for {source}" for source in sources)
     return f"The mean ratings are {means}."
 
 
-def _published(rows: list[Findings]) -> Blocks:
+def _published(rows: list[PublishedFigure]) -> Blocks:
     yield Heading("Published figures", "published")
-    shown = [
-        columns.text("Figure", "name"),
-        Column("Published", lambda row: str(row["published"])),
-        columns.figure("Recomputed", "recomputed"),
-        Column("Match", lambda row: "yes" if row["matches"] else "no"),
-    ]
-    notes = " ".join(dict.fromkeys(row["note"] for row in rows))
+    shown: list[Column[PublishedFigure]] = published_columns(
+        lambda row: str(row.published), lambda row: number(row.recomputed)
+    )
+    notes = " ".join(dict.fromkeys(row.note for row in rows))
     caption = (
-        f"{notes} A figure matches if it rounds to the published one. These use the published "
-        "ratings alone, whatever has been added to the study since."
+        f"{notes} {MATCH_RULE} These use the published ratings alone, whatever has been added to "
+        "the study since."
     )
     yield Table("published", caption, shown, rows)

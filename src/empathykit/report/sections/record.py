@@ -1,88 +1,130 @@
 """Every model's diagnostics and coefficients, and where the numbers came from."""
 
-from empathykit.render import keyed_columns as columns
-from empathykit.render.document import Blocks, Column, Findings, Heading, Table, Text
-from empathykit.render.keyed_columns import figure
+from dataclasses import dataclass, field
+
+from empathykit.analysis.models import Coefficient
+from empathykit.io.results import INLINE
+from empathykit.render.columns import figure, text
+from empathykit.render.document import Blocks, Column, Heading, Table, Text
 from empathykit.render.words import counted, joined
 from empathykit.report.evaluators import evaluators
+from empathykit.report.provenance import CalledModel
+from empathykit.report.results import Results
 
 # Those that refit.R can refit. The others' coefficients are in results.json.
 _LISTED = ("main", "linear", "interaction")
 
 
-def section(results: Findings) -> Blocks:
+@dataclass(frozen=True)
+class _OfModel:
+    judge: str | None
+    model: str
+    formula: str
+    converged: bool
+
+    @property
+    def name(self) -> str:
+        return f"{self.judge or 'Raters'}: {self.model.replace('_', ' ')}"
+
+
+@dataclass(frozen=True)
+class _Fitted(_OfModel):
+    family: str
+    n: int
+    log_likelihood: float | None
+    notes: str
+
+
+@dataclass(frozen=True)
+class _Estimated(_OfModel):
+    """refit.R reads these rows."""
+
+    baseline: str
+    coefficient: Coefficient = field(metadata=INLINE)
+
+
+@dataclass(frozen=True)
+class _Origin:
+    name: str
+    role: str
+    model: str
+
+
+_MODEL: Column[_OfModel] = text("Model", lambda row: row.name)
+
+
+def section(results: Results) -> Blocks:
     models, coefficients = [], []
     for evaluator in evaluators(results):
-        own = evaluator.findings
-        for name, model in own["models"].items():
-            diagnostics = own["diagnostics"][name]
-            about = {"judge": evaluator.judge, "model": name, "formula": model["formula"]}
-            about["converged"] = diagnostics["converged"]
-            fit = {key: model[key] for key in ("family", "n", "log_likelihood")}
-            models.append(about | fit | {"notes": " ".join(diagnostics["notes"])})
-            if name in _LISTED and (compared := own[name] if name == "interaction" else own):
-                about["baseline"] = compared["baseline"]
-                coefficients += [about | row for row in model["coefficients"]]
+        found = evaluator.found
+        for name, model in found.models.items():
+            diagnostics = found.diagnostics[name]
+            about = evaluator.judge, name, model.formula, diagnostics.converged
+            remarks = " ".join(diagnostics.notes)
+            models.append(_Fitted(*about, model.family, model.n, model.log_likelihood, remarks))
+            compared = found.interaction if name == "interaction" else found
+            if name in _LISTED and compared:
+                coefficients += [
+                    _Estimated(*about, compared.baseline, c) for c in model.coefficients
+                ]
     if models:
         yield from _diagnostics(models, coefficients)
     yield from _provenance(results)
 
 
-def _diagnostics(models: list[Findings], coefficients: list[Findings]) -> Blocks:
+def _diagnostics(models: list[_Fitted], coefficients: list[_Estimated]) -> Blocks:
     yield Heading("Diagnostics", "diagnostics")
-    failed = [_name(model) for model in models if not model["converged"]]
+    failed = [model.name for model in models if not model.converged]
     yield Text(
         f"Of {counted(len(models), 'model')} fitted, {len(models) - len(failed)} converged."
         + (f" Nothing is concluded from the others: {'; '.join(failed)}." if failed else "")
     )
-    name = Column("Model", _name, is_text=True)
-    shown = [
-        name,
-        Column("Formula and notes", lambda row: f"{row['formula']}\n{row['notes']}".strip(), True),
-        *(figure("Ratings", "n", 0), figure("Log-likelihood", "log_likelihood", 1)),
+    shown: list[Column[_Fitted]] = [
+        _MODEL,
+        text("Formula and notes", lambda row: f"{row.formula}\n{row.notes}".strip()),
+        figure("Ratings", lambda row: row.n, 0),
+        figure("Log-likelihood", lambda row: row.log_likelihood, 1),
     ]
     yield Table("models", "Each model's formula, fit and notes", shown, models, folded=True)
     if coefficients:
-        shown = [name, columns.text("Term"), figure("Estimate", "estimate", 3, signed=True)]
-        shown.append(figure("SE", "std_error", 3))
+        estimates: list[Column[_Estimated]] = [
+            _MODEL,
+            text("Term", lambda row: row.coefficient.term),
+            figure("Estimate", lambda row: row.coefficient.estimate, 3, signed=True),
+            figure("SE", lambda row: row.coefficient.std_error, 3),
+        ]
         caption = "The coefficients of the main, linear and interaction models"
-        yield Table("coefficients", caption, shown, coefficients, folded=True)
+        yield Table("coefficients", caption, estimates, coefficients, folded=True)
 
 
-def _name(row: Findings) -> str:
-    return f"{row['judge'] or 'Raters'}: {row['model'].replace('_', ' ')}"
-
-
-def _provenance(results: Findings) -> Blocks:
+def _provenance(results: Results) -> Blocks:
     yield Heading("Provenance", "provenance")
-    ran = {("Source", name): about for name, about in results.get("sources", {}).items()}
-    for name in results["judges"]:
-        ran["Judge", name] = results.get("judge_models", {}).get(name, {})
-    rows = [
-        {"name": name, "role": role.lower(), "model": _model(about)}
-        for (role, name), about in ran.items()
-        if "sources" in results
-    ]
-    if rows:
-        shown = [columns.text("Name"), columns.text("Role"), columns.text("Model")]
+    if study := results.study:
+        rows = [_Origin(name, "source", _model(s.called)) for name, s in study.sources.items()]
+        rows += [_Origin(j, "judge", _model(study.judge_models.get(j))) for j in results.judges]
+        shown: list[Column[_Origin]] = [
+            text("Name", lambda row: row.name),
+            text("Role", lambda row: row.role),
+            text("Model", lambda row: row.model),
+        ]
         yield Table("provenance", "The models, as asked for and as they answered.", shown, rows)
-    about = results["provenance"]
-    seeds = [f"{seed} for the {use}" for use, seed in results.get("seeds", {}).items()]
-    but = ", but for the seeded bootstrap of agreement" * bool(results["agreement"])
+    about = results.provenance
+    seeds = [f"{seed} for the {use}" for use, seed in (study.seeds if study else {}).items()]
+    but = ", but for the seeded bootstrap of agreement" if results.agreement else ""
     yield Text(
         f"The analysis draws no random numbers{but}. "
         + (f"Seeds: {joined(seeds)}. " if seeds else "")
-        + f"The analysed ratings have the SHA-256 checksum {about['ratings_sha256']}. Made with "
-        f"{joined(f'{name} {version}' for name, version in about['versions'].items())}. Beside "
+        + f"The analysed ratings have the SHA-256 checksum {about.ratings_sha256}. Made with "
+        f"{joined(f'{name} {version}' for name, version in about.versions.items())}. Beside "
         "this report, results.json has every number unrounded, tables/ and figures/ have each "
         "table and figure, and refit.R refits the main models on ratings.csv in R.",
         "small",
     )
 
 
-def _model(about: Findings) -> str:
-    if "model" not in about:
+def _model(about: CalledModel | None) -> str:
+    if about is None:
         return "Came with the data"
-    settings = "".join(f", {key} {value}" for key, value in about["settings"].items())
-    answered = f"; answered as {joined(names)}" if (names := about["returned_models"]) else ""
-    return f"{about['model']}, template {about['template']}{settings}{answered}"
+    settings = "".join(f", {key} {value}" for key, value in about.settings.items())
+    answered = f"; answered as {joined(names)}" if (names := about.returned_models) else ""
+    return f"{about.model}, template {about.template}{settings}{answered}"

@@ -1,0 +1,48 @@
+"""What a reader should know before trusting the models that could be fitted."""
+
+import pandas as pd
+
+from empathykit.analysis.design import FEW_RATERS
+from empathykit.analysis.models import Model
+from empathykit.errors import listing
+
+_LARGE_SD = 2.0
+
+
+def of_model(model: Model) -> list[str]:
+    return [
+        f"Ratings depend heavily on the {group} (a standard deviation of {sd:.1f} log odds). The "
+        f"odds ratios compare sources for the same {group}, so they lie much further from 1 than "
+        "the shares of labels suggest, and their size is approximate. See the linear model too."
+        for group, effect in model.random.items()
+        for sd in effect.sd.values()
+        if sd is not None and sd > _LARGE_SD
+    ]
+
+
+def of_ratings(frame: pd.DataFrame, labels: dict[int, str], is_judge: bool) -> list[str]:
+    found = []
+    used = frame["rating"].value_counts(normalize=True)
+    if unused := [label for value, label in labels.items() if value not in used.index]:
+        found.append(f"No rating is {listing(unused)}, so the models use the other labels only.")
+    if rare := [labels[value] for value in labels if 0 < used.get(value, 0) < 0.01]:
+        found.append(
+            f"Under 1% of the ratings are {listing(rare)}, so the scale is shorter in effect."
+        )
+    if 0.95 <= used.max() < 1:
+        found.append(
+            f"{used.max():.0%} of the ratings are one label, which tells sources apart poorly."
+        )
+    if 0 < (unlabelled := frame["emotion"].isna().sum()) < len(frame):
+        found.append(
+            f"The emotion is missing for {unlabelled:,} of the ratings, so the main model has no "
+            "effect of emotion. Label every prompt to include it."
+        )
+    fewest = frame.groupby("source")["rater"].nunique().min()
+    if not is_judge and fewest < FEW_RATERS:
+        found.append(
+            f"A source has as few as {fewest} {'rater' if fewest == 1 else 'raters'}. With fewer "
+            f"than about {FEW_RATERS}, the differences between raters are poorly known, so the "
+            "intervals are too narrow and the p-values too small."
+        )
+    return found

@@ -1,0 +1,135 @@
+"""What a report is made from, read from a study or from a bare table of ratings."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from empathykit.analysis.flaws import flaws
+from empathykit.analysis.plans import resolved
+from empathykit.analysis.ratings import Ratings, read_dimensions
+from empathykit.errors import EmpathyKitError, listing
+from empathykit.report import provenance
+from empathykit.study.records import PLAIN, transcript
+from empathykit.study.settings import PLAN, Settings
+from empathykit.study.settings.plan import Plan
+from empathykit.study.settings.toml import read_settings
+from empathykit.study.store.contents import Contents
+from empathykit.study.views.exclusions import People
+from empathykit.study.views.flow import FlowStep, participant_flow
+from empathykit.study.views.tables import ratings_table
+
+
+@dataclass(frozen=True)
+class Inputs:
+    title: str
+    parts: list[Ratings]  # of each dimension on which some rating counts
+    plan: Plan  # resolved against them
+    flow: list[FlowStep]
+    study: provenance.StudyDetails | None = None
+    overview_notes: list[str] | None = None  # None with one dimension, which has no overview
+
+
+def of_study(settings: Settings, contents: Contents) -> Inputs:
+    frame = ratings_table(settings, contents, with_excluded=True)
+    if frame["excluded"].all():
+        raise EmpathyKitError(
+            "The study has no ratings yet that count. Run `empathykit judge` or `empathykit import "
+            "FILE` first; `empathykit status` shows what else is missing."
+        )
+    parts = _by_dimension(settings, contents, frame)
+    judges = [*(j for part in parts for j in part.judges), *(j.name for j in settings.judges)]
+    sources = [*contents.sources, *(model.name for model in settings.models)]
+    plan = resolved(
+        settings.plan,
+        list(dict.fromkeys(sources)),
+        list(dict.fromkeys(judges)),
+        settings.root / PLAN,
+        _same_models(contents),
+    )
+    flow = participant_flow(People(settings, contents))
+    study = provenance.of_study(settings, contents, any(part.simulated for part in parts))
+    if len(settings.rubric.dimensions) == 1:
+        return Inputs(settings.design.title, parts, plan, flow, study)
+    notes = provenance.notes(contents)
+    if unrated := [n for n in settings.rubric.scales if n not in {p.dimension for p in parts}]:
+        notes.append(
+            f"No rating counts yet on {listing(unrated, 30)}, so there is no report on it."
+        )
+    return Inputs(settings.design.title, parts, plan, flow, study, notes)
+
+
+def of_table(path: Path, plan_file: Path | None) -> Inputs:
+    every = read_dimensions(path)
+    parts = [part for part in every if not part.in_order().empty]
+    if not parts:
+        raise EmpathyKitError(f"{path} marks every rating as excluded. Correct that column.")
+    plan = Plan()
+    if plan_file is not None:
+        if not plan_file.is_file():
+            raise EmpathyKitError(f"{plan_file} is not a file. Check the path.")
+        plan = read_settings(plan_file, Plan)
+    table = pd.concat([part.in_order(with_excluded=True) for part in every])
+    sources = list(dict.fromkeys(source for part in parts for source in part.sources))
+    if "baseline" not in plan.model_fields_set:
+        humans = set(table.loc[table["source_kind"] == "human", "source"])
+        plan = plan.model_copy(update={"baseline": min(sources, key=lambda s: s not in humans)})
+    plan = resolved(plan, sources, sorted({j for part in parts for j in part.judges}), plan_file)
+    title, flow = f"Ratings in {path.name}", _flow_in(table)
+    if len(every) == 1:
+        return Inputs(title, parts, plan, flow)
+    parts = [replace(part, dimension=part.dimension or PLAIN) for part in parts]
+    shared = [note for note in parts[0].notes if all(note in part.notes for part in parts)]
+    if gone := [part.dimension or PLAIN for part in every if part.in_order().empty]:
+        shared.append(f"Every rating of {listing(gone, 30)} is marked as excluded.")
+    return Inputs(title, parts, plan, flow, overview_notes=shared)
+
+
+def _flow_in(table: pd.DataFrame) -> list[FlowStep]:
+    """What a bare table shows of participant flow, which is nothing unless it marks exclusions."""
+    people = table[table["rater_kind"] == "human"]
+    kept = people[~people["excluded"]]
+    if len(kept) == len(people):
+        return []
+    before, after = people["rater"].nunique(), kept["rater"].nunique()
+    return [
+        FlowStep("In the table", before, len(people)),
+        FlowStep("Marked as excluded", before - after, len(people) - len(kept)),
+        FlowStep("Analysed", after, len(kept)),
+    ]
+
+
+def _by_dimension(settings: Settings, contents: Contents, frame: pd.DataFrame) -> list[Ratings]:
+    texts = {
+        key: transcript(response.turns) if response.turns else response.text or ""
+        for key, response in contents.responses.items()
+    }
+    prompts = {name: item.utterance for name, item in contents.items.items()}
+    frame = frame.merge(flaws(contents.responses.values()))
+    return [
+        Ratings(
+            rows,
+            dict(zip(dimension.points, dimension.labels, strict=True)),
+            contents.sources,
+            bool(rows["simulated"].any()),
+            provenance.notes(contents, dimension.name),
+            texts,
+            prompts,
+            None if settings.rubric.plain else dimension.name,
+            dimension.question,
+            dimension.higher_is_better,
+            frozenset(contents.example_items),
+        )
+        for dimension in settings.rubric.dimensions
+        if not (rows := frame[frame["dimension"] == dimension.name])["excluded"].all()
+    ]
+
+
+def _same_models(contents: Contents) -> dict[str, list[str]]:
+    """For each judge, the sources that ask for the same model, whatever they are called."""
+    recipes = contents.recipes.values()
+    return {
+        judge.name: [r.name for r in recipes if r.stage == "generate" and r.model == judge.model]
+        for judge in recipes
+        if judge.stage == "judge"
+    }

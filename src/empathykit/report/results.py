@@ -1,0 +1,54 @@
+"""What a report's results.json holds, and what another package can add to a report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from empathykit.analysis.agreement.with_people import JudgeAgreement
+from empathykit.analysis.findings import Analysis
+from empathykit.io.results import INLINE, OPTIONAL
+from empathykit.render.document import Block
+from empathykit.report.provenance import Provenance, StudyDetails
+from empathykit.study.views.flow import FlowStep
+
+
+@dataclass(frozen=True)
+class Supplement:
+    """A further result, with its points for the summary and its section of the page.
+
+    One about the ratings follows the report's own tests. One about the whole study comes before
+    the methods, and is on a rubric's overview too.
+    """
+
+    key: str  # of `result` in results.json
+    result: object
+    summary: Sequence[str]
+    blocks: Sequence[Block]
+    about: Literal["ratings", "study"]
+
+
+@dataclass(frozen=True)
+class RatedDimension:
+    name: str
+    question: str
+    higher_is_better: bool
+
+
+@dataclass(frozen=True)
+class Results(Analysis):
+    title: str
+    agreement: list[JudgeAgreement]
+    notes: list[str]
+    study: StudyDetails | None = field(metadata=INLINE)  # None for a bare table
+    flow: list[FlowStep]
+    # True for one dimension of a rubric, whose flow counts the others' ratings too.
+    one_of_several: bool | None = field(metadata=OPTIONAL)
+    supplements: dict[str, object] = field(metadata=INLINE)
+    provenance: Provenance
+    dimension: RatedDimension | None = field(metadata=OPTIONAL)
+    summary: Sequence[str] = ()
+    methods: str = ""
+
+    @property
+    def higher_is_better(self) -> bool:
+        return self.dimension is None or self.dimension.higher_is_better

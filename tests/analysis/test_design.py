@@ -1,0 +1,70 @@
+from itertools import product
+
+import pandas as pd
+import pytest
+
+from empathykit.analysis.design import Design, model_terms
+
+
+def table(raters, rater_of, items=8):
+    """Each of `raters` times, every item is rated from two sources."""
+    return pd.DataFrame(
+        {"rater": rater_of(turn, source), "item": item, "source": source, "emotion": item % 4}
+        for turn, item, source in product(range(raters), range(items), ["human", "llm"])
+    )
+
+
+BETWEEN = table(1, lambda turn, source: f"{source}-{turn}")
+TWICE = table(2, lambda turn, source: f"{source}-{turn}")
+WITHIN = table(2, lambda turn, source: str(turn))
+JUDGE = table(1, lambda turn, source: "judge")
+USUAL = "(1|rater) + (1|item) + (1|emotion)"
+PEOPLE_ONLY = "(0 + person|rater) + (1|item) + (1|emotion) + (1|item:source)"
+
+
+@pytest.mark.parametrize(
+    ("frame", "options", "terms"),
+    [
+        (BETWEEN, {}, f"source + {USUAL}"),
+        (TWICE, {}, f"source + {USUAL} + (1|item:source)"),
+        (JUDGE, {}, "source + (1|item) + (1|emotion)"),
+        (BETWEEN.assign(emotion=None), {}, "source + (1|rater) + (1|item)"),
+        (BETWEEN.assign(emotion=BETWEEN["item"]), {}, "source + (1|rater) + (1|item)"),
+        (TWICE[TWICE["source"] == "llm"], {}, f"1 + {USUAL}"),
+        (BETWEEN, {"added": ["length"]}, f"source + length + {USUAL}"),
+        (BETWEEN, {"by": "emotion", "emotion": "none"}, "source * emotion + (1|rater) + (1|item)"),
+        (
+            BETWEEN,
+            {"by": "valence", "emotion": "by_source_if_repeated"},
+            f"source * valence + {USUAL} + (1|emotion:source)",
+        ),
+        (
+            BETWEEN,
+            {"rater_sd_by_source": True},
+            "source + (0 + source||rater) + (1|item) + (1|emotion)",
+        ),
+        (
+            WITHIN,
+            {"rater_sd_by_source": True},
+            f"source + (0 + source||rater) + {USUAL} + (1|item:source)",
+        ),
+        (pd.concat([BETWEEN, JUDGE]), {"people": BETWEEN}, f"source + {PEOPLE_ONLY}"),
+    ],
+)
+def test_the_model_follows_the_table(frame, options, terms):
+    assert model_terms(frame, **options).formula == f"rating ~ {terms}"
+
+
+def test_one_rating_of_each_emotion_and_source_is_not_a_repeat():
+    frame = BETWEEN[(BETWEEN["item"] < 4) == (BETWEEN["source"] == "llm")]
+    assert "(1|emotion:source)" in model_terms(frame, emotion="by_source").random
+    assert "(1|emotion:source)" not in model_terms(frame, emotion="by_source_if_repeated").random
+
+
+def test_a_condition_is_part_of_what_was_rated_only_if_it_varies():
+    assert model_terms(TWICE.assign(condition="told")) == model_terms(TWICE)
+    both = pd.concat([TWICE.assign(condition="told"), TWICE.assign(condition="blind")])
+    assert Design(both).response == ("item", "source", "condition")
+    terms = model_terms(both)
+    assert terms.fixed == ("source * condition",)
+    assert terms.random[-1] == "(1|item:source:condition)"
