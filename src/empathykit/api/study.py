@@ -3,30 +3,20 @@
 from collections.abc import Collection, Mapping, Sequence
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal, Self
 
+import empathykit
 from empathykit.api.companions import COMPANIONS
 from empathykit.api.planning import Planning
 from empathykit.api.status import Status, study_status
 from empathykit.errors import EmpathyKitError
+from empathykit.io import frames
 from empathykit.llm.money import Budget
 from empathykit.runner.options import Options, choose_specs
 from empathykit.study.settings import Settings
 from empathykit.study.settings.layout import lay_out
 from empathykit.study.store import Store
 from empathykit.study.views.exclusions import People
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from empathykit.evaluation.assignment.assign import Assignment
-    from empathykit.evaluation.importing.stage import Imported
-    from empathykit.evaluation.packs import Pack
-    from empathykit.evaluation.payments import Payments
-    from empathykit.generation.items import Draw
-    from empathykit.runner.calls import Run
-    from empathykit.study.privacy.release import Release
-    from empathykit.study.privacy.withdrawal import Withdrawal
 
 
 class Study(Planning):
@@ -58,7 +48,7 @@ class Study(Planning):
         min_words: int | None = None,
         seed: int | None = None,
         replace: bool = False,
-    ) -> "Draw":
+    ) -> "empathykit.Draw":
         """Draw the prompts from EmpatheticDialogues, or from the corpus or table at `path`."""
         from empathykit.generation.items import draw_items
 
@@ -84,7 +74,7 @@ class Study(Planning):
         dry_run: bool = False,
         budget: float | None = None,
         batch: bool = False,
-    ) -> "list[Run]":
+    ) -> "list[empathykit.Run]":
         """Make the responses that are missing, for the first `limit` prompts or for all.
 
         `model` picks one configured model or, with `base_url` or `local`, any other. Calls that
@@ -103,7 +93,9 @@ class Study(Planning):
         jobs = [generation_job(settings, spec) for spec in specs]
         return generate(self._store, under_labels(self._store, jobs), options)
 
-    def import_responses(self, path: str | PathLike[str], source: str | None = None) -> "list[Run]":
+    def import_responses(
+        self, path: str | PathLike[str], source: str | None = None
+    ) -> "list[empathykit.Run]":
         """Store a table of responses that were made elsewhere, as one source or several."""
         from empathykit.generation.outside import import_responses
 
@@ -121,7 +113,7 @@ class Study(Planning):
         dry_run: bool = False,
         budget: float | None = None,
         batch: bool = False,
-    ) -> "list[Run]":
+    ) -> "list[empathykit.Run]":
         """Have the judges rate what they have not rated yet. The options are `generate`'s."""
         from empathykit.evaluation.judges.judge import run_judges
 
@@ -130,7 +122,7 @@ class Study(Planning):
         )
         return run_judges(self._settings(), self._store, options)
 
-    def assign(self, *, dry_run: bool = False) -> "Assignment":
+    def assign(self, *, dry_run: bool = False) -> "empathykit.Assignment":
         """Make the participants' lists that are missing. Those that exist never change."""
         from empathykit.evaluation.assignment.assign import assign
 
@@ -146,7 +138,7 @@ class Study(Planning):
         self,
         platform: Literal["qualtrics", "mturk", "label-studio"],
         out: str | PathLike[str] | None = None,
-    ) -> "Pack":
+    ) -> "empathykit.Pack":
         """Write the unfilled lists as another platform's files, into data/packs/ or `out`."""
         from empathykit.evaluation.packs import write_pack
 
@@ -165,7 +157,7 @@ class Study(Planning):
         source_versions: Collection[str] = (),
         preview: bool = False,
         save: bool = False,
-    ) -> "Imported":
+    ) -> "empathykit.Imported":
         """Store people's ratings from a platform's export or any table, whole or not at all.
 
         `codes` says which label a number means, `columns` which column has a role, and `where`
@@ -208,19 +200,21 @@ class Study(Planning):
         ids = Pseudonyms(self._store, contents, create=False).ids()
         return overview(People(self._settings(), contents), ids)
 
-    def payments(self, bonus: str | float | None = None) -> "Payments":
+    def payments(self, bonus: str | float | None = None) -> "empathykit.Payments":
         """Write approval lists and, with `bonus`, bonus lists, into data/private/payments/."""
         from empathykit.evaluation.payments import write_payments
 
         return write_payments(self._settings(), self._store, bonus)
 
-    def withdraw(self, participant: str) -> "Withdrawal":
+    def withdraw(self, participant: str) -> "empathykit.Withdrawal":
         """Erase one participant, named by their id or pseudonym. This cannot be undone."""
         from empathykit.study.privacy.withdrawal import withdraw
 
         return withdraw(self._store, COMPANIONS, participant)
 
-    def release(self, out: str | PathLike[str] | None = None, *, texts: bool = True) -> "Release":
+    def release(
+        self, out: str | PathLike[str] | None = None, *, texts: bool = True
+    ) -> "empathykit.Release":
         """Write a de-identified data package into `release/` in the study, or into `out`."""
         from empathykit.study.privacy.release import write_release
 
@@ -229,7 +223,7 @@ class Study(Planning):
 
     def table(
         self, name: Literal["responses", "ratings", "participants", "unrated"]
-    ) -> "pd.DataFrame":
+    ) -> "frames.DataFrame":
         """The responses or ratings that count, the people, or the responses that none has rated."""
         from empathykit.study.views import tables
 

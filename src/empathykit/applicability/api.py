@@ -3,22 +3,16 @@
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import empathykit
 from empathykit.applicability.annotations.labelling import Labelling
 from empathykit.applicability.framework import DIMENSIONS, require_dimension
+from empathykit.applicability.records import Query
 from empathykit.errors import EmpathyKitError
+from empathykit.io import frames
 from empathykit.progress import say
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from empathykit.applicability.classifiers.training import Trained
-    from empathykit.applicability.records import Query
-    from empathykit.applicability.report import Result
-    from empathykit.runner.calls import Run
 
 Place = str | PathLike[str]
 Queries = PathLike[str] | str | Iterable[str]
@@ -40,7 +34,7 @@ def annotate(
     dry_run: bool = False,
     budget: float | None = None,
     batch: bool = False,
-) -> "list[Run]":
+) -> "list[empathykit.Run]":
     """Have the study's judges, or one `model`, label a file or list of queries, or the study's own.
 
     Calls that fail are counted in the result, and a rerun makes only those that are missing.
@@ -65,14 +59,14 @@ def annotate(
     return annotate_queries(store, specs, wanted, options)
 
 
-def labels(*, study: Place = ".", blank: bool = False) -> "pd.DataFrame":
+def labels(*, study: Place = ".", blank: bool = False) -> "frames.DataFrame":
     """Every annotator's label of each query or, with `blank`, a sheet for people to fill in."""
     from empathykit.applicability.annotations.tables import blank_sheet, labels_table
 
     return (blank_sheet if blank else labels_table)(_open(study)[2])
 
 
-def compare(*, study: Place = ".") -> "Result":
+def compare(*, study: Place = ".") -> "empathykit.applicability.Result":
     """Measure how far the annotators agree, and write `report/applicability/` in the study."""
     from empathykit.applicability.report import report_on_annotators
 
@@ -96,7 +90,7 @@ def train(
     learning_rate: float | None = None,
     batch_size: int | None = None,
     seed: int = 0,
-) -> "list[Trained]":
+) -> "list[empathykit.applicability.Trained]":
     """Train a classifier for each dimension, on the table `data` or on a study's `labels`.
 
     `kind` is logistic, svm or transformer. `test` is only checked for queries in common.
@@ -128,7 +122,7 @@ def evaluate(
     dimension: str | None = None,
     study: Place = ".",
     out: Place | None = None,
-) -> "Result":
+) -> "empathykit.applicability.Result":
     """Score classifiers' folders, or files of predictions, on `test` or on the study's people.
 
     With `out`, a report is written into `out/report/`.
@@ -150,7 +144,9 @@ def evaluate(
     return report_on_scores(boards, None if out is None else _path(out))
 
 
-def predict(model: Place, queries: Queries | None = None, *, study: Place = ".") -> "pd.DataFrame":
+def predict(
+    model: Place, queries: Queries | None = None, *, study: Place = "."
+) -> "frames.DataFrame":
     """Labels and probabilities for a file or list of queries, or else, stored, for the study's."""
     from empathykit.applicability.classifiers import predicting
     from empathykit.applicability.classifiers.classifier import load_classifiers
@@ -174,7 +170,7 @@ def _open(study: Place) -> tuple[Settings, Store, Labelling]:
     return settings, store, Labelling(store, store.load())
 
 
-def _queries(given: Queries) -> "list[Query]":
+def _queries(given: Queries) -> list[Query]:
     """A string is a file's name: a single query goes in a list."""
     from empathykit.applicability.annotations.queries import queries_of, read_queries
 

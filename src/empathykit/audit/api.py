@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from empathykit.audit import pairs, status
 from empathykit.audit.auditor import Auditor
@@ -18,6 +17,7 @@ from empathykit.audit.scenarios import read_scenarios, selected
 from empathykit.audit.settings import AuditSettings
 from empathykit.audit.store import AuditStore, Transcript
 from empathykit.errors import EmpathyKitError
+from empathykit.io import frames
 from empathykit.llm.money import Budget
 from empathykit.llm.spec import ModelSpec
 from empathykit.progress import say
@@ -26,9 +26,6 @@ from empathykit.runner.loop import run_models
 from empathykit.runner.model_run import ModelRun
 from empathykit.runner.options import Options
 from empathykit.study.settings import match_name
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Place = str | PathLike[str]
 
@@ -161,7 +158,7 @@ class Audit:
         """Store the preferences in a filled-in pairs.csv. Returns an account of its rows."""
         return pairs.import_preferences(AuditStore(self.path), Path(path).expanduser(), clinician)
 
-    def scores(self) -> "pd.DataFrame":
+    def scores(self) -> "frames.DataFrame":
         """A row for each judgement in force. One that failed or did not apply has no score."""
         from empathykit.audit.analysis.scores import Scores
 

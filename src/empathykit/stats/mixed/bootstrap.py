@@ -22,7 +22,7 @@ from empathykit.stats.mixed.estimation import estimate
 from empathykit.stats.mixed.model import Model
 from empathykit.stats.mixed.prediction import Simulator
 
-Values: TypeAlias = "Mapping[Any, float] | pd.Series[float] | float"
+Values: TypeAlias = Mapping[Any, float] | pd.Series | float
 Statistic: TypeAlias = Callable[[Model, Estimates], Values]
 
 

@@ -230,7 +230,7 @@ class Fit:
         """
         return prediction.predict(self._model, self._estimates, self._model.rows(frame), random)
 
-    def simulate(self, frame: pd.DataFrame | None = None, *, seed: int) -> "pd.Series[Any]":
+    def simulate(self, frame: pd.DataFrame | None = None, *, seed: int) -> pd.Series:
         """Draw an outcome for each row, with new effects for every rater, item or other group."""
         rows, outcome = self._model.rows(frame), self._model.outcome
         simulator = prediction.Simulator(self._model, self._estimates, rows)
