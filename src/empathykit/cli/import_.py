@@ -79,7 +79,7 @@ def import_(
     )
     if preview:
         say(f"{result}\nThis was a preview: nothing was stored.")
-        asked = ["dimension"] if any(len(row) > 4 for row in result.ratings[:1]) else []
+        asked = ["dimension"] if result.ratings and len(result.ratings[0]) > 4 else []
         rest = ["dimension", "label"] if result.unit == "labels" else ["source", *asked, "rating"]
         print(csv_text(["rater", "item", *rest], result.ratings), end="")
     else:

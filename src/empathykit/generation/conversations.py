@@ -70,12 +70,12 @@ def _from_rows(table: Table) -> Iterator[tuple[int, list[Turn]]]:
     for at in range(len(table.rows)):
         if not _is_system(table.filled(at, who)):
             rows[tuple(table.filled(at, column).casefold() for column in keys)].append(at)
-    for own in rows.values():
+    for turns in rows.values():
         if order is not None:  # two rows may share a number, as a question and its answer do
-            _require_one_run(table, own, order, who)
-            own.sort(key=lambda at: _number(table, at, order))
-        speakers = (speaker_called(table.rows[at][who], table.place(at, who)) for at in own)
-        yield own[0], list(zip(speakers, (table.filled(at, text) for at in own), strict=True))
+            _require_one_run(table, turns, order, who)
+            turns.sort(key=lambda at: _number(table, at, order))
+        speakers = (speaker_called(table.rows[at][who], table.place(at, who)) for at in turns)
+        yield turns[0], list(zip(speakers, (table.filled(at, text) for at in turns), strict=True))
 
 
 def _require_one_run(table: Table, rows: list[int], order: int, who: int) -> None:

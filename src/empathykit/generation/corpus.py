@@ -15,6 +15,7 @@ from empathykit.io import files
 from empathykit.io.archives import Part
 from empathykit.io.downloads import Download
 from empathykit.io.tables import fold, parse_table, tidy, whole_number
+from empathykit.io.tables.parsing import is_workbook
 
 ARCHIVE = Download(
     "https://dl.fbaipublicfiles.com/parlai/empatheticdialogues/empatheticdialogues.tar.gz",
@@ -35,7 +36,7 @@ Row = tuple[str, list[str]]  # its place, and its cells in the order of COLUMNS
 
 def is_corpus(part: Part) -> bool:
     name, data = part
-    if data.startswith(b"PK\x03\x04"):
+    if is_workbook(data):
         start = " ".join(parse_table(data, name, COLUMNS).header)
     else:
         start = data[:4000].replace(b"\0", b"").decode("latin-1")  # ASCII in any encoding
@@ -70,7 +71,7 @@ def read_corpus(parts: Iterable[Part]) -> Pool:
 
 
 def _rows(name: str, data: bytes) -> Iterator[Row]:
-    lines = [] if data.startswith(b"PK\x03\x04") else files.decode(data, name).split("\n")
+    lines = [] if is_workbook(data) else files.decode(data, name).split("\n")
     header = next((at for at, line in enumerate(lines[:50]) if _is_raw_header(line)), None)
     if header is None or _is_real_csv(lines):
         table = parse_table(data, name, COLUMNS)

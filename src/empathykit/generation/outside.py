@@ -55,13 +55,11 @@ def import_responses(settings: Settings, store: Store, path: Path, name: str | N
         _store(store, path, new)
 
     counts, added = Counter(source for _, source in texts), Counter(source for _, source in new)
-    return [
-        Run(source, added[source], counts[source] - added[source], 0, {}, notes=notes)
-        for source in {**counts, **empty}
-        for notes in [
-            (f"Rows without a text, passed over: {empty[source]:,}.",) * bool(empty[source])
-        ]
-    ]
+    runs = []
+    for source in {**counts, **empty}:
+        notes = (f"Rows without a text, passed over: {empty[source]:,}.",) if empty[source] else ()
+        runs.append(Run(source, added[source], counts[source] - added[source], 0, {}, notes=notes))
+    return runs
 
 
 def _same(one: str, other: str) -> bool:
@@ -118,7 +116,8 @@ def _items(table: Table, contents: Contents) -> Callable[[int], str]:
             close = None if by_id is None else nearest(cell, contents.items, cutoff=0.85)
             hint = f"Did you mean '{close}'? " if close else ""
             problem = f"'{cell[:60]}' is not one of the study's prompts. {hint}Correct or remove it"
-            problem += ", or remove this column to match by the prompts" * (words is not None)
+            if words is not None:
+                problem += ", or remove this column to match by the prompts"
         raise EmpathyKitError(f"{table.place(at, column)}: {problem}.")
 
     return item_of
@@ -141,14 +140,15 @@ def _sources(
         raise EmpathyKitError(
             f"{table.name} has several sources in '{table.header[column]}'. Leave out --model."
         )
-    generated = [own for stage, own in contents.recipes if stage == "generate"]
+    generated = [source for stage, source in contents.recipes if stage == "generate"]
     generated += [spec.name for spec in settings.models]
     spellings = list(contents.sources)
 
     def source_of(at: int) -> str:
-        is_given = name is not None or column is None
-        given = " ".join((name or "" if is_given else table.filled(at, column or 0)).split())
-        where = "" if is_given else f"{table.place(at, column)}: "
+        given, where = name or "", ""
+        if name is None and column is not None:
+            given, where = table.filled(at, column), f"{table.place(at, column)}: "
+        given = " ".join(given.split())
         if given.casefold() in ("", HUMAN, SIMULATED):
             raise EmpathyKitError(
                 f"{where}'{given}' cannot name a model's source. Choose another name; the human "

@@ -126,9 +126,9 @@ def _conversations(table: Table, about: _About) -> list[Dialogue]:
                 f"{table.place(at)}: '{item}' has another situation or emotion here than in an "
                 "earlier row. Give every source the same ones."
             )
-        own = Conversation(source, turns, is_human, stand_in=is_human and bool(by_model))
+        conversation = Conversation(source, turns, is_human, stand_in=is_human and bool(by_model))
         shown = new if source == HUMAN else old
-        dialogues[key] = replace(shown, id=old.id, conversations=(*old.conversations, own))
+        dialogues[key] = replace(shown, id=old.id, conversations=(*old.conversations, conversation))
     say(f"The table holds whole conversations: {len(first_line):,}.")
     return list(dialogues.values())
 

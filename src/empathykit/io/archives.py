@@ -41,7 +41,7 @@ def parts_of(path: Path, suffixes: tuple[str, ...]) -> list[Part]:
 
 def _is_wanted(name: str, suffixes: tuple[str, ...]) -> bool:
     name = PurePosixPath(name).name.lower().removesuffix(".gz")
-    return name.endswith(suffixes) and not name.startswith((".", "~$"))  # macOS's and Excel's twins
+    return name.endswith(suffixes) and not name.startswith((".", "~$"))  # macOS's and Excel's own
 
 
 def _is_zip(path: Path) -> bool:

@@ -3,8 +3,8 @@
 import re
 
 from empathykit.errors import EmpathyKitError
+from empathykit.io.tables import fold
 from empathykit.study.records import Speaker, Turn
-from empathykit.study.settings.rubric import spelling
 
 CALL_THEM = (
     "Call one side seeker, speaker, user or client, and the other supporter, listener, assistant "
@@ -22,7 +22,7 @@ _MOST_CHARACTERS = 100_000
 
 
 def speaker_called(name: str, place: str) -> Speaker:
-    if (speaker := _SPEAKERS.get(spelling(name))) is None:
+    if (speaker := _SPEAKERS.get(fold(name))) is None:
         raise EmpathyKitError(f"{place}: the speaker '{name[:60]}' is unknown. {CALL_THEM}")
     return speaker
 
@@ -33,7 +33,7 @@ def turns_in(text: str, place: str) -> list[Turn]:
     names: dict[Speaker, str] = {}
     for line in text.split("\n"):
         found = _TURN.fullmatch(line)
-        name = spelling(found[1]) if found else ""
+        name = fold(found[1]) if found else ""
         if found and name in _SPEAKERS and names.setdefault(_SPEAKERS[name], name) == name:
             turns.append((_SPEAKERS[name], [found[2]]))
         elif turns:

@@ -21,11 +21,12 @@ from empathykit.evaluation.importing.layout.vocabulary import Vocabulary
 from empathykit.evaluation.importing.opening import parts_in, sheets_in
 from empathykit.evaluation.importing.request import Request
 from empathykit.evaluation.importing.sheet import Sheet
-from empathykit.evaluation.importing.stage import Imported, without_ids
+from empathykit.evaluation.importing.stage import Imported, before_storing, storing, without_ids
 from empathykit.io import files
 from empathykit.io.tables import Table, fold
+from empathykit.io.tables.parsing import is_workbook
 from empathykit.progress import say
-from empathykit.study.records import STARTED, Batch, digest
+from empathykit.study.records import Batch, digest
 from empathykit.study.settings import Settings
 from empathykit.study.settings.importing import Import
 from empathykit.study.settings.rubric import Rubric
@@ -47,18 +48,19 @@ def import_labels(
         return None
     contents = store.load()
     scale = Rubric.of_one("", [NOT_APPLICABLE, APPLICABLE])
-    sheets = list(sheets_in(parts, Import(), Vocabulary(contents, scale, Import())))
-    if not is_declared and not any(_holds_labels(sheet.table, on_scale) for sheet in sheets):
-        return None
-    extras = (request.where, request.source, request.design, request.prolific, request.versions)
-    if any(extras) or request.columns.keys() - {"rater", "item"}:
-        raise EmpathyKitError(
-            f"{request.path} holds applicability labels, which take only --codes, --preview, "
-            "--column rater=NAME and --column item=NAME. Nothing was imported."
-        )
-    reader = LabelReader(Labelling(store, contents), request)
-    for sheet in sheets:
-        reader.read(sheet)
+    with before_storing():
+        sheets = list(sheets_in(parts, Import(), Vocabulary(contents, scale, Import())))
+        if not is_declared and not any(_holds_labels(sheet.table, on_scale) for sheet in sheets):
+            return None
+        extras = (request.where, request.source, request.design, request.prolific, request.versions)
+        if any(extras) or request.columns.keys() - {"rater", "item"}:
+            raise EmpathyKitError(
+                f"{request.path} holds applicability labels, which take only --codes, --preview, "
+                "--column rater=NAME and --column item=NAME."
+            )
+        reader = LabelReader(Labelling(store, contents), request)
+        for sheet in sheets:
+            reader.read(sheet)
     sha256 = hashlib.sha256(b"".join(data for _, data in parts)).hexdigest()
     is_seen = any(batch.details.get("sha256") == sha256 for batch in contents.imports)
     pseudonyms = Pseudonyms(store, contents, create=not preview)
@@ -67,7 +69,7 @@ def import_labels(
 
 def _mentions_a_label(data: bytes) -> bool:
     """Spares a large file of ratings from being parsed twice."""
-    if data.startswith(b"PK\x03\x04"):
+    if is_workbook(data):
         with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(data)) as book:
             if sum(member.file_size for member in book.infolist()) <= files.MAX_BYTES:
                 data = b"".join(map(book.read, book.namelist()))
@@ -135,15 +137,13 @@ def _merge(
             origin=without_ids(path.absolute().name, {given.person for given in reader.given}),
             details=details | {"layout": layout, "sha256": sha256, "unit": "labels"} | key,
         )
-        # Nothing counts until the last line is written, so a crash leaves the study as it was.
         pseudonyms.remember({given.person for given in kept}, {})
-        store.batches.append([replace(batch, kind=STARTED, details=key)])
-        LabelStore(store).labels.append_all(records)
-        if queries:
-            LabelStore(store).queries.append_all(replace(q, batch=batch_id) for q in queries)
-        store.batches.append([batch])
+        with storing(store, batch):
+            LabelStore(store).labels.append_all(records)
+            if queries:
+                LabelStore(store).queries.append_all(replace(q, batch=batch_id) for q in queries)
     people = listing(dict.fromkeys(given.person for given in kept))
-    notes = [f"Labelled by: {people}."] * bool(kept)
+    notes = [f"Labelled by: {people}."] if kept else []
     if queries:
         notes.append(f"Queries that are new to the study: {len(queries):,}.")
     shown: list[tuple[str, ...]] = [

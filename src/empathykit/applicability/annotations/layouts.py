@@ -50,7 +50,7 @@ def find_slots(table: Table, item: int | None, is_label: Callable[[str], bool]) 
     if not slots:
         raise EmpathyKitError(
             f"{table.name} has no column of labels; its columns are {listing(table.header)}. "
-            f"Name them {' and '.join(DIMENSIONS)}. Nothing was imported."
+            f"Name them {' and '.join(DIMENSIONS)}."
         )
     shared = table.find(ID_COLUMNS) if item is None else item, table.find(TEXT_COLUMNS)
     return [_placed(table, slot, *shared) for slot in slots]
@@ -59,9 +59,9 @@ def find_slots(table: Table, item: int | None, is_label: Callable[[str], bool]) 
 def _placed(table: Table, slot: Slot, item: int | None, text: int | None) -> Slot:
     """`EA_2` goes with `item_2` or `query_2`, where a row has several queries."""
     if slot.rest.isdigit():
-        own = [table.find([n + slot.rest for n in names]) for names in (ID_COLUMNS, TEXT_COLUMNS)]
-        if own != [None, None]:
-            return replace(slot, rest="", item=own[0], text=own[1])
+        pair = [table.find([n + slot.rest for n in names]) for names in (ID_COLUMNS, TEXT_COLUMNS)]
+        if pair != [None, None]:
+            return replace(slot, rest="", item=pair[0], text=pair[1])
     return replace(slot, item=item, text=text)
 
 

@@ -13,8 +13,7 @@ from empathykit.applicability.framework import read_label, require_dimension, re
 from empathykit.applicability.records import Query, query_key
 from empathykit.errors import EmpathyKitError, suggest
 from empathykit.evaluation.importing.request import Request
-from empathykit.evaluation.importing.rows import SET_ASIDE
-from empathykit.evaluation.importing.sheet import Sheet, Work
+from empathykit.evaluation.importing.sheet import SET_ASIDE, Sheet
 from empathykit.io.tables import Table, unguarded, whole_number
 from empathykit.io.tables.cells import spelling
 from empathykit.io.tables.roles import EXPORT_NAMES
@@ -54,9 +53,9 @@ class LabelReader:
     def read(self, sheet: Sheet) -> None:
         header = [PLATFORM_PREFIX.sub("", title) for title in sheet.table.header]
         table = replace(sheet.table, header=header)
-        rater = _first(
-            self._declared(table, "rater"), sheet.rater, table.find(EXPORT_NAMES["rater"])
-        )
+        rater = self._declared(table, "rater")
+        if rater is None:
+            rater = table.find(EXPORT_NAMES["rater"]) if sheet.rater is None else sheet.rater
         slots = find_slots(table, self._declared(table, "item"), self._is_label)
         if rater is not None:
             _require_one_each(table, slots)
@@ -64,7 +63,7 @@ class LabelReader:
         kinds = table.find(["annotator_kind", "rater_kind"])
         self.rows += len(table.rows)
         for at, row in enumerate(table.rows):
-            work = sheet.work[at] if sheet.work else Work()
+            work = sheet.work_in(at)
             reason = work.dropped or (work.status if work.status in SET_ASIDE else "")
             if not reason and kinds is not None and row[kinds].casefold() not in ("", "human"):
                 reason = "not a person's label"
@@ -85,7 +84,9 @@ class LabelReader:
     ) -> Iterator[Given]:
         """`named` is the column that names the dimension, where the headings do not."""
         row = table.rows[at]
-        for slot in (slot for slot in slots if row[slot.label]):
+        for slot in slots:
+            if not row[slot.label]:
+                continue
             dimension = slot.dimension or require_dimension(row[named or 0], table.place(at, named))
             query = self._query(table, at, slot)
             person = slot.rest if slot.has_query else ""
@@ -94,7 +95,7 @@ class LabelReader:
             if not person:
                 raise EmpathyKitError(
                     f"{table.place(at)}: nothing says who gave this label. Add a column 'rater', "
-                    "or name the one that has it with --column rater=NAME. Nothing was imported."
+                    "or name the one that has it with --column rater=NAME."
                 )
             label = self._label(table, at, slot.label)
             yield Given(person, query, dimension, label, _cues(table, at, slot.cue, dimension))
@@ -106,7 +107,7 @@ class LabelReader:
         if whole_number(cell) is not None:
             raise EmpathyKitError(
                 f"{table.place(at, column)}: say which label {cell} means, as in "
-                '--codes "1=Applicable,0=Not Applicable". Nothing was imported.'
+                '--codes "1=Applicable,0=Not Applicable".'
             )
         return require_label(cell, table.place(at, column))
 
@@ -124,8 +125,7 @@ class LabelReader:
             if named and fingerprint(named.text) != mark:
                 raise EmpathyKitError(
                     f"{table.place(at)}: in the study, '{name}' is another query than the one in "
-                    "this row. Correct the row, or remove one of the two columns. "
-                    "Nothing was imported."
+                    "this row. Correct the row, or remove one of the two columns."
                 )
             known = named or self.labelling.queries.get(query_key(text)) or self._by_text.get(mark)
             return known or self._new.setdefault((name.casefold(), mark), query_of(text, name))
@@ -133,8 +133,7 @@ class LabelReader:
             raise EmpathyKitError(
                 f"{table.place(at, slot.label)}: "
                 + (f"the study has no query '{name}'." if name else "no query is named.")
-                + " Give each row its id in a column 'item', or its text in a column 'query'. "
-                "Nothing was imported."
+                + " Give each row its id in a column 'item', or its text in a column 'query'."
             )
         return named
 
@@ -146,12 +145,8 @@ def _require_one_each(table: Table, slots: list[Slot]) -> None:
             raise EmpathyKitError(
                 f"{table.name}: '{table.header[other.label]}' and '{table.header[slot.label]}' "
                 "are one person's labels of one query. Keep one of them; or, if they are two "
-                "people's, remove the column of raters. Nothing was imported."
+                "people's, remove the column of raters."
             )
-
-
-def _first(*columns: int | None) -> int | None:
-    return next((column for column in columns if column is not None), None)
 
 
 def _unique(marks: Mapping[str, str], queries: Mapping[str, Query]) -> dict[str, Query]:
@@ -165,7 +160,7 @@ def _cues(table: Table, at: int, column: int | None, dimension: str) -> tuple[st
         if (cue := cues.read_cue(spelt, dimension)) is None:
             raise EmpathyKitError(
                 f"{table.place(at, column)}: '{spelt[:80]}' is not a cue of {dimension}. "
-                f"{suggest(spelt[:80], cues.names(dimension))} Nothing was imported."
+                f"{suggest(spelt[:80], cues.names(dimension))}"
             )
         found.add(cue)
     return tuple(sorted(found))

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation import questionnaire
 from empathykit.evaluation.importing.layout.columns import bare
-from empathykit.evaluation.importing.rows import SET_ASIDE
-from empathykit.evaluation.importing.sheet import Sheet
+from empathykit.evaluation.importing.sheet import SET_ASIDE, Sheet
 from empathykit.evaluation.importing.versions import Key
 from empathykit.io.tables import fold
 from empathykit.io.tables.cells import spelling
@@ -55,18 +54,18 @@ def read_coded(
                 continue
             task = tasks.get(code)
             if task is None or (task.response and task.response not in stored):
-                if sheet.work and (sheet.work[at].dropped or sheet.work[at].status in SET_ASIDE):
+                if sheet.work_in(at).dropped or sheet.work_in(at).status in SET_ASIDE:
                     continue  # work that was set aside may hold anything
                 raise EmpathyKitError(
                     f"{table.place(at, place if isinstance(place, int) else rating)}: "
                     f"'{code[:40]}' is not the code of anything in this study's lists. Import "
                     "the file into the study that wrote the pack, with the [scale] that it had "
-                    "then. Nothing was imported."
+                    "then."
                 )
             if dimension not in rubric.scales:
                 raise EmpathyKitError(
                     f"{table.place(at, rating)}: the pack asked a question that the study no "
-                    f"longer asks. Change [scale] in {DESIGN} back. Nothing was imported."
+                    f"longer asks. Change [scale] in {DESIGN} back."
                 )
             if task.response:
                 responses[code] = stored[task.response]
@@ -78,8 +77,8 @@ def read_coded(
     meanings: dict[int, dict[str, str]] = {}
     if sheet.platform in _NUMBERED:
         numbers = {
-            name: dict(zip(map(str, choice_values(own)), own, strict=True))
-            for name, own in rubric.scales.items()
+            name: dict(zip(map(str, choice_values(scale)), scale, strict=True))
+            for name, scale in rubric.scales.items()
         }
         meanings = {} if has_codes else {rating: numbers[name] for rating, _, name in pairs}
         teq = [at for at, t in enumerate(table.header) if re.fullmatch(r"teq\d+", fold(bare(t)))]
@@ -87,8 +86,8 @@ def read_coded(
     meanings |= {place: {NO_CODE: ""} for _, place, _ in pairs if isinstance(place, int)}
     rows = [list(row) for row in table.rows]
     for row in rows:
-        for column, own in meanings.items():
-            row[column] = row[column] and own.get(spelling(row[column]), row[column])
+        for column, meaning in meanings.items():
+            row[column] = row[column] and meaning.get(spelling(row[column]), row[column])
     return Coded(replace(sheet, table=replace(table, rows=rows)), pairs, responses, checks)
 
 
@@ -123,8 +122,8 @@ def _teq_meanings(settings: Settings) -> dict[str, str]:
     meanings = {str(at): word for at, word in enumerate(questionnaire.ANSWERS, 1)}
     for scale in scales_of(settings):
         if scale.name == TEQ:
-            own = zip(map(spelling, scale.answers), questionnaire.ANSWERS, strict=True)
-            meanings = dict(own) | meanings
+            translated = zip(map(spelling, scale.answers), questionnaire.ANSWERS, strict=True)
+            meanings = dict(translated) | meanings
     return meanings
 
 
@@ -134,5 +133,5 @@ def require_same(shown: Sequence[Response], taken: dict[Key, Response], name: ob
         if taken.get((response.item, response.source), response).id != response.id:
             raise EmpathyKitError(
                 f"{name} has ratings of two versions of '{response.source}', and a source cannot "
-                "mix versions. Keep the rows of one pack. Nothing was imported."
+                "mix versions. Keep the rows of one pack."
             )

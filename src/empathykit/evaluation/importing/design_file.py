@@ -23,14 +23,16 @@ def read_design(path: Path, vocabulary: Vocabulary, checks: Collection[str]) -> 
     for column, title in enumerate(design.header):
         stem = fold(bare(title)).rstrip("0123456789")
         is_item = stem in map(fold, EXPORT_NAMES["item"])
-        for at, row in enumerate(design.rows if is_item or stem == "source" else ()):
+        if not is_item and stem != "source":
+            continue
+        for at, row in enumerate(design.rows):
             cell = row[column]
             known = vocabulary.response(cell)[0] if is_item else vocabulary.source(cell)
             if cell and not known and cell.casefold() not in gold:
                 names = vocabulary.items if is_item else vocabulary.sources
                 raise EmpathyKitError(
                     f"{design.place(at, column)}: this study has no '{cell[:200]}'. "
-                    f"{suggest(cell[:200], names)} Nothing was imported."
+                    f"{suggest(cell[:200], names)}"
                 )
     return design
 
@@ -68,15 +70,15 @@ def _keyed(sheet: Sheet, design: Table, column: int) -> Sheet:
 def _joined(sheet: Sheet, rows: Sequence[int], design: Table) -> Sheet:
     """The two tables' shared columns, such as HITId, say which rows belong together."""
     table = sheet.table
-    own = {fold(bare(title)): at for at, title in reversed(list(enumerate(table.header)))}
+    exported = {fold(bare(title)): at for at, title in reversed(list(enumerate(table.header)))}
     names = [fold(bare(title)) for title in design.header]
-    shared = {at: own[name] for at, name in enumerate(names) if name in own}
+    shared = {at: exported[name] for at, name in enumerate(names) if name in exported}
     if not shared:
         raise EmpathyKitError(
             f"{design.name} shares no column with {table.name}, so their rows cannot be matched. "
             "Give it one, such as HITId, or a column named 'column' that names each question."
         )
-    position = None if "position" in own else design.find(["position"])
+    position = None if "position" in exported else design.find(["position"])
     shown: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
     for at, row in enumerate(design.rows):
         suffix = ""
@@ -95,8 +97,7 @@ def _joined(sheet: Sheet, rows: Sequence[int], design: Table) -> Sheet:
         if not added[at]:
             key = listing(f"{table.header[c]} '{table.rows[at][c]}'" for c in shared.values())
             raise EmpathyKitError(
-                f"{table.place(at)}: {design.name} has no row with {key}. Add it. "
-                "Nothing was imported."
+                f"{table.place(at)}: {design.name} has no row with {key}. Add it."
             )
     wide = widened(table, added)
     inputs = sheet.inputs | set(range(len(table.header), len(wide.header)))

@@ -20,7 +20,7 @@ class Checks:
         self, table: Table, columns: Sequence[Column], options: Import, vocabulary: Vocabulary
     ) -> None:
         self._table, self._right, self._vocabulary = table, options.attention, vocabulary
-        self.columns = {c: name for name in self._right for c in called(name, columns, table.name)}
+        self.columns = {c: name for name in self._right for c in called(name, columns, table)}
         self.items = {name.casefold(): name for name in self._right}
         self.unseen = set(self._right) - set(self.columns.values())
 
@@ -29,11 +29,11 @@ class Checks:
         self._right = self._right | right
         self.items |= {code: code for code in right}
 
-    def read(self, piece: PersonWork, row: int) -> None:
+    def read(self, work: PersonWork, row: int) -> None:
         for column, name in self.columns.items():
-            self.mark(piece, name, row, column.at)
+            self.mark(work, name, row, column.at)
 
-    def mark(self, piece: PersonWork, name: str, row: int, column: int) -> None:
+    def mark(self, work: PersonWork, name: str, row: int, column: int) -> None:
         """An empty answer neither passes nor fails: the check may not have been shown."""
         cell, right = self._table.rows[row][column], self._right[name]
         self.unseen.discard(name)
@@ -46,12 +46,12 @@ class Checks:
             raise EmpathyKitError(
                 f"{self._table.place(row, column)}: the answer is the number {cell}, and numbers "
                 f"are never guessed. Give the right one for '{name}' under [attention] in "
-                f"{IMPORT}. Nothing was imported."
+                f"{IMPORT}."
             )
         passed = spelling(cell) in map(spelling, right) or (
             is_label and rating is not None and rating in map(self._vocabulary.rating, right)
         )
-        piece.checks[name] = piece.checks.get(name, True) and passed
+        work.checks[name] = work.checks.get(name, True) and passed
 
 
 class Questionnaire:
@@ -92,20 +92,22 @@ class Questionnaire:
                 "The questionnaire was not scored, since its answers are not Never to Always. "
                 f"Say what they mean under [teq_codes] in {IMPORT}, and import again."
             )
-        for family in () if self.columns else families(columns):
+        if self.columns:
+            return
+        for family in families(columns):
             if len(family) == questionnaire.ITEMS and all(c.share(is_answer) for c in family):
                 self.notes.append(
                     f"If '{family[0].title}' starts the Toronto Empathy Questionnaire, name its "
                     "columns with --column teq=PATTERN to have it scored."
                 )
 
-    def read(self, piece: PersonWork, row: int) -> None:
+    def read(self, work: PersonWork, row: int) -> None:
         for item, column in enumerate(self.scored):
             if cell := self._table.rows[row][column.at]:
                 if (answer := self._meanings.get(spelling(cell))) is None:
                     raise EmpathyKitError(
                         f"{self._table.place(row, column.at)}: '{cell}' is not one of "
                         f"{listing(questionnaire.ANSWERS)}. Say what it means under [teq_codes] "
-                        f"in {IMPORT}. Nothing was imported."
+                        f"in {IMPORT}."
                     )
-                piece.answers.setdefault(item, answer)
+                work.answers.setdefault(item, answer)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from empathykit.evaluation import questionnaire
 from empathykit.evaluation.importing.participants import PersonWork
 from empathykit.evaluation.importing.reading import Reading
-from empathykit.evaluation.importing.rows import SET_ASIDE
+from empathykit.evaluation.importing.sheet import SET_ASIDE
 from empathykit.progress import counted
 from empathykit.study.records import (
     HUMAN,
@@ -58,7 +58,7 @@ def person_rating(
     )
 
 
-def next_in_line(settings: Settings, contents: Contents) -> list[Rating]:
+def passed_over(settings: Settings, contents: Contents) -> list[Rating]:
     """Ratings that an import passed over for an earlier one, which is now undone or rejected."""
     responses = {response.id: response for response in contents.every_response}
     standing = {(rating.rater, rating.topic) for rating in contents.every_rating}
@@ -103,7 +103,7 @@ class Merge:
         self._erased = self.pseudonyms.withdrawn()
         people = [rating for rating in self.contents.every_rating if rating.evaluator == HUMAN]
         self._known = {rating.rater for rating in people}
-        harvest = self.reading.harvest
+        found = self.reading.ratings
 
         self._take_prolific()
         self._no_consent = {
@@ -111,26 +111,26 @@ class Merge:
             for rater, reason in People(self.settings, self._so_far()).barred.items()
             if reason == NO_CONSENT
         }
-        pieces = [(piece, self._refusal(piece)) for piece in harvest.pieces.values()]
-        taken = [piece for piece, refusal in pieces if not refusal]
+        works = [(work, self._refusal(work)) for work in found.works.values()]
+        taken = [work for work, refusal in works if not refusal]
         # Statuses come first, since they decide which of the stored ratings still stand.
-        self.submissions += [self._submission(piece) for piece in taken if _is_telling(piece)]
+        self.submissions += [self._submission(work) for work in taken if _has_details(work)]
         contents = self._so_far()
         if contents.voided != self.contents.voided:
             self.revived = [
                 rating
-                for rating in next_in_line(self.settings, contents)
+                for rating in passed_over(self.settings, contents)
                 if rating.batch != self.batch
             ]
             contents = contents.plus(self.revived)
-        self._take_ratings(pieces, contents)
+        self._take_ratings(works, contents)
         self._take_answers(taken)
-        self.dropped = harvest.dropped + self.dropped
-        self.skipped += Counter({"shown but not rated": harvest.blanks})
+        self.dropped = found.dropped + self.dropped
+        self.skipped += Counter({"shown but not rated": found.blanks})
 
-    def rater(self, piece: PersonWork) -> str:
+    def rater(self, work: PersonWork) -> str:
         """What `export` wrote has pseudonyms already; hashing them again would double it."""
-        name = piece.participant
+        name = work.participant
         is_pseudonym = name in self._known or self._is_erased(name)
         return name if is_pseudonym else self.pseudonyms.of(name)
 
@@ -142,79 +142,79 @@ class Merge:
             self.contents.plus(submissions=self.submissions) if self.submissions else self.contents
         )
 
-    def _refusal(self, piece: PersonWork) -> str | None:
-        rater = self.rater(piece)
+    def _refusal(self, work: PersonWork) -> str | None:
+        rater = self.rater(work)
         if self._is_erased(rater):
             return ERASED
-        if piece.platform != PROLIFIC and rater in self._no_consent:
+        if work.platform != PROLIFIC and rater in self._no_consent:
             return NO_CONSENT
         # One export may name a rater by number, and another by email.
-        earlier = self.contents.submissions.get(self._id(piece)) if piece.key else None
+        earlier = self.contents.submissions.get(self._id(work)) if work.key else None
         if earlier and earlier.rater != rater:
             return ANOTHER_ID
-        self.names.setdefault(rater, piece.participant)
+        self.names.setdefault(rater, work.participant)
         return None
 
-    def _id(self, piece: PersonWork) -> str:
+    def _id(self, work: PersonWork) -> str:
         return "s" + self.pseudonyms.sign(
-            f"{piece.platform} {piece.key.casefold() or self.rater(piece)}"
+            f"{work.platform} {work.key.casefold() or self.rater(work)}"
         )
 
-    def _submission(self, piece: PersonWork) -> Submission:
+    def _submission(self, work: PersonWork) -> Submission:
         responses = self.reading.responses
         given = {
             topic(responses[key].id, dimension): value
-            for _, key, dimension, value in piece.given[::-1]
+            for _, key, dimension, value in work.given[::-1]
             if key in responses
         }
-        if piece.ids:
-            self.assignments[self._id(piece)] = {"rater": self.rater(piece), **piece.ids}
+        if work.ids:
+            self.assignments[self._id(work)] = {"rater": self.rater(work), **work.ids}
         return Submission(
-            id=self._id(piece),
+            id=self._id(work),
             created=self._now,
-            rater=self.rater(piece),
-            platform=piece.platform,
-            status=piece.status,
-            consent_withdrawn=piece.consent_withdrawn or None,
-            seconds=piece.seconds,
-            checks=piece.checks,
+            rater=self.rater(work),
+            platform=work.platform,
+            status=work.status,
+            consent_withdrawn=work.consent_withdrawn or None,
+            seconds=work.seconds,
+            checks=work.checks,
             given=given,
             batch=self.batch,
         )
 
     def _take_prolific(self) -> None:
-        for piece in self.reading.prolific:
-            if piece is None or (refusal := self._refusal(piece)):
-                self.prolific_dropped[refusal or "" if piece else "no participant id"] += 1
+        for work in self.reading.prolific:
+            if work is None:
+                self.prolific_dropped["no participant id"] += 1
+            elif refusal := self._refusal(work):
+                self.prolific_dropped[refusal] += 1
             else:
-                self.submissions.append(self._submission(piece))
+                self.submissions.append(self._submission(work))
 
-    def _take_ratings(
-        self, pieces: list[tuple[PersonWork, str | None]], contents: Contents
-    ) -> None:
+    def _take_ratings(self, works: list[tuple[PersonWork, str | None]], contents: Contents) -> None:
         scales, responses = self.settings.rubric.scales, self.reading.responses
         stored: dict[str, dict[str, int | None]] = {rater: {} for rater in self.names}
         for rating in contents.every_rating:
             if rating.rater in stored:
                 stored[rating.rater][rating.topic] = rating.rating
         new: dict[str, dict[str, int]] = {}
-        kept = bytearray(self.reading.harvest.rows)
+        kept = bytearray(self.reading.ratings.rows)
         passed: list[tuple[int, str]] = []  # row and reason
-        for piece, refusal in counted(pieces, "Comparing with what is stored"):
-            if piece.status in SET_ASIDE:
+        for work, refusal in counted(works, "Comparing with what is stored"):
+            if work.status in SET_ASIDE:
                 continue
-            rater = self.rater(piece)
-            old, own, overlaps = stored.get(rater, {}), new.setdefault(rater, {}), False
-            for row, key, dimension, value in piece.given:
+            rater = self.rater(work)
+            old, added, overlaps = stored.get(rater, {}), new.setdefault(rater, {}), False
+            for row, key, dimension, value in work.given:
                 response, scale = responses[key], scales[dimension]
                 name = topic(response.id, dimension)
-                earlier = own.get(name) or old.get(name)
+                earlier = added.get(name) or old.get(name)
                 void = contents.voided.get((rater, name, value))
                 overlaps = overlaps or name in old or void is not None
                 if reason := refusal or void:
                     passed.append((row, reason))
                 elif earlier is None:
-                    kept[row], own[name] = True, value
+                    kept[row], added[name] = True, value
                     self.ratings.append(
                         person_rating(
                             rater, response, value, scale, self.batch, False, self._now, dimension
@@ -226,8 +226,8 @@ class Merge:
                     passed.append(
                         (row, "already stored" if name in old else "repeated in the file")
                     )
-            if overlaps and not refusal and not _is_telling(piece):
-                self.submissions.append(self._submission(piece))  # for `undo` to fall back on
+            if overlaps and not refusal and not _has_details(work):
+                self.submissions.append(self._submission(work))  # for `undo` to fall back on
 
         self.kept = sum(kept)
         self.skipped.update(reason for row, reason in passed if kept[row])
@@ -235,23 +235,21 @@ class Merge:
         by_row |= {row: reason for row, reason in passed if not kept[row] and reason == DIFFERS}
         self.dropped.update(by_row.values())
 
-    def _take_answers(self, pieces: list[PersonWork]) -> None:
-        for piece in pieces:
-            if len(piece.answers) == questionnaire.ITEMS:
-                rater = self.rater(piece)
-                answers = tuple(piece.answers[item] for item in range(questionnaire.ITEMS))
+    def _take_answers(self, works: list[PersonWork]) -> None:
+        for work in works:
+            if len(work.answers) == questionnaire.ITEMS:
+                rater = self.rater(work)
+                answers = tuple(work.answers[item] for item in range(questionnaire.ITEMS))
                 scores = {"teq": float(questionnaire.total(answers))}
                 record = Rater(id=rater, scores=scores, answers={"teq": answers}, batch=self.batch)
                 self.raters.setdefault(rater, record)
-        partial = {self.rater(piece) for piece in pieces if piece.answers} - self.raters.keys()
+        partial = {self.rater(work) for work in works if work.answers} - self.raters.keys()
         if partial:
             self.reading.notes.append(
                 f"Raters with no questionnaire score, since they left items out: {len(partial):,}."
             )
 
 
-def _is_telling(piece: PersonWork) -> bool:
+def _has_details(work: PersonWork) -> bool:
     """Whether there is more to know of it than its ratings."""
-    return (
-        bool(piece.key or piece.checks) or piece.seconds is not None or piece.status != "submitted"
-    )
+    return bool(work.key or work.checks) or work.seconds is not None or work.status != "submitted"

@@ -37,8 +37,7 @@ def participant_in(table: Table, row: int, column: int) -> str:
     if _ROUNDED.fullmatch(cell):
         raise EmpathyKitError(
             f"{table.place(row, column)}: a spreadsheet has rounded this id to {cell}, and two "
-            "people could now share it. Import the file as the platform gave it. "
-            "Nothing was imported."
+            "people could now share it. Import the file as the platform gave it."
         )
     typed = _AMID_WORDS.fullmatch(cell)
     return "" if is_missing_name(cell) else clean_id(typed[1] if typed else cell)

@@ -26,8 +26,8 @@ from empathykit.evaluation.importing.request import (
     Request,
     numbered_in_order,
 )
-from empathykit.evaluation.importing.rows import SET_ASIDE, RowReader, SheetRatings
-from empathykit.evaluation.importing.sheet import Sheet, widened
+from empathykit.evaluation.importing.rows import RowReader, SheetRatings
+from empathykit.evaluation.importing.sheet import SET_ASIDE, Sheet, widened
 from empathykit.evaluation.importing.versions import Key, responses_seen
 from empathykit.io.tables import Table
 from empathykit.io.tables.cells import FALSE, spelling
@@ -41,7 +41,7 @@ from empathykit.study.store.submissions import PROLIFIC
 
 @dataclass
 class Reading:
-    harvest: SheetRatings = field(default_factory=SheetRatings)
+    ratings: SheetRatings = field(default_factory=SheetRatings)
     responses: dict[Key, Response] = field(default_factory=dict)
     prolific: list[PersonWork | None] = field(default_factory=list)  # one for each row
     platforms: Counter[str] = field(default_factory=Counter)  # -> files
@@ -79,8 +79,8 @@ def read_export(request: Request, settings: Settings, contents: Contents) -> Rea
                     "Participant id, Status and Time taken. Download it from the study's page."
                 )
             elif is_idle:
-                reading.harvest.rows += len(sheet.table.rows)
-                reading.harvest.dropped["in a file with no rated trial"] += len(sheet.table.rows)
+                reading.ratings.rows += len(sheet.table.rows)
+                reading.ratings.dropped["in a file with no rated trial"] += len(sheet.table.rows)
             elif coded := read_coded(sheet, settings, contents, request.codes is not None):
                 shown += coded.responses.values()
                 vocabulary.learn({c: (r.item, r.source) for c, r in coded.responses.items()})
@@ -92,16 +92,16 @@ def read_export(request: Request, settings: Settings, contents: Contents) -> Rea
         reading.notes.insert(0, vocabulary.scales.numbers_in_words())
     reading.notes = list(dict.fromkeys(reading.notes))
 
-    pieces = reading.harvest.pieces.values()
-    rated = {each[1] for piece in pieces if piece.status not in SET_ASIDE for each in piece.given}
+    works = reading.ratings.works.values()
+    rated = {each[1] for work in works if work.status not in SET_ASIDE for each in work.given}
     versions = {*request.versions, *(response.recipe for response in shown if response.recipe)}
     reading.responses = responses_seen(contents, rated, versions)
     require_same(shown, reading.responses, request.path)
-    for key, place in reading.harvest.first_seen.items():
+    for key, place in reading.ratings.first_seen.items():
         if key in rated and key not in reading.responses:
             raise EmpathyKitError(
                 f"{place}: the study has no response from '{key[1]}' to '{key[0]}'. "
-                "Check that the ratings belong to this study. Nothing was imported."
+                "Check that the ratings belong to this study."
             )
     reading.responses = contents.responses | reading.responses
     return reading
@@ -116,7 +116,7 @@ def _read_sheet(
     reading: Reading,
     coded: Coded | None = None,
 ) -> None:
-    harvest, name = reading.harvest, sheet.table.name
+    ratings, name = reading.ratings, sheet.table.name
     if options.keep_unfinished and sheet.work:
         work = [
             w._replace(status="submitted") if w.status == "unfinished" else w for w in sheet.work
@@ -128,13 +128,13 @@ def _read_sheet(
         sheet = replace(sheet, table=widened(sheet.table, [{FILE: stem}] * len(sheet.table.rows)))
     rows = _rows_to_read(sheet, request, options, vocabulary, reading)
     _refuse_machine_ratings(sheet.table, rows)
-    sound = [r for r in rows if sheet.work[r].status not in SET_ASIDE] if sheet.work else rows
+    sound = [row for row in rows if sheet.work_in(row).status not in SET_ASIDE]
     if design:
         sheet = with_design(sheet, sound, design)
     # Rejected work is looked at only when there is nothing else: it may hold anything.
     columns = describe(sheet, sound or rows, vocabulary)
 
-    finder = Finder(name, columns, reading.notes)
+    finder = Finder(sheet.table, columns, reading.notes)
     is_headed = who == [HEADING]
     declared = {
         role: found
@@ -145,12 +145,7 @@ def _read_sheet(
     checks = Checks(sheet.table, columns, options, vocabulary)
     teq = Questionnaire(sheet.table, columns, declared.pop("teq", []), options)
     seconds = declared.pop("seconds", None) or [c for c in columns if c.stem == "seconds"]
-    apart = {
-        *checks.columns,
-        *teq.columns,
-        *seconds,
-        *(c for own in declared.values() for c in own),
-    }
+    apart = set(checks.columns).union(teq.columns, seconds, *declared.values())
     for role in declared.keys() & {"rating", *options.dimensions}:
         declared[role] = [c for c in declared[role] if c not in checks.columns]
     numbered_in_order(declared, options)
@@ -169,31 +164,31 @@ def _read_sheet(
                 layout = lay_out_rubric(sheet, pool, declared, vocabulary, of_one)
         timer = seconds[0].at if len(seconds) == 1 else None
         reader = RowReader(
-            sheet, layout.slots, vocabulary, checks, teq, timer, request.source, harvest
+            sheet, layout.slots, vocabulary, checks, teq, timer, request.source, ratings
         )
         for row in counted(rows, "Reading rows"):
             reader.read(row)
-        require_one_question(sheet, layout.slots, reader.started, harvest.rows)
+        require_one_question(sheet, layout.slots, reader.started, ratings.rows)
         reading.columns = reading.columns or layout.columns | _extras(checks, teq)
         reading.notes += [*sheet.notes, *layout.notes, *teq.notes]
         reading.notes += [
             f"The attention check '{check}', in {IMPORT}, is not in this file."
             for check in sorted(checks.unseen)
         ]
-    harvest.rows += len(sheet.table.rows)
+    ratings.rows += len(sheet.table.rows)
 
 
 def _rows_to_read(
     sheet: Sheet, request: Request, options: Import, vocabulary: Vocabulary, reading: Reading
 ) -> Sequence[int]:
     """Those that neither the platform nor the row filter drops."""
-    table, dropped = sheet.table, reading.harvest.dropped
+    table, dropped = sheet.table, reading.ratings.dropped
     rows: Sequence[int] = range(len(table.rows))
     if work := sheet.work:
         dropped.update(filter(None, (each.dropped for each in work)))
         rows = [row for row in rows if not work[row].dropped]
     for name, values in options.where.items():
-        finder = Finder(table.name, describe(sheet, (), vocabulary), reading.notes)
+        finder = Finder(table, describe(sheet, (), vocabulary), reading.notes)
         for column in finder.find([name], is_saved=not request.where):
             wanted = _wanted(table, column, values)
             kept = [row for row in rows if table.rows[row][column.at] in wanted]
@@ -229,6 +224,5 @@ def _refuse_machine_ratings(table: Table, rows: Sequence[int]) -> None:
             if (cell := table.rows[at][column].casefold()) and cell not in allowed:
                 raise EmpathyKitError(
                     f"{table.place(at, column)}: this rating is not a person's, and `import` "
-                    f"takes only people's. Remove such rows, or filter on {name} with --where. "
-                    "Nothing was imported."
+                    f"takes only people's. Remove such rows, or filter on {name} with --where."
                 )

@@ -8,8 +8,9 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from empathykit.errors import EmpathyKitError, nearest, suggest
-from empathykit.evaluation.importing.layout.columns import Column, absent, called
+from empathykit.evaluation.importing.layout.columns import Column, called
 from empathykit.io import files
+from empathykit.io.tables import Table
 from empathykit.study.settings import DESIGN, IMPORT
 from empathykit.study.settings.importing import Columns, Import
 from empathykit.study.settings.rubric import Rubric
@@ -34,8 +35,9 @@ class Request:
 
     def over(self, saved: Import, rubric: Rubric) -> Import:
         roles = [*Columns.model_fields, *([] if rubric.plain else rubric.scales)]
-        for role in self.columns.keys() - set(roles):
-            raise EmpathyKitError(f"A column cannot hold '{role}'. {suggest(role, roles)}")
+        for role in self.columns:
+            if role not in roles:
+                raise EmpathyKitError(f"A column cannot hold '{role}'. {suggest(role, roles)}")
         if rubric.plain and (saved.dimensions or "dimension" in self.columns):
             raise EmpathyKitError(
                 f"The study names no rubric, so it has no dimensions. Name one in {DESIGN}, or "
@@ -74,8 +76,9 @@ class Request:
         document = tomlkit.parse(files.read_text(root / IMPORT))
         for name, given in self._given().items():
             table = document.setdefault(name, tomlkit.table())
-            for key in [] if name in _ADDED_TO else list(table):
-                del table[key]
+            if name not in _ADDED_TO:
+                for key in list(table):
+                    del table[key]
             for key, value in given.items():
                 table[key] = value[0] if isinstance(value, list) and len(value) == 1 else value
         files.write_text(root / IMPORT, tomlkit.dumps(document))
@@ -85,22 +88,22 @@ class Request:
 class Finder:
     """Finds declared columns. A saved name may be meant for another platform's files."""
 
-    file: str
+    table: Table
     columns: Sequence[Column]
     notes: list[str] = field(default_factory=list)
 
     def find(self, patterns: Sequence[str], is_saved: bool) -> list[Column]:
         found = []
         for pattern in patterns:
-            own = called(pattern, self.columns, self.file)
-            if not own and "," in pattern:  # a list, and not a question with a comma in it
-                own = self.find(re.split(r"\s*,\s*", pattern), is_saved)
-            elif not own:
-                is_typo = nearest(pattern, (column.title for column in self.columns), cutoff=0.85)
+            named = called(pattern, self.columns, self.table)
+            if not named and "," in pattern:  # a list, and not a question with a comma in it
+                named = self.find(re.split(r"\s*,\s*", pattern), is_saved)
+            elif not named:
+                is_typo = nearest(pattern, self.table.header, cutoff=0.85)
                 if not is_saved or is_typo:
-                    raise absent(self.file, pattern, self.columns)
+                    raise self.table.absent(pattern, "Name one of those.")
                 self.notes.append(f"'{pattern}', in {IMPORT}, is no column here, so was not used.")
-            found += own
+            found += named
         return found
 
 

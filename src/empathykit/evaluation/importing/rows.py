@@ -8,22 +8,17 @@ from itertools import islice
 
 from empathykit.errors import EmpathyKitError, suggest
 from empathykit.evaluation.importing.extras import Checks, Questionnaire
-from empathykit.evaluation.importing.layout.refusals import IN_ORDER
+from empathykit.evaluation.importing.layout.refusals import IN_ORDER, codes_for
 from empathykit.evaluation.importing.layout.slots import Slot
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary
 from empathykit.evaluation.importing.participants import PersonWork, participant_in
-from empathykit.evaluation.importing.sheet import SEVERAL, Sheet, Work, seconds_in
+from empathykit.evaluation.importing.sheet import SET_ASIDE, SEVERAL, Sheet, Work, seconds_in
 from empathykit.evaluation.importing.versions import Key
 from empathykit.io.tables import whole_number
 from empathykit.io.tables.columns import lacks_id
 from empathykit.study.records import digest
 from empathykit.study.settings import IMPORT
 from empathykit.study.store.pseudonyms import clean_id
-from empathykit.study.store.submissions import UNFINISHED, VOID
-
-SET_ASIDE = VOID | UNFINISHED
-
-_PLAIN = Work()
 
 
 @dataclass
@@ -31,7 +26,7 @@ class SheetRatings:
     """What the sheets of one import have given so far."""
 
     rows: int = 0
-    pieces: dict[tuple[str, ...], PersonWork] = field(default_factory=dict)
+    works: dict[tuple[str, ...], PersonWork] = field(default_factory=dict)
     dropped: Counter[str] = field(default_factory=Counter)  # reason -> rows
     blanks: int = 0  # items shown but not rated, in rows that have other ratings
     first_seen: dict[Key, str] = field(default_factory=dict)  # response -> place
@@ -46,7 +41,7 @@ class RowReader:
     questionnaire: Questionnaire
     seconds: int | None
     source: str | None
-    harvest: SheetRatings
+    ratings: SheetRatings
 
     def __post_init__(self) -> None:
         self._table = self.sheet.table
@@ -64,24 +59,25 @@ class RowReader:
             if isinstance(slot.item, int):
                 by_response[slot.item, slot.source, slot.raters, slot.dimension].append(slot.rating)
         # Columns for the same response, as when each arm has its own copy of a question.
-        self._twins = [(key[0], own) for key, own in by_response.items() if len(own) > 1]
+        self._copies = [(key[0], same) for key, same in by_response.items() if len(same) > 1]
 
     def read(self, row: int) -> None:
-        work = self.sheet.work[row] if self.sheet.work else _PLAIN
+        stated = self.sheet.work_in(row)
         cells = self._table.rows[row]
-        reason = SET_ASIDE.get(work.status)
-        pieces: dict[str, PersonWork] = {}
+        reason = SET_ASIDE.get(stated.status)
+        works: dict[str, PersonWork] = {}
         given = blanks = 0
         why_none = "empty annotation" if self.sheet.platform == "Label Studio" else "no rating"
         raters = participant = None
         for slot in self.slots:
             if slot.raters != raters:
-                raters, participant = slot.raters, self._participant(row, slot, work)
-                if participant and participant not in pieces:
-                    pieces[participant] = self._piece(participant, work, row)
+                raters, participant = slot.raters, self._participant(row, slot, stated)
+                if participant and participant not in works:
+                    works[participant] = self._work(participant, stated, row)
             item = cells[slot.item] if isinstance(slot.item, int) else slot.item
             if self.vocabulary.is_blank(cells[slot.rating]):
-                blanks += isinstance(slot.item, int) and bool(item)
+                if item and isinstance(slot.item, int):
+                    blanks += 1
             elif not item and self.sheet.has_other_trials:
                 why_none = "a trial with no item, such as an instruction"
             elif not participant:
@@ -91,7 +87,7 @@ class RowReader:
             elif check := self.checks.items.get(item.casefold()):
                 why_none = "an attention check"
                 if not reason and self._dimension(row, slot) in (self._checked, None):
-                    self.checks.mark(pieces[participant], check, row, slot.rating)
+                    self.checks.mark(works[participant], check, row, slot.rating)
             else:
                 try:
                     found = self._response(row, slot, item), *self._rating(row, slot)
@@ -99,19 +95,21 @@ class RowReader:
                     if reason:  # work that was set aside may hold anything
                         continue
                     raise
-                pieces[participant].given.append((self.harvest.rows + row, *found))
+                works[participant].given.append((self.ratings.rows + row, *found))
                 given += 1
-        for shown, columns in () if reason else self._twins:
-            self._require_one_answer(row, shown, columns)
-            blanks -= len(columns) - 1 if cells[shown] else 0
+        if not reason:
+            for shown, columns in self._copies:
+                self._require_one_answer(row, shown, columns)
+                if cells[shown]:
+                    blanks -= len(columns) - 1
         if reason or not given:
-            self.harvest.dropped[reason or why_none] += 1
+            self.ratings.dropped[reason or why_none] += 1
         else:
-            self.harvest.blanks += blanks
-        seconds = work.seconds if self.seconds is None else seconds_in(cells[self.seconds])
+            self.ratings.blanks += blanks
+        seconds = stated.seconds if self.seconds is None else seconds_in(cells[self.seconds])
         if given and seconds is not None:
-            for piece in pieces.values():
-                piece.seconds = seconds + (0 if piece.key else piece.seconds or 0)
+            for work in works.values():
+                work.seconds = seconds + (0 if work.key else work.seconds or 0)
 
     def _require_one_answer(self, row: int, item: int, columns: list[int]) -> None:
         cells, header = self._table.rows[row], self._table.header
@@ -124,20 +122,20 @@ class RowReader:
                 f"Name only one with --column rating=NAME. {IN_ORDER}",
             )
 
-    def _piece(self, participant: str, work: Work, row: int) -> PersonWork:
-        name = (participant.casefold(), self.sheet.platform, work.key, work.status)
-        if (piece := self.harvest.pieces.get(name)) is None:
-            piece = PersonWork(
-                participant, self.sheet.platform, work.key, work.status, ids=work.ids
+    def _work(self, participant: str, stated: Work, row: int) -> PersonWork:
+        name = (participant.casefold(), self.sheet.platform, stated.key, stated.status)
+        if (work := self.ratings.works.get(name)) is None:
+            work = PersonWork(
+                participant, self.sheet.platform, stated.key, stated.status, ids=stated.ids
             )
-            self.harvest.pieces[name] = piece
-            self.started.append(piece)
-        if (self.checks.columns or self.questionnaire.scored) and work.status not in SET_ASIDE:
-            self.checks.read(piece, row)
-            self.questionnaire.read(piece, row)
-        return piece
+            self.ratings.works[name] = work
+            self.started.append(work)
+        if (self.checks.columns or self.questionnaire.scored) and stated.status not in SET_ASIDE:
+            self.checks.read(work, row)
+            self.questionnaire.read(work, row)
+        return work
 
-    def _participant(self, row: int, slot: Slot, work: Work) -> str:
+    def _participant(self, row: int, slot: Slot, stated: Work) -> str:
         cells = self._table.rows[row]
         for place in slot.raters:
             if isinstance(place, str):
@@ -146,8 +144,8 @@ class RowReader:
                 name = self._ids[cells[place]] = participant_in(self._table, row, place)
             if name:
                 return name
-        if slot.raters or work.key:
-            return self._sole if slot.raters else work.key
+        if slot.raters or stated.key:
+            return self._sole if slot.raters else stated.key
         # Named by content, so that a later export, or one saved by a spreadsheet, agrees.
         minute = cells[0].split(":")[1][:2] if ":" in cells[0] else ""
         answers = [(s.item, s.source, self.vocabulary.rating(cells[s.rating])) for s in self.slots]
@@ -188,8 +186,8 @@ class RowReader:
                 row, slot.rating, f"this rating is of '{source}'. Leave out --source {self.source}."
             )
         key = self._key(item, source)
-        if key not in self.harvest.first_seen:
-            self.harvest.first_seen[key] = self._table.place(row, slot.rating)
+        if key not in self.ratings.first_seen:
+            self.ratings.first_seen[key] = self._table.place(row, slot.rating)
         return key
 
     def _names_sources(self, column: int) -> bool:
@@ -214,8 +212,7 @@ class RowReader:
         if SEVERAL in cell:
             raise self._error(row, column, f"there are several answers ({cell}). Keep one.")
         if whole_number(cell) is not None:
-            example = ",".join(f"{code}={label}" for code, label in enumerate(labels, 1))
-            fix = f"Numbers are never guessed. Say what each means, for example --codes {example}."
+            fix = f"Numbers are never guessed. Say what each means, {codes_for(labels)}."
         else:
             fix = (
                 f"{suggest(cell, labels)} Correct it, or declare it under [codes] in {IMPORT}, "
@@ -249,4 +246,4 @@ class RowReader:
         return self._error(row, column, lacks_id(self._table.rows[row][column]))
 
     def _error(self, row: int, column: int, problem: str) -> EmpathyKitError:
-        return EmpathyKitError(f"{self._table.place(row, column)}: {problem} Nothing was imported.")
+        return EmpathyKitError(f"{self._table.place(row, column)}: {problem}")

@@ -1,16 +1,18 @@
 """The one shape that every platform's export is brought into."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from empathykit.errors import EmpathyKitError
 from empathykit.io.tables import Table, fold, tidy
 from empathykit.io.tables.cells import DECIMAL_MARKS, FALSE, number
+from empathykit.study.store.submissions import UNFINISHED, VOID
 
 MAX_CELLS = 50_000_000
 
+SET_ASIDE = VOID | UNFINISHED  # the statuses of work whose ratings do not count
 SEVERAL = " + "  # between the answers to a question that should have had one
 
 
@@ -24,6 +26,9 @@ class Work(NamedTuple):
     ids: Mapping[str, str] | None = None  # what it takes to pay for it
 
 
+_SUBMITTED = Work()
+
+
 @dataclass(frozen=True)
 class Sheet:
     platform: str
@@ -33,9 +38,12 @@ class Sheet:
     hidden: frozenset[int] = frozenset()  # the platform's own bookkeeping
     inputs: frozenset[int] = frozenset()  # shown to the rater, so never an answer
     rater: int | None = None  # where the platform itself says who worked
-    is_survey: bool = False  # a row is one person's whole sitting, with or without their id
+    is_survey: bool = False  # a row is one person's whole session, with or without their id
     has_other_trials: bool = False  # rows for instructions and the like stand between ratings
     notes: Sequence[str] = ()
+
+    def work_in(self, row: int) -> Work:
+        return self.work[row] if self.work else _SUBMITTED
 
 
 def positions(table: Table, names: Iterable[str]) -> frozenset[int]:
@@ -53,6 +61,11 @@ def cells_of(table: Table, *names: str) -> list[str]:
     """The column's cells, or empty ones where the file lacks it."""
     column = first_of(table, *names)
     return [""] * len(table.rows) if column is None else [row[column] for row in table.rows]
+
+
+def rows_of(table: Table, *names: str) -> Iterator[tuple[str, ...]]:
+    """Each row's cells in these columns."""
+    return zip(*(cells_of(table, name) for name in names), strict=True)
 
 
 def seconds_in(cell: str, per_second: int = 1) -> float | None:
@@ -119,5 +132,5 @@ def unknown_status(table: Table, row: int, name: str, known: Iterable[str]) -> E
     cell = "" if column is None else table.rows[row][column]
     return EmpathyKitError(
         f"{table.place(row, column)}: '{cell}' is not a status that the kit knows, so it cannot "
-        f"tell whether the row counts. Make it one of: {', '.join(known)}. Nothing was imported."
+        f"tell whether the row counts. Make it one of: {', '.join(known)}."
     )

@@ -4,15 +4,16 @@ import re
 import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from empathykit.errors import listing
+from empathykit.errors import EmpathyKitError, listing
 from empathykit.evaluation.importing.merging import Merge
 from empathykit.evaluation.importing.reading import read_export
 from empathykit.evaluation.importing.request import Request
-from empathykit.evaluation.importing.rows import SET_ASIDE
+from empathykit.evaluation.importing.sheet import SET_ASIDE
 from empathykit.evaluation.participants import after_import
 from empathykit.progress import counted
 from empathykit.study.records import STARTED, Batch, Submission, topic
@@ -56,7 +57,8 @@ class Imported:
 def import_ratings(settings: Settings, store: Store, request: Request, preview: bool) -> Imported:
     """Unless it is a `preview`, hold the write lock."""
     contents = store.load()
-    reading = read_export(request, settings, contents)
+    with before_storing():
+        reading = read_export(request, settings, contents)
     pseudonyms = Pseudonyms(store, contents, create=not preview)
     merge = Merge(settings, contents, reading, pseudonyms, secrets.token_hex(10))
 
@@ -66,7 +68,7 @@ def import_ratings(settings: Settings, store: Store, request: Request, preview: 
     layout = listing(
         f"{name}, {n:,} files" if n > 1 else name for name, n in reading.platforms.items()
     )
-    counts = (reading.harvest.rows, merge.kept, len(merge.ratings), dict(merge.dropped))
+    counts = (reading.ratings.rows, merge.kept, len(merge.ratings), dict(merge.dropped))
     if not layout:
         layout, counts = "Prolific", (len(reading.prolific), on_prolific, 0, prolific_dropped)
     details = dict(zip(("rows", "kept", "new", "dropped"), counts, strict=True))
@@ -95,15 +97,34 @@ def import_ratings(settings: Settings, store: Store, request: Request, preview: 
         notes.append(f"Prolific: {len(reading.prolific):,} rows, {on_prolific:,} kept{reasons}.")
     people = People(settings, after)
     notes += [*reading.notes, *_cautions(merge, after)]
-    own = merge.names.keys() if reading.platforms else people.ratings.keys()
-    notes += after_import(people, pseudonyms.ids() | merge.names, own, preview)
+    raters = merge.names.keys() if reading.platforms else people.ratings.keys()
+    notes += after_import(people, pseudonyms.ids() | merge.names, raters, preview)
     counting = _counting(merge, people) if preview else []
     return Imported(str(request.path), layout, *counts, dict(merge.skipped), notes, counting)
 
 
+@contextmanager
+def before_storing() -> Iterator[None]:
+    """Adds to any refusal that the study is as it was."""
+    try:
+        yield
+    except EmpathyKitError as error:
+        gap = "\n" if "\n" in str(error) else " "
+        raise EmpathyKitError(f"{error}{gap}Nothing was imported.") from None
+
+
+@contextmanager
+def storing(store: Store, batch: Batch) -> Iterator[None]:
+    """Nothing counts until the last line is written, so a crash leaves the study as it was."""
+    details = {"key_check": batch.details["key_check"]}
+    store.batches.append([replace(batch, kind=STARTED, details=details)])
+    yield
+    store.batches.append([batch])
+
+
 def _named_in(merge: Merge) -> set[str]:
     """Everyone in the file, and so also those whose rows are dropped since they withdrew."""
-    return {*merge.names.values(), *(p.participant for p in merge.reading.harvest.pieces.values())}
+    return {*merge.names.values(), *(p.participant for p in merge.reading.ratings.works.values())}
 
 
 def without_ids(name: str, participants: Iterable[str] = ()) -> str:
@@ -130,30 +151,26 @@ def _is_news(merge: Merge, after: Contents) -> bool:
     def state(submission: Submission | None) -> Submission | None:
         return submission and replace(submission, given={})
 
-    telling = (s.id for s in merge.submissions if s.checks or s.seconds is not None)
+    detailed = (s.id for s in merge.submissions if s.checks or s.seconds is not None)
     return (
         not _is_seen(merge)
         or bool(merge.ratings)
         or bool(merge.raters.keys() - before.raters.keys())
         or after.voided != before.voided
-        or any(state(after.submissions[s]) != state(before.submissions.get(s)) for s in telling)
+        or any(state(after.submissions[s]) != state(before.submissions.get(s)) for s in detailed)
     )
 
 
 def _store(store: Store, batch: Batch, merge: Merge) -> None:
-    """Nothing counts until the last line is written, so a crash leaves the study as it was."""
-    pseudonyms = merge.pseudonyms
     named = (name for rater, name in merge.names.items() if rater != name)
-    pseudonyms.remember(named, merge.assignments)
-    details = {"key_check": pseudonyms.key_check}
-    store.batches.append([replace(batch, kind=STARTED, details=details)])
-    if merge.submissions:
-        store.submissions.append_all(merge.submissions)
-    if merge.raters:
-        store.raters.append_all(merge.raters.values())
-    if ratings := merge.revived + merge.ratings:
-        store.ratings.append_all(counted(ratings, "Storing ratings"))
-    store.batches.append([batch])
+    merge.pseudonyms.remember(named, merge.assignments)
+    with storing(store, batch):
+        if merge.submissions:
+            store.submissions.append_all(merge.submissions)
+        if merge.raters:
+            store.raters.append_all(merge.raters.values())
+        if ratings := merge.revived + merge.ratings:
+            store.ratings.append_all(counted(ratings, "Storing ratings"))
 
 
 def _counting(merge: Merge, people: People) -> list[tuple[str, ...]]:
@@ -161,13 +178,13 @@ def _counting(merge: Merge, people: People) -> list[tuple[str, ...]]:
     scales = rubric.scales
     waiting: dict[str, dict[str, int | None]] = {}
     rows = []
-    for piece in merge.reading.harvest.pieces.values():
-        rater = merge.rater(piece)
-        if piece.status in SET_ASIDE or rater in people.left_out or rater not in merge.names:
+    for work in merge.reading.ratings.works.values():
+        rater = merge.rater(work)
+        if work.status in SET_ASIDE or not people.counts(rater) or rater not in merge.names:
             continue
         if rater not in waiting:
             waiting[rater] = {r.topic: r.rating for r in people.ratings.get(rater, ())}
-        for _, key, dimension, _ in piece.given:
+        for _, key, dimension, _ in work.given:
             if value := waiting[rater].pop(topic(responses[key].id, dimension), None):
                 asked = () if rubric.plain else (dimension,)
                 rows.append((merge.names[rater], *key, *asked, scales[dimension][value - 1]))

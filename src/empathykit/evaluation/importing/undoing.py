@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 from empathykit.errors import EmpathyKitError, listing
-from empathykit.evaluation.importing.merging import next_in_line
+from empathykit.evaluation.importing.merging import passed_over
 from empathykit.evaluation.importing.stage import without_ids
 from empathykit.study.records import Batch, digest
 from empathykit.study.settings import Settings
@@ -26,7 +26,7 @@ def undo_import(settings: Settings, store: Store, name: str) -> str:
             details={},
         )
         without = contents.plus(batches=[undo])
-        revived = next_in_line(settings, without)
+        revived = passed_over(settings, without)
         if revived:  # until the last line is written, these only repeat ratings that stand
             store.ratings.append_all(revived)
         store.batches.append([undo])

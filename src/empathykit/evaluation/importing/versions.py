@@ -19,7 +19,7 @@ def responses_seen(
         if not response.failure:
             made = versions[response.source].setdefault(response.recipe, {})
             made[response.item, response.source] = response
-    known = [version for own in versions.values() for version in own if version]
+    known = [version for made in versions.values() for version in made if version]
     for version in named:
         if version not in known:
             raise EmpathyKitError(f"No source has a version {version}. {suggest(version, known)}")
@@ -63,7 +63,7 @@ def _version(
         )
         raise EmpathyKitError(
             f"'{source}' was generated more than once, and nothing says which responses the "
-            "raters saw. Nothing was imported. Add --source-version with the `version` in the "
+            "raters saw. Add --source-version with the `version` in the "
             f"table that you exported for them:{listed}"
         )
     return recipe.id if recipe.id in candidates or not candidates else candidates[0]

@@ -26,12 +26,16 @@ def read_table(path: Path | str, expect: Collection[str] = ()) -> Table:
     return parse_table(files.read_bytes(Path(path)), str(path), expect)
 
 
+def is_workbook(data: bytes) -> bool:
+    return data.startswith(b"PK\x03\x04")
+
+
 def parse_table(
     data: bytes, name: str, expect: Collection[str] = (), anchors: Collection[str] = ()
 ) -> Table:
     """The first row with two of the `anchors` is the header, however like one the next may be."""
     wanted, sure = set(map(fold, expect)), set(map(fold, anchors))
-    if data.startswith(b"PK\x03\x04"):
+    if is_workbook(data):
         return _shape(_sheet_records(data, name, wanted), name, wanted, sure, None)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise EmpathyKitError(f"{name} is an old or locked Excel file. Save it as .xlsx or CSV.")

@@ -1,6 +1,6 @@
 """A table in which every cell is text, so that an id such as `12e3` or a label `None` survives."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -41,6 +41,9 @@ class Table:
             places=self.places and [self.places[at] for at in rows],
         )
 
+    def with_cells(self, change: Callable[[str], str]) -> "Table":
+        return replace(self, rows=[list(map(change, row)) for row in self.rows])
+
     def place(self, row: int, column: int | None = None) -> str:
         unit = "line" if self.delimiter else "row"
         where = f"{self.name}, {self.places[row] if self.places else f'{unit} {self.lines[row]}'}"
@@ -52,22 +55,14 @@ class Table:
         for name in names:
             count = folded.count(fold(name))
             if count > 1:
-                raise EmpathyKitError(
-                    f"{self.name} has {count} columns named '{name}'. Rename all but one."
-                )
+                raise self.repeated(name, count)
             if count:
                 return folded.index(fold(name))
         return None
 
     def require(self, names: Sequence[str], fix: str = "") -> int:
-        position = self.find(names)
-        if position is None:
-            close = nearest(names[0], self.header, cutoff=0.75)
-            raise EmpathyKitError(
-                f"{self.name} has no '{names[0]}' column; its columns are {listing(self.header)}. "
-                + (f"Is '{close}' meant? " if close else "")
-                + (fix or f"Name one of them '{names[0]}'.")
-            )
+        if (position := self.find(names)) is None:
+            raise self.absent(names[0], fix or f"Name one of them '{names[0]}'.")
         return position
 
     def filled(self, row: int, column: int) -> str:
@@ -76,4 +71,17 @@ class Table:
             return cell
         raise EmpathyKitError(
             f"{self.place(row, column)}: the cell is empty. Fill it in, or remove the row."
+        )
+
+    def absent(self, name: str, fix: str) -> EmpathyKitError:
+        close = nearest(name, self.header, cutoff=0.75)
+        hint = f"Is '{close}' meant? " if close else ""
+        return EmpathyKitError(
+            f"{self.name} has no '{name}' column; its columns are {listing(self.header, 30)}. "
+            f"{hint}{fix}"
+        )
+
+    def repeated(self, name: str, count: int) -> EmpathyKitError:
+        return EmpathyKitError(
+            f"{self.name} has {count} columns named '{name}'. Rename all but one."
         )

@@ -9,6 +9,7 @@ from typing import Self
 from pydantic import Field, field_validator, model_validator
 
 from empathykit.errors import EmpathyKitError, suggest
+from empathykit.io.tables import fold
 from empathykit.study.records import PLAIN
 from empathykit.study.settings.section import Section, Text, refuse_repeats
 from empathykit.study.settings.toml import read_settings
@@ -66,8 +67,8 @@ class Rubric:
 
     def find(self, text: str) -> Dimension | None:
         """The dimension that `text` names, whatever its case, spaces and hyphens."""
-        wanted = spelling(text)
-        return next((d for d in self.dimensions if spelling(d.name) == wanted), None)
+        wanted = fold(text)
+        return next((d for d in self.dimensions if fold(d.name) == wanted), None)
 
     def require(self, text: str, where: str) -> Dimension:
         if (dimension := self.find(text)) is None:
@@ -81,10 +82,6 @@ class Rubric:
         """In the file's order, whatever that of `names`."""
         kept = {self.require(name, where) for name in names}
         return replace(self, dimensions=tuple(d for d in self.dimensions if d in kept))
-
-
-def spelling(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.casefold())
 
 
 class _Scaled(Section):
@@ -112,7 +109,7 @@ class _Block(_Scaled):
                 "it names columns and files, so write it like cared_for: a letter, and then up "
                 "to 39 letters, digits and underscores"
             )
-        if spelling(name) in _ROLES:
+        if fold(name) in _ROLES:
             raise ValueError(f"the kit's tables have a column '{name}' already. Choose another")
         return name
 
@@ -124,7 +121,7 @@ class _File(_Scaled):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        refuse_repeats((spelling(d.name) for d in self.dimensions), "Name each dimension once")
+        refuse_repeats((fold(d.name) for d in self.dimensions), "Name each dimension once")
         for block in self.dimensions:
             if not (block.labels or self.labels):
                 raise ValueError(
@@ -163,7 +160,7 @@ def load_rubric(root: Path, name: str, named_in: str) -> Rubric:
     folder = root / FOLDER
     known = sorted(file.stem for file in folder.glob("*.toml"))
     stem = name.removesuffix(".toml")
-    found = stem if stem in known else next((k for k in known if spelling(k) == spelling(stem)), "")
+    found = stem if stem in known else next((k for k in known if fold(k) == fold(stem)), "")
     if not found:
         fix = suggest(stem, known) if known else "`empathykit init` on the study adds the kit's."
         raise EmpathyKitError(f"{named_in}: there is no rubric '{name}' in {folder}. {fix}")

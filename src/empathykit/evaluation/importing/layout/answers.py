@@ -8,7 +8,6 @@ from empathykit.errors import EmpathyKitError, listing
 from empathykit.evaluation.importing.layout.columns import (
     Column,
     families,
-    repeated,
     undecided,
     usual,
 )
@@ -38,8 +37,8 @@ class Answers:
             by_response[column.item, column.source].append(column)
         chosen = []
         beaten: set[int] = set()  # the ranks of the questions that gave way to a rating
-        for own in by_response.values():
-            likely = [c for c in own if c in self._hits or _outline(c) in frames] or own
+        for columns in by_response.values():
+            likely = [c for c in columns if c in self._hits or _outline(c) in frames] or columns
             best = self._best([((self._rank(c),), [c]) for c in likely], are_alike=True)
             chosen += best
             beaten.update(self._rank(c) for c in likely if c not in best)
@@ -50,12 +49,12 @@ class Answers:
             asked[column.item, column.source].append(column)
 
         def stands_in(column: Column) -> bool:
-            own, rank = asked[column.item, column.source], self._rank(column)
+            columns, rank = asked[column.item, column.source], self._rank(column)
             if _outline(column) not in frames:
-                return any(_outline(other) in frames for other in own)
+                return any(_outline(other) in frames for other in columns)
             return rank in beaten and any(
                 self._rank(other) > rank and (other in self._hits or not other.sample)
-                for other in own
+                for other in columns
             )
 
         return sorted((c for c in chosen if not stands_in(c)), key=lambda column: column.at)
@@ -77,17 +76,17 @@ class Answers:
             is_named = group[0].stem == "rating"
             if is_named or 2 * len(self._hits.intersection(paired)) >= len(paired):
                 # One without an item stays in, so that it is an error and not a loss.
-                own = [c for c in group if c in paired or c in self._hits or is_named]
+                kept = [c for c in group if c in paired or c in self._hits or is_named]
                 asked = {c.number for c in self._asked if c.stem == group[0].stem}
                 is_full = 2 * len(asked.intersection(numbers) or paired) > len(numbers)
-                ranked.append(((is_named, is_full, self._rank(paired[0])), own))
+                ranked.append(((is_named, is_full, self._rank(paired[0])), kept))
             else:
                 others.append(group)
         if not ranked:  # reading will say which value is no label
             named = [group for group in others if self._rank(group[0])]
             return max(named, key=lambda group: self._rank(group[0]), default=[])
         if any(rank[1] for rank, _ in ranked):
-            ranked = [(rank, own) for rank, own in ranked if rank[0] or rank[1]]
+            ranked = [(rank, group) for rank, group in ranked if rank[0] or rank[1]]
         # A Label Studio project's choices may have been renamed part-way.
         are_alike = bool(numbers) or self._sheet.platform == "Label Studio"
         chosen = self._best(ranked, are_alike)
@@ -131,16 +130,16 @@ class Answers:
             is_best = rank == ranked[0][0]
             if not (is_best or are_alike):
                 break
-            own = [((c.number if is_set else None, c.source), c) for c in group]
-            if not is_best and any(self._meet(c, other) for p, c in own for other in places[p]):
+            placed = [((c.number if is_set else None, c.source), c) for c in group]
+            if not is_best and any(self._meet(c, other) for p, c in placed for other in places[p]):
                 continue
-            for place, column in own:
+            for place, column in placed:
                 for other in (other for other in places[place] if self._meet(column, other)):
                     if fold(column.title) == fold(other.title):
-                        raise repeated(self._sheet.table.name, [other, column])
+                        raise self._sheet.table.repeated(other.title, 2)
                     raise undecided(self._sheet.table.name, "rating", [other, column])
                 places[place].append(column)
-        return [column for own in places.values() for column in own]
+        return [column for columns in places.values() for column in columns]
 
     def _meet(self, one: Column, other: Column) -> bool:
         rows = self._sheet.table.rows
@@ -178,7 +177,7 @@ class Answers:
                     f"{self._sheet.table.place(first, column.at)}: this is a rating, but its "
                     f"heading, '{heading[:200]}', does not name {what} of this study. Correct the "
                     f"heading or, if it is an attention check, declare it under [attention] in "
-                    f"{IMPORT}. Nothing was imported."
+                    f"{IMPORT}."
                 )
         worded = [c for c in left if c.share(self._vocabulary.is_word) > 0.5]
         is_coded = not any(column.share(self._vocabulary.is_word) for column in chosen)

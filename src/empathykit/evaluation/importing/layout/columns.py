@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from empathykit.errors import EmpathyKitError, listing, nearest
+from empathykit.errors import EmpathyKitError, listing
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary, segments
 from empathykit.evaluation.importing.sheet import Sheet
-from empathykit.io.tables import fold
+from empathykit.io.tables import Table, fold
 from empathykit.io.tables.roles import EXPORT_NAMES
 from empathykit.study.settings import IMPORT
 
@@ -54,8 +54,7 @@ def describe(sheet: Sheet, rows: Sequence[int], vocabulary: Vocabulary) -> list[
         text = sheet.texts.get(at, "")
         in_name, in_text = vocabulary.mention(bare(title)), vocabulary.mention(text)
         rest = in_name.rest
-        # A loop's number comes first; any other, last.
-        number = re.match(r"(\d{1,9})(?=_)", rest) or re.search(r"(\d{1,9})(?=\D*$)", rest)
+        number, stem = numbered(rest)
         columns.append(
             Column(
                 at,
@@ -63,13 +62,21 @@ def describe(sheet: Sheet, rows: Sequence[int], vocabulary: Vocabulary) -> list[
                 text,
                 in_name.item or in_text.item,
                 in_name.source or in_text.source,
-                int(number[1]) if number else None,
-                fold(rest[: number.start()] + rest[number.end() :] if number else rest),
+                number,
+                stem,
                 in_text.rest if in_text.item and not in_name.item else rest,
                 sample_of(sheet, rows, at, vocabulary),
             )
         )
     return columns
+
+
+def numbered(name: str) -> tuple[int | None, str]:
+    """A name's number, and the rest of it. A loop's number comes first; any other, last."""
+    found = re.match(r"\d{1,9}(?=_)", name) or re.search(r"\d{1,9}(?=\D*$)", name)
+    if found is None:
+        return None, fold(name)
+    return int(found[0]), fold(name[: found.start()] + name[found.end() :])
 
 
 def sample_of(sheet: Sheet, rows: Iterable[int], column: int, vocabulary: Vocabulary) -> list[str]:
@@ -91,33 +98,18 @@ def usual(role: str, column: Column) -> int | None:
     return names.index(column.stem) if column.stem in names else None
 
 
-def called(pattern: str, columns: Sequence[Column], name: str) -> list[Column]:
+def called(pattern: str, columns: Sequence[Column], table: Table) -> list[Column]:
     """The columns that a name or pattern stands for. A name comes before a question."""
     if "*" in pattern:
         return [column for column in columns if column.is_called(pattern)]
     exact = [c for c in columns if c.title.casefold() == pattern.casefold()]
     named = exact or [c for c in columns if fold(pattern) in (fold(c.title), fold(bare(c.title)))]
     if len(named) > 1:
-        raise repeated(name, named)
+        raise table.repeated(named[0].title, len(named))
     return (
         named
         or [c for c in columns if c.is_called(pattern)]
         or [c for c in columns if fold(pattern) in map(fold, segments(f"{c.title}|{c.text}"))]
-    )
-
-
-def repeated(name: str, columns: Sequence[Column]) -> EmpathyKitError:
-    return EmpathyKitError(
-        f"{name} has {len(columns)} columns named '{columns[0].title}'. Rename all but one."
-    )
-
-
-def absent(name: str, pattern: str, columns: Sequence[Column]) -> EmpathyKitError:
-    titles = [column.title for column in columns]
-    close = nearest(pattern, titles, cutoff=0.75)
-    return EmpathyKitError(
-        f"{name} has no '{pattern}' column; its columns are {listing(titles, 30)}. "
-        + (f"Is '{close}' meant?" if close else "Name one of those.")
     )
 
 
@@ -129,5 +121,5 @@ def undecided(name: str, role: str, columns: Iterable[Column]) -> EmpathyKitErro
     titles = listing(f"'{column.title[:80]}'" for column in columns)
     return EmpathyKitError(
         f"{name}: the {role} could be in more than one column: {titles}. {how_to_name(role)} "
-        "In NAME, * stands for anything. Nothing was imported."
+        "In NAME, * stands for anything."
     )

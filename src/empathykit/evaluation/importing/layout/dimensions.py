@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from empathykit.errors import EmpathyKitError, listing, nearest
-from empathykit.evaluation.importing.layout.columns import Column, bare, undecided
+from empathykit.evaluation.importing.layout.columns import Column, bare, numbered, undecided
 from empathykit.evaluation.importing.layout.scales import Scales, name_in
 from empathykit.evaluation.importing.layout.slots import Layout
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary, segments
@@ -30,22 +30,24 @@ def lay_out_rubric(
 ) -> Layout:
     scales = vocabulary.scales
     names = list(scales.rubric.scales)
-    shared = {role: own for role, own in declared.items() if role not in (*names, "dimension")}
+    shared = {
+        role: columns for role, columns in declared.items() if role not in (*names, "dimension")
+    }
     is_named = any(name in declared for name in names)
     if not is_named and (column := _naming_column(sheet, pool, declared, scales)):
         layout = lay_out([c for c in pool if c is not column], shared, None)
         return _joined({column.at: layout}, layout.columns | {"dimension": column.title}, [])
 
     found = _by_heading(sheet, [*pool, *shared.get("rating", ())], vocabulary)
-    headed = {column.at for own in found.values() for column in own}
+    headed = {column.at for columns in found.values() for column in columns}
     if "rating" in shared:  # only those, then, and each must say which dimension it is
         named = {column.at for column in shared["rating"]}
-        found = {name: [c for c in own if c.at in named] for name, own in found.items()}
-    found = {n: own for n in names if (own := declared.get(n) or found.get(n))}
+        found = {name: [c for c in columns if c.at in named] for name, columns in found.items()}
+    found = {n: columns for n in names if (columns := declared.get(n) or found.get(n))}
     if not found and len(names) == 1:
         layout = lay_out(pool, shared, None)
         return _joined({names[0]: layout}, layout.columns, [])
-    taken = {column.at for own in found.values() for column in own}
+    taken = {column.at for columns in found.values() for column in columns}
     strays = [column for column in shared.pop("rating", ()) if column.at not in taken]
     if strays or not found:
         raise _unnamed(sheet, names, strays)
@@ -53,15 +55,15 @@ def lay_out_rubric(
 
     rest = [column for column in pool if column.at not in taken]
     layouts: dict[int | str, Layout] = {}
-    for name, own in found.items():
+    for name, columns in found.items():
         if name in declared:
-            layouts[name] = lay_out(rest, shared | {"rating": _renumbered(own)}, None)
-        elif any(column.sample for column in own):
+            layouts[name] = lay_out(rest, shared | {"rating": _renumbered(columns)}, None)
+        elif any(column.sample for column in columns):
             layouts[name] = lay_out(
-                rest, shared, _renumbered(_likely(sheet, name, own, vocabulary))
+                rest, shared, _renumbered(_likely(sheet, name, columns, vocabulary))
             )
     if not layouts:
-        raise EmpathyKitError(f"{sheet.table.name}: every rating is empty. Nothing was imported.")
+        raise EmpathyKitError(f"{sheet.table.name}: every rating is empty.")
     first = next(iter(layouts.values())).columns
     where = {role: first[role] for role in ("rater", "item", "source")}
     titles = {str(name): layout.columns["rating"] for name, layout in layouts.items()}
@@ -78,28 +80,28 @@ def lay_out_rubric(
 
 def _require_apart(sheet: Sheet, found: Declared) -> None:
     owners: dict[int, str] = {}
-    for name, own in found.items():
-        for column in own:
+    for name, columns in found.items():
+        for column in columns:
             if (other := owners.setdefault(column.at, name)) != name:
                 raise EmpathyKitError(
                     f"{sheet.table.name}: the column '{column.title[:80]}' is named for both "
                     f"{other} and {name}. Give each dimension its own, with --column or under "
-                    f"[dimensions] in {IMPORT}. Nothing was imported."
+                    f"[dimensions] in {IMPORT}."
                 )
 
 
-def _likely(sheet: Sheet, name: str, own: list[Column], vocabulary: Vocabulary) -> list[Column]:
+def _likely(sheet: Sheet, name: str, columns: list[Column], vocabulary: Vocabulary) -> list[Column]:
     """`advice_confidence` never stands in for an `advice` that is empty or holds no labels."""
-    stems = {column.stem for column in own if column.share(vocabulary.rating) >= 0.5}
-    exact = [column for column in own if column.stem == "rating"]
-    rivals = [column for column in own if column.stem in stems]
+    stems = {column.stem for column in columns if column.share(vocabulary.rating) >= 0.5}
+    exact = [column for column in columns if column.stem == "rating"]
+    rivals = [column for column in columns if column.stem in stems]
     if exact and rivals and not any(column.sample for column in exact):
         raise EmpathyKitError(
             f"{sheet.table.name}: the column '{exact[0].title[:80]}' is empty, and "
             f"'{rivals[0].title[:80]}' may be another question. If it holds the ratings, add "
-            f'--column "{name}={rivals[0].title[:80]}"; if not, remove it. Nothing was imported.'
+            f'--column "{name}={rivals[0].title[:80]}"; if not, remove it.'
         )
-    return [column for column in own if column in exact or column in rivals] or own
+    return [column for column in columns if column in exact or column in rivals] or columns
 
 
 def _joined(layouts: Mapping[int | str, Layout], where: dict[str, str], notes: list[str]) -> Layout:
@@ -156,10 +158,8 @@ def _without(column: Column, dimension: str, vocabulary: Vocabulary) -> Column:
     rest, count = name_in(dimension).subn(" ", vocabulary.mention(bare(column.title)).rest, 1)
     if not count:
         return column
-    number = re.match(r"(\d{1,9})(?=_)", rest) or re.search(r"(\d{1,9})(?=\D*$)", rest)
-    stem = fold(rest[: number.start()] + rest[number.end() :] if number else rest)
-    stem = "rating" if stem in _FILLER else stem
-    return replace(column, number=int(number[1]) if number else None, stem=stem)
+    number, stem = numbered(rest)
+    return replace(column, number=number, stem="rating" if stem in _FILLER else stem)
 
 
 def _renumbered(columns: list[Column]) -> list[Column]:
@@ -175,14 +175,14 @@ def _renumbered(columns: list[Column]) -> list[Column]:
 def _passed_over(
     sheet: Sheet, spare: Sequence[Column], absent: Sequence[str], vocabulary: Vocabulary
 ) -> list[str]:
-    own = [c for c in spare if c.at not in sheet.hidden and c.at not in sheet.inputs]
-    left = [column for column in own if column.share(vocabulary.rating) == 1]
+    asked = [c for c in spare if c.at not in sheet.hidden and c.at not in sheet.inputs]
+    left = [column for column in asked if column.share(vocabulary.rating) == 1]
     for column in left:
         if meant := nearest(column.stem, absent, cutoff=0.8):
             raise EmpathyKitError(
                 f"{sheet.table.name}: the column '{column.title[:80]}' holds ratings, but names no "
                 f"dimension. If it is '{meant}', correct the heading or add --column "
-                f'"{meant}={column.title[:80]}". Nothing was imported.'
+                f'"{meant}={column.title[:80]}".'
             )
     notes = [f"This file has no ratings of {listing(absent)}."] if absent else []
     if left:
@@ -196,6 +196,5 @@ def _unnamed(sheet: Sheet, names: Sequence[str], columns: Sequence[Column]) -> E
     return EmpathyKitError(
         f"{sheet.table.name}: nothing says which dimension {what} of. Head the columns with "
         f"{listing(names, 30)} or their questions, or add a 'dimension' column. Or name each "
-        f"one's columns, with --column {names[0]}=NAME or under [dimensions] in {IMPORT}. "
-        "Nothing was imported."
+        f"one's columns, with --column {names[0]}=NAME or under [dimensions] in {IMPORT}."
     )

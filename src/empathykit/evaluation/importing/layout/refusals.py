@@ -13,11 +13,15 @@ IN_ORDER = (
 )
 
 
+def codes_for(labels: Sequence[str]) -> str:
+    return "for example --codes " + ",".join(f"{n}={label}" for n, label in enumerate(labels, 1))
+
+
 def lacks(sheet: Sheet, role: str, fix: str) -> EmpathyKitError:
-    own = [title[:40] for at, title in enumerate(sheet.table.header) if at not in sheet.hidden]
+    titles = [title[:40] for at, title in enumerate(sheet.table.header) if at not in sheet.hidden]
     return EmpathyKitError(
         f"{sheet.table.name} has no '{role}' column that the kit can be sure of; its columns are "
-        f"{listing(own, 20)}. {fix} Nothing was imported."
+        f"{listing(titles, 20)}. {fix}"
     )
 
 
@@ -31,14 +35,13 @@ def lacks_items(sheet: Sheet) -> EmpathyKitError:
 
 
 def lacks_ratings(sheet: Sheet, items: Sequence[Column], vocabulary: Vocabulary) -> EmpathyKitError:
-    labels = vocabulary.scales.rubric.dimensions[0].labels
-    example = ",".join(f"{code}={label}" for code, label in enumerate(labels, 1))
+    example = codes_for(vocabulary.scales.rubric.dimensions[0].labels)
     paired = f" and is numbered like '{items[0].title}'" if len(items) > 1 else ""
     return lacks(
         sheet,
         "rating",
         f"None holds {listing(vocabulary.scales.labels)}{paired}. Numbers are never guessed: "
-        f"say what each means, for example --codes {example}. {how_to_name('rating')}"
+        f"say what each means, {example}. {how_to_name('rating')}"
         + (f" {IN_ORDER}" if paired else ""),
     )
 
@@ -46,10 +49,10 @@ def lacks_ratings(sheet: Sheet, items: Sequence[Column], vocabulary: Vocabulary)
 def misnumbered(
     sheet: Sheet, ratings: Sequence[Column], items: Sequence[Column]
 ) -> EmpathyKitError:
-    rating, item = (listing((column.title for column in own), 4) for own in (ratings, items))
+    rating, item = (listing((c.title for c in columns), 4) for columns in (ratings, items))
     return EmpathyKitError(
         f"{sheet.table.name}: the ratings ({rating}) are not numbered like the items ({item}), "
-        f"and columns are never paired by their place. {IN_ORDER} Nothing was imported."
+        f"and columns are never paired by their place. {IN_ORDER}"
     )
 
 
@@ -70,6 +73,5 @@ def unpaired(
         cause = f"nothing names its {role}"
         fix = f"Add --design FILE. If a column has it: {how_to_name(role)}"
     return EmpathyKitError(
-        f"{sheet.table.place(first, column.at)}: this is a rating, but {cause}. {fix} "
-        "Nothing was imported."
+        f"{sheet.table.place(first, column.at)}: this is a rating, but {cause}. {fix}"
     )

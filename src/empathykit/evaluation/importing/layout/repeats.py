@@ -13,15 +13,15 @@ _MOST_KINDS = 10  # of row; a column with more values is a time or a counter
 
 
 def require_one_question(
-    sheet: Sheet, slots: Sequence[Slot], pieces: Sequence[PersonWork], offset: int
+    sheet: Sheet, slots: Sequence[Slot], works: Sequence[PersonWork], offset: int
 ) -> None:
     """Stops where most responses have conflicting kinds of row, and a column tells them apart."""
     if sheet.is_survey or len(slots) > 1:
         return
     pairs, responses, conflicts = [], 0, False
-    for piece in pieces:
+    for work in works:
         first: dict[tuple[Key, str], tuple[int, int]] = {}
-        for row, key, dimension, value in piece.given:
+        for row, key, dimension, value in work.given:
             earlier, its_value = first.setdefault((key, dimension), (row, value))
             if earlier != row:
                 pairs.append((earlier - offset, row - offset))
@@ -41,5 +41,5 @@ def require_one_question(
             raise EmpathyKitError(
                 f"{table.place(pairs[0][1], column)}: most responses have several rows by one "
                 f"rater, which this column tells apart as {values}. Say which rows are the "
-                f'ratings, with --where "{title}=VALUE". Nothing was imported.'
+                f'ratings, with --where "{title}=VALUE".'
             )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from empathykit.evaluation.importing.layout.columns import Column, families, undecided, usual
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary, is_distinctive
@@ -36,16 +37,18 @@ def _holding(
     named: list[tuple[bool, int, list[Column]]] = []
     others = []
     for family in families(column for column in pool if column.sample):
-        shares = [column.share(lambda cell, own=column: test(own, cell)) for column in family]  # type: ignore[misc]
+        shares = [column.share(partial(test, column)) for column in family]
         if (rank := usual(role, family[0])) is not None:
-            named.append((not any(shares), rank, _one_of_twins(sheet, family)))
+            named.append((not any(shares), rank, _without_echoes(sheet, family)))
         elif hits := [c for c, share in zip(family, shares, strict=True) if share >= 0.5]:
-            others.append(_one_of_twins(sheet, hits))
+            others.append(_without_echoes(sheet, hits))
     best = min(named, key=lambda entry: entry[:2], default=None)
     if best and best[1] and role == "source":  # `condition` and `model` are equally likely names
-        rivals = [own for is_empty, _, own in named if not is_empty and len(own) == len(best[2])]
-        if len({str([column.sample for column in own]).casefold() for own in rivals}) > 1:
-            raise undecided(sheet.table.name, role, (own[0] for own in rivals))
+        rivals = [
+            family for is_empty, _, family in named if not is_empty and len(family) == len(best[2])
+        ]
+        if len({str([column.sample for column in family]).casefold() for family in rivals}) > 1:
+            raise undecided(sheet.table.name, role, (family[0] for family in rivals))
     if best and not (best[0] and others):
         # With none of the study's ids in it, reading will say which value is unknown.
         return best[2]
@@ -56,7 +59,7 @@ def _holding(
     return widest[0] if widest else []
 
 
-def _one_of_twins(sheet: Sheet, family: list[Column]) -> list[Column]:
+def _without_echoes(sheet: Sheet, family: list[Column]) -> list[Column]:
     """A form may send its inputs back as hidden answers."""
     inputs = {(c.number, c.source) for c in family if c.at in sheet.inputs}
     return [c for c in family if c.at in sheet.inputs or (c.number, c.source) not in inputs]
@@ -68,13 +71,15 @@ def rater_columns(sheet: Sheet, pool: Sequence[Column]) -> list[list[Column]]:
     named = [family for family in families(filled) if usual("rater", family[0]) is not None]
     named.sort(key=lambda family: usual("rater", family[0]) or 0)
     # Only Prolific's id joins to its statuses, so it comes before a number of the survey's own.
-    sure = [own for own in named if own[0].stem.startswith("prolific") and _has_ids(own[0])]
+    sure = [
+        family for family in named if family[0].stem.startswith("prolific") and _has_ids(family[0])
+    ]
     if sure and not _has_ids(named[0][0]) and not named[0][0].stem.startswith("rater"):
         return [sure[0], named[0]] if _tells_apart(sheet, named[0][0]) else sure[:1]
     if named and not sheet.is_survey:
         return named[:1]
     rest = [column for column in filled if usual("rater", column) is None]
-    asked = [c for c in rest if _ASKS_FOR_ID.search(f"{c.title} {c.text}") and _varies(c)]
+    asked = [c for c in rest if _asks_for_id(c) and _varies(c)]
     shaped = [c for c in rest if _has_ids(c) and _varies(c)]
     shaped = [c for c in shaped if not re.search("session|study|submission", c.stem)]
     found = [c for c in asked if c in shaped] or shaped or asked
@@ -108,8 +113,8 @@ def _varies(column: Column) -> bool:
     """A study's id is the same in every row; so is `Yes` to "Did you enter your Prolific ID?"."""
     distinct = set(column.sample)
     is_answer = {cell.casefold() for cell in distinct} <= {"yes", "no"}
-    return not is_answer and (len(distinct) > 1 or len(column.sample) == 1 or _is_own(column))
+    return not is_answer and (len(distinct) > 1 or len(column.sample) == 1 or _asks_for_id(column))
 
 
-def _is_own(column: Column) -> bool:
+def _asks_for_id(column: Column) -> bool:
     return bool(_ASKS_FOR_ID.search(f"{column.title} {column.text}"))

@@ -44,7 +44,7 @@ class Scales:
 
     def _declare(self, code: str, label: str) -> None:
         """A code holds on each dimension that has the label, or a label of that number."""
-        if not any(spelling(label) in own for own in self._numbered.values()):
+        if not any(spelling(label) in numbers for numbers in self._numbered.values()):
             problem = f"The code {code} is declared to mean '{label}', which is not on the scale."
             label = require_name(label, self.labels, problem)
         elif spelling(label) not in (spelling(code), *map(spelling, self.labels)):
@@ -63,7 +63,7 @@ class Scales:
             raise EmpathyKitError(
                 f"The code {code} is declared to mean {number}, but the rubric's scales start at "
                 "different numbers, so that could shift one of them. Give each code a label, and "
-                "import one scale at a time with --column rating=NAME. Nothing was imported."
+                "import one scale at a time with --column rating=NAME."
             )
 
     def on_any(self, cell: str) -> int | None:

@@ -10,7 +10,6 @@ from empathykit.evaluation.importing.layout.answers import Answers
 from empathykit.evaluation.importing.layout.columns import (
     Column,
     how_to_name,
-    repeated,
     sample_of,
     undecided,
 )
@@ -64,7 +63,7 @@ def lay_out(
         if not raters and not sheet.is_survey:
             each = "If the file is one person's, and named after them, add --column rater=file."
             raise refusals.lacks(sheet, "rater", f"{how_to_name('rater')} {each}")
-    pool = [column for column in pool if not any(column in own for own in raters)]
+    pool = [column for column in pool if not any(column in family for family in raters)]
     pool = pool if likely is None else likely
     if sheet.has_other_trials:
         pool = [replace(c, sample=sample_of(sheet, rows, c.at, vocabulary)) for c in pool]
@@ -76,7 +75,9 @@ def lay_out(
         )
         return column.item if is_sure else None
 
-    sets = [own for own in (items, sources, *raters[:1]) if len({c.number for c in own}) > 1]
+    sets = [
+        family for family in (items, sources, *raters[:1]) if len({c.number for c in family}) > 1
+    ]
     numbers = {column.number for column in sets[0] if column.number is not None} if sets else set()
     answers = Answers(sheet, rows, pool, vocabulary)
     ratings = declared.get("rating") or answers.naming_their_item(set(filter(named_item, pool)))
@@ -103,7 +104,7 @@ def lay_out(
             of = (source or loose.get(column) or only) if source_column is None else source_column
         if of is None and not any(vocabulary.response(cell)[1] for c in items for cell in c.sample):
             raise refusals.unpaired(sheet, rows, column, "source", sources)
-        who: list[int | str | None] = [_partner(sheet, "rater", own, column) for own in raters]
+        who: list[int | str | None] = [_partner(sheet, "rater", each, column) for each in raters]
         if who and who[0] is None:
             raise refusals.unpaired(sheet, rows, column, "rater", raters[0])
         who = who or [column.title if raters_head_columns else sheet.rater]
@@ -133,7 +134,7 @@ def lay_out_coded(
     if "rater" in declared or sheet.rater is None:
         pool = [column for column in pool if column.at not in used]
         found = [declared["rater"]] if "rater" in declared else roles.rater_columns(sheet, pool)
-        raters = tuple(own[0].at for own in found)
+        raters = tuple(family[0].at for family in found)
     else:
         raters = (sheet.rater,)
     if not raters and not sheet.is_survey:
@@ -149,7 +150,7 @@ def _partner(sheet: Sheet, role: str, columns: Sequence[Column], rating: Column)
         fitting = [column for column in fitting if column.number == rating.number]
     if len(fitting) > 1:
         if len({fold(column.title) for column in fitting}) == 1:
-            raise repeated(sheet.table.name, fitting)
+            raise sheet.table.repeated(fitting[0].title, len(fitting))
         raise undecided(sheet.table.name, role, fitting)
     return fitting[0].at if fitting else None
 

@@ -9,10 +9,10 @@ from empathykit.evaluation.importing.sheet import (
     SEVERAL,
     Sheet,
     Work,
-    cells_of,
     first_of,
     json_in,
     positions,
+    rows_of,
     seconds_in,
     table_of,
     text_of,
@@ -20,7 +20,14 @@ from empathykit.evaluation.importing.sheet import (
 from empathykit.io.tables import Table
 from empathykit.io.tables.cells import TRUE
 
-_OWN = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time", "was_cancelled")
+_META = (
+    "annotator",
+    "annotation_id",
+    "created_at",
+    "updated_at",
+    "lead_time",
+    "was_cancelled",
+)
 
 
 def is_nested(records: list[dict[str, Any]]) -> bool:
@@ -51,10 +58,10 @@ def read_nested(tasks: list[dict[str, Any]], name: str) -> Sheet:
         except (AttributeError, KeyError, TypeError):
             raise EmpathyKitError(
                 f"{name}, {place}: this is not a task as Label Studio writes it. Export the "
-                "project again as JSON. Nothing was imported."
+                "project again as JSON."
             ) from None
         if not annotations:
-            records.append(data | dict.fromkeys(_OWN, ""))
+            records.append(data | dict.fromkeys(_META, ""))
             places.append(place)
     sheet = read_flat(table_of(name, records, places))
     inputs = (at for at, title in enumerate(sheet.table.header) if title not in answered)
@@ -92,8 +99,7 @@ def _about(annotation: dict[str, Any]) -> dict[str, str]:
 def read_flat(table: Table) -> Sheet:
     names = ("annotator", "annotation_id", "created_at", "lead_time", "was_cancelled")
     work = []
-    for cells in zip(*(cells_of(table, name) for name in names), strict=True):
-        annotator, number, created, seconds, cancelled = cells
+    for annotator, number, created, seconds, cancelled in rows_of(table, *names):
         # Numbers start again in each installation, so the time is part of the name.
         key = f"{number} {re.sub(r'[^0-9]', '', created)[:14]}" if number and created else ""
         if not annotator and not number:
@@ -101,12 +107,12 @@ def read_flat(table: Table) -> Sheet:
         else:
             status = "cancelled" if cancelled.casefold() in TRUE else "submitted"
             work.append(Work(key, status, seconds_in(seconds)))
-    table = replace(table, rows=[[_choices(cell) for cell in row] for row in table.rows])
+    table = table.with_cells(_choices)
     return Sheet(
         "Label Studio",
         table,
         work,
-        hidden=positions(table, _OWN),
+        hidden=positions(table, _META),
         rater=first_of(table, "annotator"),
     )
 

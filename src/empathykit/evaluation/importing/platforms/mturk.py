@@ -10,11 +10,11 @@ from empathykit.evaluation.importing.layout.vocabulary import Vocabulary
 from empathykit.evaluation.importing.sheet import (
     Sheet,
     Work,
-    cells_of,
     collapsed,
     first_of,
     json_in,
     positions,
+    rows_of,
     seconds_in,
     text_of,
     unknown_status,
@@ -40,7 +40,7 @@ def _is(title: str, kind: str) -> bool:
 
 
 def read(table: Table, vocabulary: Vocabulary) -> Sheet:
-    table = replace(table, rows=[["" if c == "{}" else c for c in row] for row in table.rows])
+    table = table.with_cells(lambda cell: "" if cell == "{}" else cell)
     work = _work(table)
     table = _unpacked(table, work)
     table = collapsed(table, _options(table, vocabulary))
@@ -60,8 +60,7 @@ def read(table: Table, vocabulary: Vocabulary) -> Sheet:
 def _work(table: Table) -> list[Work]:
     names = ("HITId", "AssignmentId", "AssignmentStatus", "WorkTimeInSeconds")
     work = []
-    for at, cells in enumerate(zip(*(cells_of(table, name) for name in names), strict=True)):
-        hit, assignment, status, seconds = cells
+    for at, (hit, assignment, status, seconds) in enumerate(rows_of(table, *names)):
         status = status.casefold() or "submitted"
         if status not in _STATUSES:
             raise unknown_status(table, at, "AssignmentStatus", map(str.title, _STATUSES))
@@ -86,7 +85,7 @@ def _unpacked(table: Table, work: list[Work]) -> Table:
         else:
             raise EmpathyKitError(
                 f"{table.place(at, column)}: this is not the JSON that a crowd form writes; a "
-                "spreadsheet may have cut it. Download the results again. Nothing was imported."
+                "spreadsheet may have cut it. Download the results again."
             )
     return widened(table, added, without=[column])
 
@@ -107,10 +106,10 @@ def _options(table: Table, vocabulary: Vocabulary) -> dict[int, tuple[str, str]]
             continue
         cells = {row[at].casefold() for row in table.rows}
         if cells - _BOOLEANS and "false" in cells and vocabulary.is_word(title.rpartition(".")[2]):
-            row = next(n for n, own in enumerate(table.rows) if own[at].casefold() not in _BOOLEANS)
+            row = next(n for n, r in enumerate(table.rows) if r[at].casefold() not in _BOOLEANS)
             raise EmpathyKitError(
                 f"{table.place(row, at)}: '{table.rows[row][at]}' is neither true nor false. "
-                "Correct it, or download the results again. Nothing was imported."
+                "Correct it, or download the results again."
             )
         if cells - _BOOLEANS or title.casefold().endswith(".label"):
             continue

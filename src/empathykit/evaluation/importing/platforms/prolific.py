@@ -31,7 +31,7 @@ def is_export(table: Table, vocabulary: Vocabulary) -> bool:
 
 
 def read(table: Table) -> Iterator[PersonWork | None]:
-    """One piece of work for each row; None where the row has no participant."""
+    """Each row's submission; None where the row has no participant."""
     (column, *_) = sorted(positions(table, ["Participant id"]))
     columns = zip(
         cells_of(table, "Submission id", "session_id"),
@@ -48,9 +48,9 @@ def read(table: Table) -> Iterator[PersonWork | None]:
         if (status := _STATUSES.get(fold(word))) is None:
             known = (*PAID, "awaiting review", *UNPAID, "active")
             raise unknown_status(table, at, "Status", map(str.upper, known))
-        piece = PersonWork(participant, PROLIFIC, key, status)
-        piece.consent_withdrawn = any(map(_REVOKED.fullmatch, table.rows[at]))
+        work = PersonWork(participant, PROLIFIC, key, status)
+        work.consent_withdrawn = any(map(_REVOKED.fullmatch, table.rows[at]))
         # The clock of someone who never finished runs on for days.
-        if status in (*PAID, "submitted", "rejected") and not piece.consent_withdrawn:
-            piece.seconds = seconds_in(taken) or elapsed(start, end)
-        yield piece
+        if status in (*PAID, "submitted", "rejected") and not work.consent_withdrawn:
+            work.seconds = seconds_in(taken) or elapsed(start, end)
+        yield work

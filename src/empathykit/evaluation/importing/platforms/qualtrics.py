@@ -14,6 +14,7 @@ from empathykit.evaluation.importing.sheet import (
     first_of,
     json_in,
     positions,
+    rows_of,
     seconds_in,
     unknown_status,
 )
@@ -76,11 +77,7 @@ def read(table: Table) -> Sheet:
     body = [at for at, row in enumerate(table.rows) if row != ids and row != texts]
     if not body:
         raise EmpathyKitError(f"{table.name} has Qualtrics's header but no responses.")
-    table = replace(
-        table,
-        rows=[[_answered(cell) for cell in table.rows[at]] for at in body],
-        lines=[table.lines[at] for at in body],
-    )
+    table = table.only(body).with_cells(_answered)
     hidden = set(positions(table, _METADATA))
     hidden.update(at for at, title in enumerate(table.header) if _BOOKKEEPING.search(title))
     hidden.update(at for at, text in enumerate(texts or ()) if text.startswith("Timing"))
@@ -112,11 +109,8 @@ def _is_typed(cell: str) -> bool:
 
 
 def _answered(cell: str) -> str:
-    return (
-        ""
-        if cell.startswith(("-", "\N{MINUS SIGN}")) and whole_number(cell) == _UNANSWERED
-        else cell
-    )
+    is_negative = cell.startswith(("-", "\N{MINUS SIGN}"))  # much quicker than reading a number
+    return "" if is_negative and whole_number(cell) == _UNANSWERED else cell
 
 
 def _plain(text: str) -> str:
@@ -125,9 +119,8 @@ def _plain(text: str) -> str:
 
 def _work(table: Table) -> list[Work]:
     names = ("ResponseId", "Status", "DistributionChannel", "Finished")
-    columns = zip(*(cells_of(table, name) for name in names), _durations(table), strict=True)
-    work = []
-    for at, (key, status, channel, finished, seconds) in enumerate(columns):
+    work, durations = [], _durations(table)
+    for at, (key, status, channel, finished) in enumerate(rows_of(table, *names)):
         flags = whole_number(status or "0")
         if flags is None:
             found = [flag for word, flag in _FLAGS.items() if word in fold(status)]
@@ -141,10 +134,10 @@ def _work(table: Table) -> list[Work]:
         elif flags & 2 or channel.casefold() == "test":
             work.append(Work(dropped="generated test data"))
         elif flags & 8:
-            work.append(Work(key, "spam", seconds))
+            work.append(Work(key, "spam", durations[at]))
         else:
             is_unfinished = finished.casefold() in FALSE
-            work.append(Work(key, "unfinished" if is_unfinished else "submitted", seconds))
+            work.append(Work(key, "unfinished" if is_unfinished else "submitted", durations[at]))
     return work
 
 

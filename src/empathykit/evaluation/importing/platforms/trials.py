@@ -87,15 +87,15 @@ def read_gorilla(table: Table, is_filtered: bool) -> Sheet:
 
 def without_rated_trials(sheets: Sequence[Sheet], vocabulary: Vocabulary) -> list[bool]:
     """Which files have nothing where the others have items, as when someone left early."""
-    filled: list[set[str]] = []
-    for_items = set()
+    filled, for_items = [], set()
     for sheet in sheets:
-        filled.append(set())
-        for at, title in enumerate(
-            sheet.table.header if sheet.has_other_trials and sheets[1:] else ()
-        ):
-            cells = {row[at] for row in sheet.table.rows} - {""}
-            filled[-1].update([title] if cells else [])
-            if any(is_distinctive(vocabulary.response(cell)[0] or "") for cell in cells):
+        cells = {
+            title: {row[at] for row in sheet.table.rows} - {""}
+            for at, title in enumerate(sheet.table.header)
+            if sheet.has_other_trials
+        }
+        filled.append({title for title in cells if cells[title]})
+        for title in cells:
+            if any(is_distinctive(vocabulary.response(cell)[0] or "") for cell in cells[title]):
                 for_items.add(title)
-    return [bool(own and for_items) and own.isdisjoint(for_items) for own in filled]
+    return [bool(titles and for_items) and titles.isdisjoint(for_items) for titles in filled]
