@@ -108,6 +108,14 @@ def test_a_declared_label_is_a_rating_although_it_looks_missing(blank, tmp_path)
     assert [row[-1] for row in imported.ratings] == ["Bad", "Good"]
 
 
+@pytest.mark.parametrize("spelt", ["human.", "\uff48uman"])
+def test_a_source_spelt_in_another_way_is_the_same_source(spelt):
+    frame = pd.DataFrame([["ann", "a", spelt, 1], ["ann", "b", "human", 2]], columns=COLUMNS)
+    ratings = ratings_in(frame)
+    assert (ratings.sources, set(ratings.frame["source_kind"])) == ([spelt], {"human"})
+    assert read_panel(frame).baseline == spelt
+
+
 def test_a_count_of_words_that_could_be_thousands_is_refused():
     frame = pd.DataFrame([["ann", "a", "human", 1, "1,234"]], columns=[*COLUMNS, "words"])
     with pytest.raises(EmpathyKitError, match="'1,234' is not a count"):

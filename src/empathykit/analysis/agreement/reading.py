@@ -19,6 +19,7 @@ from empathykit.analysis.agreement.scales import (
 from empathykit.analysis.ratings.long import Layout, long_ratings
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables import Table, read_table
+from empathykit.io.tables.cells import id_key
 from empathykit.study.records import HUMAN
 from empathykit.study.settings.rubric import Dimension
 
@@ -75,7 +76,7 @@ def read_panel(
             f"No scale was declared, so the range of the ratings is used: {listing(spans)}. Gwet's "
             "coefficients depend on that; --scale declares one."
         )
-    baseline = next((name for name in set(frame["source"]) if name.casefold() == HUMAN), None)
+    baseline = next((name for name in set(frame["source"]) if id_key(name) == HUMAN), None)
     return Panel(frame[COLUMNS], dimensions, notes, simulated, baseline)
 
 

@@ -17,7 +17,7 @@ from empathykit.analysis.ratings.table import (
 )
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables import Table, read_table, whole_number
-from empathykit.io.tables.cells import could_be_thousands, is_missing, number
+from empathykit.io.tables.cells import could_be_thousands, id_key, is_missing, number
 from empathykit.io.tables.columns import read_column
 from empathykit.study.records import HUMAN, PLAIN
 from empathykit.study.settings import require_name
@@ -84,9 +84,7 @@ def _read(table: Table, keep_first: bool = False) -> Ratings:
         frame["rater_kind"] = "human"
         notes.append("The table has no rater_kind column, so every rater is taken to be a person.")
     if "source_kind" not in frame:
-        frame["source_kind"] = [
-            "human" if s.casefold() == HUMAN else "llm" for s in frame["source"]
-        ]
+        frame["source_kind"] = ["human" if id_key(s) == HUMAN else "llm" for s in frame["source"]]
         notes.append("The table has no source_kind column, so only 'human' is taken to be human.")
     frame = frame.reindex(columns=[*REQUIRED, *OPTIONAL])
     if keep_first and (repeats := frame.duplicated(["rater", "item", "source", "dimension"])).any():
@@ -104,7 +102,7 @@ def _read(table: Table, keep_first: bool = False) -> Ratings:
     if simulated.any() and (frame["rater_kind"].eq("human") & ~simulated).any():
         raise EmpathyKitError(f"{path} mixes simulated ratings with real people's. Keep one kind.")
     kinds = dict(zip(frame["source"], frame["source_kind"], strict=True))
-    order = sorted(kinds, key=lambda source: (kinds[source], source.casefold() != HUMAN, source))
+    order = sorted(kinds, key=lambda source: (kinds[source], id_key(source) != HUMAN, source))
     labels = {value: str(value) for value in values}
     name = next(iter(frame["dimension"].dropna()), PLAIN)
     is_merit = not frame[DIRECTION].isin([False]).any()

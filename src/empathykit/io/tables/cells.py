@@ -91,10 +91,10 @@ def plain_id(cell: str) -> str:
 
 def id_key(cell: str) -> str:
     """Two cells with the same key name the same rater, item or source."""
-    return plain_id(cell).casefold()
+    return plain_id(cell).casefold().removesuffix(".")
 
 
 def spelling(cell: str) -> str:
     """A label or code without the differences that people and spreadsheets do not mean."""
-    whole = whole_number(key := id_key(cell))
+    whole = whole_number(key := plain_id(cell).casefold())
     return " ".join(key.split()) if whole is None else str(whole)

@@ -7,11 +7,10 @@ import secrets
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
-from unicodedata import normalize
 
 from empathykit.errors import EmpathyKitError
 from empathykit.io import files
-from empathykit.io.tables import tidy, unguarded
+from empathykit.io.tables.cells import plain_id
 from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
 
@@ -32,10 +31,10 @@ _PLACEHOLDER = re.compile(r"\{\{.*\}\}|\$\{.*\}|%7B.*%7D|null|undefined", re.IGN
 
 def clean_id(cell: str) -> str:
     """An id as it was meant. People type their Prolific email alias; a link may pass no id."""
-    name = _ALIAS.sub("", unguarded(tidy(normalize("NFKC", cell))))
+    name = _ALIAS.sub("", plain_id(cell))
     if _PLACEHOLDER.fullmatch(name):
         return ""
-    return name.lower() if PROLIFIC_ID.fullmatch(name) else re.sub(r"^(\d+)[.,]0+$", r"\1", name)
+    return name.lower() if PROLIFIC_ID.fullmatch(name) else name
 
 
 class Pseudonyms:
