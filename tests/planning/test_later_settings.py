@@ -1,14 +1,17 @@
 """A setting that a later version adds with a default changes nothing that is stored."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, make_dataclass, replace
 
 import pytest
-from planning.studies import change, laid_out
+from planning.studies import change, laid_out, simulation
 from pydantic import create_model
 
+from empathykit.evaluation.simulate import Crowd
 from empathykit.io.results import plain
-from empathykit.planning.preregistration.snapshot import commitments
-from empathykit.planning.preregistration.versions import adherence
+from empathykit.planning.power import assumptions
+from empathykit.planning.power.allocation import Size
+from empathykit.planning.preregistration.snapshot import snapshot
+from empathykit.planning.preregistration.versions import adherence, read_versions
 from empathykit.study.settings import Settings
 from empathykit.study.settings.rubric import Dimension
 from empathykit.study.store import Store
@@ -51,7 +54,7 @@ def frozen(tmp_path, undrawn):
 def test_it_is_in_no_snapshot_and_no_departure_until_it_is_changed(frozen):
     settings, contents = Settings.load(frozen.path), Store(frozen.path).load()
     later = later_settings(settings)
-    assert commitments(later, contents, False) == commitments(settings, contents, False)
+    assert snapshot(later, contents, False) == snapshot(settings, contents, False)
     assert adherence(later, contents) == adherence(settings, contents)
 
     changes = plain(adherence(later_settings(settings, added=(2,)), contents))["changes"]
@@ -61,3 +64,19 @@ def test_it_is_in_no_snapshot_and_no_departure_until_it_is_changed(frozen):
         ("exclusions", "added"),
         ("analysis", "added"),
     }
+
+
+def test_it_leaves_the_checksum_of_a_frozen_version(frozen):
+    (version,) = read_versions(frozen.path)
+    assert extended(version).seal() == version.sha256 != extended(version, added=(2,)).seal()
+
+
+def test_it_is_in_the_id_of_power_runs_only_once_it_is_changed(tmp_path, monkeypatch):
+    trial = simulation(laid_out(tmp_path)).trial(Size(4, 4, 0), 0.5)
+    before = trial.key
+    later = make_dataclass("Crowd", [("added", float, 0.0)], bases=(Crowd,), frozen=True)
+    monkeypatch.setattr(assumptions, "Crowd", later)
+    assert replace(trial, plan=extended(trial.plan)).key == before
+    assert replace(trial, plan=extended(trial.plan, added=(2,))).key != before
+    monkeypatch.setattr(assumptions, "Crowd", lambda *figures: later(*figures, added=1.0))
+    assert replace(trial).key != before

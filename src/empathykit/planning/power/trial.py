@@ -23,12 +23,15 @@ from empathykit.planning.power.assumptions import NOISE, Assumptions
 from empathykit.stats import Fit
 from empathykit.stats.mixed.fitting import refit
 from empathykit.study.records import HUMAN, digest
-from empathykit.study.settings.plan import Plan
+from empathykit.study.settings.dump import stable_dump
+from empathykit.study.settings.plan import PLAN_FIELDS, Plan
 
 # `tests` has the estimate, its error, and its plain and corrected p-values, for each contrast in
 # which the effect lies; or else there is a `failure`. `chi_square` has two p-values.
 Outcome = dict[str, Any]
 
+# The fields of the simulated crowd that are in every key: see `stable_dump`.
+_CROWD = ("thresholds", "rater_sd", "item_sd", "emotion_sd", "response_sd", "emotion_source_sd")
 _JUDGE = -1  # among the raters' numbers
 _latest: dict[str, Fit] = {}  # this process's last fit, under its trial's key
 
@@ -59,11 +62,13 @@ class Trial:
     @cached_property
     def key(self) -> str:
         """A name for all that the runs depend on."""
-        assumed = self.assumptions
+        assumed, plan = self.assumptions, stable_dump(self.plan, PLAN_FIELDS)
+        crowd = assumed.crowd
+        figures = ", ".join(f"{n}={getattr(crowd, n)!r}" for n in stable_dump(crowd, _CROWD))
         return digest(
-            [__version__, np.__version__, self.frame.to_csv(index=False), self.plan.model_dump()],
+            [__version__, np.__version__, self.frame.to_csv(index=False), plan],
             [self.sources, self.tested, self.judges, self.test, self.emotion, self.seed],
-            [float(self.effect), repr(assumed.crowd), assumed.sensitivity, self._effects()],
+            [float(self.effect), f"Crowd({figures})", assumed.sensitivity, self._effects()],
         )
 
     def __call__(self, run: int) -> Outcome:

@@ -15,7 +15,7 @@ from empathykit.planning.power.assumptions import Assumptions
 from empathykit.planning.power.question import Question
 from empathykit.planning.preregistration import draft
 from empathykit.planning.preregistration.draft import FrozenPower
-from empathykit.planning.preregistration.snapshot import commitments
+from empathykit.planning.preregistration.snapshot import snapshot
 from empathykit.planning.preregistration.versions import (
     FOLDER,
     FROZEN,
@@ -58,7 +58,7 @@ def preregister(settings: Settings, store: Store, reason: str | None) -> Preregi
         if reason and not earlier:
             raise EmpathyKitError("There is no frozen plan to amend. Leave out --amend.")
         power = _read_power(root, earlier)
-        parts = commitments(settings, contents, as_run=False)
+        parts = snapshot(settings, contents, as_run=False)
         parts["power"] = power.model_dump(exclude_defaults=True)
         sources, judges = (draft.named(parts["design"], role) for role in ("source", "judge"))
         resolved(settings.plan, list(sources), list(judges), root / PLAN)
@@ -66,7 +66,7 @@ def preregister(settings: Settings, store: Store, reason: str | None) -> Preregi
             if not (changes := list(differences(earlier[-1].parts, parts))):
                 return Preregistration(None, earlier[-1].sha256, ["Nothing has changed since."])
             if not reason:
-                names = (c["name"] if c["part"] != "power" else "the power result" for c in changes)
+                names = (c.name if c.part != "power" else "the power result" for c in changes)
                 raise EmpathyKitError(
                     f"The plan was frozen on {earlier[-1].created[:10]}, and these have changed "
                     f"since: {listing(dict.fromkeys(names))}. Change them back, or record an "

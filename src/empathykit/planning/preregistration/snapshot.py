@@ -15,7 +15,7 @@ from empathykit.io import files
 from empathykit.study.records import HUMAN, Recipe
 from empathykit.study.settings import INSTRUCTIONS, Design, Settings
 from empathykit.study.settings.dump import stable_dump
-from empathykit.study.settings.plan import PLAN_FIELDS, Plan
+from empathykit.study.settings.plan import PLAN_FIELDS
 from empathykit.study.store.contents import Contents
 
 Values = dict[str, Any]
@@ -42,7 +42,7 @@ def checksum(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-def commitments(settings: Settings, contents: Contents, as_run: bool) -> dict[str, Values]:
+def snapshot(settings: Settings, contents: Contents, as_run: bool) -> dict[str, Values]:
     """With `as_run`, a model that has run is described as it ran, whatever its settings now say."""
     design, instructions = settings.design, settings.root / INSTRUCTIONS
     emotions = stable_dump(settings.emotions, _EMOTIONS)
@@ -64,12 +64,6 @@ def commitments(settings: Settings, contents: Contents, as_run: bool) -> dict[st
         "analysis": stable_dump(settings.plan, PLAN_FIELDS),
     }
     return {name: dict(_flat(json.loads(json.dumps(part)))) for name, part in parts.items()}
-
-
-def defaults() -> Values:
-    """A setting that a later release adds is no change while it has its default."""
-    design = Design()
-    return dict(_flat(design.model_dump() | design.exclusions.model_dump() | Plan().model_dump()))
 
 
 def _items(design: Design, contents: Contents) -> Values:

@@ -1,7 +1,7 @@
 """The frozen versions of a study's plan, and how the study has departed from them."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Self
 
@@ -11,7 +11,7 @@ from empathykit._version import __version__
 from empathykit.errors import EmpathyKitError
 from empathykit.io import files
 from empathykit.io.results import OPTIONAL
-from empathykit.planning.preregistration.snapshot import Values, checksum, commitments, defaults
+from empathykit.planning.preregistration.snapshot import Values, checksum, snapshot
 from empathykit.study.records import HUMAN, now
 from empathykit.study.settings import Settings
 from empathykit.study.store.contents import Contents
@@ -63,7 +63,7 @@ class Version(BaseModel):
         return unsealed.model_copy(update={"sha256": unsealed.seal()})
 
     def seal(self) -> str:
-        return checksum(self.model_dump(exclude={"sha256"}))
+        return checksum(self.model_dump(exclude={"sha256"}, exclude_defaults=True))
 
 
 class _File(BaseModel):
@@ -125,15 +125,14 @@ def write_versions(root: Path, versions: list[Version]) -> None:
     files.write_text(root / FROZEN, _File(versions=versions).model_dump_json(indent=1) + "\n")
 
 
-def differences(then: Mapping[str, Values], today: Mapping[str, Values]) -> Iterator[Values]:
+def differences(then: Mapping[str, Values], today: Mapping[str, Values]) -> Iterator[Change]:
     """In the parts that `today` has."""
-    usual = defaults()
     for part, values in today.items():
         frozen = then.get(part, {})
         for name in dict.fromkeys([*frozen, *values]):
-            planned = frozen.get(name, usual.get(name))
+            planned = frozen.get(name)
             if planned != values.get(name):
-                yield {"part": part, "name": name, "planned": planned, "actual": values.get(name)}
+                yield Change(part, name, planned, values.get(name))
 
 
 def adherence(settings: Settings, contents: Contents) -> Adherence | None:
@@ -157,15 +156,15 @@ def adherence(settings: Settings, contents: Contents) -> Adherence | None:
         f"raters of {source}": sum(any(r.source == source for r in given) for given in counted)
         for source in versions[at].raters
     }
-    today = commitments(settings, contents, as_run=True) | {"sample": sample}
+    today = snapshot(settings, contents, as_run=True) | {"sample": sample}
     changes = []
     for change in differences(_promised(versions[at]), today):
         agreeing = (
             later.reason
             for later in versions[at + 1 :]
-            if _promised(later).get(change["part"], {}).get(change["name"]) == change["actual"]
+            if _promised(later).get(change.part, {}).get(change.name) == change.actual
         )
-        changes.append(Change(**change, reason=next(agreeing, None)))
+        changes.append(replace(change, reason=next(agreeing, None)))
     # A judge that was planned but never ran has the same settings, and is a change too.
     ran = {rating.evaluator for rating in contents.ratings}
     changes += [
