@@ -6,7 +6,6 @@ from typing import Any, Generic, Literal, TypeVar
 
 from matplotlib.figure import Figure
 
-Findings = dict[str, Any]
 Row = TypeVar("Row", contravariant=True)
 
 
