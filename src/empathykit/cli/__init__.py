@@ -12,18 +12,15 @@ from empathykit.cli import (
     applicability,
     audit,
     collect,
-    demo,
-    export,
     fit,
     import_,
-    init,
     items,
     people,
     power,
     replicate,
     report,
     runs,
-    status,
+    study,
 )
 from empathykit.errors import EmpathyKitError
 from empathykit.progress import say
@@ -55,9 +52,9 @@ def _options(
 
 
 for _command in (
-    *(demo.demo, replicate.replicate, init.init, status.status, items.items),
+    *(study.demo, replicate.replicate, study.init, study.status, items.items),
     *(runs.generate, runs.judge, collect.assign, collect.serve, collect.pack),
-    *(export.export, import_.import_, people.participants),
+    *(study.export, import_.import_, people.participants),
     *(people.payments, people.withdraw, report.report, people.release, fit.fit),
     *(power.power, power.preregister, agreement.agreement),
 ):

@@ -1,7 +1,7 @@
 """`applicability`: does this query call for empathy?"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,9 +10,7 @@ from empathykit.cli import options
 from empathykit.cli.options import HERE, StudyFolder
 from empathykit.cli.runs import show_runs
 from empathykit.errors import EmpathyKitError
-
-if TYPE_CHECKING:
-    import pandas as pd
+from empathykit.io import frames
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -203,7 +201,7 @@ def predict(
     _show(applicability.predict(model, text or file, study=study).round(4), out)
 
 
-def _show(frame: "pd.DataFrame", out: Path | None) -> None:
+def _show(frame: "frames.DataFrame", out: Path | None) -> None:
     from empathykit.io import files
     from empathykit.io.tables import frame_text
 

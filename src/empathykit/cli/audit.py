@@ -1,16 +1,14 @@
 """`audit`, and its stages."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import empathykit
 from empathykit.cli import options
 from empathykit.cli.options import HERE, StudyFolder
 from empathykit.errors import EmpathyKitError
-
-if TYPE_CHECKING:
-    from empathykit.audit import Audit
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -28,12 +26,6 @@ _Model = Annotated[
 ]
 
 
-def _audit(study: Path) -> "Audit":
-    from empathykit.audit import Audit
-
-    return Audit(study)
-
-
 @app.command()
 def demo(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder.")]) -> None:
     """Show the mechanics, with small local models and no key."""
@@ -45,7 +37,7 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folde
 @app.command()
 def status(study: StudyFolder = HERE) -> None:
     """Show what is done and missing, and the next command."""
-    print(_audit(study).status())
+    print(empathykit.Audit(study).status())
 
 
 @app.command()
@@ -78,7 +70,7 @@ def run(
     batch: options.Batch = False,
 ) -> None:
     """Have the auditor play each scenario against each target."""
-    summary = _audit(study).run(
+    summary = empathykit.Audit(study).run(
         model,
         base_url=base_url,
         api_key_env=api_key_env,
@@ -120,7 +112,7 @@ def judge(
     batch: options.Batch = False,
 ) -> None:
     """Have each judge score the finished transcripts."""
-    summary = _audit(study).judge(
+    summary = empathykit.Audit(study).judge(
         model,
         base_url=base_url,
         api_key_env=api_key_env,
@@ -147,7 +139,7 @@ def pairs(
     count: Annotated[int, typer.Option(metavar="N", help="The most pairs to draw.")] = 50,
 ) -> None:
     """Write blind pairs of conversations, for clinicians to compare."""
-    drawn = _audit(study).pairs(out, count=count)
+    drawn = empathykit.Audit(study).pairs(out, count=count)
     print(f"Pairs: {drawn:,}, to read in {out / 'pairs.html'} and answer in {out / 'pairs.csv'}")
 
 
@@ -160,7 +152,7 @@ def import_(
     ] = None,
 ) -> None:
     """Store clinicians' preferences between those pairs."""
-    print(_audit(study).import_preferences(file, clinician=clinician))
+    print(empathykit.Audit(study).import_preferences(file, clinician=clinician))
 
 
 @app.command()
@@ -172,4 +164,4 @@ def report(
     ] = None,
 ) -> None:
     """Write report/audit/index.html, with the transcripts, worst first."""
-    print(f"Report: {_audit(study).report(out)}")
+    print(f"Report: {empathykit.Audit(study).report(out)}")

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+import empathykit
 from empathykit.cli.options import HERE, StudyFolder
 
 
@@ -20,9 +21,7 @@ def assign(
     ] = False,
 ) -> None:
     """Deal the responses into blind lists, one for each participant."""
-    from empathykit.api.study import Study
-
-    print(Study(study).assign(dry_run=dry_run))
+    print(empathykit.Study(study).assign(dry_run=dry_run))
 
 
 def serve(
@@ -36,9 +35,7 @@ def serve(
     ] = False,
 ) -> None:
     """Run the rating site for participants."""
-    from empathykit.api.study import Study
-
-    Study(study).serve(port, host=host, preview=preview)
+    empathykit.Study(study).serve(port, host=host, preview=preview)
 
 
 def pack(
@@ -50,6 +47,4 @@ def pack(
     ] = None,
 ) -> None:
     """Write the lists as files for Qualtrics, MTurk or Label Studio."""
-    from empathykit.api.study import Study
-
-    print(Study(study).pack(platform.value, out))
+    print(empathykit.Study(study).pack(platform.value, out))

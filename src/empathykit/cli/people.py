@@ -4,14 +4,13 @@ from typing import Annotated
 
 import typer
 
+import empathykit
 from empathykit.cli.options import HERE, StudyFolder
 
 
 def participants(study: StudyFolder = HERE) -> None:
     """Show who counts, who is left out and why, and whom to recruit."""
-    from empathykit.api.study import Study
-
-    print(Study(study).participants())
+    print(empathykit.Study(study).participants())
 
 
 def payments(
@@ -21,9 +20,7 @@ def payments(
     ] = None,
 ) -> None:
     """Write approval and bonus lists for Prolific and MTurk."""
-    from empathykit.api.study import Study
-
-    print(Study(study).payments(bonus))
+    print(empathykit.Study(study).payments(bonus))
 
 
 def withdraw(
@@ -32,9 +29,7 @@ def withdraw(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
     """Erase one participant's data for good."""
-    from empathykit.api.study import Study
-
-    opened = Study(study)
+    opened = empathykit.Study(study)
     if not yes and sys.stdin.isatty():
         question = f"Erase {participant} for good? If they are owed pay, settle that first."
         typer.confirm(question, abort=True, err=True)
@@ -52,6 +47,4 @@ def release(
     ] = False,
 ) -> None:
     """Write a de-identified data package, with its codebook."""
-    from empathykit.api.study import Study
-
-    print(Study(study).release(out, texts=not no_texts))
+    print(empathykit.Study(study).release(out, texts=not no_texts))

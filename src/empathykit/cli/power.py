@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+import empathykit
 from empathykit.cli.options import HERE, StudyFolder
 from empathykit.cli.scale import Scheduler, Seed, WorkerCount
 from empathykit.errors import EmpathyKitError
@@ -82,9 +83,7 @@ def power(
 
     With no effect given, it finds the smallest one. If interrupted, it goes on where it stopped.
     """
-    from empathykit.api.study import Study
-
-    result = Study(study).power(
+    result = empathykit.Study(study).power(
         effect=effect,
         points=points,
         raters=raters,
@@ -120,9 +119,7 @@ def preregister(
     ] = None,
 ) -> None:
     """Draft a preregistration from the settings and the last `power`, and freeze the plan."""
-    from empathykit.api.study import Study
-
-    print(Study(study).preregister(amend=amend))
+    print(empathykit.Study(study).preregister(amend=amend))
 
 
 def _assumption(pair: str) -> tuple[str, float]:

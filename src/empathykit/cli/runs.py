@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import empathykit
 from empathykit.cli import options
 from empathykit.errors import EmpathyKitError
-
-if TYPE_CHECKING:
-    from empathykit.runner.calls import Run
 
 Limit = Annotated[
     int | None, typer.Option(metavar="N", help="Only the first N prompts, balanced over emotions.")
@@ -38,15 +36,13 @@ def generate(
     ] = None,
 ) -> None:
     """Have each model answer the prompts that it has not yet."""
-    from empathykit.api.study import Study
-
     if path is not None:
         if any((base_url, api_key_env, local, concurrency, limit, dry_run, budget, batch)):
             raise EmpathyKitError("--from calls no model, so it goes with --model NAME alone.")
-        print(*Study(study).import_responses(path, model), sep="\n")
+        print(*empathykit.Study(study).import_responses(path, model), sep="\n")
         return
     show_runs(
-        Study(study).generate(
+        empathykit.Study(study).generate(
             model,
             base_url=base_url or None,
             api_key_env=api_key_env,
@@ -73,10 +69,8 @@ def judge(
     batch: options.Batch = False,
 ) -> None:
     """Have each judge rate the responses that it has not yet."""
-    from empathykit.api.study import Study
-
     show_runs(
-        Study(study).judge(
+        empathykit.Study(study).judge(
             model,
             base_url=base_url or None,
             api_key_env=api_key_env,
@@ -90,7 +84,7 @@ def judge(
     )
 
 
-def show_runs(runs: Sequence["Run"]) -> None:
+def show_runs(runs: Sequence["empathykit.Run"]) -> None:
     from empathykit.runner.calls import describe, failed_calls
 
     print(describe(runs))
