@@ -4,6 +4,6 @@
 """
 
 from empathykit.applicability.records import APPLICABILITY
-from empathykit.audit.journals import AUDIT
+from empathykit.audit.records import AUDIT
 
 COMPANIONS = (APPLICABILITY, AUDIT)

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from empathykit.audit.instrument import Instrument
-from empathykit.audit.preferences import Preference
-from empathykit.audit.records import Pair
+from empathykit.audit.records import Pair, Preference
 from empathykit.audit.store import AuditStore, Transcript
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io import files

@@ -5,7 +5,9 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from empathykit.llm.base import CUT_OFF
+from empathykit.study.companion import Companion
 from empathykit.study.records import Outcome, Record, digest
+from empathykit.study.store.declared import Declared, nobody
 
 RubricKind = Literal["standard", "strict"]
 Check = Literal["pass", "fail", "not_applicable"]
@@ -80,3 +82,26 @@ class Pair(Record, frozen=True, kw_only=True):
     a: str
     b: str
     transcripts: tuple[str, str]
+
+
+class Preference(Record, frozen=True, kw_only=True):
+    """A clinician's, between a pair. A later one with the same id is a correction."""
+
+    pair: str
+    clinician: str  # a pseudonym
+    preferred: Literal["A", "B", "tie"]
+
+
+VERSIONS = Declared("audit-versions", Version, nobody)
+CONVERSATIONS = Declared("audit-conversations", Conversation, nobody)
+TURNS = Declared("audit-turns", Turn, nobody)
+JUDGEMENTS = Declared("audit-judgements", Judgement, nobody)
+PAIRS = Declared("audit-pairs", Pair, nobody)
+PREFERENCES = Declared("audit-preferences", Preference, lambda preference: preference.clinician)
+
+AUDIT = Companion(
+    "the safety audit",
+    "empathykit audit status",
+    (VERSIONS, CONVERSATIONS, TURNS, JUDGEMENTS, PAIRS, PREFERENCES),
+    shared={},
+)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from empathykit.audit import journals
+from empathykit.audit import records
 from empathykit.audit.records import Conversation, Judgement, Part, Speaker, Turn, Version
 from empathykit.study.records import digest
 from empathykit.study.store import Store
@@ -72,12 +72,12 @@ class AuditStore:
     def __init__(self, root: Path, left_out: Sequence[str] = ()) -> None:
         self.store, self.left_out = Store(root), left_out
         folder = self.store.folder
-        self.versions = journals.VERSIONS.open(folder)
-        self.conversations = journals.CONVERSATIONS.open(folder)
-        self.turns = journals.TURNS.open(folder)
-        self.judgements = journals.JUDGEMENTS.open(folder)
-        self.pairs = journals.PAIRS.open(folder)
-        self.preferences = journals.PREFERENCES.open(folder)
+        self.versions = records.VERSIONS.open(folder)
+        self.conversations = records.CONVERSATIONS.open(folder)
+        self.turns = records.TURNS.open(folder)
+        self.judgements = records.JUDGEMENTS.open(folder)
+        self.pairs = records.PAIRS.open(folder)
+        self.preferences = records.PREFERENCES.open(folder)
 
     def load(self) -> "Stored":
         # In the opposite order to writing, so that the picture holds while a command writes.

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from itertools import combinations
 
 from empathykit.audit.analysis.scores import Scores, groups
-from empathykit.audit.preferences import Preference
-from empathykit.audit.records import Pair
+from empathykit.audit.records import Pair, Preference
 from empathykit.io.results import INLINE
 from empathykit.stats.agreement import Coefficient, Resampling, gwet, share_agreeing
 from empathykit.stats.agreement.resampling import without_empty_interval
