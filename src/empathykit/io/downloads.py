@@ -30,13 +30,7 @@ class Download:
         if path.exists() and hashlib.sha256(path.read_bytes()).hexdigest() == self.sha256:
             return path
         by_hand = "download the file yourself and name it with --from."
-        try:
-            data = self._read(path.name)
-        except (OSError, HTTPException) as error:
-            raise EmpathyKitError(
-                f"{self.url} could not be downloaded ({getattr(error, 'reason', error)}). "
-                f"Check the connection, or {by_hand}"
-            ) from None
+        data = self.unverified(by_hand)
         if (found := hashlib.sha256(data).hexdigest()) != self.sha256:
             raise EmpathyKitError(
                 f"{self.url} has the SHA-256 checksum {found}, not {self.sha256}, so it was not "
@@ -45,6 +39,16 @@ class Download:
         with files.replacing(path) as file:
             file.write(data)
         return path
+
+    def unverified(self, by_hand: str) -> bytes:
+        """The file's content, neither checked nor kept. `by_hand` is the other way to get it."""
+        try:
+            return self._read(self.url.rsplit("/", 1)[1])
+        except (OSError, HTTPException) as error:
+            raise EmpathyKitError(
+                f"{self.url} could not be downloaded ({getattr(error, 'reason', error)}). "
+                f"Check the connection, or {by_hand}"
+            ) from None
 
     def _read(self, name: str) -> bytes:
         data = bytearray()

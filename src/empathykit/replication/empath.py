@@ -1,7 +1,6 @@
 """EMPATH's concordance between a judge and two clinicians, from their released preferences."""
 
 from dataclasses import dataclass
-from http.client import HTTPException
 from itertools import combinations
 from pathlib import Path
 
@@ -17,26 +16,13 @@ from empathykit.render.folder import write
 from empathykit.render.words import number
 from empathykit.report.published import MATCH_RULE, Published, published_columns
 
-
-class _Unverified(Download):
-    """A file with no known checksum. It is never cached, and its reader checks its shape."""
-
-    def content(self) -> bytes:
-        try:
-            return self._read(self.url.rsplit("/", 1)[1])
-        except (OSError, HTTPException) as error:
-            raise EmpathyKitError(
-                f"{self.url} could not be downloaded ({getattr(error, 'reason', error)}). Check "
-                "the connection, or download both files yourself and name their folder with --from."
-            ) from None
-
-
 _HOME = "https://raw.githubusercontent.com/camilochs/empath-benchmark"
 CLINICIANS = Download(
     f"{_HOME}/4326631dfb63bde1bec14b1917d1102ca13c0c34/human_eval/clinician_ratings.csv",
     "32703f4dff1ebc39dc6cbf2cf86358fe77dcb6d783c98bef44408ec2c96dddff",
 )
-JUDGE = _Unverified(
+# No checksum is known for this one. It is never cached, and its reader checks its shape.
+JUDGE = Download(
     f"{_HOME}/5db35498d2a9b185b0d218dae83d868685b6c3eb/human_eval/judge_preferences.csv", ""
 )
 
@@ -71,7 +57,8 @@ def replicate(out: Path, path: Path | None) -> str:
     """Write `out`/report/, and return the comparison in words."""
     if path is None:
         people = read_table(CLINICIANS.fetch(), _OF_CLINICIANS)
-        model = parse_table(JUDGE.content(), JUDGE.url, _OF_JUDGE)
+        by_hand = "download both files yourself and name their folder with --from."
+        model = parse_table(JUDGE.unverified(by_hand), JUDGE.url, _OF_JUDGE)
     else:
         folder = path / "human_eval" if (path / "human_eval").is_dir() else path
         if not folder.is_dir():
