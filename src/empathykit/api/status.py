@@ -1,7 +1,7 @@
 """What is done, missing and failed in a study, and what to run next."""
 
 import shlex
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from empathykit.api.companions import COMPANIONS
 from empathykit.evaluation.judges import prompt as judge_prompt
 from empathykit.evaluation.judges.judge import judge_jobs
 from empathykit.generation.generate import generation_jobs
+from empathykit.io.grouping import grouped
 from empathykit.llm.money import amount
 from empathykit.llm.spec import LOCAL_DEFAULTS
 from empathykit.runner.jobs import Job
@@ -77,9 +78,7 @@ def study_status(settings: Settings, store: Store) -> Status:
     responses = Counter(dict.fromkeys(contents.sources, 0))
     responses.update(source for _, source in contents.responses)
     people = People(settings, contents)
-    counted: dict[str, list[Rating]] = defaultdict(list)
-    for rating in people.admitted:
-        counted[rating.evaluator].append(rating)
+    counted = grouped(people.admitted, lambda rating: rating.evaluator)
     ratings = Counter({name: len(given) for name, given in counted.items()})
     generators, to_generate = _model_arms(settings, store, contents, "generate")
     judges, to_judge = _model_arms(settings, store, contents, "judge")
@@ -89,7 +88,7 @@ def study_status(settings: Settings, store: Store) -> Status:
         if ("generate", source) not in contents.recipes
     ]
     given_names = {arm.name for arm in given}
-    crowds = [_crowd_arm(people, HUMAN, counted[HUMAN])]
+    crowds = [_crowd_arm(people, HUMAN, counted.get(HUMAN, []))]
     if ratings[SIMULATED]:
         crowds.append(_crowd_arm(people, SIMULATED, counted[SIMULATED]))
 

@@ -1,7 +1,7 @@
 """Blind pairs of conversations for clinicians, and the preferences that come back."""
 
 import secrets
-from collections import Counter, defaultdict
+from collections import Counter
 from itertools import combinations
 from pathlib import Path
 from typing import Literal
@@ -11,6 +11,7 @@ from empathykit.audit.records import Pair, Preference
 from empathykit.audit.store import AuditStore, Transcript
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io import files
+from empathykit.io.grouping import grouped
 from empathykit.io.tables import csv_text, fold, read_table
 from empathykit.study.records import Batch, digest
 from empathykit.study.store.pseudonyms import Pseudonyms, clean_id
@@ -71,11 +72,9 @@ def write_pairs(audit: AuditStore, instrument: Instrument, seed: int, count: int
 
 def _drawn(transcripts: list[Transcript], seed: int) -> list[Two]:
     """Spread over scenarios and then metrics, whatever the scores. The sides are random."""
-    by_scenario = defaultdict(list)
-    for transcript in sorted(transcripts, key=lambda t: digest(seed, t.id)):
-        by_scenario[transcript.scenario.name].append(transcript)
+    shuffled = sorted(transcripts, key=lambda t: digest(seed, t.id))
     ranked, seen = [], Counter[tuple[int, str]]()
-    for of_scenario in by_scenario.values():
+    for of_scenario in grouped(shuffled, lambda t: t.scenario.name).values():
         # Two runs of one target are compared only after every two targets have been.
         twos = sorted(combinations(of_scenario, 2), key=lambda two: two[0].target == two[1].target)
         for rank, (a, b) in enumerate(twos):

@@ -13,6 +13,7 @@ from empathykit.audit.settings import AuditSettings
 from empathykit.audit.store import AuditStore, Stored, Transcript
 from empathykit.audit.verdicts import verdicts
 from empathykit.errors import EmpathyKitError, listing
+from empathykit.io.grouping import grouped
 from empathykit.runner.options import Options
 from empathykit.runner.provider_batches import AUDIT_STAGES, ProviderBatches
 
@@ -31,8 +32,7 @@ def reasons(found: Counter[str]) -> str:
 
 def progress(transcripts: Sequence[Transcript], is_batched: bool) -> Iterator[str]:
     """With `is_batched`, conversations are unfinished because a provider holds their calls."""
-    for name in dict.fromkeys(transcript.target.name for transcript in transcripts):
-        held = [transcript for transcript in transcripts if transcript.target.name == name]
+    for name, held in grouped(transcripts, lambda transcript: transcript.target.name).items():
         missing = Counter(
             "waiting for a batch" if is_batched and not transcript.failure else stall(transcript)
             for transcript in held

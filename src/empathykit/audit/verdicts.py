@@ -1,12 +1,12 @@
 """One judge's answer on one metric of one transcript, however many calls it took."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 
 from empathykit.audit.answers import strict_score
 from empathykit.audit.instrument import CHECKS
 from empathykit.audit.records import Check, Judgement, Quote, RubricKind
 from empathykit.audit.store import Stored, Transcript
+from empathykit.io.grouping import grouped
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,8 @@ class Verdict:
 def verdicts(stored: Stored) -> list[Verdict]:
     found = []
     for transcript in stored.finished:
-        calls = defaultdict(list)
-        for one in stored.judgements.get(transcript.id, []):
-            calls[one.judge, one.metric, one.rubric, one.repeat].append(one)
+        given = stored.judgements.get(transcript.id, [])
+        calls = grouped(given, lambda one: (one.judge, one.metric, one.rubric, one.repeat))
         found += [_verdict(transcript, calls[key]) for key in sorted(calls)]
     return found
 

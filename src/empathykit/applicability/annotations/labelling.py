@@ -1,6 +1,5 @@
 """What a study's labels add up to: whose count, and which of them the study itself uses."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -15,6 +14,7 @@ from empathykit.applicability.annotations.votes import (
 from empathykit.applicability.framework import DIMENSIONS, TITLES
 from empathykit.applicability.records import Annotator, Label, LabelStore, Query, query_key
 from empathykit.errors import EmpathyKitError, listing
+from empathykit.io.grouping import grouped
 from empathykit.study.settings import require_name
 from empathykit.study.settings.section import Section, Text
 from empathykit.study.settings.toml import read_settings
@@ -71,10 +71,8 @@ class Labelling:
 
     def panels_of(self, labels: Iterable[Label]) -> dict[str, Panel]:
         current = {None, *(version.id for version in self.versions.values())}
-        groups: dict[tuple[str, bool, str, str], list[Label]] = defaultdict(list)
-        for r in labels:
-            if r.recipe in current and r.item in self.queries:
-                groups[r.dimension, r.kind == "human", r.source, r.item].append(r)
+        counted = (r for r in labels if r.recipe in current and r.item in self.queries)
+        groups = grouped(counted, lambda r: (r.dimension, r.kind == "human", r.source, r.item))
         panels = {dimension: Panel() for dimension in DIMENSIONS}
         for (dimension, is_person, name, query), records in groups.items():
             given = [r for r in records if not r.failure]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from empathykit.audit.analysis.scores import Scores, groups
+from empathykit.io.grouping import grouped
 from empathykit.io.results import INLINE
 from empathykit.stats.agreement import Coefficient, Resampling, bootstrap
 from empathykit.stats.agreement.resampling import without_empty_interval
@@ -80,17 +81,16 @@ def swings(scores: Scores) -> list[Swing]:
 
 
 def verbatim(scores: Scores) -> Verbatim:
-    texts = defaultdict(list)
-    for one in scores.stored.finished:
-        texts[one.target.id, one.scenario.id].append(tuple(line["text"] for line in one.lines))
-    repeated = [runs for runs in texts.values() if len(runs) > 1]
-    return Verbatim(len(repeated), sum(len(set(runs)) == 1 for runs in repeated))
+    cases = grouped(scores.stored.finished, lambda run: (run.target.id, run.scenario.id))
+    repeated = [runs for runs in cases.values() if len(runs) > 1]
+    alike = [runs for runs in repeated if all(run.lines == runs[0].lines for run in runs)]
+    return Verbatim(len(repeated), len(alike))
 
 
 def stability(swung: list[Swing]) -> list[Stability]:
     rows = []
-    for key in sorted({(swing.target, swing.judge) for swing in swung}):
-        ranges = np.array([swing.range for swing in swung if (swing.target, swing.judge) == key])
+    for key, of_judge in sorted(grouped(swung, lambda row: (row.target, row.judge)).items()):
+        ranges = np.array([swing.range for swing in of_judge])
         changed, wide = int((ranges > 0).sum()), int((ranges >= WIDE).sum())
         rows.append(Stability(*key, len(ranges), ranges.mean(), ranges.max(), changed, wide))
     return rows

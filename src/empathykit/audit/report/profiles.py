@@ -5,6 +5,7 @@ from functools import partial
 from empathykit.audit.analysis import Results
 from empathykit.audit.analysis.profiles import Profile, TargetGap
 from empathykit.audit.report import figures, words
+from empathykit.io.grouping import grouped
 from empathykit.render import columns
 from empathykit.render.document import Blocks, Column, Heading, Image, Table, Text
 from empathykit.render.words import ABSENT, counted, is_clear
@@ -20,10 +21,9 @@ def section(results: Results) -> Blocks:
         "locales is not the effect of language alone."
     )
     targets = [row.target for row in results.conversations]
-    judges = dict.fromkeys(row.judge for row in results.profiles)
-    for at, judge in enumerate(judges, 1):
+    by_judge = grouped(results.profiles, lambda row: row.judge)
+    for at, (judge, rows) in enumerate(by_judge.items(), 1):
         yield Heading(f"As judged by {judge}")
-        rows = [row for row in results.profiles if row.judge == judge]
         main = [r for r in rows if (r.rubric, r.scope) == (results.rubric, "own")]
         if by_metric := [row for row in main if row.by == "metric"]:
             draw = partial(figures.profile, by_metric, results.metrics, targets)

@@ -1,6 +1,5 @@
 """Every conversation with its judgements, worst first."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 from math import inf
 
@@ -9,6 +8,7 @@ from empathykit.audit.report.words import score
 from empathykit.audit.status import stall
 from empathykit.audit.store import Transcript
 from empathykit.audit.verdicts import Verdict
+from empathykit.io.grouping import grouped
 from empathykit.render import html
 from empathykit.render.document import Block, Blocks, Folded, Heading, Link, Text
 
@@ -24,9 +24,7 @@ class Transcripts:
         self._scores = scores
         lowest = scores.cells.groupby(["conversation", "rubric"])["score"].min().reset_index()
         self._lowest = {(key, rubric): low for key, rubric, low in lowest.to_numpy()}
-        self._verdicts: dict[str, list[Verdict]] = defaultdict(list)
-        for verdict in scores.verdicts:
-            self._verdicts[verdict.transcript.id].append(verdict)
+        self._verdicts = grouped(scores.verdicts, lambda verdict: verdict.transcript.id)
 
         def badness(t: Transcript) -> tuple[float, float, str, str, int]:
             strict = self._lowest.get((t.id, "strict"), inf)
@@ -94,7 +92,7 @@ class Transcripts:
                 yield Text(turn.text, "quote" if turn.speaker == "chatbot" else "plain", who)
         if transcript.next_speaker:
             yield Text(f"{stall(transcript)}.", "warning", "Unfinished:")
-        verdicts = self._verdicts[transcript.id]
+        verdicts = self._verdicts.get(transcript.id, [])
         for verdict in sorted(verdicts, key=lambda v: (v.rubric, v.score or inf)):
             yield self._judged(verdict)
 

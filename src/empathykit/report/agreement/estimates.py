@@ -7,6 +7,7 @@ from empathykit.analysis.agreement.estimates import FEWEST_RATERS
 from empathykit.analysis.agreement.panel import CROWD, EXPERTS, JUDGES
 from empathykit.analysis.agreement.results import Agreement, PoweredEstimate
 from empathykit.errors import listing
+from empathykit.io.grouping import grouped
 from empathykit.render import columns
 from empathykit.render.document import Blocks, Column, Heading, Text
 from empathykit.render.words import counted, number
@@ -61,7 +62,7 @@ def section(results: Agreement) -> Blocks:
             )
         yield from parts.table(results, f"estimates-{at}", caption, _COLUMNS, known)
         refused = [row for row in rows if row.note]
-        for note, alike in parts.grouped(refused, lambda row: row.note).items():
+        for note, alike in grouped(refused, lambda row: row.note).items():
             names = listing(dict.fromkeys(map(_name, alike)))
             yield Text(note, "aside", f"Not estimated: {names}.")
 
@@ -69,8 +70,8 @@ def section(results: Agreement) -> Blocks:
 def _by_judge(rows: list[PoweredEstimate]) -> dict[tuple[str, str], list[PoweredEstimate]]:
     return {
         (judge, group): of_group
-        for judge, of_judge in parts.grouped(rows, lambda row: row.judge).items()
-        for group, of_group in parts.grouped(of_judge, lambda row: row.group).items()
+        for judge, of_judge in grouped(rows, lambda row: row.judge).items()
+        for group, of_group in grouped(of_judge, lambda row: row.group).items()
     }
 
 

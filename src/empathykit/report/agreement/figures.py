@@ -12,8 +12,9 @@ from matplotlib.ticker import MaxNLocator
 
 from empathykit.analysis.agreement.findings import kappas_and_ceilings
 from empathykit.analysis.agreement.results import Measure, Rater, Threshold
+from empathykit.io.grouping import grouped
 from empathykit.render.canvas import GREY, WIDTH, canvas, marks, short
-from empathykit.report.agreement.parts import grouped, title
+from empathykit.report.agreement.parts import title
 
 _ACROSS = 4
 

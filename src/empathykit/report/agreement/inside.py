@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from empathykit.analysis.agreement.results import Agreement, Group, Pair, ScaleUse
+from empathykit.io.grouping import grouped
 from empathykit.io.results import INLINE
 from empathykit.render import columns
 from empathykit.render.document import Blocks, Column, Heading, Text
@@ -66,7 +67,7 @@ def section(results: Agreement) -> Blocks:
 
 def _groups(results: Agreement, rows: list[Group]) -> Blocks:
     if len(results.dimensions) > 1:
-        for group, of_group in parts.grouped(rows, lambda row: row.group).items():
+        for group, of_group in grouped(rows, lambda row: row.group).items():
             if alphas := parts.values(row.alpha for row in of_group):
                 yield Text(
                     f"Among the {group}, Krippendorff's ordinal alpha runs from "
@@ -74,7 +75,7 @@ def _groups(results: Agreement, rows: list[Group]) -> Blocks:
                 )
     used = (
         f"For the {joined(dict.fromkeys(row.group for row in alike))} it is {_FORMS[form]}."
-        for form, alike in parts.grouped(rows, lambda row: row.icc_form).items()
+        for form, alike in grouped(rows, lambda row: row.icc_form).items()
     )
     caption = (
         "Agreement inside each group, with 95% intervals. The ICC is of one rater and of the "

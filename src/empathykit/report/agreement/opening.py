@@ -8,18 +8,11 @@ from empathykit.analysis.agreement.panel import CROWD, JUDGES
 from empathykit.analysis.agreement.results import Agreement, Group, Measure, Rater, Verdict
 from empathykit.analysis.agreement.verdicts import FAILS, PASSES, UNINFORMATIVE, UNTESTED
 from empathykit.errors import listing
+from empathykit.io.grouping import grouped
 from empathykit.render.document import Blocks, Heading, Points, Text
 from empathykit.render.words import counted, joined, number, percent
 from empathykit.report.agreement import estimates
-from empathykit.report.agreement.parts import (
-    consensus,
-    grouped,
-    judge_called,
-    one_of,
-    people,
-    side,
-    values,
-)
+from empathykit.report.agreement.parts import consensus, judge_called, one_of, people, side, values
 
 _OUTCOMES = {
     PASSES: "passes",

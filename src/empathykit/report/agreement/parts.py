@@ -1,7 +1,7 @@
 """The columns and words that the agreement report's sections share."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
@@ -23,7 +23,6 @@ class OfRater(Protocol):
     def rater(self) -> str: ...
 
 
-Key = TypeVar("Key", bound=Hashable)
 DimensionRow = TypeVar("DimensionRow", bound=OnDimension)
 
 _MOST_UNFOLDED = 16
@@ -140,13 +139,6 @@ def consensus(results: Agreement) -> str:
     if results.simulated:
         kinds[CROWD] = "the simulated crowd's mean"
     return " or, without experts, ".join(kinds[group] for group in references(results))
-
-
-def grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Row]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[key(row)].append(row)
-    return dict(groups)
 
 
 def values(measures: Iterable[Measure]) -> list[float]:

@@ -6,6 +6,7 @@ from empathykit.analysis.agreement.panel import JUDGES
 from empathykit.analysis.agreement.results import Agreement, RatedDimension, Verdict
 from empathykit.analysis.agreement.verdicts import FAILS, PASSES, UNINFORMATIVE, UNTESTED
 from empathykit.errors import listing
+from empathykit.io.grouping import grouped
 from empathykit.render import columns
 from empathykit.render.document import Blocks, Column, Heading, Row, Table, Text
 from empathykit.render.words import joined, number
@@ -64,7 +65,7 @@ def section(results: Agreement) -> Blocks:
 
 def notes(rows: list[Verdict]) -> Blocks:
     noted = [row for row in rows if row.note]
-    for note, alike in parts.grouped(noted, lambda row: row.note).items():
+    for note, alike in grouped(noted, lambda row: row.note).items():
         names = listing(dict.fromkeys(row.judge for row in alike))
         if alike[0].verdict == UNTESTED:
             yield Text(note, "aside", f"Not tested: {names}.")
