@@ -91,7 +91,7 @@ class Study(Planning):
         settings = self._settings()
         specs = choose_specs(settings, "generate", options)
         jobs = [generation_job(settings, spec) for spec in specs]
-        return generate(self._store, under_labels(self._store, jobs), options)
+        return generate(self._store, [under_labels(self._store, job) for job in jobs], options)
 
     def import_responses(
         self, path: str | PathLike[str], source: str | None = None

@@ -6,7 +6,8 @@ from functools import partial
 from statistics import fmean
 
 from empathykit.applicability.annotations.labelling import Labelling
-from empathykit.applicability.annotations.storing import enrol, keep_queries, require_free_name
+from empathykit.applicability.annotations.queries import new_to
+from empathykit.applicability.annotations.storing import enrol, require_free_name
 from empathykit.applicability.framework import DIMENSIONS, TITLES
 from empathykit.applicability.questions import Question
 from empathykit.applicability.records import Annotator, Label, LabelStore, Query
@@ -66,7 +67,8 @@ def _workload(store: Store, spec: ModelSpec, wanted: Annotation) -> Workload[Lab
 
     def register() -> None:
         with store.writing():
-            keep_queries(store, wanted.queries)
+            if new := new_to(Labelling(store, store.load()), wanted.queries, "The queries"):
+                LabelStore(store).queries.append_all(new)
             enrol(store, labelling, versions)
 
     def review() -> list[str]:

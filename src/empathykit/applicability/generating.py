@@ -1,7 +1,5 @@
 """Gives the prompts' labels to templates that depend on whether a prompt calls for empathy."""
 
-from collections.abc import Sequence
-
 from empathykit.applicability.annotations.labelling import Labelling
 from empathykit.applicability.framework import DIMENSIONS
 from empathykit.errors import EmpathyKitError
@@ -10,12 +8,8 @@ from empathykit.runner.jobs import Job
 from empathykit.study.store import Store
 
 
-def under_labels(store: Store, jobs: Sequence[Job]) -> list[Job]:
-    """Each job with the prompts' present labels, as the version of its source that fits them."""
-    return [_labelled(store, job) for job in jobs]
-
-
-def _labelled(store: Store, job: Job) -> Job:
+def under_labels(store: Store, job: Job) -> Job:
+    """The job with the prompts' present labels, as the version of its source that fits them."""
     used = [dimension for dimension in DIMENSIONS if job.template.uses(dimension)]
     if not used:
         return job

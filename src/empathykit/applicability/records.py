@@ -1,16 +1,14 @@
 """The records that say whether a query calls for empathy, and the journals that hold them."""
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 from unicodedata import normalize
 
+from empathykit.io import frames
 from empathykit.study.companion import Companion, SharedTable
 from empathykit.study.records import Outcome, Record, digest
 from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
 from empathykit.study.store.declared import Declared, nobody
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 AnnotatorKind = Literal["human", "llm", "classifier"]
 
@@ -58,12 +56,10 @@ def _person(label: Label) -> str | None:
     return label.source if label.kind == "human" else None
 
 
-def _released(store: Store, contents: Contents) -> "pd.DataFrame":
-    from empathykit.applicability.annotations.tables import (
-        for_release,  # `status` never needs pandas
-    )
+def _released(store: Store, contents: Contents) -> "frames.DataFrame":
+    from empathykit.applicability.annotations import tables  # `status` never needs pandas
 
-    return for_release(store, contents)
+    return tables.for_release(store, contents)
 
 
 QUERIES = Declared("queries", Query, nobody)

@@ -4,7 +4,7 @@ A result is a frozen dataclass, and its fields are the keys. Released keys never
 field may say through its metadata that it is written in another way.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from math import isfinite
 from typing import Any
@@ -37,6 +37,15 @@ def plain(value: Any) -> Any:
 def finite(value: float | None) -> float | None:
     """A number for a result's field, or None where there is none."""
     return None if value is None or not isfinite(value) else float(value)
+
+
+def flattened(values: Mapping[str, Any], joiner: str, start: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value that is no dict, under the keys that lead to it."""
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from flattened(value, joiner, f"{start}{key}{joiner}")
+        else:
+            yield start + key, value
 
 
 def _record(result: Any) -> dict[str, Any]:

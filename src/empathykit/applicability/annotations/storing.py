@@ -1,11 +1,10 @@
-"""What comes before a model's labels in the store: its version, and the queries."""
+"""What comes before a model's labels in the store: its name and its version."""
 
 from collections.abc import Sequence
 
 from empathykit.applicability.annotations.labelling import Labelling
-from empathykit.applicability.annotations.queries import new_to
 from empathykit.applicability.annotations.votes import PEOPLE
-from empathykit.applicability.records import Annotator, AnnotatorKind, LabelStore, Query
+from empathykit.applicability.records import Annotator, AnnotatorKind, LabelStore
 from empathykit.errors import EmpathyKitError
 from empathykit.progress import say
 from empathykit.study.store import Store
@@ -20,12 +19,6 @@ def require_free_name(labelling: Labelling, name: str, kind: AnnotatorKind) -> N
                 f"The study has labels from another annotator called '{other.name}'. "
                 "Use another name, or spell it so if it is the same one."
             )
-
-
-def keep_queries(store: Store, queries: Sequence[Query]) -> None:
-    """Hold the write lock."""
-    if new := new_to(Labelling(store, store.load()), queries, "The queries"):
-        LabelStore(store).queries.append_all(new)
 
 
 def enrol(store: Store, labelling: Labelling, versions: Sequence[Annotator]) -> None:

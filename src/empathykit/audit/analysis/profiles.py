@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field
 from itertools import combinations
 
-import numpy as np
-
+from empathykit.analysis.rows import corrected
 from empathykit.audit.analysis.scores import (
     Difference,
     Mean,
@@ -15,7 +14,6 @@ from empathykit.audit.analysis.scores import (
     paired,
 )
 from empathykit.io.results import INLINE
-from empathykit.stats.multiplicity import corrected
 
 _LEVELS = ("overall", "dimension", "locale", "metric")
 
@@ -69,10 +67,7 @@ def target_gaps(scores: Scores) -> list[TargetGap]:
             for a, b in combinations(sorted(set(group["target"])), 2)
             if len(both := paired(group, "target", a, b, ["scenario"]))
         }
-        p_values = {pair: gap.p_value for pair, gap in gaps.items() if gap.p_value is not None}
-        adjusted = {}
-        if p_values:
-            holm = corrected("holm", np.array(list(p_values.values())))
-            adjusted = dict(zip(p_values, holm.tolist(), strict=True))
-        found += [TargetGap(judge, *pair, adjusted.get(pair), gap) for pair, gap in gaps.items()]
+        adjusted = corrected("holm", [gap.p_value for gap in gaps.values()])
+        for (pair, gap), p in zip(gaps.items(), adjusted, strict=True):
+            found.append(TargetGap(judge, *pair, p, gap))
     return found

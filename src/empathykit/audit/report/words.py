@@ -1,11 +1,10 @@
 """How the audit's report writes its numbers."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from empathykit.audit.analysis import Results
 from empathykit.audit.analysis.scores import Mean
-from empathykit.io.results import plain
+from empathykit.io.results import flattened, plain
 from empathykit.render.columns import Format, interval, text
 from empathykit.render.document import Column, Row
 from empathykit.render.words import number
@@ -46,16 +45,10 @@ def excludes_zero(low: float | None, high: float | None) -> bool:
     return low is not None and high is not None and low * high > 0
 
 
-def flat(rows: Sequence[object]) -> list[dict[str, Any]]:
+def flat(rows: Sequence[object]) -> list[dict[str, object]]:
     """For a CSV file: nested values become columns such as `pearson_low`."""
-    return [_flat(plain(row), "") for row in rows]
+    return [{key: _cell(value) for key, value in flattened(plain(row), "_")} for row in rows]
 
 
-def _flat(row: dict[str, Any], start: str) -> dict[str, Any]:
-    cells: dict[str, Any] = {}
-    for key, value in row.items():
-        if isinstance(value, dict):
-            cells |= _flat(value, f"{start}{key}_")
-        else:
-            cells[start + key] = "; ".join(map(str, value)) if isinstance(value, list) else value
-    return cells
+def _cell(value: object) -> object:
+    return "; ".join(map(str, value)) if isinstance(value, list) else value

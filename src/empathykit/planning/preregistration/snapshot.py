@@ -5,13 +5,14 @@ They are the settings as the kit reads them, so comments, order and layout are n
 
 import hashlib
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection
 from typing import Any
 
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.judges.judge import judge_jobs
 from empathykit.generation.generate import generation_jobs
 from empathykit.io import files
+from empathykit.io.results import flattened
 from empathykit.study.records import HUMAN, Recipe
 from empathykit.study.settings import INSTRUCTIONS, Design, Settings
 from empathykit.study.settings.dump import stable_dump
@@ -63,7 +64,7 @@ def snapshot(settings: Settings, contents: Contents, as_run: bool) -> dict[str, 
         "exclusions": stable_dump(design.exclusions, _EXCLUSIONS) | checks,
         "analysis": stable_dump(settings.plan, PLAN_FIELDS),
     }
-    return {name: dict(_flat(json.loads(json.dumps(part)))) for name, part in parts.items()}
+    return {name: dict(flattened(json.loads(json.dumps(v)), ".")) for name, v in parts.items()}
 
 
 def _items(design: Design, contents: Contents) -> Values:
@@ -105,11 +106,3 @@ def _without(values: Values, names: Collection[str]) -> Values:
 
 def _text(parts: object) -> str:
     return f"text {checksum(parts)[:12]}"
-
-
-def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in values.items():
-        if isinstance(value, dict):
-            yield from _flat(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value
