@@ -65,7 +65,7 @@ class Estimate:
         if self.cost is not None:
             cost = f"cost about {amount(self.cost)}" if self.cost else "no charge"
         tokens = f"about {self.input_tokens:,} tokens in and {self.output_tokens:,} out"
-        return f"{self.calls:,} call{'s' * (self.calls != 1)}, {tokens}, {cost}"
+        return f"{self.calls:,} call{'' if self.calls == 1 else 's'}, {tokens}, {cost}"
 
 
 def estimate(spec: ModelSpec, prompts: Sequence[Prompt], reply_tokens: float) -> Estimate:

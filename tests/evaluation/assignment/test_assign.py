@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from empathykit import EmpathyKitError, Study
-from empathykit.evaluation.assignment.blocks import deal
+from empathykit.evaluation.assignment.blocks import balanced_blocks
 from empathykit.study.records import RatingList
 from empathykit.study.store import Store
 from empathykit.study.views.lists import choice_values, tasks_of
@@ -30,7 +30,7 @@ def test_blocks_are_whole_balanced_and_cover_every_dialogue(emotions, size, over
     first = dict(list(every.items())[: max(size, len(every) - later)])
     dealt = Counter()
     for strata, overlap in zip((first, every), sorted(overlaps), strict=True):
-        blocks = deal(strata, dealt, size, overlap, "seed")
+        blocks = balanced_blocks(strata, dealt, size, overlap, "seed")
         assert all(len(set(block)) == len(block) == min(size, len(strata)) for block in blocks)
         for part in (0, 1):
             tallies = [Counter(strata[item][part] for item in block) for block in blocks]
@@ -43,12 +43,12 @@ def test_blocks_are_whole_balanced_and_cover_every_dialogue(emotions, size, over
         dealt.update(item for block in blocks for item in block)
         assert dealt.keys() == strata.keys()
         assert dealt.total() >= round(len(strata) * (1 + overlap))
-        assert deal(strata, dealt, size, overlap, "again") == []
+        assert balanced_blocks(strata, dealt, size, overlap, "again") == []
 
 
 def test_the_reference_design_has_ten_emotions_in_a_list_and_overlap_in_every_emotion():
     strata = {f"d{at}": ("+" if at % 32 < 14 else "-", f"e{at % 32}") for at in range(2000)}
-    blocks = deal(strata, Counter(), 10, 0.25, "1")
+    blocks = balanced_blocks(strata, Counter(), 10, 0.25, "1")
     assert len(blocks) == 250
     assert {len({strata[item] for item in block}) for block in blocks} == {10}
     assert {sum(strata[item][0] == "+" for item in block) for block in blocks} == {4, 5}

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from empathykit.errors import EmpathyKitError, listing
-from empathykit.evaluation.assignment.blocks import deal
+from empathykit.evaluation.assignment.blocks import balanced_blocks
 from empathykit.study.records import HUMAN, Batch, RatingList, digest
 from empathykit.study.settings import (
     CONSENT,
@@ -144,7 +144,7 @@ def _new_blocks(settings: Settings, contents: Contents, blocks: Blocks) -> Block
             f"`overlap` in {DESIGN}, or use fewer prompts."
         )
     seed = f"{settings.design.seed} {len(blocks)}"
-    new = deal(strata, placed, crowd.responses_per_rater, crowd.overlap, seed)
+    new = balanced_blocks(strata, placed, crowd.responses_per_rater, crowd.overlap, seed)
     return {digest(seed, at, block): tuple(block) for at, block in enumerate(new)}
 
 

@@ -8,7 +8,7 @@ from random import Random
 Stratum = tuple[str, str]  # valence and emotion
 
 
-def deal(
+def balanced_blocks(
     strata: Mapping[str, Stratum], placed: Counter[str], size: int, overlap: float, seed: str
 ) -> list[list[str]]:
     """The blocks to add, so that every dialogue is in one and a share `overlap` is in another.

@@ -149,5 +149,5 @@ class BatchApi:
             return Reply(failure="the batch expired")
         if faults.is_filter(status or 0, error):
             return Reply(failure=faults.FILTERED, finish_reason="content_filter")
-        reason = f"HTTP {status}: " * bool(status) + error_message(error)
+        reason = f"HTTP {status}: {error_message(error)}" if status else error_message(error)
         return Reply(failure=self._access.safe(reason))

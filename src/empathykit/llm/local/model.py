@@ -93,7 +93,7 @@ class LocalModel:
     ) -> Iterator[dict[int, Tokens]]:
         """The tokens of a stretch of prompts, by position. One that is too long is never cut."""
         size = self._spec.batch_size * _BATCHES_PER_WINDOW
-        fix = "lower max_tokens, " * (room < self._context)
+        fix = "lower max_tokens, " if room < self._context else ""
         too_long = Reply(
             failure=f"the prompt is over the {max(room, 0):,} tokens that the model can take: "
             f"{fix}use a shorter template, or choose a model with a longer context"

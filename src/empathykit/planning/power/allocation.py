@@ -11,7 +11,7 @@ import pandas as pd
 
 from empathykit.analysis import design
 from empathykit.errors import EmpathyKitError
-from empathykit.evaluation.assignment.blocks import deal
+from empathykit.evaluation.assignment.blocks import balanced_blocks
 from empathykit.io.results import INLINE
 from empathykit.planning.power.assumptions import Assumptions
 from empathykit.planning.power.question import Question
@@ -158,7 +158,7 @@ class Allocator:
             for item, emotion in islice(self.emotions.items(), count)
         }
         seed = f"{self._settings.design.seed} 0"
-        return deal(strata, Counter(), size.per_rater, places / count - 1, seed)
+        return balanced_blocks(strata, Counter(), size.per_rater, places / count - 1, seed)
 
     def _keep_others(self, rated: dict[str, Lists]) -> None:
         """The other sources keep the raters that they have, or else those that are planned."""

@@ -59,7 +59,7 @@ class Search:
 
         effect = _FIRST_EFFECT
         for _ in range(_MOST_STEPS):
-            (rough,) = self._simulation.run("Scouting", [(size, effect)], self.rough_runs)
+            (rough,) = self._simulation.run("Searching", [(size, effect)], self.rough_runs)
             last, effect = effect, rounded(effect * min(self._gain_needed(rough), _LONGEST_STEP))
             if abs(effect / last - 1) < 2 * _SETTLED:  # the error hardly depends on the effect
                 break
@@ -98,7 +98,7 @@ class Search:
 
     def needed(self, sizes: list[Size], effect: float, runs: int) -> list[float]:
         """The raters that each size's errors call for; minus infinity where most runs fail."""
-        summaries = self._simulation.run("Scouting", [(size, effect) for size in sizes], runs)
+        summaries = self._simulation.run("Searching", [(size, effect) for size in sizes], runs)
         return [
             self._raters_for(size.raters, self._gain_needed(s)) if s.std_error < inf else -inf
             for size, s in zip(sizes, summaries, strict=True)
