@@ -14,6 +14,7 @@ from empathykit.cli import (
     collect,
     fit,
     import_,
+    init,
     items,
     people,
     power,
@@ -52,7 +53,7 @@ def _options(
 
 
 for _command in (
-    *(study.demo, replicate.replicate, study.init, study.status, items.items),
+    *(study.demo, replicate.replicate, init.init, study.status, items.items),
     *(runs.generate, runs.judge, collect.assign, collect.serve, collect.pack),
     *(study.export, import_.import_, people.participants),
     *(people.payments, people.withdraw, report.report, people.release, fit.fit),

@@ -1,8 +1,7 @@
-"""The commands that make a study's folder, and that show what it holds."""
+"""The demo, and the commands that show what a study holds."""
 
 import gc
 import json
-import shlex
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
@@ -12,7 +11,7 @@ import typer
 
 import empathykit
 from empathykit.cli.options import HERE, StudyFolder
-from empathykit.errors import EmpathyKitError, listing
+from empathykit.errors import EmpathyKitError
 
 
 class _Table(StrEnum):
@@ -30,30 +29,6 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folde
     from empathykit.api.demo import run_demo
 
     print(f"Report: {run_demo(folder)}")
-
-
-def init(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where the study goes.")],
-) -> None:
-    """Lay out a study folder with the reference settings.
-
-    Files that are there already are left alone.
-    """
-    from empathykit.study.settings import DESIGN, JUDGES, MODELS
-    from empathykit.study.settings.layout import lay_out
-
-    written = lay_out(folder)
-    if DESIGN not in written:
-        restored = f"Restored {listing(written)}." if written else "Nothing was changed."
-        print(f"{folder} is a study already. {restored}")
-        return
-    print(
-        f"Made a study in {folder}. To fit it to your question, edit\n"
-        f"  {DESIGN:<24}the number of prompts, the seed and the scale\n"
-        f"  {MODELS:<24}the models that write responses\n"
-        f"  {JUDGES:<24}the models that rate them\n"
-        f"Next: cd {shlex.quote(str(folder))} && empathykit items"
-    )
 
 
 def status(
