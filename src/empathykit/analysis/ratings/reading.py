@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from os import PathLike
 from pathlib import Path
 
 import pandas as pd
@@ -45,7 +46,19 @@ def read_ratings_table(path: Path) -> Ratings:
 
 def read_dimensions(path: Path) -> list[Ratings]:
     """The ratings of each dimension that has any, in the table's order."""
-    table = read_table(path, REQUIRED + OPTIONAL)
+    return _dimensions(read_table(path, REQUIRED + OPTIONAL))
+
+
+def dimensions_in(given: pd.DataFrame | str | PathLike[str]) -> list[Ratings]:
+    """As `read_dimensions`, of a data frame or a file."""
+    if isinstance(given, pd.DataFrame):
+        return _dimensions(Table.of_frame(given))
+    if not isinstance(given, str | PathLike):
+        raise EmpathyKitError(f"The table is a {type(given).__name__}. Give a DataFrame or a path.")
+    return read_dimensions(Path(given).expanduser())
+
+
+def _dimensions(table: Table) -> list[Ratings]:
     if (column := table.find(["dimension"])) is None:
         return [_read(table)]
     rating, rows = table.require(["rating"]), range(len(table.rows))
@@ -56,8 +69,8 @@ def read_dimensions(path: Path) -> list[Ratings]:
         return [_read(table)]
     if len(parts) > MOST_DIMENSIONS:
         raise EmpathyKitError(
-            f"{path} has {len(parts):,} dimensions, and the limit is {MOST_DIMENSIONS}. Check that "
-            "the column 'dimension' names what was asked, or split the table."
+            f"{table.name} has {len(parts):,} dimensions, and the limit is {MOST_DIMENSIONS}. "
+            "Check that the column 'dimension' names what was asked, or split the table."
         )
     if unnamed := [at for at in rated if names[at] is None]:
         raise EmpathyKitError(
