@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import zipfile
 from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cache
@@ -12,13 +11,14 @@ from pathlib import Path
 
 from empathykit.errors import EmpathyKitError
 from empathykit.io import files
+from empathykit.io.tables import limits
 from empathykit.io.tables.cells import fold, tidy
 from empathykit.io.tables.table import Table
+from empathykit.io.tables.workbooks import Record, visible_sheets
 
 _DELIMITERS = ",;\t|"
 _HEADER_SEARCH_ROWS = 50
-
-Record = tuple[int, list[str]]
+_LONGEST_NAME = 5000  # a longer cell is not compared with the expected names
 
 
 def read_table(path: Path | str, expect: Collection[str] = ()) -> Table:
@@ -36,7 +36,10 @@ def parse_table(
     """The first row with two of the `anchors` is the header, however like one the next may be."""
     wanted, sure = set(map(fold, expect)), set(map(fold, anchors))
     if is_workbook(data):
-        return _shape(_sheet_records(data, name, wanted), name, wanted, sure, None)
+        # The sheet that has most of the expected columns, else the first with several rows.
+        sheets = visible_sheets(data, name)
+        best = max(sheets, key=lambda rows: (_most_wanted(rows, wanted), len(rows) > 1), default=[])
+        return _shape(best, name, wanted, sure, None).checked()
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise EmpathyKitError(f"{name} is an old or locked Excel file. Save it as .xlsx or CSV.")
     text = files.decode(data, name)
@@ -46,23 +49,31 @@ def parse_table(
         delimiter, text = hint[1], text[hint.end() :]
     else:
         delimiter = max(_DELIMITERS, key=lambda mark: _fit_of(text, mark, wanted))
+    limits.check_shape(name, text.count("\n"), 1)
+    if text.count(delimiter) > limits.MAX_CELLS:
+        raise limits.too_many_cells(name)
     return _shape(list(_records(text, delimiter, name)), name, wanted, sure, delimiter)
 
 
 def _records(text: str, delimiter: str, name: str, strict: bool = True) -> Iterator[Record]:
     """Rows that hold something, each with the line on which it starts."""
-    csv.field_size_limit(files.MAX_BYTES)
+    csv.field_size_limit(limits.MAX_CELL_LENGTH if strict else len(text))
     lines = io.StringIO(text)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     line = 1
     tidied = cache(tidy)  # so that the copies of a value are one string in memory
     try:
         for cells in reader:
+            if len(cells) > limits.MAX_COLUMNS and strict:
+                limits.check_shape(f"{name}, line {line}", 1, len(cells))
             row = list(map(tidied, cells))
             if any(row):
                 yield line, row
             line = reader.line_num + 1
-    except csv.Error:
+    except csv.Error as error:
+        if "field limit" in str(error):
+            fix = "Shorten it or remove its column, or close any quotation mark that is left open."
+            raise limits.too_long(f"{name}, line {line}", fix) from None
         raise EmpathyKitError(
             f"{name}, line {line}: a cell opens with a quotation mark that does not close at the "
             "end of the cell. Close it, with no space after it, and write a mark inside a quoted "
@@ -80,39 +91,11 @@ def _fit_of(text: str, delimiter: str, wanted: set[str]) -> tuple[int, int, int]
 
 
 def _wanted_in(row: list[str], wanted: set[str]) -> int:
-    return len(wanted.intersection(map(fold, row)))
+    return len(wanted & {fold(cell) for cell in set(row) if len(cell) <= _LONGEST_NAME})
 
 
 def _most_wanted(records: list[Record], wanted: set[str]) -> int:
     return max((_wanted_in(row, wanted) for _, row in records[:_HEADER_SEARCH_ROWS]), default=0)
-
-
-def _sheet_records(data: bytes, name: str, wanted: set[str]) -> list[Record]:
-    """The rows of the visible sheet that has most of the expected columns, else of the first."""
-    import openpyxl
-
-    try:
-        members = zipfile.ZipFile(io.BytesIO(data)).infolist()
-        files.check_size(sum(member.file_size for member in members), name)
-        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-        sheets = []
-        for sheet in book.worksheets:
-            if sheet.sheet_state == "visible":
-                sheet.reset_dimensions()  # some writers misstate them
-                rows = ([_cell_text(value) for value in row] for row in sheet.values)
-                sheets.append([(line, row) for line, row in enumerate(rows, 1) if any(row)])
-    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError):
-        raise EmpathyKitError(
-            f"{name} is not a readable .xlsx workbook. Unpack it if it is a zip archive, "
-            "or save it again as .xlsx or CSV."
-        ) from None
-    return max(sheets, key=lambda rows: (_most_wanted(rows, wanted), len(rows) > 1), default=[])
-
-
-def _cell_text(value: object) -> str:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return "" if value is None else tidy(str(value).replace("_x000D_", "").replace("\r", ""))
 
 
 def _header_position(records: list[Record], wanted: set[str], sure: set[str]) -> int:
@@ -136,11 +119,12 @@ def _shape(
     if not records:
         raise EmpathyKitError(f"{name} is empty. It needs a header and at least one row.")
     position = _header_position(records, wanted, sure)
-    header = records[position][1]
-    while not header[-1]:
-        header = header[:-1]
-    width = len(header)
-    stated_width = len(records[position][1])
+    header_line, titles = records[position]
+    stated_width = len(titles)
+    width = max(at for at, title in enumerate(titles, 1) if title)
+    header = titles[:width]
+    place = f"{name}, the header {'on line' if delimiter else 'in row'} {header_line}"
+    limits.check_shape(place, len(records) - position - 1, width)
     rows, lines = [], []
     for line, row in records[position + 1 :]:
         if delimiter and any(row[stated_width:]):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from empathykit.errors import EmpathyKitError, listing, nearest
+from empathykit.io.tables import limits
 from empathykit.io.tables.cells import fold, tidy
 
 if TYPE_CHECKING:
@@ -25,12 +26,22 @@ class Table:
     @staticmethod
     def of_frame(frame: "pd.DataFrame") -> "Table":
         """A data frame as if it had been saved. A named index is a column too."""
+        limits.check_shape("The table", *frame.shape)
         if levels := [name for name in frame.index.names if name and name not in frame.columns]:
             frame = frame.reset_index(levels)
         values = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
         rows = [[tidy(str(value)) for value in row] for row in values]
         header = [tidy(str(title)) for title in frame.columns]
-        return Table("The table", header, rows, list(range(1, len(rows) + 1)), None)
+        return Table("The table", header, rows, list(range(1, len(rows) + 1)), None).checked()
+
+    def checked(self) -> "Table":
+        """This table, unless a cell is too long."""
+        if max(map(len, self.header), default=0) > limits.MAX_CELL_LENGTH:
+            raise limits.too_long(f"{self.name}, the header")
+        for at, row in enumerate(self.rows):
+            if (longest := max(map(len, row), default=0)) > limits.MAX_CELL_LENGTH:
+                raise limits.too_long(self.place(at, list(map(len, row)).index(longest)))
+        return self
 
     def only(self, rows: Sequence[int]) -> "Table":
         """These rows, which still know their places."""
