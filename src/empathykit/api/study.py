@@ -48,8 +48,13 @@ class Study(Planning):
         min_words: int | None = None,
         seed: int | None = None,
         replace: bool = False,
+        columns: Mapping[str, str] | None = None,
+        where: Mapping[str, str | Sequence[str]] | None = None,
     ) -> "empathykit.Draw":
-        """Draw the prompts from EmpatheticDialogues, or from the corpus or table at `path`."""
+        """Draw the prompts from EmpatheticDialogues, or from the corpus or table at `path`.
+
+        For a table, `columns` says which column has a role, and `where` which rows to read.
+        """
         from empathykit.generation.items import draw_items
 
         return draw_items(
@@ -60,6 +65,8 @@ class Study(Planning):
             min_words=min_words,
             seed=seed,
             replace=replace,
+            columns=columns or {},
+            where=where or {},
         )
 
     def generate(
@@ -94,12 +101,20 @@ class Study(Planning):
         return generate(self._store, [under_labels(self._store, job) for job in jobs], options)
 
     def import_responses(
-        self, path: str | PathLike[str], source: str | None = None
+        self,
+        path: str | PathLike[str],
+        source: str | None = None,
+        *,
+        columns: Mapping[str, str] | None = None,
+        where: Mapping[str, str | Sequence[str]] | None = None,
     ) -> "list[empathykit.Run]":
         """Store a table of responses that were made elsewhere, as one source or several."""
         from empathykit.generation.outside import import_responses
 
-        return import_responses(self._settings(), self._store, Path(path).expanduser(), source)
+        table = Path(path).expanduser()
+        return import_responses(
+            self._settings(), self._store, table, source, columns or {}, where or {}
+        )
 
     def judge(
         self,
@@ -155,15 +170,18 @@ class Study(Planning):
         design: str | PathLike[str] | None = None,
         prolific: str | PathLike[str] | None = None,
         source_versions: Collection[str] = (),
+        missing: Sequence[str | float] = (),
+        skip: Sequence[str] = (),
         preview: bool = False,
         save: bool = False,
     ) -> "empathykit.Imported":
         """Store people's ratings from a platform's export or any table, whole or not at all.
 
         `codes` says which label a number means, `columns` which column has a role, and `where`
-        which rows to read; `save` keeps those three in the study. `source` and `design` say what
-        was shown, where the file does not. `source_versions` says which responses were rated, if a
-        source was generated more than once. A `preview` stores nothing, and has `ratings`.
+        which rows to read. `missing` lists codes for no answer, and `skip` items or columns to
+        leave out. `save` keeps those five in the study. `source` and `design` say what was shown,
+        where the file does not. `source_versions` says which responses were rated, if a source
+        was generated more than once. A `preview` stores nothing, and has `ratings`.
         """
         from empathykit.api.importing import import_file
         from empathykit.evaluation.importing.request import Request
@@ -179,10 +197,13 @@ class Study(Planning):
             _optional(design),
             _optional(prolific),
             source_versions,
+            [missing] if isinstance(missing, str) else list(map(str, missing)),
+            [skip] if isinstance(skip, str) else skip,
         )
-        imported = import_file(self._settings(), self._store, request, preview)
+        settings = self._settings()
+        imported = import_file(settings, self._store, request, preview)
         if save and imported.unit == "ratings":
-            request.save(self.path)
+            request.save(self.path, settings.importing)
         return imported
 
     def undo_import(self, name: str | PathLike[str]) -> str:

@@ -1,4 +1,5 @@
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -35,10 +36,23 @@ def import_(
     ] = None,
     where: Annotated[
         list[str] | None,
-        typer.Option(metavar="COLUMN=VALUE", help="Read only the rows that have this value."),
+        typer.Option(metavar="COLUMN=VALUE", help="Read only such rows. Also !=, <, <=, > and >=."),
+    ] = None,
+    missing: Annotated[
+        list[str] | None, typer.Option(metavar="-99,999", help="Codes that mean no answer.")
+    ] = None,
+    skip: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="A practice or filler item, or a column, to leave out. * matches anything.",
+        ),
     ] = None,
     save: Annotated[
-        bool, typer.Option("--save", help="Keep --codes, --column and --where in the study.")
+        bool,
+        typer.Option(
+            "--save", help="Keep --codes, --column, --where, --missing and --skip in the study."
+        ),
     ] = False,
     source: Annotated[
         str | None, typer.Option(metavar="NAME", help="The source, for a file of one arm.")
@@ -58,9 +72,11 @@ def import_(
     """Import people's ratings from a crowd platform's export, or from any table."""
     from empathykit.api.study import Study
     from empathykit.io.tables import csv_text
+    from empathykit.io.tables.filters import parse_where
 
     if undo:
-        if any((preview, codes, prolific, column, where, save, source, design, source_version)):
+        reading = (codes, column, where, missing, skip, source, design, source_version)
+        if any((preview, prolific, save, *reading)):
             raise EmpathyKitError("--undo takes only the file's name, or the import's id.")
         print(Study(study).undo_import(file))
         return
@@ -68,8 +84,10 @@ def import_(
     result = Study(study).import_ratings(
         file,
         codes=meanings,
-        columns=_parse_pairs("--column", column, "rating=Q5"),
-        where=_parse_pairs("--where", where, "task=rating"),
+        columns=parse_pairs("--column", column, "rating=Q5"),
+        where=parse_where(where),
+        missing=[code.strip() for text in missing or () for code in text.split(",") if code],
+        skip=skip or (),
         source=source,
         design=design,
         prolific=prolific,
@@ -77,6 +95,9 @@ def import_(
         preview=preview,
         save=save,
     )
+    for line in result.understood:
+        say(line)
+    result = replace(result, notes=result.notes[len(result.understood) :])
     if preview:
         say(f"{result}\nThis was a preview: nothing was stored.")
         asked = ["dimension"] if result.ratings and len(result.ratings[0]) > 4 else []
@@ -94,7 +115,7 @@ def _parse_codes(text: str) -> dict[str, str]:
     return codes
 
 
-def _parse_pairs(option: str, texts: list[str] | None, example: str) -> dict[str, list[str]]:
+def parse_pairs(option: str, texts: list[str] | None, example: str) -> dict[str, list[str]]:
     pairs = defaultdict(list)
     for text in texts or ():
         name, _, value = (part.strip() for part in text.partition("="))

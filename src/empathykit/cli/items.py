@@ -3,7 +3,28 @@ from typing import Annotated
 
 import typer
 
+from empathykit.cli.import_ import parse_pairs
 from empathykit.cli.options import HERE, StudyFolder
+from empathykit.errors import EmpathyKitError
+
+TextColumn = Annotated[
+    list[str] | None,
+    typer.Option("--column", metavar="ROLE=NAME", help="The table's column for a role."),
+]
+Where = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--where", metavar="COLUMN=VALUE", help="Read only such rows; also !=, <, <=, > and >=."
+    ),
+]
+
+
+def one_for_each_role(texts: list[str] | None) -> dict[str, str]:
+    columns = parse_pairs("--column", texts, "reply=NAME")
+    for role, titles in columns.items():
+        if len(titles) > 1:
+            raise EmpathyKitError(f"--column {role}= is given twice. Name one column.")
+    return {role: titles[0] for role, titles in columns.items()}
 
 
 def items(
@@ -26,11 +47,24 @@ def items(
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace prompts that nothing has answered yet.")
     ] = False,
+    column: TextColumn = None,
+    where: Where = None,
 ) -> None:
     """Draw the prompts, balanced over emotions, with their human replies.
 
     Count, minimum and seed default to those in study/design.toml.
     """
     from empathykit.api.study import Study
+    from empathykit.io.tables.filters import parse_where
 
-    print(Study(study).items(path, count=count, min_words=min_words, seed=seed, replace=replace))
+    print(
+        Study(study).items(
+            path,
+            count=count,
+            min_words=min_words,
+            seed=seed,
+            replace=replace,
+            columns=one_for_each_role(column),
+            where=parse_where(where),
+        )
+    )

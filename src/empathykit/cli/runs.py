@@ -8,6 +8,7 @@ import typer
 
 import empathykit
 from empathykit.cli import options
+from empathykit.cli.items import TextColumn, Where, one_for_each_role
 from empathykit.errors import EmpathyKitError
 
 Limit = Annotated[
@@ -34,13 +35,23 @@ def generate(
             help="Store responses that were made elsewhere, as the source that --model names.",
         ),
     ] = None,
+    column: TextColumn = None,
+    where: Where = None,
 ) -> None:
     """Have each model answer the prompts that it has not yet."""
     if path is not None:
+        from empathykit.io.tables.filters import parse_where
+
         if any((base_url, api_key_env, local, concurrency, limit, dry_run, budget, batch)):
             raise EmpathyKitError("--from calls no model, so it goes with --model NAME alone.")
-        print(*empathykit.Study(study).import_responses(path, model), sep="\n")
+        columns, filters = one_for_each_role(column), parse_where(where)
+        print(
+            *empathykit.Study(study).import_responses(path, model, columns=columns, where=filters),
+            sep="\n",
+        )
         return
+    if column or where:
+        raise EmpathyKitError("--column and --where go with --from TABLE.")
     show_runs(
         empathykit.Study(study).generate(
             model,

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from empathykit.errors import EmpathyKitError
+from empathykit.generation.table_roles import Roles
 from empathykit.io.tables import Table, fold, whole_number
 from empathykit.study.records import Turn
 from empathykit.study.transcripts import speaker_called, turns_in, whole
@@ -20,30 +21,32 @@ NAMES = {
 }
 
 
-def has_conversations(table: Table) -> bool:
-    return _is_by_turn(table) or table.find(NAMES["conversation"]) is not None
+def has_conversations(roles: Roles) -> bool:
+    return _is_by_turn(roles) or bool(roles.named("conversation"))
 
 
-def _is_by_turn(table: Table) -> bool:
-    return table.find(NAMES["speaker"]) is not None and table.find(NAMES["text"]) is not None
+def _is_by_turn(roles: Roles) -> bool:
+    return bool(roles.named("speaker") and roles.named("text"))
 
 
-def id_column(table: Table) -> int | None:
-    if not _is_by_turn(table):
-        return table.find(NAMES["id"])
+def id_column(roles: Roles) -> int | None:
+    if not _is_by_turn(roles):
+        return roles.find("id")
     fix = "With a row for each turn, an 'id' column says which rows are one conversation."
-    return table.require((*NAMES["id"], "conversation"), fix)
+    if not roles.named("id") and (named := roles.table.find(["conversation"])) is not None:
+        return roles.take("id", named)
+    return roles.require("id", fix)
 
 
-def read_conversations(table: Table) -> Iterator[tuple[int, tuple[Turn, ...]]]:
+def read_conversations(roles: Roles) -> Iterator[tuple[int, tuple[Turn, ...]]]:
     """Each conversation, with its first row."""
-    found = _from_rows(table) if _is_by_turn(table) else _from_cells(table)
+    found = _from_rows(roles) if _is_by_turn(roles) else _from_cells(roles)
     for at, turns in found:
-        yield at, whole(turns, table.place(at))
+        yield at, whole(turns, roles.table.place(at))
 
 
-def _from_cells(table: Table) -> Iterator[tuple[int, list[Turn]]]:
-    column = table.require(NAMES["conversation"])
+def _from_cells(roles: Roles) -> Iterator[tuple[int, list[Turn]]]:
+    table, column = roles.table, roles.require("conversation")
     for at in range(len(table.rows)):
         cell, place = table.filled(at, column), table.place(at, column)
         yield at, (_of_messages if cell.startswith("[") else turns_in)(cell, place)
@@ -62,10 +65,10 @@ def _of_messages(cell: str, place: str) -> list[Turn]:
     return [(speaker_called(role, place), text) for role, text in said if not _is_system(role)]
 
 
-def _from_rows(table: Table) -> Iterator[tuple[int, list[Turn]]]:
-    who, text = table.require(NAMES["speaker"]), table.require(NAMES["text"])
-    keys = [c for c in (id_column(table), table.find(NAMES["source"])) if c is not None]
-    order = table.find(NAMES["turn"])
+def _from_rows(roles: Roles) -> Iterator[tuple[int, list[Turn]]]:
+    table, who, text = roles.table, roles.require("speaker"), roles.require("text")
+    keys = [c for c in (id_column(roles), roles.find("source")) if c is not None]
+    order = roles.find("turn")
     rows: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for at in range(len(table.rows)):
         if not _is_system(table.filled(at, who)):

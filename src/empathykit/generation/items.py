@@ -1,7 +1,7 @@
 """The `items` stage: draws the prompts, and stores them with their human replies."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,7 +9,10 @@ from empathykit.errors import EmpathyKitError, listing
 from empathykit.generation import corpus
 from empathykit.generation.dialogues import Dialogue, Pool, in_drawing_order
 from empathykit.generation.own_table import read_own_table
+from empathykit.generation.table_roles import TableOptions
 from empathykit.io.archives import parts_of
+from empathykit.io.tables.commands import in_study
+from empathykit.io.tables.filters import Where
 from empathykit.study.records import HUMAN, Batch, Item, Response, digest, said_by
 from empathykit.study.settings import EMOTIONS, Settings
 from empathykit.study.store import Store
@@ -51,14 +54,21 @@ def draw_items(
     min_words: int | None,
     seed: int | None,
     replace: bool,
+    columns: Mapping[str, str],
+    where: Where,
 ) -> Draw:
+    arguments = ["items", "--from", str(path), *in_study(settings.root)]
+    for option, number in {"--count": count, "--min-words": min_words, "--seed": seed}.items():
+        arguments += [] if number is None else [option, str(number)]
+    options = TableOptions(arguments + (["--replace"] if replace else []), columns, where)
+
     design = settings.design
     min_words = design.items.min_reply_words if min_words is None else min_words
     seed = design.seed if seed is None else seed
     if count is not None and count < 1:
         raise EmpathyKitError(f"The count is a number of prompts, 1 or more, not {count}.")
     path = path or corpus.ARCHIVE.fetch()
-    pool = _read(path, settings)
+    pool = _read(path, settings, options)
 
     left_out = Counter(pool.left_out)
     known = settings.emotions.valence
@@ -155,16 +165,20 @@ def store_dialogues(store: Store, dialogues: Sequence[Dialogue], batch: str) -> 
     )
 
 
-def _read(path: Path, settings: Settings) -> Pool:
+def _read(path: Path, settings: Settings, options: TableOptions) -> Pool:
     parts = parts_of(path, (".csv",))
     if corpus_parts := [part for part in parts if corpus.is_corpus(part)]:
+        if options.columns or options.where:
+            raise EmpathyKitError(
+                "--column and --where are for a table of your own, not the corpus."
+            )
         return corpus.read_corpus(corpus_parts)
     if len(parts) != 1:
         raise EmpathyKitError(
             f"{path} holds no EmpatheticDialogues file (train.csv, valid.csv or test.csv). "
             "To use a table of your own, name that file."
         )
-    return read_own_table(*parts[0], settings.emotions.valence)
+    return read_own_table(*parts[0], settings.emotions.valence, options)
 
 
 def _require_balance(

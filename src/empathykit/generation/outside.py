@@ -1,11 +1,16 @@
 """Stores responses that were made elsewhere, from a table, whole or not at all."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
-from empathykit.errors import EmpathyKitError, nearest
-from empathykit.io.tables import Table, read_table, unguarded
+from empathykit.errors import EmpathyKitError, listing, nearest
+from empathykit.generation.table_roles import Roles, TableOptions
+from empathykit.io.tables import Table, fold, read_table, unguarded
+from empathykit.io.tables.commands import in_study
+from empathykit.io.tables.filters import Where
+from empathykit.io.tables.headings import is_source, words_in
 from empathykit.progress import say
 from empathykit.runner.calls import Run
 from empathykit.study.records import HUMAN, SIMULATED, Batch, Response, digest
@@ -13,29 +18,39 @@ from empathykit.study.settings import Settings, match_name
 from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
 
-_ITEM = ("item", "item_id", "id", "dialog_id", "dialogue_id", "conv_id")
-_PROMPT = ("utterance", "prompt", "speaker_uttr")
-_TEXT = ("text", "response", "reply", "output", "completion")
-_SOURCE = ("source", "model")
+_NAMES = {
+    "item": ("item", "item_id", "id", "dialog_id", "dialogue_id", "conv_id"),
+    "utterance": ("utterance", "prompt", "speaker_uttr"),
+    "text": ("text", "response", "reply", "output", "completion"),
+    "source": ("source", "model"),
+}
+
+Texts = dict[tuple[str, str], str]  # by item and source
 
 
-def import_responses(settings: Settings, store: Store, path: Path, name: str | None) -> list[Run]:
-    table = read_table(path, [*_ITEM, *_PROMPT, *_TEXT, *_SOURCE])
-    if len(present := [text for text in _TEXT if table.find([text]) is not None]) > 1:
-        raise EmpathyKitError(
-            f"{table.name} has the columns {' and '.join(present)}, and either could hold the "
-            "responses. Remove or rename all but one."
-        )
-    column = table.require(_TEXT, "Name the column of responses 'text'.")
+def import_responses(
+    settings: Settings,
+    store: Store,
+    path: Path,
+    name: str | None,
+    columns: Mapping[str, str],
+    where: Where,
+) -> list[Run]:
+    arguments = ["generate", "--from", str(path), *(["--model", name] if name else [])]
+    options = TableOptions(arguments + in_study(settings.root), columns, where)
+    roles = Roles(read_table(path, [*chain(*_NAMES.values()), *columns.values()]), _NAMES, options)
+    table = roles.table
     with store.writing():
         contents = store.load()
         contents.first_items()
         contents.require_replies()
-        item_of, source_of = _items(table, contents), _sources(table, name, settings, contents)
-        texts: dict[tuple[str, str], str] = {}
+        item_of, source_of = _items(roles, contents), _sources(roles, name, settings, contents)
+        keys = [(item_of(at), source_of(at)) for at in range(len(table.rows))]
+        column = roles.take("text", _text_column(roles, name, keys, contents))
+        texts: Texts = {}
         empty: Counter[str] = Counter()
-        for at, row in enumerate(table.rows):
-            key, text = (item_of(at), source_of(at)), unguarded(row[column]).strip()
+        for at, key in enumerate(keys):
+            text = unguarded(table.rows[at][column]).strip()
             stored = contents.responses.get(key)
             if not text:
                 empty[key[1]] += 1
@@ -55,6 +70,10 @@ def import_responses(settings: Settings, store: Store, path: Path, name: str | N
         _store(store, path, new)
 
     counts, added = Counter(source for _, source in texts), Counter(source for _, source in new)
+    items = len({item for item, _ in texts})
+    roles.tell(f"Prompts: {items:,}. Sources: {len(counts):,} ({listing(counts)}).")
+    if twins := _twins(texts):
+        say(f"Note: most responses of {twins[0]} and {twins[1]} are the same texts.")
     runs = []
     for source in {**counts, **empty}:
         notes = (f"Rows without a text, passed over: {empty[source]:,}.",) if empty[source] else ()
@@ -62,11 +81,78 @@ def import_responses(settings: Settings, store: Store, path: Path, name: str | N
     return runs
 
 
+def _text_column(
+    roles: Roles, name: str | None, keys: Sequence[tuple[str, str]], contents: Contents
+) -> int:
+    """One sheet may hold several sources' answers, the human replies among them."""
+    table, named, spare = roles.table, roles.named("text"), roles.spare_texts()
+    copied = {at: _copied_from(table, at, keys, contents) for at in (*named, *spare)}
+    fresh = [at for at, source in copied.items() if source is None]
+    answers = [at for at in fresh if at in named or roles.author(at) is not None]
+    if "text" in roles.declared:
+        found = [at for at in named if at in fresh]
+    else:
+        its_own = [at for at in fresh if name and _is_by(roles, at, name)]
+        usual = [at for at in named if at in fresh]
+        is_sure = usual and not its_own and fold(table.header[usual[0]]) == "text"
+        # Beside `GPT answer`, a column `reply` may hold anyone's.
+        rivals = [at for at in answers if is_source(" ".join(roles.author(at) or ()))]
+        found = usual + (its_own or (rivals if usual and not is_sure else []))
+    if len(found := list(dict.fromkeys(found))) > 1:
+        raise roles.undecided("text", found)
+    if found:
+        return found[0]
+    fix = "Name the column of responses with --column text=NAME."
+    problem = str(table.absent("text", fix))
+    if named:
+        problem = (
+            f"{table.name}: the texts in '{table.header[named[0]]}' are the study's responses "
+            f"from {copied[named[0]]}, so they are not another source's. {fix}"
+        )
+    raise roles.refusal(problem, "text", answers or fresh)
+
+
+def _is_by(roles: Roles, column: int, name: str) -> bool:
+    """Whether the heading is the model's name, as `GPT answer` and `gpt-4o` are gpt-4o's."""
+    author, words = roles.author(column), words_in(name)
+    is_short_for = bool(author) and author == words[: len(author or ())]
+    return is_short_for or words_in(roles.table.header[column]) == words
+
+
+def _copied_from(
+    table: Table, column: int, keys: Sequence[tuple[str, str]], contents: Contents
+) -> str | None:
+    """The stored source, if any, whose texts make up most of some new source's."""
+    stored = defaultdict(list)
+    for response in contents.responses.values():
+        stored[response.item, _folded(response.text or "")].append(response.source)
+    sizes: Counter[str] = Counter()
+    same: Counter[tuple[str, str]] = Counter()
+    known = set(contents.sources)
+    for (item, source), row in zip(keys, table.rows, strict=True):
+        if source not in known and (text := _folded(unguarded(row[column]))):
+            sizes[source] += 1
+            same.update((source, other) for other in stored.get((item, text), ()))
+    return next((other for (new, other), count in same.items() if 2 * count > sizes[new]), None)
+
+
+def _twins(texts: Texts) -> tuple[str, str] | None:
+    """Two sources of one table that mostly say the same."""
+    first: dict[tuple[str, str], str] = {}
+    pairs = Counter(
+        (first.setdefault((item, text), source), source) for (item, source), text in texts.items()
+    )
+    sizes = Counter(source for _, source in texts)
+    return next(
+        ((a, b) for (a, b), count in pairs.items() if a != b and 2 * count > sizes[b]), None
+    )
+
+
 def _same(one: str, other: str) -> bool:
     return one.split() == other.split()
 
 
-def _store(store: Store, path: Path, texts: dict[tuple[str, str], str]) -> None:
+def _store(store: Store, path: Path, texts: Texts) -> None:
     if not texts:
         return
     batch = digest("responses", sorted(texts.items()))
@@ -85,18 +171,23 @@ def _store(store: Store, path: Path, texts: dict[tuple[str, str], str]) -> None:
     )
 
 
-def _items(table: Table, contents: Contents) -> Callable[[int], str]:
+def _items(roles: Roles, contents: Contents) -> Callable[[int], str]:
     """A row's item, by its id or else by the words of its prompt."""
-    by_id = table.find(_ITEM)
-    fix = "Name the prompts' ids 'item', or their texts 'utterance', as `export responses` does."
-    column = table.require(("item", *_PROMPT), fix) if by_id is None else by_id
+    table, by_id, words = roles.table, roles.find("item"), roles.find("utterance")
     by_words, ids = defaultdict(list), defaultdict(list)
     for item in contents.items.values():
         by_words[_folded(item.utterance)].append(item.id)
         ids[_folded(item.id)].append(item.id)
-    known = by_words if by_id is None else ids
-    words = None if by_id is None else table.find(_PROMPT)
-    say(f"Prompts are matched by '{table.header[column]}'.")
+    if by_id is None and words is None:  # a column of any name may hold the prompts
+        for at in roles.spare_texts():
+            if words is None and _folded(unguarded(table.rows[0][at])) in by_words:
+                words = roles.take("utterance", at)
+    if by_id is None and words is not None:
+        column, known, words = words, by_words, None
+    else:
+        fix = "Name the prompts' ids with --column item=NAME, or their texts with utterance=NAME."
+        holding = [at for at, cell in enumerate(table.rows[0]) if _folded(cell) in ids]
+        column, known = roles.require("item", fix, holding), ids
 
     def item_of(at: int) -> str:
         cell = unguarded(table.filled(at, column))
@@ -127,16 +218,20 @@ def _folded(text: str) -> str:
     return " ".join(text.split()).casefold()
 
 
+def _has_several(table: Table, column: int) -> bool:
+    return len({_folded(row[column]) for row in table.rows}) > 1
+
+
 def _sources(
-    table: Table, name: str | None, settings: Settings, contents: Contents
+    roles: Roles, name: str | None, settings: Settings, contents: Contents
 ) -> Callable[[int], str]:
     """A row's source, spelt as the study or an earlier row spells it."""
-    column = table.find(_SOURCE)
+    table, column = roles.table, roles.find("source")
     if name is None and column is None:
         raise EmpathyKitError(
             f"{table.name} has no 'source' column. Name the source with --model NAME."
         )
-    if name and column is not None and len({_folded(row[column]) for row in table.rows}) > 1:
+    if name and column is not None and _has_several(table, column):
         raise EmpathyKitError(
             f"{table.name} has several sources in '{table.header[column]}'. Leave out --model."
         )
@@ -150,10 +245,13 @@ def _sources(
             given, where = table.filled(at, column), f"{table.place(at, column)}: "
         given = " ".join(given.split())
         if given.casefold() in ("", HUMAN, SIMULATED):
-            raise EmpathyKitError(
+            problem = (
                 f"{where}'{given}' cannot name a model's source. Choose another name; the human "
                 "replies come with `items`."
             )
+            if name is None and column is not None and _has_several(table, column):
+                raise roles.leaving_out(problem, column, [given])
+            raise EmpathyKitError(problem)
         if taken := match_name(given, generated):
             raise EmpathyKitError(
                 f"{where}'{taken}' is a source that this study generates itself, and the two "

@@ -7,8 +7,9 @@ from unicodedata import normalize
 from empathykit.errors import EmpathyKitError
 from empathykit.generation import conversations
 from empathykit.generation.dialogues import Conversation, Dialogue, Pool
-from empathykit.io.tables import Table, parse_table
-from empathykit.progress import say
+from empathykit.generation.table_roles import Roles, TableOptions
+from empathykit.io.tables import Table, fold, parse_table
+from empathykit.io.tables.headings import is_model, is_person
 from empathykit.study.records import HUMAN, digest, said_by
 from empathykit.study.settings import EMOTIONS, require_name
 from empathykit.study.transcripts import opening
@@ -21,24 +22,32 @@ _NAMES = {
     "emotion": ("emotion",),
     "written_by": ("written_by",),
 }
+_QUESTIONS = ("question", "query")  # taken where no column has a usual name
 
 
-def read_own_table(name: str, data: bytes, emotions: Collection[str]) -> Pool:
+def read_own_table(
+    name: str, data: bytes, emotions: Collection[str], options: TableOptions | None = None
+) -> Pool:
+    options = options or TableOptions()
     expected = [n for names in (*_NAMES.values(), *conversations.NAMES.values()) for n in names]
-    table = parse_table(data, name, expected)
-    has_replies = any(table.find([name]) is not None for name in _NAMES["reply"])
-    is_whole = not has_replies and conversations.has_conversations(table)
-    dialogues = (_conversations if is_whole else _replies)(table, _About(table, emotions))
-    return Pool(dialogues, len(table.rows), is_corpus=False)
+    table = parse_table(data, name, [*expected, *options.columns.values()])
+    roles = Roles(table, _NAMES | conversations.NAMES, options)
+    if roles.named("reply") or not conversations.has_conversations(roles):
+        roles = Roles(table, conversations.NAMES | _NAMES, options)  # the ids have other names
+        dialogues = _replies(roles, _About(roles, emotions))
+    else:
+        dialogues = _conversations(roles, _About(roles, emotions))
+    return Pool(dialogues, len(roles.table.rows), is_corpus=False)
 
 
 class _About:
     """The optional columns."""
 
-    def __init__(self, table: Table, emotions: Collection[str]) -> None:
-        self._table, self._emotions = table, emotions
-        self._situation, self._emotion, self._author = (
-            table.find(_NAMES[role]) for role in ("situation", "emotion", "written_by")
+    def __init__(self, roles: Roles, emotions: Collection[str]) -> None:
+        table = self._table = roles.table
+        self._emotions = emotions
+        self._situation, self._emotion, self._author = map(
+            roles.find, ("situation", "emotion", "written_by")
         )
         if self._emotion is not None and not any(row[self._emotion] for row in table.rows):
             self._emotion = None
@@ -61,20 +70,59 @@ class _About:
         return require_name(cell, names, f"{place}: '{cell}' is unknown.", fix)
 
 
-def _replies(table: Table, about: _About) -> list[Dialogue]:
-    for role in ("utterance", "reply"):
-        present = [name for name in _NAMES[role] if table.find([name]) is not None]
-        if len(present) > 1 and role not in present:
-            raise EmpathyKitError(
-                f"{table.name} has the columns {' and '.join(present)}, and either could be the "
-                f"{role}. Name the right one '{role}'."
-            )
-    whole = "A column of whole conversations is named 'conversation'."
-    utterance = table.require(
-        _NAMES["utterance"], f"Name the column of prompts 'utterance'. {whole}"
+def _utterances(roles: Roles) -> int:
+    table, named = roles.table, roles.named("utterance")
+    if len(named) > 1 and fold(table.header[named[0]]) != "utterance":
+        raise roles.undecided("utterance", named)
+    if not named and (question := table.find(_QUESTIONS)) is not None:
+        return roles.take("utterance", question)
+    fix = (
+        "Name the column of prompts with --column utterance=NAME. A column of whole conversations "
+        "is named 'conversation'."
     )
-    reply = table.require(_NAMES["reply"], "Name the column of human replies 'reply'.")
-    given_id = table.find(_NAMES["id"])
+    unnamed = [at for at in roles.spare_texts() if roles.author(at) is None]
+    return roles.require("utterance", fix, unnamed if _human_replies(roles) else ())
+
+
+def _human_replies(roles: Roles) -> list[int]:
+    """Those with a usual name, and those headed like `Human answer`."""
+    named = roles.named("reply")
+    if "reply" in roles.declared or (named and fold(roles.table.header[named[0]]) == "reply"):
+        return named[:1]
+    by_people = [at for at in roles.spare_texts() if is_person(" ".join(roles.author(at) or ()))]
+    return list(dict.fromkeys(named + by_people))
+
+
+def _require_people(roles: Roles) -> None:
+    """A table of models' responses has the same shape, but for a column that names them."""
+    table = roles.table
+    column = table.find(["source", "model"])
+    if column is None or "written_by" in roles.taken or "reply" in roles.declared:
+        return
+    writers = dict.fromkeys(row[column] for row in table.rows)
+    if any(map(is_model, writers)):
+        others = [writer for writer in writers if writer and not is_person(writer)]
+        problem = (
+            f"{table.name}: by the column '{table.header[column]}', not all of these replies are "
+            "people's. A model's are stored with `generate --from`. To store them as the human "
+            "replies all the same, name their column with --column reply=NAME."
+        )
+        if len(others) < len(writers):
+            raise roles.leaving_out(problem, column, others)
+        raise EmpathyKitError(problem)
+
+
+def _replies(roles: Roles, about: _About) -> list[Dialogue]:
+    _require_people(roles)
+    table, given_id, utterance = roles.table, roles.find("id"), _utterances(roles)
+    if len(replies := _human_replies(roles)) > 1:
+        raise roles.undecided("reply", replies)
+    if replies:
+        reply = roles.take("reply", replies[0])
+    else:
+        fix = "Name the column of human replies with --column reply=NAME."
+        others = [at for at in roles.spare_texts() if not is_model(table.header[at])]
+        reply = roles.require("reply", fix, others)
     dialogues = []
     first_line: dict[str, int] = {}
     for at in range(len(table.rows)):
@@ -86,25 +134,26 @@ def _replies(table: Table, about: _About) -> list[Dialogue]:
             raise _repeated(table, at, what, line)
         stand_in = bool(about.is_by_model(at))
         dialogues.append(Dialogue(item, *texts, about.situation(at), about.emotion(at), stand_in))
-    say(
-        f"Prompts are from '{table.header[utterance]}', human replies from '{table.header[reply]}'."
-    )
+    roles.tell(f"Prompts, each with a human reply: {len(dialogues):,}.")
     return dialogues
 
 
-def _conversations(table: Table, about: _About) -> list[Dialogue]:
+def _conversations(roles: Roles, about: _About) -> list[Dialogue]:
     """Conversations with one id are different sources' attempts at one prompt."""
-    given_id, given_source = conversations.id_column(table), table.find(["source"])
+    table, given_id = roles.table, conversations.id_column(roles)
+    given_source = roles.find("source")
     model = table.find(["model"]) if given_source is None else None
     if model is not None and any(row[model] for row in table.rows):
-        raise EmpathyKitError(
+        raise roles.refusal(
             f"{table.name} has a column '{table.header[model]}' but no 'source', so every "
-            "supporter would count as human. Rename it to 'source', or add that column."
+            "supporter would count as human. Rename it to 'source', or add that column.",
+            "source",
+            [model],
         )
     dialogues: dict[str, Dialogue] = {}
     first_line: dict[tuple[str, str], int] = {}
     sources = {HUMAN: (HUMAN, True)}  # as first spelt, and whether people wrote it
-    for at, turns in conversations.read_conversations(table):
+    for at, turns in conversations.read_conversations(roles):
         item = "item-" + digest(turns)[:10] if given_id is None else table.filled(at, given_id)
         name = HUMAN if given_source is None else " ".join(table.filled(at, given_source).split())
         spelt = normalize("NFKC", name).casefold().rstrip(".")
@@ -129,7 +178,7 @@ def _conversations(table: Table, about: _About) -> list[Dialogue]:
         conversation = Conversation(source, turns, is_human, stand_in=is_human and bool(by_model))
         shown = new if source == HUMAN else old
         dialogues[key] = replace(shown, id=old.id, conversations=(*old.conversations, conversation))
-    say(f"The table holds whole conversations: {len(first_line):,}.")
+    roles.tell(f"The table holds whole conversations: {len(first_line):,}.")
     return list(dialogues.values())
 
 

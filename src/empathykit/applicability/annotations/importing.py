@@ -53,7 +53,10 @@ def import_labels(
         if not is_declared and not any(_holds_labels(sheet.table, on_scale) for sheet in sheets):
             return None
         extras = (request.where, request.source, request.design, request.prolific, request.versions)
-        if any(extras) or request.columns.keys() - {"rater", "item"}:
+        if any((*extras, request.missing, request.skip)) or request.columns.keys() - {
+            "rater",
+            "item",
+        }:
             raise EmpathyKitError(
                 f"{request.path} holds applicability labels, which take only --codes, --preview, "
                 "--column rater=NAME and --column item=NAME."

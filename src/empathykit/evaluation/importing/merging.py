@@ -126,7 +126,9 @@ class Merge:
         self._take_ratings(works, contents)
         self._take_answers(taken)
         self.dropped = found.dropped + self.dropped
-        self.skipped += Counter({"shown but not rated": found.blanks})
+        self.skipped += Counter(
+            {"shown but not rated": found.blanks, "left out by --skip": found.skipped}
+        )
 
     def rater(self, work: PersonWork) -> str:
         """What `export` wrote has pseudonyms already; hashing them again would double it."""
@@ -156,9 +158,7 @@ class Merge:
         return None
 
     def _id(self, work: PersonWork) -> str:
-        return "s" + self.pseudonyms.sign(
-            f"{work.platform} {work.key.casefold() or self.rater(work)}"
-        )
+        return work.id(self.pseudonyms, self.rater(work))
 
     def _submission(self, work: PersonWork) -> Submission:
         responses = self.reading.responses

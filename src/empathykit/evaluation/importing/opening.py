@@ -11,6 +11,7 @@ from empathykit.evaluation.importing.layout.vocabulary import Vocabulary
 from empathykit.evaluation.importing.platforms import (
     label_studio,
     mturk,
+    nested,
     potato,
     prolific,
     qualtrics,
@@ -19,7 +20,7 @@ from empathykit.evaluation.importing.platforms import (
 from empathykit.evaluation.importing.sheet import Sheet, table_of, text_of
 from empathykit.io import files
 from empathykit.io.archives import Part, parts_of
-from empathykit.io.tables import Table, fold, parse_table
+from empathykit.io.tables import Table, fold, limits, parse_table
 from empathykit.io.tables.roles import EXPORT_NAMES
 from empathykit.study.settings.importing import Import
 from empathykit.study.store.submissions import PROLIFIC
@@ -56,7 +57,7 @@ def sheets_in(parts: list[Part], options: Import, vocabulary: Vocabulary) -> Ite
             rows = [{key: text_of(value) for key, value in record.items()} for record in records]
             table = table_of(name, rows, [f"record {at}" for at in range(1, len(rows) + 1)])
         else:
-            table = parse_table(data, name, [*expected, *_HEADINGS], qualtrics.HEADINGS)
+            table = parse_table(data, name, [*expected, *_HEADINGS], qualtrics.ANCHORS)
         yield _recognised(table, options, vocabulary)
 
 
@@ -71,11 +72,14 @@ def _json_records(name: str, data: bytes) -> list[dict[str, Any]] | None:
         while found := filled.search(text, at):
             value, at = decoder.raw_decode(text, found.start())
             values.append(value)
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise limits.too_deep(name) from None
+    except ValueError as error:
         where = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
         raise EmpathyKitError(
             f"{name}{where}: the JSON is damaged or cut short. Export the file again."
         ) from None
+    limits.check_nesting(values, name)
     for _ in range(2):  # a list of records, or a list of each participant's list
         values = [inner for v in values for inner in (v if isinstance(v, list) else [v])]
     if len(values) == 1 and isinstance(values[0], dict) and len(values[0]) == 1:
@@ -87,8 +91,8 @@ def _json_records(name: str, data: bytes) -> list[dict[str, Any]] | None:
 
 
 def _recognised(table: Table, options: Import, vocabulary: Vocabulary) -> Sheet:
-    if qualtrics.is_export(table):
-        return qualtrics.read(table)
+    if qualtrics.is_export(table, vocabulary):
+        return qualtrics.read(table, vocabulary)
     if mturk.is_export(table):
         return mturk.read(table, vocabulary)
     if prolific.is_export(table, vocabulary):
@@ -104,4 +108,6 @@ def _recognised(table: Table, options: Import, vocabulary: Vocabulary) -> Sheet:
     is_stamped = fold(table.header[0]) in _TIMESTAMP or _FORMS_TIME.match(table.rows[0][0])
     if is_stamped and any(" " in title for title in table.header[1:]):  # questions, not names
         return Sheet("Google Forms", table, hidden=frozenset([0]), is_survey=True)
+    if nested.is_nested(table, vocabulary):
+        return nested.read(table, vocabulary)
     return Sheet("table", table)

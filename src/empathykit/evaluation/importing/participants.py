@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from empathykit.errors import EmpathyKitError
+from empathykit.evaluation.importing.sheet import SET_ASIDE
 from empathykit.evaluation.importing.versions import Key
 from empathykit.io.tables import Table
 from empathykit.io.tables.cells import is_missing_name
-from empathykit.study.store.pseudonyms import PROLIFIC_ID, clean_id
+from empathykit.study.store.pseudonyms import PROLIFIC_ID, Pseudonyms, clean_id
+from empathykit.study.store.submissions import PROLIFIC
 
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 # Typed or pasted with something else, as in `ID: 5f3c...`. A number beside it may mean something.
@@ -30,6 +32,12 @@ class PersonWork:
     given: list[tuple[int, Key, str, int]] = field(default_factory=list)
     checks: dict[str, bool] = field(default_factory=dict)
     answers: dict[int, int] = field(default_factory=dict)  # questionnaire item -> answer
+
+    def id(self, pseudonyms: Pseudonyms, rater: str) -> str:
+        """Without the platform's key, a person's sound and rejected rows are two submissions."""
+        is_apart = self.status in SET_ASIDE and self.platform != PROLIFIC
+        name = self.key.casefold() or (f"{rater} {self.status}" if is_apart else rater)
+        return "s" + pseudonyms.sign(f"{self.platform} {name}")
 
 
 def participant_in(table: Table, row: int, column: int) -> str:

@@ -5,17 +5,18 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import PurePath
 
-from empathykit.errors import EmpathyKitError, suggest
+from empathykit.errors import EmpathyKitError, listing
+from empathykit.evaluation.importing import raters
+from empathykit.evaluation.importing.choices import Choice, Unsettled, quoted
 from empathykit.evaluation.importing.coded import Coded, read_coded, require_same
 from empathykit.evaluation.importing.design_file import read_design, with_design
 from empathykit.evaluation.importing.extras import Checks, Questionnaire
-from empathykit.evaluation.importing.layout.columns import Column, describe, matches
+from empathykit.evaluation.importing.layout.columns import describe
 from empathykit.evaluation.importing.layout.dimensions import lay_out_rubric
 from empathykit.evaluation.importing.layout.repeats import require_one_question
 from empathykit.evaluation.importing.layout.slots import lay_out, lay_out_coded
-from empathykit.evaluation.importing.layout.vocabulary import Vocabulary
+from empathykit.evaluation.importing.layout.vocabulary import Vocabulary, segments
 from empathykit.evaluation.importing.opening import parts_in, sheets_in
 from empathykit.evaluation.importing.participants import PersonWork
 from empathykit.evaluation.importing.platforms import prolific, trials
@@ -27,14 +28,17 @@ from empathykit.evaluation.importing.request import (
     numbered_in_order,
 )
 from empathykit.evaluation.importing.rows import RowReader, SheetRatings
-from empathykit.evaluation.importing.sheet import SET_ASIDE, Sheet, widened
+from empathykit.evaluation.importing.sheet import SET_ASIDE, Sheet
+from empathykit.evaluation.importing.statuses import require_no_practice, with_statuses
 from empathykit.evaluation.importing.versions import Key, responses_seen
 from empathykit.io.tables import Table
-from empathykit.io.tables.cells import FALSE, spelling
+from empathykit.io.tables.cells import FALSE
+from empathykit.io.tables.filters import Filter, filters_of
 from empathykit.progress import counted
 from empathykit.study.records import Response
 from empathykit.study.settings import IMPORT, Settings, require_name
 from empathykit.study.settings.importing import Columns, Import
+from empathykit.study.settings.rubric import Rubric
 from empathykit.study.store.contents import Contents
 from empathykit.study.store.submissions import PROLIFIC
 
@@ -42,6 +46,7 @@ from empathykit.study.store.submissions import PROLIFIC
 @dataclass
 class Reading:
     ratings: SheetRatings = field(default_factory=SheetRatings)
+    rated: set[Key] = field(default_factory=set)  # in work that counts
     responses: dict[Key, Response] = field(default_factory=dict)
     prolific: list[PersonWork | None] = field(default_factory=list)  # one for each row
     platforms: Counter[str] = field(default_factory=Counter)  # -> files
@@ -49,6 +54,28 @@ class Reading:
     codes: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     sha256: str = ""
+    unused: dict[str, None] = field(default_factory=dict)  # headings, in order
+    filters: dict[Filter, EmpathyKitError | None] = field(default_factory=dict)  # if it is idle
+
+    def in_words(self, rubric: Rubric) -> list[str]:
+        """What was understood."""
+        if not self.columns:
+            return []
+        works = [w for w in self.ratings.works.values() if w.given and w.status not in SET_ASIDE]
+        raters = {work.participant.casefold() for work in works}
+        items = {item for item, _ in self.rated}
+        sources = sorted({source for _, source in self.rated})
+        scales = dict.fromkeys(" < ".join(labels) for labels in rubric.scales.values())
+        lines = [
+            "Columns: " + "; ".join(f"{role} = {at}" for role, at in self.columns.items()),
+            f"Scale: {'; '.join(scales)}. Raters: {len(raters):,}. Items: {len(items):,}. "
+            f"Sources: {len(sources):,} ({listing(sources)}).",
+        ]
+        if self.codes:
+            lines.append("Codes: " + ", ".join(f"{c} = {to}" for c, to in self.codes.items()))
+        if self.unused:
+            lines.append(f"Columns not used: {quoted(self.unused, 20)}.")
+        return lines
 
 
 def read_export(request: Request, settings: Settings, contents: Contents) -> Reading:
@@ -68,6 +95,8 @@ def read_export(request: Request, settings: Settings, contents: Contents) -> Rea
         for _, data in parts:
             content.update(data)
         sheets = list(sheets_in(parts, options, vocabulary))
+        if [name.casefold() for name in options.columns.rater] == [FILE]:
+            sheets = raters.named_by_file(sheets)
         for sheet, is_idle in zip(
             sheets, trials.without_rated_trials(sheets, vocabulary), strict=True
         ):
@@ -90,10 +119,16 @@ def read_export(request: Request, settings: Settings, contents: Contents) -> Rea
     reading.sha256 = content.hexdigest()
     if vocabulary.scales.took_numbers:
         reading.notes.insert(0, vocabulary.scales.numbers_in_words())
-    reading.notes = list(dict.fromkeys(reading.notes))
-
+    _require_effect(request, reading, vocabulary)
     works = reading.ratings.works.values()
+    if not options.columns.rater:
+        reading.notes += raters.require_one_installation(
+            works, reading.platforms, settings, contents
+        )
+    reading.notes = list(dict.fromkeys([*reading.notes, *raters.named_like_models(works)]))
+
     rated = {each[1] for work in works if work.status not in SET_ASIDE for each in work.given}
+    reading.rated = rated
     versions = {*request.versions, *(response.recipe for response in shown if response.recipe)}
     reading.responses = responses_seen(contents, rated, versions)
     require_same(shown, reading.responses, request.path)
@@ -107,6 +142,17 @@ def read_export(request: Request, settings: Settings, contents: Contents) -> Rea
     return reading
 
 
+def _require_effect(request: Request, reading: Reading, vocabulary: Vocabulary) -> None:
+    """An option that leaves nothing out of any file was probably mistyped."""
+    if request.where and (idle := next(filter(None, reading.filters.values()), None)):
+        raise idle
+    if unmatched := [name for name in request.skip if name not in vocabulary.skipped]:
+        raise EmpathyKitError(
+            f"--skip {unmatched[0]}: no rated item, source or column of {request.path} is called "
+            "that. Correct it, or leave the option out."
+        )
+
+
 def _read_sheet(
     sheet: Sheet,
     request: Request,
@@ -116,26 +162,35 @@ def _read_sheet(
     reading: Reading,
     coded: Coded | None = None,
 ) -> None:
-    ratings, name = reading.ratings, sheet.table.name
+    ratings, header = reading.ratings, sheet.table.header
+    finder = Finder(sheet.table, describe(sheet, (), vocabulary), reading.notes)
+    filters = [
+        (each, column.at)
+        for each in filters_of(options.where)
+        for column in finder.find([each.column], is_saved=not request.where)
+    ]
+    skipped = {
+        column.at
+        for column in (finder.columns if options.skip else ())
+        if vocabulary.is_skipped(column.title, *segments(f"{column.title}|{column.text}"))
+    }
+    chosen = {column for each, column in filters if each.comparison == "="}
+    sheet = with_statuses(replace(sheet, hidden=sheet.hidden | skipped), chosen)
     if options.keep_unfinished and sheet.work:
         work = [
             w._replace(status="submitted") if w.status == "unfinished" else w for w in sheet.work
         ]
         sheet = replace(sheet, work=work)
-    who = [pattern.casefold() for pattern in options.columns.rater]
-    if who == [FILE] and sheet.table.find([FILE]) is None:
-        stem = PurePath(name.replace(": ", "/").removesuffix(".gz")).stem  # maybe in an archive
-        sheet = replace(sheet, table=widened(sheet.table, [{FILE: stem}] * len(sheet.table.rows)))
-    rows = _rows_to_read(sheet, request, options, vocabulary, reading)
+    rows = _rows_to_read(sheet, filters, reading)
     _refuse_machine_ratings(sheet.table, rows)
     sound = [row for row in rows if sheet.work_in(row).status not in SET_ASIDE]
     if design:
-        sheet = with_design(sheet, sound, design)
+        sheet = with_design(sheet, sound, design, vocabulary)
     # Rejected work is looked at only when there is nothing else: it may hold anything.
-    columns = describe(sheet, sound or rows, vocabulary)
+    columns = [c for c in describe(sheet, sound or rows, vocabulary) if c.at not in skipped]
 
     finder = Finder(sheet.table, columns, reading.notes)
-    is_headed = who == [HEADING]
+    is_headed = [name.casefold() for name in options.columns.rater] == [HEADING]
     declared = {
         role: found
         for role in (*Columns.model_fields, *options.dimensions)
@@ -164,12 +219,29 @@ def _read_sheet(
                 layout = lay_out_rubric(sheet, pool, declared, vocabulary, of_one)
         timer = seconds[0].at if len(seconds) == 1 else None
         reader = RowReader(
-            sheet, layout.slots, vocabulary, checks, teq, timer, request.source, ratings
+            sheet,
+            layout.slots,
+            vocabulary,
+            checks,
+            teq,
+            timer,
+            request.source,
+            ratings,
+            bool(options.skip),
         )
         for row in counted(rows, "Reading rows"):
             reader.read(row)
         require_one_question(sheet, layout.slots, reader.started, ratings.rows)
-        reading.columns = reading.columns or layout.columns | _extras(checks, teq)
+        used = {p for slot in layout.slots for p in (*slot, *slot.raters) if isinstance(p, int)}
+        used.update(column.at for column in apart if column not in declared.get("rating", ()))
+        used.update(sheet.hidden, (column for _, column in filters))
+        unused = [c.at for c in columns if c.at not in used and c.sample and c.at < len(header)]
+        if not sheet.is_survey and unused:
+            given = (each[0] - ratings.rows for w in reader.started for each in w.given)
+            require_no_practice(sheet.table, list(given), unused)
+        reading.unused |= dict.fromkeys(header[at] or f"column {at + 1}" for at in unused)
+        by_key = {"source": design.name} if design and vocabulary.key else {}
+        reading.columns = reading.columns or layout.columns | by_key | _extras(checks, teq)
         reading.notes += [*sheet.notes, *layout.notes, *teq.notes]
         reading.notes += [
             f"The attention check '{check}', in {IMPORT}, is not in this file."
@@ -179,33 +251,23 @@ def _read_sheet(
 
 
 def _rows_to_read(
-    sheet: Sheet, request: Request, options: Import, vocabulary: Vocabulary, reading: Reading
+    sheet: Sheet, filters: Sequence[tuple[Filter, int]], reading: Reading
 ) -> Sequence[int]:
-    """Those that neither the platform nor the row filter drops."""
+    """Those that neither the platform nor a filter drops."""
     table, dropped = sheet.table, reading.ratings.dropped
     rows: Sequence[int] = range(len(table.rows))
     if work := sheet.work:
         dropped.update(filter(None, (each.dropped for each in work)))
         rows = [row for row in rows if not work[row].dropped]
-    for name, values in options.where.items():
-        finder = Finder(table, describe(sheet, (), vocabulary), reading.notes)
-        for column in finder.find([name], is_saved=not request.where):
-            wanted = _wanted(table, column, values)
-            kept = [row for row in rows if table.rows[row][column.at] in wanted]
-            dropped[f"left out by the filter on {column.title}"] += len(rows) - len(kept)
-            rows = kept
+    for each, column in filters:
+        if each.comparison != "!=" or each.named_cells(table, column):
+            reading.filters[each] = None
+        else:
+            reading.filters.setdefault(each, each.never(table, column))
+        kept = each.kept(table, column, rows)
+        dropped[f"left out by the filter on {table.header[column]}"] += len(rows) - len(kept)
+        rows = kept
     return rows
-
-
-def _wanted(table: Table, column: Column, values: Sequence[str]) -> set[str]:
-    cells = {row[column.at] for row in table.rows} - {""}
-    found = {c for c in cells for v in values if spelling(c) == spelling(v) or matches(v, c)}
-    if not found:
-        raise EmpathyKitError(
-            f"{table.name}: the filter keeps no row, since '{column.title}' is never "
-            f"{' or '.join(values)}. {suggest(values[0], sorted(cells)[:1000])}"
-        )
-    return found
 
 
 def _extras(checks: Checks, teq: Questionnaire) -> dict[str, str]:
@@ -222,7 +284,8 @@ def _refuse_machine_ratings(table: Table, rows: Sequence[int]) -> None:
             continue
         for at in rows:
             if (cell := table.rows[at][column].casefold()) and cell not in allowed:
-                raise EmpathyKitError(
+                raise Unsettled(
                     f"{table.place(at, column)}: this rating is not a person's, and `import` "
-                    f"takes only people's. Remove such rows, or filter on {name} with --where."
+                    f"takes only people's. Remove such rows, or filter on {name} with --where.",
+                    [Choice("only people's ratings are wanted", where={f"{name} !=": [cell]})],
                 )

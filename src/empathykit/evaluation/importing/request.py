@@ -1,16 +1,18 @@
 """What the user asked of one import: the study's saved settings, under the command's options."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from empathykit.errors import EmpathyKitError, nearest, suggest
+from empathykit.evaluation.importing.choices import Choice
 from empathykit.evaluation.importing.layout.columns import Column, called
 from empathykit.io import files
 from empathykit.io.tables import Table
+from empathykit.io.tables.filters import filters_of
 from empathykit.study.settings import DESIGN, IMPORT
 from empathykit.study.settings.importing import Columns, Import
 from empathykit.study.settings.rubric import Rubric
@@ -32,6 +34,52 @@ class Request:
     design: Path | None = None
     prolific: Path | None = None
     versions: Collection[str] = ()
+    missing: Sequence[str] = ()
+    skip: Sequence[str] = ()
+
+    def plus(self, choice: Choice, saved: Import) -> "Request":
+        """A filter that is given replaces the saved ones, so they are given with it."""
+        where = {**(self.where or saved.where), **choice.where} if choice.where else self.where
+        return replace(
+            self,
+            columns={**self.columns, **choice.columns},
+            where=where,
+            codes=choice.codes or self.codes,
+            missing=[*self.missing, *choice.missing],
+            skip=[*self.skip, *choice.skip],
+            source=choice.source or self.source,
+        )
+
+    def arguments(self) -> list[str]:
+        """As they are typed."""
+        codes = ",".join(f"{code}={label}" for code, label in (self.codes or {}).items())
+        filters = filters_of(self.where)
+        options: dict[str, Iterable[object]] = {
+            "--column": [
+                f"{role}={name}"
+                for role, names in self.columns.items()
+                for name in ([names] if isinstance(names, str) else names)
+            ],
+            "--where": [f"{f.column}{f.comparison}{value}" for f in filters for value in f.values],
+            "--codes": [codes],
+            "--missing": self.missing,
+            "--skip": self.skip,
+            "--source": [self.source],
+            "--design": [self.design],
+            "--prolific": [self.prolific],
+            "--source-version": self.versions,
+        }
+        words = ["import", str(self.path)]
+        for option, values in options.items():
+            for value in filter(None, values):
+                words += [option, str(value)]
+        return words
+
+    def _lists(self, saved: Import) -> dict[str, list[str]]:
+        """These are added to the saved ones."""
+        lists = {"missing": saved.missing, "skip": saved.skip}
+        given = {"missing": self.missing, "skip": self.skip}
+        return {key: list(dict.fromkeys([*lists[key], *new])) for key, new in given.items() if new}
 
     def over(self, saved: Import, rubric: Rubric) -> Import:
         roles = [*Columns.model_fields, *([] if rubric.plain else rubric.scales)]
@@ -44,6 +92,7 @@ class Request:
                 "choose one question's rows with --where."
             )
         fields = saved.model_dump()
+        fields.update(self._lists(saved))
         fields["dimensions"] = {
             rubric.require(name, f"{IMPORT}, [dimensions]").name: columns
             for name, columns in saved.dimensions.items()
@@ -69,11 +118,12 @@ class Request:
             given["codes"] = {str(code): label for code, label in self.codes.items()}
         return given
 
-    def save(self, root: Path) -> None:
-        """Write the columns, filter and codes into the study, keeping the file's comments."""
+    def save(self, root: Path, saved: Import) -> None:
+        """Write the options for reading into the study, keeping the file's comments."""
         import tomlkit
 
         document = tomlkit.parse(files.read_text(root / IMPORT))
+        document.update(self._lists(saved))
         for name, given in self._given().items():
             table = document.setdefault(name, tomlkit.table())
             if name not in _ADDED_TO:

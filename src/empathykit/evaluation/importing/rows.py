@@ -1,12 +1,14 @@
 """Each row of a sheet gives ratings, is dropped with a reason, or stops the import."""
 
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
 
-from empathykit.errors import EmpathyKitError, suggest
+from empathykit.errors import EmpathyKitError, nearest, suggest
+from empathykit.evaluation.importing.choices import Choice, Unsettled, numbering, quoted, skipping
 from empathykit.evaluation.importing.extras import Checks, Questionnaire
 from empathykit.evaluation.importing.layout.refusals import IN_ORDER, codes_for
 from empathykit.evaluation.importing.layout.slots import Slot
@@ -20,6 +22,8 @@ from empathykit.study.records import digest
 from empathykit.study.settings import IMPORT
 from empathykit.study.store.pseudonyms import clean_id
 
+_MOST_SKIPPED = 20  # unknown ids that a refusal offers to leave out
+
 
 @dataclass
 class SheetRatings:
@@ -29,6 +33,7 @@ class SheetRatings:
     works: dict[tuple[str, ...], PersonWork] = field(default_factory=dict)
     dropped: Counter[str] = field(default_factory=Counter)  # reason -> rows
     blanks: int = 0  # items shown but not rated, in rows that have other ratings
+    skipped: int = 0  # ratings that --skip left out, in such rows
     first_seen: dict[Key, str] = field(default_factory=dict)  # response -> place
 
 
@@ -42,6 +47,7 @@ class RowReader:
     seconds: int | None
     source: str | None
     ratings: SheetRatings
+    skips: bool
 
     def __post_init__(self) -> None:
         self._table = self.sheet.table
@@ -66,7 +72,7 @@ class RowReader:
         cells = self._table.rows[row]
         reason = SET_ASIDE.get(stated.status)
         works: dict[str, PersonWork] = {}
-        given = blanks = 0
+        given = blanks = skipped = 0
         why_none = "empty annotation" if self.sheet.platform == "Label Studio" else "no rating"
         raters = participant = None
         for slot in self.slots:
@@ -80,6 +86,9 @@ class RowReader:
                     blanks += 1
             elif not item and self.sheet.has_other_trials:
                 why_none = "a trial with no item, such as an instruction"
+            elif self.skips and self._is_skipped(cells, slot, item):
+                why_none = "left out by --skip"
+                skipped += 1
             elif not participant:
                 why_none = "no participant id"
                 if not (reason or self.sheet.is_survey):
@@ -106,10 +115,15 @@ class RowReader:
             self.ratings.dropped[reason or why_none] += 1
         else:
             self.ratings.blanks += blanks
+            self.ratings.skipped += skipped
         seconds = stated.seconds if self.seconds is None else seconds_in(cells[self.seconds])
         if given and seconds is not None:
             for work in works.values():
                 work.seconds = seconds + (0 if work.key else work.seconds or 0)
+
+    def _is_skipped(self, cells: list[str], slot: Slot, item: str) -> bool:
+        source = cells[slot.source] if isinstance(slot.source, int) else slot.source
+        return self.vocabulary.is_skipped(item, source or "")
 
     def _require_one_answer(self, row: int, item: int, columns: list[int]) -> None:
         cells, header = self._table.rows[row], self._table.header
@@ -211,27 +225,41 @@ class RowReader:
         labels = self._rubric.scales[dimension]
         if SEVERAL in cell:
             raise self._error(row, column, f"there are several answers ({cell}). Keep one.")
-        if whole_number(cell) is not None:
-            fix = f"Numbers are never guessed. Say what each means, {codes_for(labels)}."
+        no_answer = Choice(f"{quoted([cell])} means no answer", missing=[cell])
+        fix = f"If it means no answer, add --missing {shlex.quote(cell[:60])}."
+        if (number := whole_number(cell)) is not None:
+            fix = f"Numbers are never guessed. Say what each means, {codes_for(labels)}. {fix}"
+            choices = [] if self.vocabulary.scales.has_codes else numbering(labels)
+            # One or two above the top, it is more likely that the scale is another.
+            choices += [] if 0 < number <= len(labels) + 4 else [no_answer]
         else:
-            fix = (
-                f"{suggest(cell, labels)} Correct it, or declare it under [codes] in {IMPORT}, "
-                "or in `missing` there if it is no rating."
-            )
+            correct = f"Correct it, or declare it under [codes] in {IMPORT}."
+            fix = f"{suggest(cell, labels)} {correct} {fix}"
+            choices = [] if nearest(cell, labels) else [no_answer]
         scale = "the scale" if self._rubric.plain else f"the scale of {dimension}"
-        raise self._error(row, column, f"'{cell[:200]}' is not a label of {scale}. {fix}")
+        raise self._error(row, column, f"'{cell[:200]}' is not a label of {scale}. {fix}", choices)
 
     def _unknown(self, row: int, column: int, what: str, names: list[str]) -> EmpathyKitError:
         cell = self._table.rows[row][column]
         if not cell:
             return self._error(row, column, lacks_id(cell))
         table = "[attention] if it is a check" if what == "an item" else "[sources] if it is a code"
+        is_known = self.vocabulary.source if what == "a source" else self._is_item
+        cells = dict.fromkeys(cells[column] for cells in self._table.rows)
+        unknown = [each for each in cells if each and not is_known(each)]
         return self._error(
             row,
             column,
             f"'{cell[:200]}' is not {what} of this study. {suggest(cell[:200], names)} "
-            f"In {IMPORT}, declare it under {table}.",
+            f"In {IMPORT}, declare it under {table}. If it is for practice or a filler, leave it "
+            "out with --skip.",
+            [skipping(unknown)] if len(unknown) <= _MOST_SKIPPED else [],
         )
+
+    def _is_item(self, cell: str) -> bool:
+        """Or a check, or skipped already."""
+        is_aside = cell.casefold() in self.checks.items or self.vocabulary.is_skipped(cell)
+        return is_aside or self.vocabulary.response(cell)[0] is not None
 
     def _disagrees(self, row: int, column: int, role: str, headed: str) -> EmpathyKitError:
         return self._error(
@@ -245,5 +273,7 @@ class RowReader:
         column = int(slot.raters[0])
         return self._error(row, column, lacks_id(self._table.rows[row][column]))
 
-    def _error(self, row: int, column: int, problem: str) -> EmpathyKitError:
-        return EmpathyKitError(f"{self._table.place(row, column)}: {problem}")
+    def _error(
+        self, row: int, column: int, problem: str, choices: Sequence[Choice] = ()
+    ) -> EmpathyKitError:
+        return Unsettled(f"{self._table.place(row, column)}: {problem}", choices)

@@ -6,11 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from empathykit.errors import EmpathyKitError
-from empathykit.io.tables import Table, fold, tidy
+from empathykit.io.tables import Table, fold, limits, tidy
 from empathykit.io.tables.cells import DECIMAL_MARKS, FALSE, number
 from empathykit.study.store.submissions import UNFINISHED, VOID
-
-MAX_CELLS = 50_000_000
 
 SET_ASIDE = VOID | UNFINISHED  # the statuses of work whose ratings do not count
 SEVERAL = " + "  # between the answers to a question that should have had one
@@ -95,15 +93,14 @@ def table_of(name: str, records: Sequence[Mapping[str, str]], places: list[str])
     if not records:
         raise EmpathyKitError(f"{name} holds no records. Check that it was exported whole.")
     bare = Table(name, [], [[] for _ in records], [], None, places)
-    return widened(bare, records)
+    return widened(bare, records).checked()
 
 
 def widened(table: Table, added: Sequence[Mapping[str, str]], without: Iterable[int] = ()) -> Table:
     """The table with further columns, given row by row, and less some of its own."""
     names = list(dict.fromkeys(name for cells in added for name in cells))
     kept = sorted(set(range(len(table.header))) - set(without))
-    if (len(kept) + len(names)) * len(added) > MAX_CELLS:
-        raise EmpathyKitError(f"{table.name} is over the limit of {MAX_CELLS:,} cells. Split it.")
+    limits.check_shape(table.name, len(added), len(kept) + len(names))
     return replace(
         table,
         header=[table.header[at] for at in kept] + names,

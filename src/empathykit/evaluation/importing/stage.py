@@ -10,7 +10,9 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from empathykit.errors import EmpathyKitError, listing
+from empathykit.evaluation.importing.choices import Unsettled
 from empathykit.evaluation.importing.merging import Merge
+from empathykit.evaluation.importing.proposals import with_commands
 from empathykit.evaluation.importing.reading import read_export
 from empathykit.evaluation.importing.request import Request
 from empathykit.evaluation.importing.sheet import SET_ASIDE
@@ -40,6 +42,7 @@ class Imported:
     # dimension, and label.
     ratings: list[tuple[str, ...]] = field(default_factory=list, repr=False)
     unit: str = "ratings"  # or applicability "labels": a preview has rater, item, dimension, label
+    understood: list[str] = field(default_factory=list, repr=False)  # the first of the notes
 
     def __str__(self) -> str:
         lines = [
@@ -58,7 +61,10 @@ def import_ratings(settings: Settings, store: Store, request: Request, preview: 
     """Unless it is a `preview`, hold the write lock."""
     contents = store.load()
     with before_storing():
-        reading = read_export(request, settings, contents)
+        try:
+            reading = read_export(request, settings, contents)
+        except Unsettled as error:
+            raise with_commands(error, request, settings, contents, preview) from None
     pseudonyms = Pseudonyms(store, contents, create=not preview)
     merge = Merge(settings, contents, reading, pseudonyms, secrets.token_hex(10))
 
@@ -87,11 +93,8 @@ def import_ratings(settings: Settings, store: Store, request: Request, preview: 
     if not preview and _is_news(merge, after):
         _store(store, batch, merge)
 
-    notes = []
-    if reading.columns:
-        notes.append("Columns: " + "; ".join(f"{k} = {v}" for k, v in reading.columns.items()))
-    if reading.codes and reading.columns:
-        notes.append("Codes: " + ", ".join(f"{code} = {to}" for code, to in reading.codes.items()))
+    understood = reading.in_words(settings.rubric)
+    notes = list(understood)
     if reading.prolific and reading.platforms:
         reasons = "".join(f", {count:,} dropped: {why}" for why, count in prolific_dropped.items())
         notes.append(f"Prolific: {len(reading.prolific):,} rows, {on_prolific:,} kept{reasons}.")
@@ -100,7 +103,10 @@ def import_ratings(settings: Settings, store: Store, request: Request, preview: 
     raters = merge.names.keys() if reading.platforms else people.ratings.keys()
     notes += after_import(people, pseudonyms.ids() | merge.names, raters, preview)
     counting = _counting(merge, people) if preview else []
-    return Imported(str(request.path), layout, *counts, dict(merge.skipped), notes, counting)
+    skipped = dict(merge.skipped)
+    return Imported(
+        str(request.path), layout, *counts, skipped, notes, counting, understood=understood
+    )
 
 
 @contextmanager

@@ -32,6 +32,7 @@ class Columns(Section):
 
 class Import(Section):
     missing: Texts = Field(default_factory=list)
+    skip: Texts = Field(default_factory=list)
     keep_unfinished: bool = False
     columns: Columns = Field(default_factory=Columns)
     dimensions: dict[str, Texts] = Field(default_factory=dict)  # name -> its rating columns

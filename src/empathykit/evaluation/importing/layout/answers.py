@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
-from empathykit.errors import EmpathyKitError, listing
+from empathykit.errors import listing
+from empathykit.evaluation.importing.choices import Unsettled, skipping
 from empathykit.evaluation.importing.layout.columns import (
     Column,
     families,
@@ -119,7 +120,7 @@ class Answers:
             is_numeric = all(whole_number(cell) is not None for cell in cells)
             is_named = usual("rating", group[0]) is not None and max(map(len, cells)) < 30
             if len(group) == len(chosen) and (is_named or (is_coded and is_numeric)):
-                raise undecided(self._sheet.table.name, "rating", [chosen[0], group[0]])
+                raise undecided(self._sheet.table.name, "rating", [chosen, group])
 
     def _best(self, ranked: list[Ranked], are_alike: bool) -> list[Column]:
         """Rivals are all ratings if no row fills two, as when each arm has its own questions."""
@@ -137,15 +138,25 @@ class Answers:
                 for other in (other for other in places[place] if self._meet(column, other)):
                     if fold(column.title) == fold(other.title):
                         raise self._sheet.table.repeated(other.title, 2)
-                    raise undecided(self._sheet.table.name, "rating", [other, column])
+                    rivals = [self._with_its_like(rival, is_set) for rival in (other, column)]
+                    raise undecided(self._sheet.table.name, "rating", rivals)
                 places[place].append(column)
         return [column for columns in places.values() for column in columns]
+
+    def _with_its_like(self, column: Column, is_set: bool) -> list[Column]:
+        """The columns that ask the same question of the other responses."""
+        others = [other for other in self._pool if other is not column]
+        if column.item:
+            return [column, *(c for c in others if c.item and _outline(c) == _outline(column))]
+        return [column, *(c for c in others if is_set and c.stem == column.stem)]
 
     def _meet(self, one: Column, other: Column) -> bool:
         rows = self._sheet.table.rows
         return any(rows[row][one.at] and rows[row][other.at] for row in self._rows)
 
     def _rank(self, column: Column) -> int:
+        if column.stem == "label" and self._sheet.platform == "Label Studio":
+            return 0  # in a flat export, it may be a field of the task
         if column.stem == "rating":
             return 3
         headings = (self._vocabulary.source_in(text)[1] for text in (column.title, column.text))
@@ -173,11 +184,12 @@ class Answers:
             ):
                 what = "an item" if is_by_item else "a source"
                 first = next(r for r in self._rows if self._sheet.table.rows[r][column.at])
-                raise EmpathyKitError(
+                raise Unsettled(
                     f"{self._sheet.table.place(first, column.at)}: this is a rating, but its "
                     f"heading, '{heading[:200]}', does not name {what} of this study. Correct the "
                     f"heading or, if it is an attention check, declare it under [attention] in "
-                    f"{IMPORT}."
+                    f"{IMPORT}. If it is for practice, leave it out with --skip.",
+                    [skipping([column.title])],
                 )
         worded = [c for c in left if c.share(self._vocabulary.is_word) > 0.5]
         is_coded = not any(column.share(self._vocabulary.is_word) for column in chosen)

@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from empathykit.errors import EmpathyKitError, listing
+from empathykit.errors import listing
+from empathykit.evaluation.importing.choices import Unsettled, naming
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary, segments
 from empathykit.evaluation.importing.sheet import Sheet
 from empathykit.io.tables import Table, fold
+from empathykit.io.tables.filters import matches
 from empathykit.io.tables.roles import EXPORT_NAMES
 from empathykit.study.settings import IMPORT
 
@@ -43,11 +45,6 @@ def bare(title: str) -> str:
     return re.sub(r"^(Input|Answer|response)\.", "", title, flags=re.IGNORECASE)
 
 
-def matches(pattern: str, text: str) -> bool:
-    parts = (re.escape(part) for part in " ".join(pattern.split()).split("*"))
-    return bool(re.fullmatch(".*".join(parts), " ".join(text.split()), re.IGNORECASE))
-
-
 def describe(sheet: Sheet, rows: Sequence[int], vocabulary: Vocabulary) -> list[Column]:
     columns = []
     for at, title in enumerate(sheet.table.header):
@@ -55,13 +52,14 @@ def describe(sheet: Sheet, rows: Sequence[int], vocabulary: Vocabulary) -> list[
         in_name, in_text = vocabulary.mention(bare(title)), vocabulary.mention(text)
         rest = in_name.rest
         number, stem = numbered(rest)
+        item = in_name.item or in_text.item
         columns.append(
             Column(
                 at,
                 title,
                 text,
-                in_name.item or in_text.item,
-                in_name.source or in_text.source,
+                item,
+                in_name.source or in_text.source or vocabulary.key.get(item or ""),
                 number,
                 stem,
                 in_text.rest if in_text.item and not in_name.item else rest,
@@ -117,9 +115,12 @@ def how_to_name(role: str) -> str:
     return f"Name it with --column {role}=NAME, or under [columns] in {IMPORT}."
 
 
-def undecided(name: str, role: str, columns: Iterable[Column]) -> EmpathyKitError:
-    titles = listing(f"'{column.title[:80]}'" for column in columns)
-    return EmpathyKitError(
+def undecided(name: str, role: str, rivals: Iterable[Sequence[Column]]) -> Unsettled:
+    """Each rival is a column, followed by those that would have the role with it."""
+    groups = [[column.title for column in group] for group in rivals]
+    titles = listing(f"'{group[0][:80]}'" for group in groups)
+    return Unsettled(
         f"{name}: the {role} could be in more than one column: {titles}. {how_to_name(role)} "
-        "In NAME, * stands for anything."
+        "In NAME, * stands for anything.",
+        [naming(role, group) for group in groups],
     )

@@ -129,7 +129,7 @@ def _naming_column(
         or [column for column in pool if column.share(scales.dimension) >= 0.5]
     )
     if len({str(list(map(scales.dimension, column.sample))) for column in found}) > 1:
-        raise undecided(sheet.table.name, "dimension", found)
+        raise undecided(sheet.table.name, "dimension", ([column] for column in found))
     return found[0] if found else None
 
 

@@ -1,11 +1,21 @@
 """What to say when a sheet's layout is not certain: the cause, and the option that settles it."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from empathykit.errors import EmpathyKitError, listing
-from empathykit.evaluation.importing.layout.columns import Column, how_to_name
+from empathykit.evaluation.importing.choices import (
+    Choice,
+    Unsettled,
+    naming,
+    quoted,
+    skipping,
+)
+from empathykit.evaluation.importing.layout.columns import Column, families, how_to_name
+from empathykit.evaluation.importing.layout.roles import headed_columns, names_rater
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary
-from empathykit.evaluation.importing.sheet import Sheet
+from empathykit.evaluation.importing.sheet import SEVERAL, Sheet
+from empathykit.io.tables import whole_number
 from empathykit.study.settings import IMPORT
 
 IN_ORDER = (
@@ -13,36 +23,100 @@ IN_ORDER = (
 )
 
 
+BY_FILE = Choice("each file is one person's, and named after them", {"rater": ["file"]})
+
+
 def codes_for(labels: Sequence[str]) -> str:
     return "for example --codes " + ",".join(f"{n}={label}" for n, label in enumerate(labels, 1))
 
 
-def lacks(sheet: Sheet, role: str, fix: str) -> EmpathyKitError:
+def lacks(sheet: Sheet, role: str, fix: str, choices: Iterable[Choice] = ()) -> Unsettled:
     titles = [title[:40] for at, title in enumerate(sheet.table.header) if at not in sheet.hidden]
-    return EmpathyKitError(
+    return Unsettled(
         f"{sheet.table.name} has no '{role}' column that the kit can be sure of; its columns are "
-        f"{listing(titles, 20)}. {fix}"
+        f"{listing(titles, 20)}. {fix}",
+        choices,
     )
 
 
-def lacks_items(sheet: Sheet) -> EmpathyKitError:
-    return lacks(
-        sheet,
-        "item",
-        "The item ids are missing: no cell or heading has one of this study's. If another table "
-        f"says what was shown, add --design FILE. If a column does: {how_to_name('item')}",
+def lacks_raters(sheet: Sheet, pool: Sequence[Column], vocabulary: Vocabulary) -> Unsettled:
+    asked = [column for column in pool if column.at not in sheet.inputs]
+    numbers = [column for column in asked if _holds_points(column)]
+    numbered = [column for column in numbers if names_rater(column, vocabulary)]
+    headed = headed_columns(asked, vocabulary) or numbered or numbers
+    choices = [_by_heading(headed)] if len(headed) > 1 else []
+    if not numbered:
+        choices += [naming("rater", [c.title]) for c in pool if _holds_names(c, vocabulary)]
+    choices.append(BY_FILE)
+    fix = (
+        f"{how_to_name('rater')} If each column of ratings is one person's, add --column "
+        "rater=heading and list them with --column rating=NAME. If each file is, add --column "
+        "rater=file."
+    )
+    if any(SEVERAL in cell or cell[:1] == "[" for c in pool for cell in c.sample[:5]):
+        fix += " A nested list of ratings needs a list of their raters beside it."
+    return lacks(sheet, "rater", fix, choices)
+
+
+def _holds_names(column: Column, vocabulary: Vocabulary) -> bool:
+    is_short = bool(column.sample) and max(map(len, column.sample)) < 60
+    return is_short and not column.share(vocabulary.is_word)
+
+
+def _holds_points(column: Column) -> bool:
+    """Whether its cells could be the numbers of a scale."""
+    return column.share(lambda cell: whole_number(cell) in range(11)) >= 0.5
+
+
+def _by_heading(columns: Sequence[Column]) -> Choice:
+    titles = [column.title for column in columns]
+    return Choice(
+        f"each of {quoted(titles, 12)} holds one person's ratings",
+        {"rater": ["heading"], "rating": titles},
     )
 
 
-def lacks_ratings(sheet: Sheet, items: Sequence[Column], vocabulary: Vocabulary) -> EmpathyKitError:
-    example = codes_for(vocabulary.scales.rubric.dimensions[0].labels)
+def rater_is_rating(sheet: Sheet, columns: Sequence[Column]) -> Unsettled:
+    return Unsettled(
+        f"{sheet.table.name}: {quoted(column.title for column in columns)} holds ratings, not "
+        "the raters' ids. If each column is one person's, use --column rater=heading.",
+        [_by_heading(columns)],
+    )
+
+
+def lacks_items(sheet: Sheet, pool: Sequence[Column], vocabulary: Vocabulary) -> Unsettled:
+    """An id such as `7` could be in a column by chance, so the kit asks."""
+    holding = [c for c in pool if c.share(lambda cell: vocabulary.response(cell)[0]) >= 0.5]
+    if holding:
+        fix = f"Its ids are in {quoted(column.title for column in holding)}, perhaps by chance."
+        choices = [naming("item", [c.title for c in family]) for family in families(holding)]
+        return lacks(sheet, "item", f"{fix} {how_to_name('item')}", choices)
+    fix = (
+        "The item ids are missing: no column or heading has this study's, such as "
+        f"'{vocabulary.items[0]}'. If another table says what was shown, add --design FILE."
+    )
+    title, count = Counter(sheet.table.header).most_common(1)[0]
+    if count > 1 and title:
+        fix += (
+            f" {count} columns have the same heading, so give that table the columns column, "
+            "position, item and source, with a row for each."
+        )
+    return lacks(sheet, "item", fix)
+
+
+def lacks_ratings(
+    sheet: Sheet, pool: Sequence[Column], items: Sequence[Column], vocabulary: Vocabulary
+) -> Unsettled:
+    labels = vocabulary.scales.rubric.dimensions[0].labels
     paired = f" and is numbered like '{items[0].title}'" if len(items) > 1 else ""
+    groups = families(filter(_holds_points, pool))
     return lacks(
         sheet,
         "rating",
         f"None holds {listing(vocabulary.scales.labels)}{paired}. Numbers are never guessed: "
-        f"say what each means, {example}. {how_to_name('rating')}"
+        f"say what each means, {codes_for(labels)}. {how_to_name('rating')}"
         + (f" {IN_ORDER}" if paired else ""),
+        [naming("rating", [column.title for column in group]) for group in groups],
     )
 
 
@@ -57,13 +131,21 @@ def misnumbered(
 
 
 def unpaired(
-    sheet: Sheet, rows: Sequence[int], column: Column, role: str, others: Sequence[Column]
-) -> EmpathyKitError:
+    sheet: Sheet,
+    rows: Sequence[int],
+    column: Column,
+    role: str,
+    others: Sequence[Column],
+    sources: Sequence[str] = (),
+) -> Unsettled:
+    choices = [skipping([column.title])]
     first = next((row for row in rows if sheet.table.rows[row][column.at]), rows[0])
     if len(others) > 1:
         cause = f"no {role} column has its number, and columns are never paired by their place"
         fix = f"{IN_ORDER} If it is an attention check, declare it under [attention] in {IMPORT}."
+        fix += " If it is for practice, leave it out with --skip."
     elif role == "source":
+        choices = [Choice(f"all the ratings are of {name}", source=name) for name in sources]
         cause = "neither its heading nor any column names a source of this study"
         fix = (
             "If the file is of one source, add --source NAME. If a code stands for the source, "
@@ -72,6 +154,6 @@ def unpaired(
     else:
         cause = f"nothing names its {role}"
         fix = f"Add --design FILE. If a column has it: {how_to_name(role)}"
-    return EmpathyKitError(
-        f"{sheet.table.place(first, column.at)}: this is a rating, but {cause}. {fix}"
+    return Unsettled(
+        f"{sheet.table.place(first, column.at)}: this is a rating, but {cause}. {fix}", choices
     )

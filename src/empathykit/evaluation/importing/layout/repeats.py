@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from empathykit.errors import EmpathyKitError, listing
+from empathykit.errors import listing
+from empathykit.evaluation.importing.choices import Choice, Unsettled
 from empathykit.evaluation.importing.layout.slots import Slot
 from empathykit.evaluation.importing.participants import PersonWork
 from empathykit.evaluation.importing.sheet import Sheet
@@ -38,8 +39,12 @@ def require_one_question(
         kinds = list(dict.fromkeys(table.rows[row][column] for pair in pairs for row in pair))
         if len(kinds) <= min(_MOST_KINDS, len(pairs)):
             values = listing(f"'{kind[:60]}'" for kind in kinds)
-            raise EmpathyKitError(
+            raise Unsettled(
                 f"{table.place(pairs[0][1], column)}: most responses have several rows by one "
                 f"rater, which this column tells apart as {values}. Say which rows are the "
-                f'ratings, with --where "{title}=VALUE".'
+                f'ratings, with --where "{title}=VALUE".',
+                [
+                    Choice(f"they are the '{kind[:60]}' rows", where={title: [kind]})
+                    for kind in kinds
+                ],
             )

@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from empathykit.evaluation.importing.layout.columns import Column, families, undecided, usual
+from empathykit.evaluation.importing.layout.columns import Column, bare, families, undecided, usual
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary, is_distinctive
 from empathykit.evaluation.importing.sheet import Sheet
 from empathykit.io.tables import fold
+from empathykit.io.tables.headings import is_numbered_rater
 from empathykit.study.store.pseudonyms import MTURK_ID, PROLIFIC_ID, clean_id
 
 _ASKS_FOR_ID = re.compile(
@@ -20,9 +21,33 @@ def item_columns(sheet: Sheet, pool: Sequence[Column], vocabulary: Vocabulary) -
     def is_item(column: Column, cell: str) -> bool:
         item = vocabulary.response(cell)[0]
         is_named = usual("item", column) is not None or column.stem == "id"
-        return item is not None and (is_named or is_distinctive(item))
+        is_id = item is not None and (is_named or not vocabulary.prompt(cell))
+        return is_id and (is_named or is_distinctive(item or ""))
 
     return _holding(sheet, "item", pool, is_item)
+
+
+def prompt_columns(sheet: Sheet, pool: Sequence[Column], vocabulary: Vocabulary) -> list[Column]:
+    """With no ids, the prompts' own texts say which items were shown."""
+    return _holding(sheet, "item", pool, lambda _, cell: vocabulary.prompt(cell) is not None)
+
+
+def headed_columns(pool: Sequence[Column], vocabulary: Vocabulary) -> list[Column]:
+    """Those that may each be one rater's. Beside labels, a column of numbers is not."""
+    rated = [column for column in pool if column.share(vocabulary.rating) >= 0.5]
+    worded = [column for column in rated if column.share(vocabulary.is_word)]
+    return worded or [column for column in rated if names_rater(column, vocabulary)]
+
+
+def names_rater(column: Column, vocabulary: Vocabulary) -> bool:
+    """As `rater_2` and `Human R1` do. Alone, `R1` or `rating_1` could be a question."""
+    source, rest = vocabulary.source_and_rest(bare(column.title))
+    is_numbered = any(map(is_numbered_rater, (rest, *re.split(r"[\W_]+", rest))))
+    return is_numbered and (source is not None or usual("rater", column) is not None)
+
+
+def holds_ratings(columns: Sequence[Column], vocabulary: Vocabulary) -> bool:
+    return any(column.share(vocabulary.is_word) >= 0.5 for column in columns)
 
 
 def source_columns(sheet: Sheet, pool: Sequence[Column], vocabulary: Vocabulary) -> list[Column]:
@@ -48,14 +73,14 @@ def _holding(
             family for is_empty, _, family in named if not is_empty and len(family) == len(best[2])
         ]
         if len({str([column.sample for column in family]).casefold() for family in rivals}) > 1:
-            raise undecided(sheet.table.name, role, (family[0] for family in rivals))
+            raise undecided(sheet.table.name, role, rivals)
     if best and not (best[0] and others):
         # With none of the study's ids in it, reading will say which value is unknown.
         return best[2]
     # Several numbered columns say more than one that holds, say, the last item shown.
     widest = [family for family in others if len(family) == max(map(len, others))]
     if len({str([column.sample for column in family]) for family in widest}) > 1:
-        raise undecided(sheet.table.name, role, (family[0] for family in widest))
+        raise undecided(sheet.table.name, role, widest)
     return widest[0] if widest else []
 
 
@@ -91,7 +116,7 @@ def rater_columns(sheet: Sheet, pool: Sequence[Column]) -> list[list[Column]]:
         return named[:1]
     found = found or [c for c in rest if sheet.is_survey and fold(c.title) in _ACCOUNTS]
     if len({str(list(map(clean_id, column.sample))) for column in found}) > 1:
-        raise undecided(sheet.table.name, "rater", found)
+        raise undecided(sheet.table.name, "rater", ([column] for column in found))
     return [found[:1]] if found else []
 
 

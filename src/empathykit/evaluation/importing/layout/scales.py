@@ -27,7 +27,7 @@ class Scales:
             self._declare(code, label)
         if codes:
             self._numbered = {name: {} for name in self._numbered}
-        self.took_numbers = False
+        self.has_codes, self.took_numbers = bool(codes), False
         self.dimension = cache(self._dimension)
 
     def _words(self, dimension: Dimension) -> dict[str, int]:

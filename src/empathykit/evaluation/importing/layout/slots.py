@@ -57,12 +57,18 @@ def lay_out(
     pool = [column for column in pool if column not in sources]
     if sheet.has_other_trials and items:  # an instruction's "response" is no answer
         rows = [row for row in rows if any(sheet.table.rows[row][c.at] for c in items)]
-    raters = [declared["rater"]] if "rater" in declared else []
-    if not raters and sheet.rater is None and not raters_head_columns:
-        raters = roles.rater_columns(sheet, pool)
-        if not raters and not sheet.is_survey:
-            each = "If the file is one person's, and named after them, add --column rater=file."
-            raise refusals.lacks(sheet, "rater", f"{how_to_name('rater')} {each}")
+    if not items and not any(column.item for column in pool):
+        items = roles.prompt_columns(sheet, pool, vocabulary)
+        pool = [column for column in pool if column not in items]
+    raters = _raters(sheet, pool, declared, vocabulary) if not raters_head_columns else []
+    is_unknown = not raters and sheet.rater is None and not sheet.is_survey
+    if raters_head_columns or is_unknown:
+        asked = [c for c in (pool if likely is None else likely) if c.at not in sheet.inputs]
+        headed = declared.get("rating") or _headed(sheet, asked, raters_head_columns, vocabulary)
+        is_sure = headed and all(roles.names_rater(column, vocabulary) for column in headed)
+        if not raters_head_columns and not is_sure:
+            raise refusals.lacks_raters(sheet, pool, vocabulary)
+        raters_head_columns, declared = True, {**declared, "rating": headed}
     pool = [column for column in pool if not any(column in family for family in raters)]
     pool = pool if likely is None else likely
     if sheet.has_other_trials:
@@ -82,37 +88,42 @@ def lay_out(
     answers = Answers(sheet, rows, pool, vocabulary)
     ratings = declared.get("rating") or answers.naming_their_item(set(filter(named_item, pool)))
     if not ratings and not items:
-        raise refusals.lacks_items(sheet)
+        raise refusals.lacks_items(sheet, pool, vocabulary)
     ratings = ratings or answers.beside_their_item(numbers) or list(likely or ())
     if not ratings:
-        raise refusals.lacks_ratings(sheet, items, vocabulary)
-    notes = [] if "rating" in declared else answers.passed_over(ratings)
+        raise refusals.lacks_ratings(sheet, pool, items, vocabulary)
+    notes = [] if declared.get("rating") else answers.passed_over(ratings)
 
     loose = {c: vocabulary.source_in(c.text or c.title)[0] for c in ratings if not c.source}
-    if len(set(loose.values()) - {None}) < 2:  # then "human" may be just a word in the question
+    if raters_head_columns:
+        loose = {column: vocabulary.source_and_rest(column.title)[0] for column in ratings}
+    elif len(set(loose.values()) - {None}) < 2:  # then "human" may be just a word in the question
         loose = {}
     only = vocabulary.sources[0] if len(vocabulary.sources) == 1 else None
     slots = []
     for column in sorted(ratings, key=lambda column: column.number or 0):
         item_column = _partner(sheet, "item", items, column)
         item = named_item(column) or item_column
+        if item is None and not items:
+            raise refusals.lacks_items(sheet, pool, vocabulary)
         if item is None:
             raise refusals.unpaired(sheet, rows, column, "item", items)
         of: int | str | None = None if "source" in declared else column.source
         source_column = _partner(sheet, "source", sources, column)
         if of is None:
-            of = (source or loose.get(column) or only) if source_column is None else source_column
+            of = (loose.get(column) or source or only) if source_column is None else source_column
         if of is None and not any(vocabulary.response(cell)[1] for c in items for cell in c.sample):
-            raise refusals.unpaired(sheet, rows, column, "source", sources)
+            raise refusals.unpaired(sheet, rows, column, "source", sources, vocabulary.sources)
         who: list[int | str | None] = [_partner(sheet, "rater", each, column) for each in raters]
         if who and who[0] is None:
             raise refusals.unpaired(sheet, rows, column, "rater", raters[0])
-        who = who or [column.title if raters_head_columns else sheet.rater]
+        if raters_head_columns:  # `Human R1` and `GPT R1` are one person's
+            who = [vocabulary.source_and_rest(column.title)[1] or column.title]
+        who = who or [sheet.rater]
         again = item_column if isinstance(item, str) and len(items) > 1 else None
         named = tuple(place for place in who if place is not None)
-        slots.append(
-            Slot(column.at, item, of, named, again, source_column if column.source else None)
-        )
+        is_known = column.source or loose.get(column) or vocabulary.key
+        slots.append(Slot(column.at, item, of, named, again, source_column if is_known else None))
     used = {column for slot in slots for column in (slot.item, slot.item_again)}
     if len(items) > 1 and (spare := [c.title for c in items if c.at not in used and c.sample]):
         first = min(items, key=lambda column: column.number or 0)
@@ -121,6 +132,35 @@ def lay_out(
             raise refusals.misnumbered(sheet, ratings, items)
         notes.append(f"No rating belongs to the items in {listing(spare, 5)}.")
     return Layout(slots, _in_words(sheet, slots), notes)
+
+
+def _raters(
+    sheet: Sheet, pool: Sequence[Column], declared: Mapping[str, list[Column]], words: Vocabulary
+) -> list[list[Column]]:
+    """A column called `rater_1` may hold that rater's ratings, and not their name."""
+    if "rater" in declared:
+        if roles.holds_ratings(declared["rater"], words):
+            raise refusals.rater_is_rating(sheet, declared["rater"])
+        return [declared["rater"]]
+    if sheet.rater is not None:
+        return []
+    found = roles.rater_columns(sheet, pool)
+    if found and len(found[0]) > 1 and not sheet.is_survey:
+        numbers = {column.number for column in found[0]}
+        rated = [*declared.get("rating", ()), *pool]
+        if not any(column.number in numbers and column not in found[0] for column in rated):
+            return []
+    return [family for family in found if not roles.holds_ratings(family, words)]
+
+
+def _headed(
+    sheet: Sheet, pool: Sequence[Column], is_declared: bool, vocabulary: Vocabulary
+) -> list[Column]:
+    """The ratings, where each column is one rater's. Numbers could be anything, so they ask."""
+    headed = roles.headed_columns(pool, vocabulary)
+    if is_declared and not headed:
+        raise refusals.lacks_raters(sheet, pool, vocabulary)
+    return headed
 
 
 def lay_out_coded(
@@ -138,7 +178,7 @@ def lay_out_coded(
     else:
         raters = (sheet.rater,)
     if not raters and not sheet.is_survey:
-        raise refusals.lacks(sheet, "rater", how_to_name("rater"))
+        raise refusals.lacks(sheet, "rater", how_to_name("rater"), [refusals.BY_FILE])
     slots = [Slot(rating, code, None, raters, None, None, name) for rating, code, name in pairs]
     by_code = dict.fromkeys(("item", "source"), "the pack's codes")
     return Layout(slots, _in_words(sheet, slots) | by_code, [])
@@ -151,7 +191,7 @@ def _partner(sheet: Sheet, role: str, columns: Sequence[Column], rating: Column)
     if len(fitting) > 1:
         if len({fold(column.title) for column in fitting}) == 1:
             raise sheet.table.repeated(fitting[0].title, len(fitting))
-        raise undecided(sheet.table.name, role, fitting)
+        raise undecided(sheet.table.name, role, ([column] for column in fitting))
     return fitting[0].at if fitting else None
 
 

@@ -1,12 +1,14 @@
 """The study's own ids and labels, and where they appear in a cell or a column's heading."""
 
 import re
+from collections import Counter
 from functools import cache
 from typing import NamedTuple
 
 from empathykit.evaluation.importing.layout.scales import Scales
 from empathykit.io.tables import unguarded, whole_number
 from empathykit.io.tables.cells import is_missing, spelling
+from empathykit.io.tables.filters import matches
 from empathykit.study.settings import require_name
 from empathykit.study.settings.importing import Import
 from empathykit.study.settings.rubric import Rubric
@@ -52,17 +54,39 @@ class Vocabulary:
 
         self._missing = set(map(spelling, options.missing))
 
+        self._skip = options.skip
+        self.skipped: set[str] = set()  # the patterns that have left something out
+
+        said = {item.id: _words(item.utterance) for item in contents.items.values()}
+        times = Counter(said.values())
+        self._prompts = {words: item for item, words in said.items() if times[words] == 1}
+
         self.coded: dict[str, tuple[str, str]] = {}  # a pack's code -> its item and source
+        self.key: dict[str, str] = {}  # item -> its source, where a design says so
 
         # A file repeats the same few values a great many times.
         self.rating = cache(self.scales.on_any)
         self.source = cache(lambda cell: self._sources.get(spelling(cell)))
         self.is_blank = cache(self._is_blank)
         self.response = cache(self._response)
+        self.is_skipped = cache(self._is_skipped)
 
     def learn(self, coded: dict[str, tuple[str, str]]) -> None:
         self.coded |= coded
         self.response.cache_clear()
+
+    def learn_key(self, key: dict[str, str]) -> None:
+        self.key = key
+        self.response.cache_clear()
+
+    def _is_skipped(self, *names: str) -> bool:
+        found = {pattern for pattern in self._skip for name in names if matches(pattern, name)}
+        self.skipped |= found
+        return bool(found)
+
+    def prompt(self, cell: str) -> str | None:
+        """The item whose prompt is this text."""
+        return self._prompts.get(_words(unguarded(cell)))
 
     def is_word(self, text: str) -> bool:
         """Whether it is one of the labels, as opposed to a number that stands for one."""
@@ -80,13 +104,14 @@ class Vocabulary:
         if found := self.coded.get(cell.casefold()):
             return found
         if item := self._item(cell):
-            return item, None
+            return item, self.key.get(item)
         for mark in re.finditer(r"[_\-|/:;,#@ ]+", cell[:300]):
             halves = cell[: mark.start()], cell[mark.end() :]
             for first, second in (halves, halves[::-1]):
                 if (source := self.source(second)) and (item := self._item(first)):
                     return item, source
-        return None, None
+        item = self.prompt(cell)
+        return item, self.key.get(item or "")
 
     def mention(self, heading: str) -> Mention:
         """The item anywhere in a heading, and the source where it is set apart from any prose."""
@@ -114,6 +139,16 @@ class Vocabulary:
             found += [source] if count else []
         return (found[0], rest) if len(found) == 1 else (None, text)
 
+    def source_and_rest(self, heading: str) -> tuple[str | None, str]:
+        """As in `Human R1` or `ann_gpt`, where the source may also be a declared code."""
+        source, rest = self.source_in(heading)
+        for mark in re.finditer(r"[\W_]+", "" if source else heading[:100]):
+            halves = heading[: mark.start()], heading[mark.end() :]
+            for first, second in (halves, halves[::-1]):
+                if whole_number(first) is None and self.source(first):
+                    source, rest = self.source(first), second
+        return source, " ".join(rest.split()).strip(_PUNCTUATION) if source else heading
+
     def _item_in(self, heading: str) -> tuple[str | None, str]:
         found = {}
         for start in (word.start() for word in re.finditer(r"[^\W_]+", heading)):
@@ -126,6 +161,10 @@ class Vocabulary:
             apart = ((self._item(segment), segment) for segment in segments(heading))
             found = {item: _cut(heading, segment) for item, segment in apart if item}
         return next(iter(found.items())) if len(found) == 1 else (None, heading)
+
+
+def _words(text: str) -> str:
+    return " ".join(text.split()).casefold()
 
 
 def segments(heading: str) -> list[str]:

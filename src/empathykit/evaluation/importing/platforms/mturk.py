@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary
@@ -22,6 +23,7 @@ from empathykit.evaluation.importing.sheet import (
 )
 from empathykit.io.tables import Table
 from empathykit.io.tables.cells import FALSE, TRUE
+from empathykit.io.tables.roles import EXPORT_NAMES
 from empathykit.study.store.submissions import MTURK
 
 HEADINGS = ("HITId", "AssignmentId", "WorkerId", "AssignmentStatus")
@@ -32,7 +34,9 @@ _BOOLEANS = TRUE | FALSE | {"on", ""}
 
 def is_export(table: Table) -> bool:
     has_answers = any(_is(title, "answer") for title in table.header)
-    return len(positions(table, HEADINGS)) >= 3 and has_answers
+    has_inputs = any(_is(title, "input") for title in table.header)
+    # The ids may have been deleted, to make the file anonymous.
+    return has_answers and len(positions(table, HEADINGS)) >= (1 if has_inputs else 3)
 
 
 def _is(title: str, kind: str) -> bool:
@@ -47,11 +51,14 @@ def read(table: Table, vocabulary: Vocabulary) -> Sheet:
     header = [re.sub(r"(?i)^(answer\..+)\.label$", r"\1", title) for title in table.header]
     inputs = frozenset(at for at, title in enumerate(header) if _is(title, "input"))
     answers = {at for at, title in enumerate(header) if _is(title, "answer")}
+    hidden = frozenset(range(len(header))) - inputs - answers
+    if len(positions(table, HEADINGS)) < len(HEADINGS):  # edited: the rest may be the user's
+        hidden -= positions(table, chain(*EXPORT_NAMES.values())) - positions(table, HEADINGS)
     return Sheet(
         MTURK,
         replace(table, header=header),
         work,
-        hidden=frozenset(range(len(header))) - inputs - answers,
+        hidden=hidden,
         inputs=inputs,
         rater=first_of(table, "WorkerId"),
     )
@@ -64,7 +71,7 @@ def _work(table: Table) -> list[Work]:
         status = status.casefold() or "submitted"
         if status not in _STATUSES:
             raise unknown_status(table, at, "AssignmentStatus", map(str.title, _STATUSES))
-        ids = {"HITId": hit, "AssignmentId": assignment}
+        ids = {"HITId": hit, "AssignmentId": assignment} if assignment else None
         work.append(Work(assignment, status, seconds_in(seconds), ids=ids))
     return work
 

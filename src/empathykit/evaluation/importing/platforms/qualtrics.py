@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from empathykit.errors import EmpathyKitError
+from empathykit.evaluation.importing.layout.vocabulary import Vocabulary
 from empathykit.evaluation.importing.sheet import (
     Sheet,
     Work,
@@ -32,6 +33,11 @@ _METADATA = (
     *("LocationLatitude", "LocationLongitude", "LocationAccuracy", "STUDY_ID", "SESSION_ID"),
 )
 HEADINGS = ("StartDate", "EndDate", "ResponseId", "Finished", "V9", "V10")
+TELLING = ("Finished", "Progress", "Duration (in seconds)", "RecordedDate", "StartDate", "EndDate")
+_OLD_NAMES = {f"v{number}": name for number, name in enumerate(_LEGACY, 1)}
+ANCHORS = (*HEADINGS, *_OLD_NAMES)  # the row under these is never the header
+
+PREVIEW, TEST_DATA = Work(dropped="survey preview"), Work(dropped="generated test data")
 
 _BOOKKEEPING = re.compile(
     r"(First Click|Last Click|Page Submit|Click Count)$|_DO($|[_-])|^DO-", re.I
@@ -51,29 +57,45 @@ _FLAGS = {
 }
 
 
-def is_export(table: Table) -> bool:
+def is_export(table: Table, vocabulary: Vocabulary) -> bool:
+    """Any of its own columns may have been deleted, to make the file anonymous."""
     if _is_legacy(table) or _is_ids(table.rows[min(1, len(table.rows) - 1)]):
         return True
-    return len(positions(table, ("StartDate", "EndDate", "ResponseId", "Finished"))) >= 3
+    own = positions(table, ("StartDate", "EndDate", "ResponseId", "Finished"))
+    return len(own) >= 3 or _has_second_header(table, vocabulary)
+
+
+def _has_second_header(table: Table, vocabulary: Vocabulary) -> bool:
+    """Under a column of its own Qualtrics repeats the name, and above ratings the question."""
+    if len(table.rows) < 2:
+        return False
+    columns = list(zip(table.header, *table.rows[:2], strict=True))
+    echoes = sum(fold(title) == fold(text) != fold(cell) != "" for title, text, cell in columns)
+    is_asked = any("?" in text[10:] and vocabulary.is_word(cell) for _, text, cell in columns)
+    has_rating = any(vocabulary.rating(text) for _, text, _ in columns)
+    return (echoes > 1 or is_asked) and not has_rating
 
 
 def _is_legacy(table: Table) -> bool:
-    return [fold(title) for title in table.header[:10]] == [f"v{n}" for n in range(1, 11)] and (
-        fold(table.rows[0][0]) == "responseid"
-        or any(r[0][:2] in ("R_", "r_") for r in table.rows[:2])
-    )
+    names = [fold(title) for title in table.header[:10]]
+    if names == list(_OLD_NAMES) and any(row[0][:2] in ("R_", "r_") for row in table.rows[:2]):
+        return True
+    texts = zip(names, table.rows[0], strict=False)
+    return any(name in _OLD_NAMES and fold(_OLD_NAMES[name]) == fold(text) for name, text in texts)
 
 
 def _is_ids(row: list[str]) -> bool:
     return sum(bool(_IMPORT_ID.match(cell)) for cell in row[:4]) >= min(2, len(row))
 
 
-def read(table: Table) -> Sheet:
+def read(table: Table, vocabulary: Vocabulary) -> Sheet:
     if _is_legacy(table):
-        table = replace(table, header=[*_LEGACY, *table.header[10:]])
+        renamed = [_OLD_NAMES.get(fold(title), title) for title in table.header[:10]]
+        table = replace(table, header=[*renamed, *table.header[10:]])
     ids = next((row for row in table.rows[:2] if _is_ids(row)), None)
     first = table.rows[0]
-    texts = first if first is not ids and _is_questions(table, ids) else None
+    has_texts = _is_questions(table, ids) or _has_second_header(table, vocabulary)
+    texts = first if has_texts and first is not ids else None
     body = [at for at, row in enumerate(table.rows) if row != ids and row != texts]
     if not body:
         raise EmpathyKitError(f"{table.name} has Qualtrics's header but no responses.")
@@ -95,6 +117,8 @@ def read(table: Table) -> Sheet:
 def _is_questions(table: Table, ids: list[str] | None) -> bool:
     """Whether the row under the names is question text, in any language, and not a person."""
     if ids is not None:
+        return True
+    if any(fold(table.header[at]) == fold(table.rows[0][at]) for at in positions(table, _LEGACY)):
         return True
     dates = [table.rows[0][at] for at in positions(table, ("StartDate", "EndDate", "Progress"))]
     return any(dates) and not any(re.search(r"[\d#]", cell) for cell in dates)
@@ -118,9 +142,9 @@ def _plain(text: str) -> str:
 
 
 def _work(table: Table) -> list[Work]:
-    names = ("ResponseId", "Status", "DistributionChannel", "Finished")
+    names = ("ResponseId", "Status", "DistributionChannel", "Finished", "Progress")
     work, durations = [], _durations(table)
-    for at, (key, status, channel, finished) in enumerate(rows_of(table, *names)):
+    for at, (key, status, channel, finished, progress) in enumerate(rows_of(table, *names)):
         flags = whole_number(status or "0")
         if flags is None:
             found = [flag for word, flag in _FLAGS.items() if word in fold(status)]
@@ -129,16 +153,19 @@ def _work(table: Table) -> list[Work]:
             flags = sum(found)  # in another language, the channel still tells a preview
         if finished and finished.casefold() not in TRUE | FALSE:
             raise unknown_status(table, at, "Finished", ("True", "False"))
-        if flags & 1 or channel.casefold() == "preview":
-            work.append(Work(dropped="survey preview"))
-        elif flags & 2 or channel.casefold() == "test":
-            work.append(Work(dropped="generated test data"))
-        elif flags & 8:
-            work.append(Work(key, "spam", durations[at]))
-        else:
-            is_unfinished = finished.casefold() in FALSE
-            work.append(Work(key, "unfinished" if is_unfinished else "submitted", durations[at]))
+        flags |= {"preview": 1, "test": 2}.get(channel.casefold(), 0)
+        is_short = not finished and whole_number(progress) not in (None, 100)
+        is_unfinished = finished.casefold() in FALSE or is_short
+        stated = flagged(flags) or Work(status="unfinished" if is_unfinished else "submitted")
+        work.append(stated if stated.dropped else Work(key, stated.status, durations[at]))
     return work
+
+
+def flagged(flags: int) -> Work | None:
+    """What a numeric status sets a response aside as, if anything."""
+    if flags & 3:
+        return PREVIEW if flags & 1 else TEST_DATA
+    return Work(status="spam") if flags & 8 else None
 
 
 def _durations(table: Table) -> list[float | None]:

@@ -1,0 +1,70 @@
+"""Tries the options that a refusal has in mind, so that each command that it prints works."""
+
+import io
+from collections import deque
+from collections.abc import Iterator
+from contextlib import redirect_stderr
+
+from empathykit.errors import EmpathyKitError
+from empathykit.evaluation.importing.choices import Unsettled
+from empathykit.evaluation.importing.opening import parts_in
+from empathykit.evaluation.importing.reading import Reading, read_export
+from empathykit.evaluation.importing.request import Request
+from empathykit.io.tables.commands import in_study, proposing
+from empathykit.study.settings import Settings
+from empathykit.study.store.contents import Contents
+
+_MOST_COMMANDS = 4
+_MOST_TRIALS = 40
+_MOST_BYTES = 20_000_000  # read in all the trials together
+
+
+def with_commands(
+    error: Unsettled, request: Request, settings: Settings, contents: Contents, preview: bool
+) -> EmpathyKitError:
+    ending = in_study(settings.root) + (["--preview"] if preview else [])
+    commands = [
+        (", and ".join(conditions), [*settled.arguments(), *ending])
+        for conditions, settled in _working(error, request, settings, contents)
+    ]
+    return EmpathyKitError(proposing(str(error), commands[:_MOST_COMMANDS]))
+
+
+def _working(
+    error: Unsettled, request: Request, settings: Settings, contents: Contents
+) -> Iterator[tuple[list[str], Request]]:
+    """A choice may lead to the next refusal. Those that need the fewest steps are given."""
+    size = sum(len(data) for _, data in parts_in(request.path))
+    saved, fewest = settings.importing, None
+    waiting = deque(([c.condition], request.plus(c, saved)) for c in error.choices)
+    for _ in range(min(_MOST_TRIALS, _MOST_BYTES // max(size, 1))):
+        if not waiting:
+            return
+        conditions, tried = waiting.popleft()
+        if fewest and len(conditions) > fewest:
+            return
+        try:
+            with redirect_stderr(io.StringIO()):
+                reading = read_export(tried, settings, contents)
+        except Unsettled as later:
+            waiting += [
+                ([*conditions, choice.condition], tried.plus(choice, saved))
+                for choice in later.choices
+                if choice.condition not in conditions
+            ]
+        except EmpathyKitError:
+            continue
+        else:
+            if _is_plausible(reading):
+                fewest = len(conditions)
+                yield conditions, tried
+
+
+def _is_plausible(reading: Reading) -> bool:
+    """With the wrong rater or item, the same person seems to rate one response many times."""
+    given = [
+        (work.participant, key, dimension)
+        for work in reading.ratings.works.values()
+        for _, key, dimension, _ in work.given
+    ]
+    return len(set(given)) > 0.75 * len(given)
