@@ -1,11 +1,12 @@
 import json
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from empathykit.cli import reading as table
 from empathykit.cli.options import HERE, StudyFolder
-from empathykit.errors import EmpathyKitError
 
 
 def agreement(
@@ -21,17 +22,6 @@ def agreement(
             help="The experts, with commas; * is any text. In a study, ids or an imported file.",
         ),
     ] = None,
-    judges: Annotated[
-        list[str] | None, typer.Option(metavar="NAMES", help="The LLM judges in --ratings.")
-    ] = None,
-    scale: Annotated[
-        str | None,
-        typer.Option(
-            "--scale",
-            metavar="SCALE",
-            help="The scale of --ratings: 1-5, or Bad,Okay,Good, or a rubric.",
-        ),
-    ] = None,
     epsilon: Annotated[
         float | None,
         typer.Option(
@@ -43,21 +33,31 @@ def agreement(
         Path | None,
         typer.Option(metavar="DIR", help="Write DIR/report/agreement/ (default: in the study)."),
     ] = None,
+    column: table.Column = None,
+    where: table.Where = None,
+    codes: table.Codes = None,
+    scale: table.Scale = None,
+    missing: table.Missing = None,
+    headings: table.Headings = None,
+    judges: table.Judges = None,
 ) -> None:
     """Measure how well judges, crowds and experts agree, and whether a judge can be trusted."""
     from empathykit.api.study import Study
     from empathykit.report.agreement import agreement_in_table
     from empathykit.report.agreement.opening import who
 
-    named, judging = (",".join(names or ()) for names in (experts, judges))
+    named = ",".join(experts or ())
+    options = (column, where, codes, scale, missing, headings, judges)
     if ratings is not None:
-        page = agreement_in_table(ratings, out or study, named, judging, scale, epsilon)
-    elif judges or scale:
-        raise EmpathyKitError("--judges and --scale go with --ratings. A study knows its own.")
+        reading = table.reading_of(*options)
+        with table.whole_commands():
+            page = agreement_in_table(ratings, out or study, named, reading, epsilon)
     else:
+        table.refuse_without("--ratings", *options)
         page = Study(study).agreement(out, experts=named, epsilon=epsilon)
     results = json.loads(page.with_name("results.json").read_bytes())
     if results["simulated"]:
         print("The crowd is simulated, so this says nothing about any judge's reliability.")
-    print(who(results["members"]), *results["notes"], "", *results["summary"], "", sep="\n")
+    notes = [] if ratings and sys.stdout.isatty() else results["notes"]  # the reader showed them
+    print(who(results["members"]), *notes, "", *results["summary"], "", sep="\n")
     print(f"Report: {page}")

@@ -4,11 +4,28 @@ from typing import Annotated
 
 import typer
 
+from empathykit.cli import reading as table
 from empathykit.errors import listing
 
 
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where the study goes.")],
+    sheet: Annotated[
+        Path | None,
+        typer.Option(
+            "--from",
+            metavar="SHEET",
+            help="Fill it from a table of prompts, responses and ratings.",
+        ),
+    ] = None,
+    column: table.Column = None,
+    where: table.Where = None,
+    codes: table.Codes = None,
+    scale: table.Scale = None,
+    missing: table.Missing = None,
+    headings: table.Headings = None,
+    judges: table.Judges = None,
+    humans: table.Humans = None,
 ) -> None:
     """Lay out a study folder with the reference settings.
 
@@ -17,6 +34,18 @@ def init(
     from empathykit.study.settings import DESIGN, JUDGES, MODELS
     from empathykit.study.settings.layout import lay_out
 
+    options = (column, where, codes, scale, missing, headings, judges, humans)
+    if sheet is not None:
+        from empathykit.api.sheet import study_from_sheet
+
+        with table.whole_commands():
+            print(study_from_sheet(folder, sheet, table.reading_of(*options)))
+        print(
+            f"Put the question that your raters were asked in {DESIGN}, and choose {JUDGES}.\n"
+            f"Next: cd {shlex.quote(str(folder))} && empathykit judge"
+        )
+        return
+    table.refuse_without("--from", *options)
     written = lay_out(folder)
     if DESIGN not in written:
         restored = f"Restored {listing(written)}." if written else "Nothing was changed."

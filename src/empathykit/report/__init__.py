@@ -2,9 +2,12 @@
 
 from pathlib import Path
 
+from empathykit.analysis.ratings import AS_FOUND, Reading
 from empathykit.report import inputs
 from empathykit.report.writing import write_report
 
 
-def report_on_table(path: Path, out: Path, plan_file: Path | None = None) -> Path:
-    return write_report(inputs.of_table(path, plan_file), out)
+def report_on_table(
+    path: Path, out: Path, plan_file: Path | None = None, reading: Reading = AS_FOUND
+) -> Path:
+    return write_report(inputs.of_table(path, plan_file, reading), out)

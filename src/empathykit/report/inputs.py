@@ -7,7 +7,7 @@ import pandas as pd
 
 from empathykit.analysis.flaws import flaws
 from empathykit.analysis.plans import resolved
-from empathykit.analysis.ratings import Ratings, read_dimensions
+from empathykit.analysis.ratings import Ratings, Reading, dimensions_in
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.report import provenance
 from empathykit.study.records import PLAIN, transcript
@@ -59,8 +59,8 @@ def of_study(settings: Settings, contents: Contents) -> Inputs:
     return Inputs(settings.design.title, parts, plan, flow, study, notes)
 
 
-def of_table(path: Path, plan_file: Path | None) -> Inputs:
-    every = read_dimensions(path)
+def of_table(path: Path, plan_file: Path | None, reading: Reading) -> Inputs:
+    every = dimensions_in(path, reading)
     parts = [part for part in every if not part.in_order().empty]
     if not parts:
         raise EmpathyKitError(f"{path} marks every rating as excluded. Correct that column.")

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from empathykit.analysis.ratings import Reading
 from empathykit.report.agreement import agreement_in_table
 
 
@@ -35,6 +36,10 @@ def wide():
 def reported(tmp_path, undrawn, page_of):
     def reporting(table, experts=None, judges=None, scale=None, epsilon=None):
         table.to_csv(path := tmp_path / "table.csv", index=False)
-        return page_of(agreement_in_table(path, tmp_path, experts, judges, scale, epsilon))
+        return page_of(
+            agreement_in_table(
+                path, tmp_path, experts, Reading(scale=scale, judges=judges), epsilon
+            )
+        )
 
     return reporting

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from empathykit.analysis.agreement.reading import read_panel
+from empathykit.analysis.ratings import Reading
 from empathykit.errors import EmpathyKitError
 
 LONG = "item,rater,rating\n"
@@ -11,9 +12,9 @@ LONG = "item,rater,rating\n"
 
 @pytest.fixture
 def read(tmp_path):
-    def reading(text, **options):
+    def reading(text, experts=(), **options):
         (path := tmp_path / "table.csv").write_text(text, "utf-8")
-        return read_panel(path, **options)
+        return read_panel(path, experts, Reading(**options))
 
     return reading
 
@@ -86,7 +87,8 @@ def test_an_id_is_the_same_with_a_decimal_point(read):
 def test_a_long_table_s_unread_columns_are_named_if_they_could_matter(read):
     text = "item,text,model,rater,fluency,score\na,Hi,x,p,1,2\na,Hi,y,q,3,4\n"
     first, second = read(text).notes
-    assert "not read as ratings: model, fluency. If one says whose response" in first
+    assert "not used: fluency." in first
+    assert read(text).frame["source"].tolist() == ["x", "y"]
     assert "the range of the ratings is used: 2 to 4." in second
 
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from empathykit import EmpathyKitError
 from empathykit.analysis.agreement.reading import read_panel
-from empathykit.analysis.ratings import ratings_in, read_dimensions, read_ratings_table
+from empathykit.analysis.ratings import Reading, dimensions_in, ratings_in
 from empathykit.io.tables.cells import MISSING
 from empathykit.io.tables.roles import BARE_NAMES, EXPORT_NAMES
 from empathykit.stats.mixed.reading import read_frame
@@ -41,10 +41,10 @@ def as_frame(path):
 
 READERS = {
     "import": by_import,
-    "report": lambda path, _: read_dimensions(path)[0].frame,
+    "report": lambda path, _: dimensions_in(path)[0].frame,
     "agreement": lambda path, _: read_panel(path).frame,
     "agreement, of a frame": lambda path, _: read_panel(as_frame(path)).frame,
-    "self_favoring": lambda path, _: read_ratings_table(path).frame,
+    "self_favoring": lambda path, _: ratings_in(path).frame,
     "self_favoring, of a frame": lambda path, _: ratings_in(as_frame(path)).frame,
     "fit": by_fit,
 }
@@ -103,7 +103,7 @@ def test_ratings_with_no_rater_are_not_one_person_s(blank, tmp_path, reader, cel
 def test_a_declared_label_is_a_rating_although_it_looks_missing(blank, tmp_path):
     rows = [["ann", *RESPONSES[0], "-"], ["ann", *RESPONSES[1], "+"]]
     path = write(tmp_path / "ratings.csv", rows)
-    assert read_panel(path, scale="-,+").frame["rating"].tolist() == [1, 2]
+    assert read_panel(path, reading=Reading(scale="-,+")).frame["rating"].tolist() == [1, 2]
     imported = blank.import_ratings(path, codes={"-": "Bad", "+": "Good"}, preview=True)
     assert [row[-1] for row in imported.ratings] == ["Bad", "Good"]
 

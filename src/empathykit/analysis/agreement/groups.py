@@ -1,25 +1,21 @@
 """Which raters are experts, which are judges, and which are the crowd."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
 from empathykit.analysis.agreement.panel import CROWD, EXPERTS, JUDGES, MOST_NAMED
-from empathykit.errors import EmpathyKitError, listing, suggest
+from empathykit.analysis.ratings.kinds import chosen, named_like_models
+from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables import Table, fold
+from empathykit.io.tables.headings import is_model
 
 _WORDS = {
     **dict.fromkeys(("expert", "clinician", "professional"), EXPERTS),
     **dict.fromkeys(("crowd", "crowdworker", "human", "people", "person", "participant"), CROWD),
     **dict.fromkeys(("judge", "llm", "llmjudge", "model", "ai"), JUDGES),
 }
-# Not "judge": the reliability literature calls people that.
-_MODEL = re.compile(
-    r"(?<![a-z])(llm|(chat)?gpt|claude|gemini|gemma|llama|mi[sx]tral|qwen|deepseek|grok|flan|smollm)"
-    r"(?![a-z])"
-)
 _EXPERT = re.compile(r"expert(?!ise)")
 _OF_SEVERAL = re.compile(
     r"^(experts|humans|people|crowd)$|(?<![a-z\d])(expert|human|crowd)?s?"
@@ -58,7 +54,7 @@ def groups_in(
         if guess and not (group or named[guess] or (kind and guess == JUDGES)):
             group = guess
             guessed.append(rater)
-        elif _MODEL.search(rater.casefold()) and not (kind or _group_called(word)):
+        elif is_model(rater) and not (kind or _group_called(word)):
             doubted.append(rater)
         found[rater] = CROWD if group == EXPERTS and experts else group or CROWD
     if guessed:
@@ -67,10 +63,7 @@ def groups_in(
             "--experts and --judges."
         )
     if doubted:
-        notes.append(
-            f"These count as people, although they are named like models: {listing(doubted)}. If "
-            "that is wrong, add them to --judges."
-        )
+        notes.append(named_like_models(doubted))
     check_size(found)
     return found
 
@@ -111,32 +104,9 @@ def _by_name(raters: Sequence[str]) -> dict[str, str]:
     return {
         rater: JUDGES if is_judge else EXPERTS
         for rater, name in names.items()
-        if (is_judge := bool(_MODEL.search(name)) or ("judge" in name and not all_judges))
+        if (is_judge := is_model(name) or ("judge" in name and not all_judges))
         or _EXPERT.match(name)
     }
-
-
-def chosen(patterns: Sequence[str], known_as: Mapping[str, Iterable[str]], option: str) -> set[str]:
-    """The raters that the patterns name. `known_as` has each rater's names, and `*` is any text."""
-    found = set()
-    for pattern in patterns:
-        wanted = pattern.strip().casefold().replace("[", "[[]")
-        matching = {
-            rater
-            for rater, names in known_as.items()
-            if any(fnmatchcase(name.casefold(), wanted) for name in names)
-        }
-        if not matching:
-            names = dict.fromkeys(name for names in known_as.values() for name in names)
-            raise EmpathyKitError(f"{option}: no rater is '{pattern}'. {suggest(pattern, names)}")
-        found |= matching
-    return found
-
-
-def names_in(option: str | Sequence[str] | None) -> list[str]:
-    """Names from a list, or from text with commas."""
-    names = option.split(",") if isinstance(option, str) else option or []
-    return [name for name in map(str, names) if name.strip()]
 
 
 def check_size(groups: Mapping[str, str]) -> None:

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from empathykit.analysis.agreement.groups import check_size, chosen
+from empathykit.analysis.agreement.groups import check_size
 from empathykit.analysis.agreement.panel import COLUMNS, CROWD, EXPERTS, JUDGES, Panel
+from empathykit.analysis.ratings.kinds import chosen
 from empathykit.errors import EmpathyKitError
 from empathykit.study.settings import Settings, match_name
 from empathykit.study.store import Store

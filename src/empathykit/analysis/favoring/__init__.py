@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
-from pathlib import Path
 
 import pandas as pd
 from pydantic import ValidationError
@@ -10,7 +9,7 @@ from pydantic import ValidationError
 from empathykit.analysis.favoring.gaps import Variant
 from empathykit.analysis.favoring.judges import TESTS, Judges
 from empathykit.analysis.plans import resolved
-from empathykit.analysis.ratings import ratings_in, read_ratings_table
+from empathykit.analysis.ratings import Reading, ratings_in
 from empathykit.errors import EmpathyKitError
 from empathykit.study.settings import require_name
 from empathykit.study.settings.plan import Plan
@@ -24,6 +23,14 @@ def self_favoring(
     by_emotion: bool = False,
     own_models: Mapping[str, Sequence[str]] | None = None,
     families: Mapping[str, Sequence[str]] | None = None,
+    columns: Mapping[str, str | Sequence[str]] | None = None,
+    where: Mapping[str, str | Sequence[str]] | None = None,
+    codes: Mapping[str, str] | None = None,
+    missing: Sequence[str] | None = None,
+    headings: Sequence[str] | None = None,
+    scale: str | None = None,
+    judges: Sequence[str] | None = None,
+    humans: Sequence[str] | None = None,
 ) -> pd.DataFrame:
     """Test each LLM judge for favour toward LLM responses, and toward its own model's.
 
@@ -38,18 +45,17 @@ def self_favoring(
         own_models: A judge's name -> the sources that are its model. By default that is the
             source of the same name.
         families: A family's name -> its sources and judges.
+        columns, where, codes, missing, headings, scale, judges, humans: How to read the table, as
+            the options of `report --ratings` say it.
 
     Returns:
         A row for each judge and test, with judge, test, estimate, std_error, p_value and note
         first. A positive estimate is favour. A test that the design cannot support has no
         estimate, and its note says why.
     """
-    if isinstance(ratings, pd.DataFrame):
-        read = ratings_in(ratings)
-    elif isinstance(ratings, str | PathLike):
-        read = read_ratings_table(Path(ratings).expanduser())
-    else:
-        raise EmpathyKitError(f"ratings is a {type(ratings).__name__}. Give a DataFrame or a path.")
+    read = ratings_in(
+        ratings, Reading(columns, where, codes, scale, missing, headings, judges, humans)
+    )
     if not read.judges:
         raise EmpathyKitError(
             "The table has no judge's ratings. Mark them with 'llm' in a rater_kind column."

@@ -1,28 +1,32 @@
-"""Reads a user's long table of ratings, from a file or a data frame."""
+"""Reads a user's table of ratings for a comparison of sources, from a file or a data frame."""
 
 from dataclasses import replace
 from functools import partial
-from os import PathLike
-from pathlib import Path
 
 import pandas as pd
 
-from empathykit.analysis.ratings.long import Layout, long_ratings, read_role
+from empathykit.analysis.ratings.kinds import humans_among, judges_among
+from empathykit.analysis.ratings.layouts import Needs
+from empathykit.analysis.ratings.long import Given, Long, read_long
+from empathykit.analysis.ratings.options import AS_FOUND, Reading, names_in
+from empathykit.analysis.ratings.scales import in_words
 from empathykit.analysis.ratings.table import (
     DIRECTION,
-    MOST_LABELS,
+    MOST_SOURCES,
     NUMBERS,
     OPTIONAL,
     REQUIRED,
     Ratings,
 )
+from empathykit.analysis.ratings.values import values_of
 from empathykit.errors import EmpathyKitError, listing
-from empathykit.io.tables import Table, read_table, whole_number
+from empathykit.io.tables import Table
 from empathykit.io.tables.cells import could_be_thousands, id_key, is_missing, number
 from empathykit.io.tables.columns import read_column
 from empathykit.study.records import HUMAN, PLAIN
 from empathykit.study.settings import require_name
 
+NEEDS = Needs(OPTIONAL, compares_sources=True)
 MOST_DIMENSIONS = 30
 
 _CHOICES = {
@@ -40,113 +44,123 @@ _DESCRIBES = {
 }
 
 
-def read_ratings_table(path: Path) -> Ratings:
-    return _read(read_table(path, REQUIRED + OPTIONAL))
-
-
-def read_dimensions(path: Path) -> list[Ratings]:
+def dimensions_in(given: Given, reading: Reading = AS_FOUND) -> list[Ratings]:
     """The ratings of each dimension that has any, in the table's order."""
-    return _dimensions(read_table(path, REQUIRED + OPTIONAL))
+    return dimensions_of(read_long(given, reading, NEEDS), reading)
 
 
-def dimensions_in(given: pd.DataFrame | str | PathLike[str]) -> list[Ratings]:
-    """As `read_dimensions`, of a data frame or a file."""
-    if isinstance(given, pd.DataFrame):
-        return _dimensions(Table.of_frame(given))
-    if not isinstance(given, str | PathLike):
-        raise EmpathyKitError(f"The table is a {type(given).__name__}. Give a DataFrame or a path.")
-    return read_dimensions(Path(given).expanduser())
-
-
-def _dimensions(table: Table) -> list[Ratings]:
-    if (column := table.find(["dimension"])) is None:
-        return [_read(table)]
-    rating, rows = table.require(["rating"]), range(len(table.rows))
-    names = read_role(table, "dimension", column, rows)
-    rated = [at for at in rows if not is_missing(table.rows[at][rating])]
-    parts: dict[object, list[int]] = {names[at]: [] for at in rated if names[at] is not None}
-    if len(parts) < 2:
-        return [_read(table)]
-    if len(parts) > MOST_DIMENSIONS:
+def ratings_in(given: Given, reading: Reading = AS_FOUND) -> Ratings:
+    """Those of a table with one dimension. Of a rater's repeats in a frame, the first is kept."""
+    long = read_long(given, reading, NEEDS)
+    if "dimension" in long.frame and len(names := long.frame["dimension"].dropna().unique()) > 1:
         raise EmpathyKitError(
-            f"{table.name} has {len(parts):,} dimensions, and the limit is {MOST_DIMENSIONS}. "
-            "Check that the column 'dimension' names what was asked, or split the table."
+            f"{long.table.name} has several dimensions ({listing(names)}), which must not be "
+            "pooled. Give the rows of one at a time."
         )
-    if unnamed := [at for at in rated if names[at] is None]:
+    return dimensions_of(long, reading, keep_first=isinstance(given, pd.DataFrame))[0]
+
+
+def dimensions_of(long: Long, reading: Reading, keep_first: bool = False) -> list[Ratings]:
+    """Each frame is indexed by the rows of the table that its ratings are from."""
+    table, notes = long.table, list(long.notes)
+    frame = _with_kinds(_typed(long), reading, notes)
+    frame = frame.reindex(columns=["row", "column", "cell", *REQUIRED, *OPTIONAL])
+    for role, most in (("source", MOST_SOURCES), ("dimension", MOST_DIMENSIONS)):
+        if (count := frame[role].nunique()) > most:
+            raise EmpathyKitError(
+                f"{table.name} has {count:,} {role}s ({listing(frame[role].unique(), 3)}), and the "
+                f"limit is {most}. Name the right column with --column {role}=NAME, or read a "
+                "part of the table with --where."
+            )
+    names = frame["dimension"].dropna().unique()
+    if len(names) > 1 and len(unnamed := frame.index[frame["dimension"].isna()]):
         raise EmpathyKitError(
-            f"{table.place(unnamed[0], column)}: the table has several dimensions, and this "
-            f"rating has none. Fill in one of {listing(parts)}, or remove the row."
+            f"{table.place(unnamed[0], long.layout.roles['dimension'])}: the table has several "
+            f"dimensions, and this rating has none. Fill in one of {listing(names)}, or remove "
+            "the row."
         )
-    for at in rows:
-        if names[at] in parts:
-            parts[names[at]].append(at)
-    return [_read(table.only(part)) for part in parts.values()]
+    frames = [frame[frame["dimension"] == name] for name in names] if len(names) > 1 else [frame]
+    read = [_read(long, part, list(notes), keep_first) for part in frames]
+    parts = [part for part, _ in read]
+    kept = pd.concat([part.frame for part in parts])
+    long.tell(kept, [scale for _, scale in read], [note for part in parts for note in part.notes])
+    return parts
 
 
-def ratings_in(frame: pd.DataFrame) -> Ratings:
-    """A data frame, read by the rules for a file. Of a rater's repeats, the first is kept."""
-    return _read(Table.of_frame(frame), keep_first=True)
-
-
-def _read(table: Table, keep_first: bool = False) -> Ratings:
-    path, frame = table.name, _typed(table)
-    notes = []
-    if unrated := len(table.rows) - len(frame):
-        notes.append(f"Rows of the table with no rating are left out: {unrated:,}.")
-    if "rater_kind" not in frame:
-        frame["rater_kind"] = "human"
-        notes.append("The table has no rater_kind column, so every rater is taken to be a person.")
-    if "source_kind" not in frame:
-        frame["source_kind"] = ["human" if id_key(s) == HUMAN else "llm" for s in frame["source"]]
-        notes.append("The table has no source_kind column, so only 'human' is taken to be human.")
-    frame = frame.reindex(columns=[*REQUIRED, *OPTIONAL])
-    if keep_first and (repeats := frame.duplicated(["rater", "item", "source", "dimension"])).any():
-        frame = frame[~repeats]
-        notes.append(f"Repeats by one rater of one response are left out: {repeats.sum():,}.")
-    _check_consistent(table, frame)
-
-    values = range(frame["rating"].min(), frame["rating"].max() + 1)
-    if len(values) > MOST_LABELS:
-        raise EmpathyKitError(
-            f"{path}: the ratings run from {values[0]} to {values[-1]}, and a scale may have at "
-            f"most {MOST_LABELS} points. Remove codes for missing answers, or group the values."
-        )
+def _read(
+    long: Long, frame: pd.DataFrame, notes: list[str], keep_first: bool
+) -> tuple[Ratings, str]:
+    """One dimension's ratings, and its scale in words."""
+    name = next(iter(frame["dimension"].dropna()), "")
+    values, dimension = values_of(long, frame, name, notes, whole=True)
+    frame = frame.assign(rating=values.astype(int)).drop(columns=["row", "column", "cell"])
+    _check_consistent(long.table, frame)
+    frame = _without_repeats(long, frame, notes, keep_first)
     simulated = frame["simulated"].isin([True])
     if simulated.any() and (frame["rater_kind"].eq("human") & ~simulated).any():
-        raise EmpathyKitError(f"{path} mixes simulated ratings with real people's. Keep one kind.")
+        raise EmpathyKitError(
+            f"{long.table.name} mixes simulated ratings with real people's. Keep one kind."
+        )
     kinds = dict(zip(frame["source"], frame["source_kind"], strict=True))
     order = sorted(kinds, key=lambda source: (kinds[source], id_key(source) != HUMAN, source))
-    labels = {value: str(value) for value in values}
-    name = next(iter(frame["dimension"].dropna()), PLAIN)
-    is_merit = not frame[DIRECTION].isin([False]).any()
+    labels = dict(zip(dimension.points, dimension.labels, strict=True))
+    is_merit = dimension.higher_is_better and not frame[DIRECTION].isin([False]).any()
     ratings = Ratings(frame, labels, order, bool(simulated.any()), notes, higher_is_better=is_merit)
-    return ratings if name == PLAIN and is_merit else replace(ratings, dimension=name)
+    if name not in ("", PLAIN) or not is_merit:
+        ratings = replace(ratings, dimension=name or PLAIN, question=dimension.question)
+    return ratings, in_words(dimension)
 
 
-def _typed(table: Table) -> pd.DataFrame:
-    """The rows that have a rating, indexed by their place in the table."""
-    roles = {name: table.require([name]) for name in REQUIRED}
-    roles |= {name: at for name in OPTIONAL if (at := table.find([name])) is not None}
-    frame = long_ratings(table, Layout(roles, [roles["rating"]]))
-    if frame.empty:
-        raise EmpathyKitError(f"{table.name} has no ratings: its 'rating' column is empty.")
+def _with_kinds(frame: pd.DataFrame, reading: Reading, notes: list[str]) -> pd.DataFrame:
+    """An option counts above a column, and a column above a name."""
+    if (named := names_in(reading.judges)) or "rater_kind" not in frame:
+        judges = judges_among(list(frame["rater"].unique()), named, notes)
+        frame["rater_kind"] = ["llm" if name in judges else "human" for name in frame["rater"]]
+    if (named := names_in(reading.humans)) or "source_kind" not in frame:
+        humans = humans_among(list(frame["source"].unique()), named, notes)
+        frame["source_kind"] = ["human" if name in humans else "llm" for name in frame["source"]]
+    return frame
+
+
+def _without_repeats(
+    long: Long, frame: pd.DataFrame, notes: list[str], keep_first: bool
+) -> pd.DataFrame:
+    repeats, is_person = (
+        frame.duplicated(["rater", "item", "source"]),
+        frame["rater_kind"] == "human",
+    )
+    people = frame.loc[is_person, "rater"].unique()
+    if (
+        len(people) == 1
+        and "rater" in long.layout.roles
+        and (pooled := (repeats & is_person).sum())
+    ):
+        notes.append(
+            f"All people's ratings are under one id, '{people[0]}', so further ratings of a "
+            f"response are taken to be other people's: {pooled:,}."
+        )
+        repeats &= ~is_person
+    if repeats.any() and not keep_first:
+        raise long.repeated(
+            frame.index[repeats][0],
+            "this rater has rated this item and source in an earlier row too. Keep one of the two, "
+            "since a repeat would count as new evidence.",
+        )
+    if repeats.any():
+        notes.append(f"Repeats by one rater of one response are left out: {repeats.sum():,}.")
+    return frame[~repeats]
+
+
+def _typed(long: Long) -> pd.DataFrame:
+    """The ratings, indexed by their rows in the table."""
+    table, frame = long.table, long.frame.copy()
     rows = frame["row"].tolist()
-    for name, column in roles.items():
-        if name == "rating":
-            frame[name] = read_column(table, column, rows, _rating)
-        elif name in _CHOICES:
+    for name, column in long.layout.roles.items():
+        if name in _CHOICES:
             frame[name] = pd.Series(read_column(table, column, rows, partial(_choice, name)))
         elif name in NUMBERS:
             frame[name] = pd.Series(read_column(table, column, rows, partial(_number, table, name)))
     return frame.set_axis(rows)
-
-
-def _rating(cell: str) -> int:
-    if (rating := whole_number(cell)) is None:
-        raise EmpathyKitError(
-            f"'{cell}' is not a whole number. Write ratings as numbers, higher being better."
-        )
-    return rating
 
 
 def _choice(name: str, cell: str) -> str | None:
@@ -167,11 +181,6 @@ def _number(table: Table, name: str, cell: str) -> float | None:
 
 
 def _check_consistent(table: Table, frame: pd.DataFrame) -> None:
-    if len(dimensions := frame["dimension"].dropna().unique()) > 1:
-        raise EmpathyKitError(
-            f"{table.name} has several dimensions ({listing(dimensions)}), which must not be "
-            "pooled. Give the rows of one at a time."
-        )
     marked = frame[DIRECTION].dropna()
     if marked.nunique() > 1:
         raise EmpathyKitError(
@@ -186,8 +195,3 @@ def _check_consistent(table: Table, frame: pd.DataFrame) -> None:
                 f"{table.place(twice.index[0])}: the {owner} '{twice.iloc[0]}' has another "
                 f"{column} here than in an earlier row. Give each {owner} one {column}."
             )
-    if len(repeats := frame.index[frame.duplicated(["rater", "item", "source"])]):
-        raise EmpathyKitError(
-            f"{table.place(repeats[0])}: this rater has rated this item and source in an earlier "
-            "row too. Keep one of the two, since a repeat would count as new evidence."
-        )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 MOST_LABELS = 21
+MOST_SOURCES = 100
 
 REQUIRED = ("rater", "item", "source", "rating")
 FLAGS = ("refusal", "truncated", "excluded")

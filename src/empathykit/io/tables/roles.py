@@ -1,7 +1,7 @@
 """The names that a column of a ratings table may have for each role."""
 
-# An export is checked against a study's ids and labels; a bare table stands alone. Some names are
-# safe in only one of them: a survey's `subject` rates, and a reliability table's is rated.
+# An export is checked against a study's ids and labels; a bare table stands alone. An export's
+# names for a rater count there only beside an item: a reliability table's `subject` is rated.
 _EXPORT, _BARE = {"export"}, {"bare"}
 _BOTH = _EXPORT | _BARE
 
@@ -15,14 +15,17 @@ _NAMES = (
     ("item", _BOTH, "item item_id conversation_id conv_id dialogue_id dialog_id"),
     ("item", _EXPORT, "instance_id"),
     ("item", _BARE, "response_id id conversation dialogue unit subject target"),
-    ("source", _BOTH, "source"),
-    ("source", _EXPORT, "arm condition model"),
+    ("item", _BARE, "instance_id question_id prompt_id"),
+    ("source", _BOTH, "source arm"),
+    ("source", _EXPORT, "condition model"),
+    ("source", _BARE, "model condition"),
     ("rating", _BOTH, "rating score"),
     ("rating", _BARE, "value"),
-    ("rating", _BOTH, "label"),
-    ("rating", _EXPORT, "answer"),
+    ("rating", _BOTH, "label answer"),
     ("dimension", _BARE, "dimension subcomponent criterion"),
     ("group", _BARE, "group rater_group"),
+    ("prompt", _BARE, "prompt utterance question message query post scenario"),
+    ("text", _BARE, "text response reply answer output"),
 )
 
 

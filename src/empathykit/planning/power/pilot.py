@@ -15,7 +15,7 @@ from empathykit.analysis.design import Design, Unsupported, model_terms
 from empathykit.analysis.favoring.gaps import Table, Variant
 from empathykit.analysis.favoring.judges import Judges
 from empathykit.analysis.models import Models
-from empathykit.analysis.ratings import Ratings, ratings_in, read_dimensions
+from empathykit.analysis.ratings import Ratings, dimensions_in, ratings_in
 from empathykit.errors import EmpathyKitError
 from empathykit.planning.power.assumptions import NOISE, Assumptions
 from empathykit.stats import Fit
@@ -52,7 +52,7 @@ def read_pilot(path: Path, dimension: str) -> Pilot:
         if not parts:
             raise EmpathyKitError(f"The study in {path} has no ratings yet. A pilot needs some.")
     else:
-        parts = {part.dimension or "": part for part in read_dimensions(path)}
+        parts = {part.dimension or "": part for part in dimensions_in(path)}
     problem = f"{path} has several dimensions, and none is the study's '{dimension}'."
     name = require_name(dimension, parts, problem) if len(parts) > 1 else next(iter(parts))
     return Pilot(path, parts[name])

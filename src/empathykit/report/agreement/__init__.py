@@ -1,6 +1,6 @@
 """The report on agreement between judges, crowds and experts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -8,11 +8,11 @@ from pathlib import Path
 import pandas as pd
 
 from empathykit.analysis.agreement.findings import analyse
-from empathykit.analysis.agreement.groups import names_in
 from empathykit.analysis.agreement.of_study import panel_of
 from empathykit.analysis.agreement.panel import Panel
 from empathykit.analysis.agreement.reading import read_panel
 from empathykit.analysis.agreement.results import Agreement
+from empathykit.analysis.ratings.options import Names, Reading, names_in
 from empathykit.io.results import INLINE, OPTIONAL, plain
 from empathykit.io.tables import frame_text
 from empathykit.render import folder
@@ -32,7 +32,6 @@ from empathykit.study.settings import Settings
 from empathykit.study.store import Store
 
 FOLDER = "report/agreement"
-Names = str | Sequence[str] | None
 
 
 @dataclass(frozen=True)
@@ -52,21 +51,27 @@ def agreement(
     judges: Names = None,
     scale: str | None = None,
     epsilon: float | None = None,
+    columns: Mapping[str, str | Sequence[str]] | None = None,
+    where: Mapping[str, str | Sequence[str]] | None = None,
+    codes: Mapping[str, str] | None = None,
+    missing: Sequence[str] | None = None,
+    headings: Sequence[str] | None = None,
 ) -> dict[str, pd.DataFrame]:
     """The agreement report's tables, from a long or wide table of ratings. Writes nothing.
 
     They are verdicts, raters, groups, pairs, labels, thresholds, estimates and tracking. `scale`
-    is a range ("1-5"), labels lowest first ("Bad,Okay,Good") or a rubric.
+    is a range ("1-5"), labels lowest first ("Bad,Okay,Good") or a rubric. `columns`, `where`,
+    `codes`, `missing` and `headings` say how to read the table, as the command's options do.
     """
-    source = ratings if isinstance(ratings, pd.DataFrame) else Path(ratings).expanduser()
-    found = analyse(read_panel(source, names_in(experts), names_in(judges), scale), epsilon)
+    reading = Reading(columns, where, codes, scale, missing, headings, judges)
+    found = analyse(read_panel(ratings, names_in(experts), reading), epsilon)
     return {name: pd.DataFrame(rows) for name, rows in plain(found.tables).items()}
 
 
 def agreement_in_table(
-    path: Path, out: Path, experts: Names, judges: Names, scale: str | None, epsilon: float | None
+    path: Path, out: Path, experts: Names, reading: Reading, epsilon: float | None
 ) -> Path:
-    panel = read_panel(path, names_in(experts), names_in(judges), scale)
+    panel = read_panel(path, names_in(experts), reading)
     return write(out / FOLDER, panel, results_of(panel, f"Agreement in {path.name}", epsilon))
 
 

@@ -45,6 +45,11 @@ def restore(root: Path, names: Iterable[str]) -> list[str]:
     return missing
 
 
+def without_models() -> str:
+    """The reference file of models, down to its opening comment."""
+    return files.read_text(reference() / MODELS).split("\n\n")[0] + "\n"
+
+
 def lay_out_ready_made(root: Path, title: str, count: int, models: str) -> None:
     """Lay out the demo or a replication, or find it there from an earlier run.
 
@@ -57,11 +62,10 @@ def lay_out_ready_made(root: Path, title: str, count: int, models: str) -> None:
     design = tomlkit.parse(files.read_text(reference() / DESIGN))
     design["title"] = title
     design["items"]["count"] = count
-    about_models = files.read_text(reference() / MODELS).split("\n\n")[0]
     paragraphs = files.read_text(reference() / JUDGES).split("\n\n")
     changed = {
         DESIGN: tomlkit.dumps(design),
-        MODELS: f"{about_models}\n\n{models}",
+        MODELS: f"{without_models()}\n{models}",
         JUDGES: "\n\n".join(p for p in paragraphs if "\nprovider" not in p).rstrip() + "\n",
     }
     lay_out(root, changed)

@@ -1,12 +1,13 @@
 """The scale that a table's ratings are on: declared by the user, or taken from the ratings."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from math import ceil, floor
 from pathlib import Path
 
-from empathykit.analysis.ratings import MOST_LABELS
+from empathykit.analysis.ratings.options import Reading, names_in
+from empathykit.analysis.ratings.table import MOST_LABELS
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables import fold, whole_number
 from empathykit.io.tables.cells import is_missing, number, spelling
@@ -17,12 +18,22 @@ MOST_DECLARED = 101
 HOW_TO_DECLARE = (
     "Give --scale as a range (1-5), as labels lowest first (Bad,Okay,Good) or a rubric."
 )
-_MISSING_CODES = (-9, -1, 9)
+# Labels whose order is beyond doubt, lowest first.
+_ORDERED = (
+    "very bad,very poor,bad,poor,fair,okay,ok,acceptable,average,good,very good,excellent",
+    "none,absent,very low,low,weak,medium,moderate,high,strong,very high",
+    "strongly disagree,disagree,somewhat disagree,neutral,somewhat agree,agree,strongly agree",
+    "not empathetic,slightly empathetic,moderately empathetic,empathetic,very empathetic",
+    "no,yes",
+)
 _RANGE = re.compile(r"(-?\d+) *(?:-|\N{EN DASH}|\.\.|:|to) *(-?\d+)")
 
 
 class Scales:
-    def __init__(self, declared: str | None) -> None:
+    def __init__(self, reading: Reading) -> None:
+        self._codes = {spelling(str(c)): str(label) for c, label in (reading.codes or {}).items()}
+        self._missing = set(map(spelling, names_in(reading.missing)))
+        declared = reading.scale or _scale_of(self._codes)
         self._rubric: Rubric | None = None
         self._common: Dimension | None = None
         self.is_declared = declared is not None
@@ -53,32 +64,52 @@ class Scales:
             )
         return self._rubric.dimensions[0]
 
-    def may_have(self, name: str) -> bool:
-        return self._rubric is None or self._rubric.find(name) is not None
+    def lacks(self, name: str) -> bool:
+        """Whether a rubric was declared that has no such dimension."""
+        return self._rubric is not None and self._rubric.find(name) is None
 
     def is_unrated(self, cell: str) -> bool:
         """A declared label, such as `-` below `+`, is a rating however it looks."""
-        return not cell or (is_missing(cell) and not self.could_be_rating(cell))
+        if not cell or (self._missing and spelling(cell) in self._missing):
+            return True
+        return is_missing(cell) and not self.could_be_rating(cell)
 
     def could_be_rating(self, cell: str) -> bool:
         dimensions = self._rubric.dimensions if self._rubric else [self._common]
-        return any(value_of(cell, dimension) is not None for dimension in dimensions)
+        return any(self.value_of(cell, dimension) is not None for dimension in dimensions)
+
+    def value_of(self, cell: str, dimension: Dimension | None) -> float | None:
+        if self._codes:
+            if spelling(cell) in self._codes:
+                cell = self._codes[spelling(cell)]
+            elif number(cell) is not None and any(number(code) is not None for code in self._codes):
+                return None  # as a point of the scale, it could run against the codes
+        if (value := number(cell)) is not None or dimension is None:
+            return value
+        points = dict(zip(map(spelling, dimension.labels), dimension.points, strict=True))
+        return points.get(spelling(cell))
 
 
-def value_of(cell: str, dimension: Dimension | None) -> float | None:
-    if (value := number(cell)) is not None or dimension is None:
-        return value
-    points = dict(zip(map(spelling, dimension.labels), dimension.points, strict=True))
-    return points.get(spelling(cell))
-
-
-def missing_code(values: Collection[float]) -> float | None:
-    """A usual code for no answer, if one stands apart at an end of these ratings."""
-    ranked = sorted(values)
-    for end, beside in zip(ranked[:1] + ranked[-1:], ranked[1:2] + ranked[-2:-1], strict=False):
-        if end in _MISSING_CODES and abs(end - beside) >= 2:
-            return end
+def in_usual_order(labels: Collection[str]) -> list[str] | None:
+    """These labels, lowest first, if they are all of one well-known scale."""
+    given = {spelling(label): label for label in sorted(labels)}
+    for scale in _ORDERED:
+        if len(found := [given[word] for word in scale.split(",") if word in given]) == len(given):
+            return found if len(found) > 1 else None
     return None
+
+
+def _scale_of(codes: Mapping[str, str]) -> str | None:
+    """The labels that --codes gives, if they are words: in their usual order, else by code."""
+    if all(number(label) is not None for label in codes.values()):
+        return None
+    labels = dict.fromkeys(codes[code] for code in sorted(codes, key=lambda c: number(c) or 0))
+    return ",".join(in_usual_order(labels) or labels)
+
+
+def in_words(dimension: Dimension) -> str:
+    ends = f"{dimension.lowest} to {dimension.points[-1]}"
+    return ends if dimension.labels[-1] in ends else f"{ends}: {listing(dimension.labels)}"
 
 
 def observed(name: str, least: float, most: float) -> Dimension | None:
