@@ -77,6 +77,7 @@ def test_a_faulty_table_of_dimensions_is_explained(tmp_path, changed, message):
     row = {"rater": "r", "source": "human", "rating": 1, "higher_is_better": "yes"}
     rows = [row | {"item": f"i{at}", "dimension": name} for at in range(3) for name in "ab"]
     rows[4] |= changed
+    rows.append(rows[0] | {"rater": "s"})
     pd.DataFrame(rows).to_csv(tmp_path / "table.csv", index=False)
     with pytest.raises(EmpathyKitError, match=message):
         report_on_table(tmp_path / "table.csv", tmp_path)

@@ -162,13 +162,14 @@ def _fit_settings(root: Path, sheet: Path, parts: Sequence[Ratings], count: int)
     design = tomlkit.parse(files.read_text(reference() / DESIGN))
     design["title"] = f"Ratings in {sheet.name}"
     design["items"]["count"] = count
-    if len(parts) == 1 and parts[0].dimension is None:
+    if len(parts) == 1 and parts[0].dimension is None and min(parts[0].labels) == 1:
         design["scale"]["labels"] = list(parts[0].labels.values())
     else:
         blocks = [
             {
                 "name": _name(part),
-                "question": part.question or f"How would you rate the reply on {part.dimension}?",
+                "question": part.question
+                or f"How would you rate the reply on {part.dimension or PLAIN}?",
                 "labels": list(part.labels.values()),
                 "lowest": min(part.labels),
                 "higher_is_better": part.higher_is_better,

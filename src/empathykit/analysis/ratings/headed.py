@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from itertools import permutations
+from math import prod
 
 from empathykit.analysis.ratings.named import distinct
 from empathykit.analysis.ratings.options import Unclear
@@ -13,7 +14,9 @@ from empathykit.io.tables import Table, fold
 from empathykit.io.tables.columns import first_spelling
 from empathykit.io.tables.headings import (
     is_crossed,
+    is_model,
     is_numbered_rater,
+    is_person,
     is_source,
     split_headings,
     without_filler,
@@ -59,42 +62,68 @@ def names_in_headings(
         return _named(order, parts)
 
     has_texts = [len(texts_of(table, wording, set(part.values()))) > 1 for part in parts]
-    kinds = [_kind(part, texts) for part, texts in zip(parts, has_texts, strict=True)]
-    if len(parts) > 1 and len(parts) <= len(open_roles):
-        is_sure = any(has_texts) or "rater" in kinds or compares_sources or "rater" in roles
-        if any(has_texts):  # then another part that names models names the judges
-            kinds = [
-                None if kind == "source" and not texts else kind
-                for kind, texts in zip(kinds, has_texts, strict=True)
-            ]
-        is_grid = is_crossed(list(zip(parts[0].values(), parts[-1].values(), strict=True)))
-        is_whole = len(parts[0]) == len(whole)
-        if "source" in open_roles and "source" in kinds and is_sure:
-            rest = iter(role for role in open_roles if role not in kinds)
-            order = [kind or next(rest, "") for kind in kinds]
-            is_plain = len(set(order)) == len(order) and set(order) <= set(open_roles)
-            if is_plain and (is_grid or compares_sources or any(has_texts)):
+    if 1 < len(parts) <= len(open_roles):
+        kinds = [_kind(part, any(has_texts)) for part in parts]
+        kinds = ["source" if texts else kind for kind, texts in zip(kinds, has_texts, strict=True)]
+        order = _order(kinds, open_roles)
+        if "source" in order:
+            sources = parts[order.index("source")].values()
+            has_raters = "rater" in kinds
+            if compares_sources:
+                is_clear = has_raters or (_is_grid(parts) and any(map(is_person, sources)))
+            else:
+                has_raters = has_raters or "rater" in roles
+                is_clear = has_raters and _is_grid(parts) and any(map(is_model, sources))
+            if is_clear or any(has_texts):
                 return _named(order, parts)
         are_short = all(len(end) < 2 or end.isdigit() for end in parts[-1].values())
-        if is_grid and is_whole and not are_short and not _are_dimensions(kinds, roles):
+        are_dimensions = "rater" in roles and "source" not in kinds
+        if _is_grid(parts) and len(parts[0]) == len(whole) and not (are_short or are_dimensions):
             raise _two_names(table, whole, kinds, open_roles, compares_sources)
 
-    if "source" in open_roles and ("rater" in roles or compares_sources):
-        texts = texts_of(table, wording, set(map(without_filler, whole.values())))
-        sources = [is_source(title) or without_filler(title) in texts for title in whole.values()]
-        if len(sources) > 1 and (any(sources) if "rater" in roles else all(sources)):
-            return _named(["source"], [whole])
+    if (
+        "source" in open_roles
+        and len(whole) > 1
+        and _are_sources(table, whole, wording, roles, compares_sources)
+    ):
+        return _named(["source"], [whole])
     return {"dimension" if "rater" in roles else "rater": whole}
 
 
-def _are_dimensions(kinds: Sequence[str | None], roles: Collection[str]) -> bool:
-    """Beside a column of raters, headings such as `warmth_self` can only be dimensions."""
-    return "rater" in roles and "source" not in kinds
+def _order(kinds: Sequence[str | None], open_roles: Sequence[str]) -> list[str]:
+    """Each part's role: by its kind, or else the first that is left. Empty if they clash."""
+    rest = iter(role for role in open_roles if role not in kinds)
+    order = [kind or next(rest, "") for kind in kinds]
+    return order if len(set(order) & set(open_roles)) == len(order) else []
+
+
+def _is_grid(parts: Sequence[Part]) -> bool:
+    """Whether most combinations of the names have a column."""
+    combinations = prod(len(set(map(fold, part.values()))) for part in parts)
+    return 3 * len(parts[0]) > 2 * combinations
+
+
+def _are_sources(
+    table: Table,
+    whole: Part,
+    wording: Sequence[int],
+    roles: Collection[str],
+    compares_sources: bool,
+) -> bool:
+    """With no column of raters, `human` and `gpt` are two raters unless sources are needed."""
+    names = set(map(without_filler, whole.values()))
+    texts = texts_of(table, wording, names)
+    known = [name for name in names if name in texts or is_source(name)]
+    if "rater" in roles:
+        return bool(known)
+    return len(known if compares_sources else texts) == len(names)
 
 
 def _parts(whole: Part) -> list[Part]:
     """The first names, the second and any third. A column that sums up the others has none."""
     cuts = split_headings(list(whole.values()))
+    if any(is_person(title) and len(words_in(title)) == 1 for title in whole.values()):
+        return [whole]  # beside `human`, `gpt_short` and `gpt_long` are one name each
     pairs = {
         at: cuts[title]
         for at, title in whole.items()
@@ -113,14 +142,13 @@ def _parts(whole: Part) -> list[Part]:
     return parts
 
 
-def _kind(part: Part, has_texts: bool) -> str | None:
+def _kind(part: Part, knows_sources: bool) -> str | None:
+    """Where columns of text show the sources, other names of models are the judges'."""
     names = set(part.values())
-    if has_texts:
-        return "source"
     if 2 * sum(map(is_numbered_rater, names)) > len(names):
         return "rater"
     if any(map(is_source, names)):
-        return "source"
+        return "rater" if knows_sources else "source"
     return "dimension" if any(_QUALITY.search(fold(name)) for name in names) else None
 
 
@@ -170,6 +198,7 @@ def _two_names(
         f"each names a {', then a '.join(order)}": ["--headings", ",".join(order)]
         for order in orders
         if needed in order or needed not in open_roles
+        if len(order) == 1 or kinds.count("rater") != 1 or order[kinds.index("rater")] == "rater"
     }
     return Unclear(
         f"{table.name}: the columns {listing(whole.values(), 4)} each seem to name several things, "
@@ -184,16 +213,18 @@ def no_source(
     choices = {
         f"'{table.header[at]}' does": ["--column", f"source={table.header[at]}"]
         for at in wording
-        if 1 < distinct(table, at) <= min(MOST_SOURCES, len(table.rows) // 2)
+        if "item" in roles and 1 < distinct(table, at) <= min(MOST_SOURCES, len(table.rows) // 2)
     }
     whole = {at: table.header[at] for at in columns}
-    if len(columns) > 1:
+    keys = [roles[role] for role in ("rater", "item", "dimension") if role in roles]
+    if len(columns) > 1 and "item" in roles and distinct(table, *keys) == len(table.rows):
         choices[f"the headings {listing(whole.values(), 4)} do"] = ["--headings", "source"]
     if len(_parts(whole)) == 2 and "rater" not in roles:
         for order in permutations(ROLES[:2]):
             choices[f"each names a {', then a '.join(order)}"] = ["--headings", ",".join(order)]
     return Unclear(
         f"{table.name} has no 'source' column, and nothing else clearly says whose response was "
-        f"rated; its columns are {listing(table.header, 30)}.",
+        f"rated; its columns are {listing(table.header, 30)}. --column ROLE=NAME names a column "
+        "of raters, items, sources or ratings.",
         choices,
     )

@@ -4,7 +4,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from empathykit.analysis.ratings.headed import Names, names_in_headings, no_source, texts_of
-from empathykit.analysis.ratings.named import MAIN, declared_columns, prompts_name_items, roles_in
+from empathykit.analysis.ratings.named import (
+    MAIN,
+    declared_columns,
+    distinct,
+    holds_prompts,
+    prompts_name_items,
+    roles_in,
+)
 from empathykit.analysis.ratings.options import Reading, Unclear, names_in
 from empathykit.analysis.ratings.scales import HOW_TO_DECLARE, Scales, in_usual_order
 from empathykit.analysis.ratings.strays import (
@@ -16,7 +23,9 @@ from empathykit.analysis.ratings.strays import (
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables import Table
 
+_MOST_TRIED = 50  # columns, in search of one to propose
 _OF_A_RATER = ("group", "rater_kind", "teq")
+_OF_A_RESPONSE = ("source_kind", "words", "refusal", "truncated", "text")
 
 
 @dataclass(frozen=True)
@@ -47,9 +56,12 @@ def layout_of(table: Table, reading: Reading, scales: Scales, needs: Needs) -> L
     items_repeat = "rater" in roles or ("source" in roles and needs.compares_sources)
     if items_repeat and "item" not in declared and prompts_name_items(table, roles):
         roles["item"] = roles["prompt"]
+    elif "prompt" not in declared and not holds_prompts(table, roles, scales):
+        roles.pop("prompt", None)
     if not stated and (len(chosen) == 1 or rating is not None):
-        _require(table, roles, needs)
-        return Layout(roles, chosen if rating is None else [rating])
+        columns = chosen if rating is None else [rating]
+        _require(table, roles, columns, needs)
+        return Layout(roles, columns)
 
     ignored = declared.get("ignore", [])
     if "rater" not in roles:  # these could only describe a row's rater, and the row has several
@@ -63,7 +75,7 @@ def layout_of(table: Table, reading: Reading, scales: Scales, needs: Needs) -> L
     if not columns or (len(columns) == 1 and "rater" not in roles and not stated):
         raise _too_few(table, columns, free, scales)
     if "rater" in roles and "item" not in roles:
-        _require(table, roles, needs)
+        _require(table, roles, columns, needs)
     for at in columns:
         table.find([table.header[at]])  # refuses a repeated name
     wording = [at for at in free if at not in columns and rated_cells(table, at, scales)]
@@ -75,18 +87,30 @@ def layout_of(table: Table, reading: Reading, scales: Scales, needs: Needs) -> L
         raise no_source(table, columns, wording, roles)
     columns = list(next(iter(names.values())))
     texts = texts_of(table, wording, set(names.get("source", {}).values()))
-    if len(names) == 1 and not chosen:
+    role = "rater" if "rater" in names else next(iter(names))
+    if not chosen:
         named = [*needs.raters, *names_in(reading.judges), *(f"*{name}*" for name in texts)]
-        ask_about_odd_columns(table, columns, next(iter(names)), roles, scales, named)
+        ask_about_odd_columns(table, names[role], role, roles, scales, named)
+    if "source" in names:
+        roles = {role: at for role, at in roles.items() if role not in _OF_A_RESPONSE}
     return Layout(roles, columns, names, texts)
 
 
-def _require(table: Table, roles: dict[str, int], needs: Needs) -> None:
-    """Names all the roles that a table with a row for each rating lacks."""
+def _require(table: Table, roles: dict[str, int], ratings: Sequence[int], needs: Needs) -> None:
+    """Names all the roles that are lacking. For one, it proposes the columns that could have it."""
     wanted = MAIN[:3] if needs.compares_sources else MAIN[:2]
-    if absent := [role for role in wanted if role not in roles]:
-        options = " ".join(f"--column {role}=NAME" for role in absent)
-        raise table.absent("' or '".join(absent), f"Name the right one with {options}.")
+    if not (absent := [role for role in wanted if role not in roles]):
+        return
+    options = " ".join(f"--column {role}=NAME" for role in absent)
+    problem = str(table.absent("' or '".join(absent), f"Add {options}."))
+    keys = [roles[role] for role in (*MAIN[:3], "dimension") if role in roles]
+    choices = {
+        f"'{title}' is the {absent[0]}": ["--column", f"{absent[0]}={title}"]
+        for at, title in enumerate(table.header[:_MOST_TRIED] if len(absent) == 1 else ())
+        if at not in (*roles.values(), *ratings)
+        and distinct(table, *keys, at) == len(table.rows) > distinct(table, at) > 1
+    }
+    raise Unclear(problem, choices)
 
 
 def _too_few(

@@ -16,7 +16,7 @@ from empathykit.analysis.ratings.scales import Scales
 from empathykit.analysis.ratings.strays import is_summary
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables import Table, fold, read_table
-from empathykit.io.tables.cells import is_missing
+from empathykit.io.tables.cells import is_missing, number
 from empathykit.io.tables.columns import read_flags, read_ids, read_names
 from empathykit.io.tables.filters import filtered, filters_of
 from empathykit.io.tables.roles import BARE_NAMES
@@ -34,6 +34,7 @@ _UNREMARKABLE = (
     "example expected labelmass reason"
 )
 _MOST_LEVELS = 6  # of a column that looks like a second factor
+_MOST_CODES = 3  # of such a column of numbers
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,9 @@ class Long:
         named = f", whose headings name the {' and '.join(layout.headed)}" if layout.headed else ""
         counts = []
         for role in ("rater", "item", "source", "dimension"):
-            if names := [name for name in frame[role].dropna().unique() if name]:
+            if names := [
+                name for name in frame[role].dropna().unique() if name not in ("", "rating")
+            ]:
                 is_shown = role != "item" and (role != "rater" or role in layout.headed)
                 shown = f" ({listing(names)})" if is_shown else ""
                 counts.append(f"{len(names):,} {role}{'s' if len(names) > 1 else ''}{shown}")
@@ -79,6 +82,8 @@ class Long:
             title, levels = table.header[at], distinct(table, at)
             if 2 * levels > len(table.rows) or distinct(table, *keys, at) < len(table.rows):
                 continue
+            if list(self.layout.headed) == ["rater"] and "item" in roles and "source" in roles:
+                choices[f"'{title}' is the rater"] = ["--column", f"rater={title}"]
             for role in ("source", "dimension"):
                 if role not in (*roles, *self.layout.headed) and levels <= 2 * _MOST_LEVELS:
                     choices[f"'{title}' is the {role}"] = ["--column", f"{role}={title}"]
@@ -96,7 +101,7 @@ def read_long(given: Given, reading: Reading, needs: Needs) -> Long:
     used |= {table.require([each.column]) for each in filters_of(reading.where)}
     unused = [at for at, title in enumerate(table.header) if at not in used and title]
     notes += _about_unused(table, unused, bool(layout.headed))
-    table = _without_sums(table, layout.roles, notes)
+    table = _without_sums(table, layout.roles, needs, notes)
 
     is_unrated = cache(scales.is_unrated)
     cells = [(row, at, cells[at]) for row, cells in enumerate(table.rows) for at in layout.ratings]
@@ -146,7 +151,9 @@ def _about_unused(table: Table, unused: Sequence[int], is_wide: bool) -> list[st
     for at in shown:
         sizes = Counter(row[at] for row in table.rows)
         is_even = min(sizes.values()) >= max(2, len(table.rows) / len(sizes) / 2)
-        if 1 < len(sizes) <= _MOST_LEVELS and is_even and "" not in sizes:
+        is_numbers = all(number(cell) is not None for cell in sizes)
+        most = _MOST_CODES if is_numbers else _MOST_LEVELS
+        if 1 < len(sizes) <= most and is_even and "" not in sizes:
             factors.append(f"'{table.header[at]}' ({listing(level[:30] for level in sizes)})")
     if factors:
         note += (
@@ -156,8 +163,10 @@ def _about_unused(table: Table, unused: Sequence[int], is_wide: bool) -> list[st
     return [note]
 
 
-def _without_sums(table: Table, roles: Mapping[str, int], notes: list[str]) -> Table:
-    for role in ("item", "rater") if "item" in roles else ("prompt",):
+def _without_sums(table: Table, roles: Mapping[str, int], needs: Needs, notes: list[str]) -> Table:
+    """A mean of raters is seldom a whole number, so a comparison of sources refuses it anyway."""
+    item = "item" if "item" in roles else "prompt"
+    for role in (item,) if needs.compares_sources else (item, "rater"):
         names = dict.fromkeys(row[roles[role]] for row in table.rows) if role in roles else {}
         if sums := [name for name in names if is_summary(name)]:
             column = roles[role]

@@ -61,8 +61,11 @@ def roles_in(
     """Role -> its column."""
     roles = {role: found[0] for role, found in declared.items() if role not in _SEVERAL and found}
     taken = {at for found in declared.values() for at in found}
+    folded = list(map(fold, table.header))
 
     def find(role: str, names: Sequence[str]) -> int | None:
+        if role in ("prompt", "text"):  # a repeat of these is no reason to refuse the ratings
+            names = [name for name in names if folded.count(fold(name)) == 1]
         columns = (table.find([name]) for name in ([] if role in declared else names))
         free = (at for at in columns if at is not None and at not in (*taken, *roles.values()))
         return next(free, None)
@@ -87,7 +90,8 @@ def roles_in(
     at = find("source", BARE_NAMES["source"])
     if at is not None and _is_source(table, at, roles, scales):
         roles["source"] = at
-    if (at := find("text", BARE_NAMES["text"])) is not None:
+    at = find("text", BARE_NAMES["text"])
+    if at is not None and "source" in roles and not holds_ratings(table, at, scales):
         roles["text"] = at
     return roles
 
@@ -125,6 +129,14 @@ def prompts_name_items(table: Table, roles: dict[str, int]) -> bool:
     if fold(table.header[item]) not in _ROW_IDS:
         return False
     return distinct(table, item) == rows > distinct(table, roles["prompt"])
+
+
+def holds_prompts(table: Table, roles: dict[str, int], scales: Scales) -> bool:
+    """Beside the items, a column of that name may instead be a factor, or hold ratings."""
+    if "prompt" not in roles or "item" not in roles:
+        return "prompt" in roles
+    varies = 2 * distinct(table, roles["prompt"]) > distinct(table, roles["item"])
+    return varies and not holds_ratings(table, roles["prompt"], scales)
 
 
 def distinct(table: Table, *columns: int) -> int:

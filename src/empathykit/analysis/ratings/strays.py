@@ -1,7 +1,7 @@
 """Tells the columns of ratings in a wide table from other columns of numbers."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from itertools import pairwise
 
 from empathykit.analysis.ratings.options import Unclear
@@ -49,14 +49,17 @@ def rated_cells(table: Table, column: int, scales: Scales) -> Counter[str]:
 
 def ask_about_odd_columns(
     table: Table,
-    columns: Sequence[int],
+    titles: Mapping[int, str],
     headed_by: str,
     roles: Mapping[str, int],
     scales: Scales,
     named: Collection[str],
 ) -> None:
-    """Refuses a few columns that are unlike the rest, unless `named` or their names vouch."""
-    titles = {at: table.header[at] for at in columns}
+    """Refuses a few columns that are unlike the rest, unless `named` or their names vouch.
+
+    `titles` has the rater, source or dimension that each column's heading names.
+    """
+    columns = list(titles)
     known = [
         at
         for at, title in titles.items()
@@ -69,7 +72,7 @@ def ask_about_odd_columns(
     numbers = {at: {n for cell in cells[at] if (n := number(cell)) is not None} for at in columns}
     worded = [at for at in columns if not numbers[at]]
     is_alike = is_source if headed_by == "source" else is_numbered_rater
-    alike = [title for title in titles.values() if is_alike(title) and headed_by != "dimension"]
+    alike = sorted(set(filter(is_alike, titles.values()))) if headed_by != "dimension" else []
 
     def oddity(at: int) -> str | None:
         others = {value for other in columns if other != at for value in numbers[other]}
@@ -83,14 +86,14 @@ def ask_about_odd_columns(
             return None
         return _pattern(table, at, roles)
 
-    odd = {titles[at]: why for at in columns if at not in known and (why := oddity(at))}
+    odd = {table.header[at]: why for at in columns if at not in known and (why := oddity(at))}
     if odd and len(odd) < len(columns):
         found = listing(f"'{title}' {why}" for title, why in odd.items())
         raise Unclear(
             f"{table.name}: a column that would be read as a {headed_by} may be none: {found}.",
             {
                 "it holds no ratings": _options("ignore", odd),
-                f"it is a {headed_by}": _options("rating", titles.values()),
+                f"it is a {headed_by}": _options("rating", [table.header[at] for at in columns]),
             },
         )
 

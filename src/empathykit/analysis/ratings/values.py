@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping
+from functools import cache
 
 import pandas as pd
 
@@ -16,6 +17,7 @@ from empathykit.analysis.ratings.scales import (
 from empathykit.analysis.ratings.table import MOST_LABELS
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables.cells import number
+from empathykit.io.tables.headings import is_model
 from empathykit.io.tables.missing_codes import codes_apart, suspected_codes
 from empathykit.study.settings.rubric import Dimension
 
@@ -67,11 +69,13 @@ def values_of(
             )
         raise Unclear(problem, choices)
     counts = Counter(ratings.tolist())
-    for code in suspected_codes(counts):
+    is_judge = part["rater_kind"].eq("llm") | part["rater"].map(cache(is_model))
+    only_judges_give_zero = least == 0 and ratings[~is_judge].min() == 1
+    for code in dict.fromkeys([*suspected_codes(counts), *([0] if only_judges_give_zero else [])]):
         notes.append(
-            f"{counts[code]:,} ratings{f' of {name}' if name else ''} are {code:g}, which counts "
-            f"as the lowest rating. If it means no answer, add --missing={code:g}; if not, "
-            "declare the scale with --scale."
+            f"{code:g} counts as the lowest rating{f' of {name}' if name else ''} "
+            f"({counts[code]:,} of {len(ratings):,}). If it means no answer, add "
+            f"--missing={code:g}; if not, declare the scale with --scale."
         )
     return ratings, dimension
 
