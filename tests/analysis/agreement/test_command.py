@@ -103,7 +103,7 @@ def test_a_study_without_ratings_says_what_to_run(study):
 def test_the_command_prints_the_groups_and_the_findings(wide, tmp_path, undrawn, capsys):
     table = wide().rename(columns={"expert1": "ann", "expert2": "bob", "gpt-good": "mine"})
     table.to_excel(path := tmp_path / "ratings.xlsx")
-    command(tmp_path, path, ["ann,bob", "exp*"], ["mine", "llm*"], "1-5")
+    command(tmp_path, path, ["ann,bob", "exp*"], judges=["mine", "llm*"], scale="1-5")
     printed = capsys.readouterr().out
     assert "Experts: ann, bob, expert3. Crowd: crowd. Judges: llm-guess, mine." in printed
     assert "It passes the alternative annotator test, and no constant rating does." in printed
