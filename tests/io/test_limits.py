@@ -60,6 +60,15 @@ def test_a_table_at_the_limits_is_read(small, read):
     assert read([list("abcdef"), *rows]).rows == rows
 
 
+@pytest.mark.parametrize("read", [as_text, as_workbook])
+def test_a_wide_header_over_many_short_rows_is_refused(monkeypatch, read):
+    monkeypatch.setattr(limits, "MAX_ABSENT_CELLS", 10)
+    rows = [list("abcdefg"), ["1", "2"], ["3", "4"]]
+    assert read(rows).rows[1] == ["3", "4", "", "", "", "", ""]
+    with pytest.raises(EmpathyKitError, match=r"t, the header .* 1: .*lack 15 cells.*Remove"):
+        read([*rows, ["5", "6"]])
+
+
 def test_json_may_be_nested_up_to_the_limit():
     value = json.loads('{"a": [' * 50 + "1" + "]}" * 50)
     limits.check_nesting(value, "t.json")

@@ -21,6 +21,7 @@ _GROUPING = {"point": "[, ']", "comma": "[. ']", None: "(?!)"}  # the last match
 _DECIMAL = {"point": r"\.", "comma": ",", None: "[.,]"}
 _NUMBER = r"[+-]?((\d+|[1-9]\d{{0,2}}({0}\d{{3}})+)({1}\d*)?|{1}\d+)([eE][+-]?\d{{1,3}})?"
 _NUMBERS = {mark: re.compile(_NUMBER.format(_GROUPING[mark], _DECIMAL[mark])) for mark in _DECIMAL}
+_LONGEST_NUMBER = 1000  # characters; searching a long text for a number is slow
 _PLAIN_SIGNS = str.maketrans(
     {
         "\N{MINUS SIGN}": "-",
@@ -65,6 +66,8 @@ def truth(cell: str) -> bool | None:
 
 def number(cell: str, decimal: str | None = None) -> float | None:
     """The number in a cell. Thousands may be grouped only where the `decimal` mark is known."""
+    if len(cell) > _LONGEST_NUMBER:
+        return None
     text = cell.translate(_PLAIN_SIGNS)
     if not _NUMBERS[decimal].fullmatch(text):
         return None
@@ -86,7 +89,9 @@ def could_be_thousands(cell: str, delimiter: str | None) -> bool:
 
 def plain_id(cell: str) -> str:
     """An id without what saving it added. A column of numbers with a gap is saved as 1.0, 2.0."""
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", unguarded(tidy(normalize("NFKC", cell))))
+    text = unguarded(tidy(normalize("NFKC", cell)))
+    whole = re.fullmatch(r"(\d+)[.,]0+", text)
+    return whole[1] if whole else text
 
 
 def id_key(cell: str) -> str:

@@ -5,6 +5,7 @@ from empathykit.errors import EmpathyKitError
 MAX_COLUMNS = 100_000
 MAX_ROWS = 10_000_000
 MAX_CELLS = 100_000_000
+MAX_ABSENT_CELLS = 20_000_000  # in rows that end before the header does
 MAX_CELL_LENGTH = 2_000_000
 MAX_NESTING = 100
 
@@ -22,6 +23,16 @@ def check_shape(place: str, rows: int, columns: int) -> None:
         )
     if rows * columns > MAX_CELLS:
         raise too_many_cells(f"{place} ({columns:,} columns by {rows:,} rows)")
+
+
+def check_short_rows(place: str, columns: int, widths: list[int]) -> None:
+    """Short rows are filled up with empty cells, so a small file could make a vast table."""
+    absent = columns * len(widths) - sum(widths)
+    if absent > MAX_ABSENT_CELLS:
+        raise EmpathyKitError(
+            f"{place}: it has {columns:,} columns, but the rows end sooner. They lack {absent:,} "
+            f"cells, and the limit is {MAX_ABSENT_CELLS:,}. Remove the headings that have no data."
+        )
 
 
 def check_nesting(value: object, place: str) -> None:

@@ -124,15 +124,19 @@ def _shape(
     width = max(at for at, title in enumerate(titles, 1) if title)
     header = titles[:width]
     place = f"{name}, the header {'on line' if delimiter else 'in row'} {header_line}"
-    limits.check_shape(place, len(records) - position - 1, width)
+    body = records[position + 1 :]
+    limits.check_short_rows(place, width, [len(row) for _, row in body])
+    limits.check_shape(place, len(body), width)
     rows, lines = [], []
-    for line, row in records[position + 1 :]:
-        if delimiter and any(row[stated_width:]):
-            raise EmpathyKitError(
-                f"{name}, line {line}: the row has {len(row)} cells, but the header has "
-                f"{stated_width}. Put quotation marks around any cell that contains {delimiter!r}."
-            )
-        row = row if len(row) == width else (row + [""] * width)[:width]
+    for line, row in body:
+        if len(row) != width:
+            if delimiter and any(row[stated_width:]):
+                raise EmpathyKitError(
+                    f"{name}, line {line}: the row has {len(row)} cells, but the header has "
+                    f"{stated_width}. Put quotation marks around any cell that contains "
+                    f"{delimiter!r}."
+                )
+            row = (row + [""] * width)[:width]
         if row != header and any(row):  # joined files repeat the header
             rows.append(row)
             lines.append(line)
