@@ -66,6 +66,7 @@ def offered(message):
         (TOP, 'title = "The "best" one"', "one pair", """title = 'The "best" one'"""),
         (PLAN, "correction = none", "quotation marks", 'correction = "none"'),
         (TOP, "seed: 3", "Put one =", "seed = 3"),
+        (TOP, "seed\u00a0= 3", "ordinary spaces", "seed = 3"),
         (TOP, "// a note", "starts with #", "# a note"),
         (MODEL, "seed = None", "unset", "# seed ="),
         (SCALE, "labels = Bad, Good", "brackets", 'labels = ["Bad", "Good"]'),

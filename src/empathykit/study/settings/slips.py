@@ -78,7 +78,7 @@ def _settings(key: str, sign: str, value: str) -> Iterator[Correction]:
         for meant, value_advice in _values(straight_value):
             sentences = filter(None, [*advice, key_advice, value_advice])
             line = f"{spelt} = {meant}" if meant else f"# {spelt} ="
-            yield Correction(" ".join(sentences), line)
+            yield Correction(" ".join(sentences) or "Use ordinary spaces.", line)
 
 
 def _values(value: str) -> Iterator[tuple[str, str]]:
