@@ -162,9 +162,6 @@ def cumulative(model: Model, setup: Thresholds) -> Estimates:
     tied = setup.column != np.arange(size)
     rows = np.concatenate([setup.column, size + np.arange(others)])
     embed = np.eye(size + others)[rows][:, np.concatenate([kept, np.ones(others, dtype=bool)])]
-    weights, residuals = at.interval.weight * at.precision**2, -at.interval.score * at.precision
-    gradient = objective.split(at.gradient)[2]
-    information = at.penalty.information(at.factor, weights, at.u, residuals, gradient)
     # A ridge in the variances alone is harmless. One that moves other parameters is not.
     fixed = len(at.x) - len(theta)
     errors = np.sqrt(np.diag(optimum.covariance))[:fixed, None]
@@ -172,7 +169,7 @@ def cumulative(model: Model, setup: Thresholds) -> Estimates:
     return Estimates(
         linear=(embed @ at.x)[:size],
         log_scales=log_scales,
-        theta=_snap(theta, information, optimum),
+        theta=_snap(theta, objective.theta_information(at), optimum),
         sigma=1.0,
         covariance=embed @ optimum.covariance @ embed.T,
         log_likelihood=-at.value,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from empathykit.stats.arrays import Floats, Mask, Sparse, scale_rows
-from empathykit.stats.solver.links import Interval, Link
+from empathykit.stats.solver.links import Interval, Symmetric
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,9 @@ class Bounds:
     def at(self, coefficients: Floats) -> tuple[Floats, Floats]:
         return self.upper @ coefficients - self.offset, self.lower @ coefficients - self.offset
 
-    def interval(self, link: Link, upper: Floats, lower: Floats) -> Interval:
-        upper = np.where(self.upper_open, link.far, upper)
-        return Interval(link, upper, np.where(self.lower_open, -link.far, lower))
+    def interval(self, noise: Symmetric, upper: Floats, lower: Floats) -> Interval:
+        upper = np.where(self.upper_open, noise.far, upper)
+        return Interval(noise, upper, np.where(self.lower_open, -noise.far, lower))
 
 
 def curvature(interval: Interval, upper: Sparse, lower: Sparse) -> tuple[Floats, Sparse]:

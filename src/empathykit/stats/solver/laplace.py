@@ -1,58 +1,24 @@
 """The Laplace approximation for ordinal and binary models, with its exact gradient.
 
 The objective is loss(u) + |u|^2 / 2 + log det(I + A' W A) / 2 at the conditional mode u.
-Its parameters are the thresholds and coefficients, then the log scales, then theta.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
-from scipy.linalg import block_diag
-from scipy.sparse import hstack
 
-from empathykit.stats.arrays import Floats, Sparse, scale_rows
-from empathykit.stats.solver.bounds import Bounds, curvature
+from empathykit.stats.arrays import Floats
 from empathykit.stats.solver.cholesky import Factor
-from empathykit.stats.solver.links import Edge, Interval, Link
-from empathykit.stats.solver.penalty import Penalty, Structure
+from empathykit.stats.solver.cumulative import Cumulative, Posterior
+from empathykit.stats.solver.links import Edge, Interval
+from empathykit.stats.solver.penalty import Penalty
 
 
-@dataclass(frozen=True)
-class Mode:
-    """The objective at one point, with the conditional mode that goes with it."""
+class Laplace(Cumulative[Posterior]):
+    """The negative log-likelihood, from the curvature at the mode of the random effects."""
 
-    x: Floats
-    value: float
-    gradient: Floats
-    u: Floats
-    factor: Factor
-    penalty: Penalty
-    interval: Interval
-    precision: Floats
-
-
-class Laplace:
-    """The negative log-likelihood. A row's latent scale is exp(scales @ log_scales)."""
-
-    def __init__(self, bounds: Bounds, scales: Sparse, link: Link, structure: Structure) -> None:
-        self.bounds, self.scales, self.link, self.structure = bounds, scales, link, structure
-        self._by_upper, self._by_lower = bounds.upper.T.tocsr(), bounds.lower.T.tocsr()
-        self._cuts = np.cumsum([bounds.upper.shape[1], scales.shape[1]])
-
-    def split(self, x: Floats) -> list[Floats]:
-        """Coefficients, log scales and theta."""
-        return np.split(x, self._cuts)
-
-    def reach(self, x: Floats) -> Floats:
-        coefficients, log_scales, theta = self.split(x)
-        free = np.full(len(coefficients), np.inf)
-        return np.concatenate([free, np.ones(len(log_scales)), self.structure.reach(theta)])
-
-    def evaluate(self, x: Floats, near: Mode | None, exact: bool) -> Mode | None:
+    def evaluate(self, x: Floats, near: Posterior | None, exact: bool) -> Posterior | None:
         """Find the mode by Newton's method, reusing a factorisation while it serves well."""
         coefficients, log_scales, theta = self.split(x)
-        same = near is not None and np.array_equal(near.penalty.theta, theta)
-        penalty = near.penalty if near and same else Penalty(self.structure, theta)
+        penalty = self._penalty(theta, near)
         precision = np.exp(np.asarray(self.scales @ -log_scales))
         upper, lower = self.bounds.at(coefficients)
 
@@ -103,7 +69,7 @@ class Laplace:
         penalty: Penalty,
         interval: Interval,
         precision: Floats,
-    ) -> Mode:
+    ) -> Posterior:
         """The value and gradient, both corrected for the Newton `step` that was not taken."""
         s = self.structure
         spread = penalty.times_inverse(factor)
@@ -130,35 +96,12 @@ class Laplace:
             by_row -= interval.upper.x * by_upper + interval.lower.x * by_lower
             by_scale = by_row @ self.scales
         by_upper, by_lower = by_upper * precision, by_lower * precision
-        by_entry = (interval.weight * precision**2)[s.rows] * spread
+        weights = interval.weight * precision**2
+        by_entry = weights[s.rows] * spread
         by_entry -= (by_upper + by_lower)[s.rows] * u[s.effects]
         by_entry -= (interval.score * precision)[s.rows] * adjoint[s.effects]
-        gradient = np.concatenate(
-            [
-                self._by_upper @ by_upper + self._by_lower @ by_lower,
-                by_scale,
-                s.by_theta @ by_entry,
-            ]
-        )
+        gradient = self._gradient(by_upper, by_lower, by_scale, by_entry)
         value = interval.loss + (u @ u + factor.log_determinant - slope @ step) / 2 - pull @ step
-        return Mode(x, float(value), gradient, u, factor, penalty, interval, precision)
-
-    def information(self, at: Mode) -> Floats:
-        """Nearly the Hessian: it leaves out how the weights in the determinant change."""
-        interval, precision = at.interval, at.precision
-        designs = []
-        for design, edge in (
-            (self.bounds.upper, interval.upper),
-            (self.bounds.lower, interval.lower),
-        ):
-            if self.scales.shape[1]:
-                parts = [scale_rows(precision, design), scale_rows(-edge.x, self.scales)]
-                design = hstack(parts, format="csr")
-            designs.append(design)
-        fixed, mixed = curvature(interval, *designs)
-        coupling = (at.penalty.transposed @ scale_rows(precision, mixed)).toarray()
-        fixed -= coupling.T @ at.factor.solve(coupling)
-        weights, residuals = interval.weight * precision**2, -interval.score * precision
-        gradient = self.split(at.gradient)[2]
-        random = at.penalty.information(at.factor, weights, at.u, residuals, gradient)
-        return np.asarray(block_diag(fixed, random))
+        return Posterior(
+            x, float(value), gradient, u, factor, penalty, interval, precision, weights
+        )

@@ -9,21 +9,26 @@ from scipy import special
 from empathykit.stats.arrays import Floats
 
 
-class Link(Protocol):
-    """A symmetric latent distribution."""
+class Symmetric(Protocol):
+    """A distribution that is symmetric about zero."""
+
+    far: float  # Stands for infinity: the tail beyond it is nil, and nothing overflows.
+
+    def curves(self, x: Floats) -> tuple[Floats, Floats, Floats]:
+        """F, f and f'/f."""
+
+
+class Link(Symmetric, Protocol):
+    """The distribution of the latent noise."""
 
     name: str
     sd: float
-    far: float  # Stands for infinity: the tail beyond it is nil, and nothing overflows.
 
     def cdf(self, x: Floats) -> Floats: ...
 
     def quantile(self, p: Floats) -> Floats: ...
 
     def density(self, x: Floats, cdf: Floats) -> Floats: ...
-
-    def slope(self, x: Floats, cdf: Floats) -> Floats:
-        """f'/f."""
 
     def bend(self, x: Floats, density: Floats) -> Floats:
         """f''/f."""
@@ -42,8 +47,9 @@ class _Logit:
     def density(self, x: Floats, cdf: Floats) -> Floats:
         return cdf * (1 - cdf)
 
-    def slope(self, x: Floats, cdf: Floats) -> Floats:
-        return 1 - 2 * cdf
+    def curves(self, x: Floats) -> tuple[Floats, Floats, Floats]:
+        cdf = self.cdf(x)
+        return cdf, self.density(x, cdf), 1 - 2 * cdf
 
     def bend(self, x: Floats, density: Floats) -> Floats:
         return 1 - 6 * density
@@ -61,8 +67,9 @@ class _Probit:
     def density(self, x: Floats, cdf: Floats) -> Floats:
         return np.asarray(np.exp(-0.5 * x * x - 0.5 * np.log(2 * np.pi)))
 
-    def slope(self, x: Floats, cdf: Floats) -> Floats:
-        return -x
+    def curves(self, x: Floats) -> tuple[Floats, Floats, Floats]:
+        cdf = self.cdf(x)
+        return cdf, self.density(x, cdf), -x
 
     def bend(self, x: Floats, density: Floats) -> Floats:
         return x * x - 1
@@ -85,21 +92,22 @@ class Edge:
 class Interval:
     """Each row's loss, -log(F(upper) - F(lower)). The total is infinite if bounds cross."""
 
-    def __init__(self, link: Link, upper: Floats, lower: Floats) -> None:
+    def __init__(self, noise: Symmetric, upper: Floats, lower: Floats) -> None:
         # Mirror each interval into the left tail, where the difference keeps its precision.
         sign = np.copysign(1.0, -(upper + lower))
-        mirrored = sign * upper, sign * lower
-        tails = link.cdf(mirrored[0]), link.cdf(mirrored[1])
-        p = sign * (tails[0] - tails[1])
+        upper_cdf, upper_density, upper_slope = noise.curves(sign * upper)
+        lower_cdf, lower_density, lower_slope = noise.curves(sign * lower)
+        p = sign * (upper_cdf - lower_cdf)
         valid = bool(p.min() > 1e-290)
         p = p if valid else np.ones(len(p))
         self.loss = -float(np.log(p).sum()) if valid else np.inf
-        edges = []
-        for bound, x, tail in zip((upper, lower), mirrored, tails, strict=True):
-            density = link.density(x, tail)
+
+        def edge(bound: Floats, density: Floats, slope: Floats) -> Edge:
             first = density / p
-            edges.append(Edge(bound, density, first, first * sign * link.slope(x, tail)))
-        self.upper, self.lower = edges
+            return Edge(bound, density, first, first * sign * slope)
+
+        self.upper = edge(upper, upper_density, upper_slope)
+        self.lower = edge(lower, lower_density, lower_slope)
         # The loss's first two derivatives with respect to the latent mean.
         self.score = self.upper.first - self.lower.first
         self.bend = self.upper.second - self.lower.second
