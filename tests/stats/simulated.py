@@ -21,6 +21,7 @@ DESIGNS = {
     "singular": {"raters": 30, "items": 20, "each": 8, "item_sd": 0.0, "seed": 4},
     "slopes": {"raters": 60, "items": 40, "each": 20, "slope_sd": 0.6},
     "arms": {"raters": 90, "items": 40, "each": 12, "by_arm": True},
+    "pairs": {"raters": 450, "items": 10, "each": 2, "item_sd": 0.0, "by_arm": True},
 }
 
 

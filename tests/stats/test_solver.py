@@ -123,6 +123,8 @@ def objective_of(monkeypatch):
         ("good", {"family": "binomial", "link": "probit"}),
         ("y5", {"family": "ordinal", "scale_by": "wave", "thresholds_by": "mood"}),
         ("y5", {"family": "ordinal", "scale_by": "source", "link": "probit"}),
+        ("good", {"family": "binomial", "link": "probit", "method": "ep"}),
+        ("y5", {"family": "ordinal", "scale_by": "wave", "thresholds_by": "mood", "method": "ep"}),
     ],
 )
 def test_gradient_is_exact(objective_of, outcome, options):

@@ -144,3 +144,20 @@ save_json("derived", list(
   mixed_nominal = shifted(clmm2(y5 ~ source + x, nominal = ~wave, random = rater, data = medium,
     Hess = TRUE))
 ))
+
+# Adaptive quadrature, for expectation propagation -----------------------------------------------
+by_quadrature <- function(family, formula, link) {
+  data <- load_data("pairs")
+  fit <- if (family == "ordinal") {
+    do.call(clmm, list(as.formula(formula), data = data, link = link, nAGQ = 25))
+  } else glmer(as.formula(formula), data, family = binomial(link), nAGQ = 25)
+  table <- coef(summary(fit))
+  list(family = family, formula = formula, link = link, log_likelihood = as.numeric(logLik(fit)),
+    estimates = unname(table[, 1]), std_errors = unname(table[, 2]), sd = sqrt(VarCorr(fit)$rater[1]))
+}
+save_json("quadrature", list(
+  ordinal_logit = by_quadrature("ordinal", "y3 ~ source + x + (1|rater)", "logit"),
+  ordinal_probit = by_quadrature("ordinal", "y5 ~ source + x + (1|rater)", "probit"),
+  binomial_logit = by_quadrature("binomial", "good ~ source + x + (1|rater)", "logit"),
+  binomial_probit = by_quadrature("binomial", "good ~ source + x + (1|rater)", "probit")
+))

@@ -54,6 +54,11 @@ class Expression:
             raise self._unreadable() from None
         self._states: dict[str, dict[str, Any]] = {}
         self.function = _called(self._tree)
+        if self.function == "cbind":
+            raise EmpathyKitError(
+                "Counts as in cbind(successes, failures) are not supported. "
+                "Give one row per trial, with an outcome of 0 or 1."
+            )
         callees = [node.func for node in ast.walk(self._tree) if isinstance(node, ast.Call)]
         names = [n for n in ast.walk(self._tree) if isinstance(n, ast.Name) and n not in callees]
         tokens = [reveal(node.id) for node in names]
@@ -105,11 +110,6 @@ class Expression:
 
     def _call(self, node: ast.Call, frame: pd.DataFrame) -> Any:
         name = _called(node)
-        if name == "cbind":
-            raise EmpathyKitError(
-                "Counts as in cbind(successes, failures) are not supported. "
-                "Give one row per trial, with an outcome of 0 or 1."
-            )
         if name not in _FUNCTIONS:
             raise EmpathyKitError(
                 f"A formula cannot call '{name}'. Compute it as a column first, or use one of: "

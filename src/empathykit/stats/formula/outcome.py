@@ -1,6 +1,6 @@
 """Turn the outcome column into numbers or ordered categories, refusing to guess an order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -96,8 +96,9 @@ def _as_numbers(levels: list[Any]) -> Floats | None:
 
 
 def _check_order(order: Sequence[object]) -> list[object]:
-    scale = list(order)
-    if isinstance(order, str | set | frozenset) or len(set(map(label, scale))) < len(scale):
+    ordered = isinstance(order, Iterable) and not isinstance(order, str | set | frozenset)
+    scale = list(order) if ordered else []
+    if not ordered or len(set(map(label, scale))) < len(scale):
         raise EmpathyKitError(
             "The order must list each label once, lowest first, as in ['Bad', 'Okay', 'Good']."
         )

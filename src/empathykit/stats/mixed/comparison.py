@@ -102,6 +102,11 @@ def _check_comparable(small: Model, large: Model) -> None:
         raise EmpathyKitError(
             "A likelihood-ratio test needs the same family and link in both fits."
         )
+    if {small.method, large.method} == {"laplace", "ep"}:
+        raise EmpathyKitError(
+            "One fit is by the Laplace approximation and the other by expectation propagation, so "
+            "their likelihoods cannot be compared. Fit both with the same method."
+        )
     if not np.array_equal(small.outcome.y, large.outcome.y):
         raise EmpathyKitError(
             f"The fits are of different data ({small.n:,} and {large.n:,} rows). Fit both to the "

@@ -11,7 +11,7 @@ from empathykit.stats.solver.links import LINKS
 
 
 def notes(model: Model, estimates: Estimates) -> list[str]:
-    checks = _convergence, _columns, _boundary, _flat, _laplace
+    checks = _convergence, _columns, _boundary, _flat, _approximation
     return [note for check in checks for note in check(model, estimates)] + model.notes
 
 
@@ -22,6 +22,11 @@ def _convergence(model: Model, estimates: Estimates) -> list[str]:
         cause = "a level's scale runs to zero or infinity. Fit without scale_by, or merge levels"
     elif model.options.family == "gaussian" and np.any(np.abs(estimates.theta) > 1e3):
         cause = "the residual variance runs to zero. Check that the outcome varies within groups"
+    elif estimates.unsettled:
+        cause = (
+            "the updates of expectation propagation did not settle. Simplify the random terms, "
+            "or use the method 'laplace'"
+        )
     elif estimates.distance < 1e-3 and estimates.flat.size:
         cause = "many values fit the data equally well. Simplify the model"
         cause += ", starting with scale_by" if model.scale_by else ""
@@ -112,14 +117,23 @@ def _flat(model: Model, estimates: Estimates) -> list[str]:
     ]
 
 
-def _laplace(model: Model, estimates: Estimates) -> list[str]:
-    if model.options.family == "gaussian":
+def _approximation(model: Model, estimates: Estimates) -> list[str]:
+    if model.method == "exact":
+        if model.options.method == "ep":
+            return ["This model's likelihood is exact, so expectation propagation was not needed."]
         return []
     out = []
+    if estimates.outliers:
+        out.append(
+            f"The model finds {estimates.outliers:,} of the rows all but impossible. Expectation "
+            "propagation gives such rows more weight than the logit link should. Check them for "
+            "errors, and compare with the method 'laplace'."
+        )
+    name = "The Laplace approximation" if model.method == "laplace" else "Expectation propagation"
     blocks = zip(model.structure.blocks, model.structure.roots(estimates.theta), strict=True)
     for term, (block, root) in zip(model.random, blocks, strict=True):
         counts = np.bincount(block.codes[block.columns.any(axis=1)])
-        if np.median(counts[counts > 0]) <= 2:
+        if model.method == "laplace" and np.median(counts[counts > 0]) <= 2:
             out.append(
                 f"Most levels of {term.grouping.name} have only one or two rows. The Laplace "
                 "approximation then tends to understate that variance, and so shrinks the "
@@ -128,7 +142,7 @@ def _laplace(model: Model, estimates: Estimates) -> list[str]:
         if np.linalg.norm(root) > 4 * LINKS[model.options.link].sd:
             out.append(
                 f"The variance of {term.grouping.name} is extreme, as when its levels each give "
-                "a single answer throughout. The Laplace approximation is poor here and may have "
+                f"a single answer throughout. {name} is poor here and may have "
                 "several maxima, so distrust the size of every estimate."
             )
     return list(dict.fromkeys(out))

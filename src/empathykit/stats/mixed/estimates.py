@@ -52,6 +52,9 @@ class Estimates:
     tied: Mask
     modes: list[tuple[Floats, Floats]]
     satterthwaite: Satterthwaite | None
+    # Expectation propagation only: see its attributes of the same names.
+    unsettled: bool = False
+    outliers: int = 0
 
     def reasons(self, rows: Floats) -> list[str]:
         """Why each linear function cannot be estimated; empty if it can."""

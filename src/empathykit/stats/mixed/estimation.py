@@ -1,6 +1,7 @@
 """Fit a model to an outcome: choose the objective, start it well, and collect the estimates."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -12,12 +13,14 @@ from empathykit.stats.arrays import Floats, Ints, Mask, Sparse, indicators
 from empathykit.stats.mixed.estimates import Estimates
 from empathykit.stats.mixed.model import Model
 from empathykit.stats.solver.bounds import Bounds
+from empathykit.stats.solver.cumulative import Cumulative
 from empathykit.stats.solver.gaussian import Gaussian
 from empathykit.stats.solver.identify import Rank, rank, separate
 from empathykit.stats.solver.laplace import Laplace
 from empathykit.stats.solver.links import LINKS, LOGIT
 from empathykit.stats.solver.optimise import Objective, Optimum, P, attempt
 from empathykit.stats.solver.penalty import Structure
+from empathykit.stats.solver.propagation import ExpectationPropagation
 from empathykit.stats.solver.restarts import best_optimum
 
 
@@ -149,7 +152,8 @@ def cumulative(model: Model, setup: Thresholds) -> Estimates:
         )
     kept = limit.rank.kept
     scales = model.scales(model.frame)
-    objective = Laplace(limit.bounds.keep(kept), scales, link, structure)
+    approximation = ExpectationPropagation if model.method == "ep" else Laplace
+    objective: Cumulative[Any] = approximation(limit.bounds.keep(kept), scales, link, structure)
     # Random effects stretch the latent scale, and with it every coefficient.
     theta = structure.start(0.35 * link.sd)
     stretch = np.sqrt(1 + 0.35**2 * min(len(model.random), 3)) * link.sd / LOGIT.sd
@@ -166,7 +170,7 @@ def cumulative(model: Model, setup: Thresholds) -> Estimates:
     fixed = len(at.x) - len(theta)
     errors = np.sqrt(np.diag(optimum.covariance))[:fixed, None]
     determined = not np.any(np.abs(optimum.flat[:fixed]) > 0.1 * errors)
-    return Estimates(
+    estimates = Estimates(
         linear=(embed @ at.x)[:size],
         log_scales=log_scales,
         theta=_snap(theta, objective.theta_information(at), optimum),
@@ -186,6 +190,9 @@ def cumulative(model: Model, setup: Thresholds) -> Estimates:
         modes=structure.conditional(at.u, at.factor),
         satterthwaite=None,
     )
+    if isinstance(objective, ExpectationPropagation):
+        return replace(estimates, unsettled=objective.unsettled, outliers=objective.outliers(at))
+    return estimates
 
 
 def _untie(found: Rank, column: Ints, tied: Mask) -> Rank:
@@ -198,6 +205,11 @@ def _minimise(
 ) -> Optimum[P]:
     point = attempt(objective, start, None)
     if point is None:
+        if isinstance(objective, ExpectationPropagation) and objective.unsettled:
+            raise EmpathyKitError(
+                "Expectation propagation did not settle at the starting values. Simplify the "
+                "random terms, or use the method 'laplace'."
+            )
         raise EmpathyKitError(
             "The likelihood cannot be computed at the starting values. Look for extreme values in "
             "the covariates and offsets, and rescale them."

@@ -5,12 +5,15 @@ from typing import Any
 
 import pandas as pd
 
+from empathykit.errors import EmpathyKitError
 from empathykit.stats.formula.outcome import read_outcome
 from empathykit.stats.mixed.estimation import estimate
-from empathykit.stats.mixed.model import Model, Options
+from empathykit.stats.mixed.model import Model
+from empathykit.stats.mixed.options import Options, explain_arguments
 from empathykit.stats.mixed.result import Fit
 
 
+@explain_arguments
 def fit(
     formula: str,
     frame: pd.DataFrame,
@@ -22,6 +25,7 @@ def fit(
     reml: bool | None = None,
     thresholds_by: str | None = None,
     scale_by: str | None = None,
+    method: str = "laplace",
 ) -> Fit:
     """Fit a linear, binary or ordinal mixed model.
 
@@ -36,6 +40,9 @@ def fit(
         reml: False fits a gaussian model by maximum likelihood instead of REML.
         thresholds_by: A column whose levels each get their own thresholds (ordinal only).
         scale_by: A column whose levels each get their own latent scale (ordinal only).
+        method: How an ordinal or binomial model's random effects are integrated out. "laplace"
+            gives R's numbers. "ep", expectation propagation, is slower, and much less biased when
+            groups have few rows. A gaussian model is exact with either.
 
     Returns:
         The fit, whether or not it converged: see `Fit.converged` and `Fit.notes`.
@@ -43,6 +50,8 @@ def fit(
     Raises:
         EmpathyKitError: If the input is faulty, or the data cannot support the model.
     """
+    if isinstance(family, pd.DataFrame):
+        raise EmpathyKitError("Give the formula, the table and the family in that order.")
     gaussian = family == "gaussian"
     options = Options(
         formula=formula,
@@ -53,6 +62,7 @@ def fit(
         reml=gaussian if reml is None else reml,
         thresholds_by=thresholds_by,
         scale_by=scale_by,
+        method=method,
     )
     model = Model(options, frame)
     return Fit(model, estimate(model))

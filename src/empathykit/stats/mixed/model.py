@@ -1,14 +1,14 @@
-"""A model before it is fitted: the checked options, the usable rows and every design matrix."""
+"""A model before it is fitted: its options, the usable rows and every design matrix."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
-from empathykit.errors import EmpathyKitError, listing, suggest
+from empathykit.errors import EmpathyKitError, listing
 from empathykit.stats.arrays import Floats, Ints, Sparse, indicators
 from empathykit.stats.formula.expressions import Expression, require_columns
 from empathykit.stats.formula.groups import random_terms
@@ -17,41 +17,10 @@ from empathykit.stats.formula.outcome import read_outcome
 from empathykit.stats.formula.syntax import hide, parse
 from empathykit.stats.formula.variables import Variable, label
 from empathykit.stats.memory import require
-from empathykit.stats.solver.links import LINKS
+from empathykit.stats.mixed.options import Options
 from empathykit.stats.solver.penalty import Structure
 
-FAMILIES = ("gaussian", "binomial", "ordinal")
 _MOST_NUMERIC_LEVELS = 30
-
-
-@dataclass(frozen=True)
-class Options:
-    formula: str
-    family: str
-    link: str
-    reference: Mapping[str, object]
-    order: Sequence[object] | None
-    reml: bool
-    thresholds_by: str | None
-    scale_by: str | None
-
-    def __post_init__(self) -> None:
-        if self.family not in FAMILIES:
-            hint = suggest(str(self.family), FAMILIES)
-            raise EmpathyKitError(f"Unknown family '{self.family}'. {hint}")
-        links = ["identity"] if self.family == "gaussian" else list(LINKS)
-        if self.link not in links:
-            hint = suggest(str(self.link), links)
-            raise EmpathyKitError(f"The {self.family} family has no link '{self.link}'. {hint}")
-        if self.reml and self.family != "gaussian":
-            raise EmpathyKitError("REML is for the gaussian family only. Leave reml out.")
-        for name, column in ("thresholds_by", self.thresholds_by), ("scale_by", self.scale_by):
-            if column is not None and self.family != "ordinal":
-                raise EmpathyKitError(f"{name} needs the ordinal family.")
-            if not isinstance(column, str | None) or column == "":
-                raise EmpathyKitError(f"{name} takes the name of one column.")
-        if not isinstance(self.reference, Mapping):
-            raise EmpathyKitError("reference maps columns to levels, as in {'source': 'human'}.")
 
 
 class Model:
@@ -106,6 +75,12 @@ class Model:
         self.notes += self.outcome.notes + notes + _numbers_as_text(self.fixed)
         self.notes += _misspelt_levels([*variables.values(), *factors.values()])
         self.structure = Structure([term.block(frame) for term in self.random], self.n)
+
+    @property
+    def method(self) -> str:
+        """How the random effects are integrated out: "laplace", "ep" or "exact"."""
+        needs_approximation = self.random and self.options.family != "gaussian"
+        return self.options.method if needs_approximation else "exact"
 
     def with_outcome(self, y: Floats) -> "Model":
         """The same model for another outcome. It shares all the designs."""

@@ -32,6 +32,7 @@ class Fit:
     """The result of `fit`. Check `converged` and read `notes` before using the estimates.
 
     Attributes:
+        method: "laplace" or "ep", or "exact" for a linear model or one without random effects.
         n: The number of rows used.
         log_likelihood: The restricted log-likelihood, if `reml`.
         converged: Whether the gradient vanishes and the Hessian shows a maximum.
@@ -46,6 +47,7 @@ class Fit:
         self.formula: str = model.options.formula
         self.family: str = model.options.family
         self.link: str = model.options.link
+        self.method: str = model.method
         self.reml: bool = model.options.reml
         self.n: int = model.n
         self.log_likelihood: float = estimates.log_likelihood
@@ -59,7 +61,8 @@ class Fit:
 
     def __repr__(self) -> str:
         state = "" if self.converged else ", not converged"
-        return f"<Fit {self.family}: {self.formula}, {self.n:,} rows{state}>"
+        method = " by EP" if self.method == "ep" else ""
+        return f"<Fit {self.family}{method}: {self.formula}, {self.n:,} rows{state}>"
 
     @property
     def coefficients(self) -> pd.DataFrame:
@@ -101,7 +104,10 @@ class Fit:
 
     @property
     def modes(self) -> pd.DataFrame:
-        """Conditional modes and their conditional SDs: group, level, term, estimate, std_error."""
+        """Conditional modes and their conditional SDs: group, level, term, estimate, std_error.
+
+        Expectation propagation gives conditional means in place of the modes.
+        """
         return components.modes(self._model, self._estimates)
 
     def summary(self) -> str:
@@ -111,7 +117,8 @@ class Fit:
     def to_dict(self) -> dict[str, Any]:
         """The estimates in a form that JSON can hold, with None for what is missing.
 
-        Log scales, if any, follow the coefficients as "log scale ..." terms.
+        Log scales, if any, follow the coefficients as "log scale ..." terms. Only a fit by
+        expectation propagation has the key "method".
         """
         gaussian = self.family == "gaussian"
         keys = ["term", "estimate", "std_error", *(["df"] if gaussian else [])]
@@ -128,6 +135,8 @@ class Fit:
         }
         if gaussian:
             out["residual_sd"] = self._estimates.sigma
+        if self.method == "ep":
+            out["method"] = self.method
         return {key: plain(value) for key, value in out.items()}
 
     def marginal_means(

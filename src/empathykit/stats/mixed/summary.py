@@ -9,16 +9,20 @@ if TYPE_CHECKING:
     from empathykit.stats.mixed.result import Fit
 
 _MODELS = {"gaussian": "Linear", "binomial": "Binomial", "ordinal": "Ordinal"}
+_METHODS = {
+    "laplace": "Laplace approximation",
+    "ep": "expectation propagation",
+    "exact": "maximum likelihood",
+}
 
 
 def summary(fit: "Fit") -> str:
     mixed = (fit.variances["group"] != "Residual").any()
-    if fit.family == "gaussian":
-        method = "REML" if fit.reml else "maximum likelihood"
-    else:
-        method = f"{fit.link} link, {'Laplace approximation' if mixed else 'maximum likelihood'}"
+    method = "REML" if fit.reml else _METHODS[fit.method]
+    if fit.family != "gaussian":
+        method = f"{fit.link} link, {method}"
     lines = [
-        f"{_MODELS[fit.family]} {'mixed ' * int(mixed)}model ({method})",
+        f"{_MODELS[fit.family]} {'mixed model' if mixed else 'model'} ({method})",
         fit.formula,
         f"{fit.n:,} rows, log-likelihood {fit.log_likelihood:.2f}, AIC {fit.aic:.1f}, "
         + ("converged" if fit.converged else "DID NOT CONVERGE"),
