@@ -58,13 +58,14 @@ def _gaussian(model: Model, y: Floats) -> Estimates:
     ridges = optimum.flat / np.linalg.norm(optimum.flat, axis=0)
     drift = np.einsum("kr,kjj->rj", ridges, degrees.slopes) / np.diag(at.variance * at.unscaled)
     determined = not np.any(np.abs(drift) > 0.05)
+    basis_term = float(np.log(np.diag(basis)).sum()) if model.options.reml else 0.0
     return Estimates(
         linear=embed @ at.coefficients,
         log_scales=np.zeros(0),
         theta=_snap(at.x, objective.information(at), optimum),
         sigma=float(np.sqrt(at.variance)),
         covariance=embed @ (at.variance * at.unscaled) @ embed.T,
-        log_likelihood=model.options.reml * float(np.log(np.diag(basis)).sum()) - at.value,
+        log_likelihood=basis_term - at.value,
         parameters=len(kept) + len(at.x) + 1,
         converged=optimum.converged and determined and bool(np.all(np.abs(at.x) < 1e5)),
         distance=optimum.distance,

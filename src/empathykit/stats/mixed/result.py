@@ -125,7 +125,7 @@ class Fit:
         scales = self.log_scales[keys].to_dict("records") if self._model.scale_by else []
         scales = [row | {"term": f"log scale {row['term']}"} for row in scales]
         out = {
-            "family": self.family + "-probit" * (self.link == "probit"),
+            "family": f"{self.family}-probit" if self.link == "probit" else self.family,
             "formula": self.formula,
             "n": self.n,
             "log_likelihood": self.log_likelihood,

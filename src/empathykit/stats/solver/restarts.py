@@ -42,9 +42,9 @@ def _probes(objective: Objective[P], best: Optimum[P], sds: Ints, unit: float) -
         # How the other parameters follow this one, and their covariance once it is held.
         follow = covariance[j] / variance if variance > 0 else np.zeros(len(x))
         held = covariance - np.outer(follow, covariance[j])
-        for target in [1e-3] * int(size > 0.02) + [
-            t * unit for t in (1, 3) if t * unit > 1.5 * size
-        ]:
+        near_zero = [1e-3] if size > 0.02 else []
+        far_above = [t * unit for t in (1, 3) if t * unit > 1.5 * size]
+        for target in near_zero + far_above:
             moved = x.copy()
             moved[j] = np.copysign(target, x[j])
             probe = attempt(objective, moved, best.point)
