@@ -2,6 +2,7 @@
 
 from . import applicability
 from ._version import __version__
+from .analysis.compare import compare
 from .analysis.favoring import self_favoring
 from .api.status import Status
 from .api.study import Study
@@ -41,6 +42,7 @@ __all__ = [
     "__version__",
     "agreement",
     "applicability",
+    "compare",
     "fit",
     "self_favoring",
 ]

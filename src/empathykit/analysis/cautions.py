@@ -39,10 +39,16 @@ def of_ratings(frame: pd.DataFrame, labels: dict[int, str], is_judge: bool) -> l
             "effect of emotion. Label every prompt to include it."
         )
     fewest = frame.groupby("source")["rater"].nunique().min()
-    if not is_judge and fewest < FEW_RATERS:
+    if not is_judge and frame["rater"].nunique() == 1:
+        found.append(
+            "Every rating has the same rater id. If that pools several people, their differences "
+            "cannot be allowed for. Either way, the results hold for whoever rated, and may not "
+            "for other raters."
+        )
+    elif not is_judge and fewest < FEW_RATERS:
         found.append(
             f"A source has as few as {fewest} {'rater' if fewest == 1 else 'raters'}. With fewer "
             f"than about {FEW_RATERS}, the differences between raters are poorly known, so the "
-            "intervals are too narrow and the p-values too small."
+            "intervals are wide, and only a large difference can be clear."
         )
     return found

@@ -11,8 +11,8 @@ from empathykit.analysis.design import Terms, Unsupported, model_terms
 from empathykit.analysis.models import Models
 from empathykit.analysis.rows import records
 from empathykit.io.results import INLINE, OPTIONAL
-from empathykit.stats import Fit
-from empathykit.study.settings.plan import Plan
+from empathykit.stats import Fit, JointTest
+from empathykit.study.settings.plan import Method, Plan
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,10 +45,15 @@ class Contrast:
 class Comparison:
     def __init__(self, frame: pd.DataFrame, sources: list[str], baseline: str, plan: Plan) -> None:
         self.frame, self.sources, self.baseline, self.plan = frame, sources, baseline, plan
-        self.models = Models({"source": baseline})
+        self.models = Models({"source": baseline}, plan.method)
 
     def main(self) -> Fit:
         return self.refit("main", self.frame)
+
+    def main_by(self, method: Method) -> Fit:
+        if method == self.plan.method:
+            return self.main()
+        return self.models.fit(method, model_terms(self.frame), self.frame, method=method)
 
     def linear(self) -> Fit:
         return self.refit("linear", self.frame, family="gaussian")
@@ -67,9 +72,13 @@ class Comparison:
     ) -> list[Contrast]:
         adjust = correction or self.plan.correction
         table = fit.contrasts("source", by=by, against=self.baseline, adjust=adjust, across_by=True)
+        table = self.models.allowance(fit).of_table(table, adjust)
         if fit.family != "gaussian":
             table["odds_ratio"] = np.exp(table["estimate"])
         return self.rows(table, by)
+
+    def joint_test(self, fit: Fit, term: str) -> JointTest:
+        return self.models.allowance(fit).of_test(fit.joint_test(term))
 
     def rows(self, contrasts: pd.DataFrame, by: str | None = None) -> list[Contrast]:
         """A fit's contrasts, in the order of the sources."""
@@ -78,3 +87,14 @@ class Comparison:
             table["within"] = table[by].map(lambda level: {by: level})
         rows = [row for row in records(table, Contrast) if row.source in self.sources]
         return sorted(rows, key=lambda row: self.sources.index(row.source))
+
+
+def comparison_of(frame: pd.DataFrame, sources: list[str], plan: Plan) -> tuple[Comparison, list[str]]:
+    """Of the sources that can be compared in one evaluator's ratings, with notes on the others."""
+    comparable, notes = design.without_confounded(frame)
+    rated = set(comparable["source"])
+    sources = [source for source in sources if source in rated]
+    baseline = plan.baseline if plan.baseline in sources else sources[0]
+    if baseline != plan.baseline:
+        notes.append(f"{plan.baseline} cannot be compared, so the baseline is {baseline}.")
+    return Comparison(comparable, sources, baseline, plan), notes

@@ -1,5 +1,6 @@
 """What the main model says: differences between sources, and where the variance lies."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import combinations
 from math import pi
@@ -28,6 +29,7 @@ class Variance:
     sd: float
     variance: float
     share: float
+    sd_ep: float | None = None  # by expectation propagation, which few ratings a group do not shrink
 
 
 @dataclass(frozen=True)
@@ -49,11 +51,9 @@ def linear(comparison: Comparison) -> list[Contrast]:
 
 def top_label(comparison: Comparison) -> list[Contrast]:
     """Differences in the chance of the highest label used, averaged over raters and prompts."""
-    return comparison.rows(
-        comparison.main().probability_contrasts(
-            "source", against=comparison.baseline, adjust=comparison.plan.correction
-        )
-    )
+    fit, correction = comparison.main(), comparison.plan.correction
+    table = fit.probability_contrasts("source", against=comparison.baseline, adjust=correction)
+    return comparison.rows(comparison.models.allowance(fit).of_table(table, correction))
 
 
 def pairs(comparison: Comparison) -> Pairs:
@@ -67,7 +67,7 @@ def pairs(comparison: Comparison) -> Pairs:
         raise Unsupported("The plan names no contrast between two sources that were rated.")
 
     def selected(table: pd.DataFrame) -> pd.DataFrame:
-        table = table.rename(columns={"level": "source"})
+        table = comparison.models.allowance(fit).of_table(table).rename(columns={"level": "source"})
         reverse = table.assign(source=table["versus"], versus=table["source"])
         reverse[["estimate", "statistic", "conf_low", "conf_high"]] = -table[_SIGNED].to_numpy()
         table = chosen.merge(pd.concat([table, reverse]), "left", ["source", "versus"])
@@ -83,6 +83,8 @@ def pairs(comparison: Comparison) -> Pairs:
 def variances(comparison: Comparison) -> list[Variance]:
     """On the log-odds scale, where the residual is the logistic distribution's."""
     table = comparison.main().variances
+    with suppress(Unsupported):
+        table["sd_ep"] = comparison.main_by("ep").variances["sd"]
     total = sum([*table["variance"], _LOGISTIC_VARIANCE])
     sd, share = _LOGISTIC_VARIANCE**0.5, _LOGISTIC_VARIANCE / total
     residual = Variance("residual", None, sd, _LOGISTIC_VARIANCE, share)

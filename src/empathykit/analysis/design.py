@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Literal
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from empathykit.errors import listing
 from empathykit.stats.arrays import Floats
@@ -17,6 +19,14 @@ FEW_RATERS = 10
 
 class Unsupported(Exception):
     """The design cannot answer this question. The message says why, and what would."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How raters and items lie against the sources. A judge, or a pooled id, is one rater."""
+
+    raters: Literal["between", "within", "one"]
+    items: Literal["crossed", "nested"]
 
 
 @dataclass(frozen=True)
@@ -47,10 +57,28 @@ class Design:
         return self.is_grouping("emotion") and self._count("emotion") < self._count("item")
 
     @property
-    def has_repeated_responses(self) -> bool:
-        """Whether responses can be told from items, and from single ratings."""
-        response = self.response
-        return self.is_grouping(*response) and self._count(*response) > self._count("item")
+    def layout(self) -> Layout:
+        items: Literal["crossed", "nested"] = "nested"
+        if self._count("item", "source") > self._count("item"):
+            items = "crossed"
+        if self._count("rater") == 1:
+            return Layout("one", items)
+        return Layout("between" if self.is_between_subjects else "within", items)
+
+    def crossings(self, unit: str, factors: Sequence[str]) -> list[tuple[str, ...]]:
+        """A rater or item with each set of factors that varies in it and has repeated cells."""
+        found: list[tuple[str, ...]] = [(unit,)]
+        for size in range(1, len(factors) + 1):
+            for chosen in combinations(factors, size):
+                group = (unit, *chosen)
+                inside = (self._count(*known) for known in found if set(known) < set(group))
+                if self.is_grouping(*group) and self._count(*group) > max(inside):
+                    found.append(group)
+        return found[1:]
+
+    def is_well_repeated(self, *columns: str) -> bool:
+        """Whether these groups have two ratings or more on average."""
+        return 2 * self._count(*columns) <= len(self.frame)
 
     def is_grouping(self, *columns: str) -> bool:
         """A variance needs several groups, and some with more than one rating."""
@@ -78,7 +106,8 @@ def model_terms(
     by: str | None = None,
     added: Sequence[str] = (),
     emotion: Literal["none", "intercept", "by_source", "by_source_if_repeated"] = "intercept",
-    rater_sd_by_source: bool = False,
+    preferences: Literal["none", "shared", "by_source"] = "shared",
+    kinds: bool = False,
     people: pd.DataFrame | None = None,
 ) -> Terms:
     """The model of these ratings, less any random effect that they cannot tell from another.
@@ -92,7 +121,9 @@ def model_terms(
         added: Further fixed terms.
         emotion: The random effects of emotion. With "by_source", the sources' effects vary too;
             with "by_source_if_repeated", only if an emotion has several ratings of one source.
-        rater_sd_by_source: Give the raters of each source a variance of their own.
+        preferences: How raters differ in the sources that they like. With "by_source", each
+            source has a variance of its own; with "none", the model speaks of these raters only.
+        kinds: Where a rater or item has an effect for each source, add one for each kind.
         people: People's ratings, if `frame` has a judge's too. The judge is a fixed effect, so
             raters' effects apply only where the column `person` is 1.
     """
@@ -103,27 +134,41 @@ def model_terms(
     elif all(frame[factor].nunique() < 2 for factor in design.factors):
         compared = "1"
 
+    raters = design if people is None else Design(people)
+    who = "1" if people is None else "0 + person"
     random = []
-    if people is not None:
-        if Design(people).is_grouping("rater"):
-            random.append("(0 + person|rater)")
-    elif design.is_grouping("rater"):
-        if rater_sd_by_source:
+    if raters.is_grouping("rater"):
+        if preferences == "by_source":
             random.append("(0 + source||rater)")
         # Raters who saw several sources keep their leniency across them, beside a part for each.
-        if not (rater_sd_by_source and design.is_between_subjects):
-            random.append("(1|rater)")
+        if not (preferences == "by_source" and design.is_between_subjects):
+            random.append(f"({who}|rater)")
     if design.is_grouping("item"):
         random.append("(1|item)")
     has_emotions = emotion != "none" and design.has_emotions
     if has_emotions:
         random.append("(1|emotion)")
-    if design.has_repeated_responses:
-        random.append(f"(1|{':'.join(design.response)})")
+    if raters.is_grouping("rater") and preferences == "shared":
+        random += [f"({who}|{group})" for group in _crossed(raters, "rater", by, kinds)]
+    random += [f"(1|{group})" for group in _crossed(design, "item", by, kinds and people is None)]
+    if people is not None and raters.is_well_repeated(*design.response):
+        # What people agree on in a response, and the judge does not see, never averages out.
+        random.append(f"(1|{':'.join(design.response)}:evaluator)")
     is_repeated = emotion == "by_source_if_repeated" and design.is_grouping("emotion", "source")
     if has_emotions and (emotion == "by_source" or is_repeated):
         random.append("(1|emotion:source)")
     return Terms((compared, *added), tuple(random))
+
+
+def _crossed(design: Design, unit: str, by: str | None, kinds: bool) -> list[str]:
+    """The groups in which a rater's or an item's effect varies with what is compared."""
+    groups = design.crossings(unit, design.factors)
+    if by and not is_numeric_dtype(design.frame[by]):
+        further = design.crossings(unit, (*design.factors, by))
+        groups += [group for group in further if by in group and design.is_well_repeated(*group)]
+    if kinds and (unit, "source") in groups and design.frame["source"].nunique() > 2:
+        groups += design.crossings(unit, ["source_kind"])
+    return [":".join(group) for group in groups]
 
 
 def require_comparable(frame: pd.DataFrame) -> None:

@@ -7,11 +7,11 @@ from typing import TypeVar
 
 import pandas as pd
 
-from empathykit.analysis import cautions, contrasts, design, emotions, responses
+from empathykit.analysis import cautions, contrasts, design, emotions, kinds, responses
 from empathykit.analysis.classical import Classical, classical
-from empathykit.analysis.comparison import Comparison, Contrast
+from empathykit.analysis.comparison import Comparison, Contrast, comparison_of
 from empathykit.analysis.contrasts import Pairs, ProportionalOdds, Variance
-from empathykit.analysis.design import Design, Unsupported
+from empathykit.analysis.design import Design, Layout, Unsupported
 from empathykit.analysis.emotions import ByEmotion, ByValence, Observed, Pooled
 from empathykit.analysis.favoring.interaction import InteractionResult
 from empathykit.analysis.models import Diagnostics, Model
@@ -43,6 +43,7 @@ class Differences:
     raters: int
     items: int
     between_subjects: bool
+    design: Layout
     counts: dict[str, list[int]]  # by source, the ratings with each label
     means: dict[str, float]
     rating_by_length: list[responses.LengthGroup]
@@ -51,6 +52,7 @@ class Differences:
     cautions: list[str]
     left_out: dict[str, str]  # by the name of the field
     contrasts: list[Contrast] | None
+    llms_against_people: Contrast | None
     top_contrasts: list[Contrast] | None
     pairs: Pairs | None
     linear_contrasts: list[Contrast] | None
@@ -85,18 +87,13 @@ def differences(
     counts = counts.reindex(index=rated, columns=list(ratings.labels), fill_value=0)
     means = frame.groupby("source")["rating"].mean()
 
-    comparable, notes = design.without_confounded(frame)
-    sources = [source for source in rated if source in set(comparable["source"])]
-    baseline = plan.baseline if plan.baseline in sources else sources[0]
-    if baseline != plan.baseline:
-        notes.append(f"{plan.baseline} cannot be compared, so the baseline is {baseline}.")
-    notes += cautions.of_ratings(comparable, ratings.labels, is_judge)
-    comparison = Comparison(comparable, sources, baseline, plan)
+    comparison, notes = comparison_of(frame, rated, plan)
+    notes += cautions.of_ratings(comparison.frame, ratings.labels, is_judge)
     left_out: dict[str, str] = {}
 
     def attempt(name: str, analysis: Callable[[Comparison], Result]) -> Result | None:
         try:
-            design.require_comparable(comparable)
+            design.require_comparable(comparison.frame)
             return analysis(comparison)
         except (Unsupported, EmpathyKitError) as reason:
             left_out[name] = str(reason)
@@ -110,13 +107,15 @@ def differences(
         raters=frame["rater"].nunique(),
         items=frame["item"].nunique(),
         between_subjects=not is_judge and Design(frame).is_between_subjects,
+        design=Design(comparison.frame).layout,
         counts={str(source): row.tolist() for source, row in counts.iterrows()},
         means={source: float(means[source]) for source in rated},
         rating_by_length=responses.rating_by_length(frame, rated),
-        baseline=baseline,
+        baseline=comparison.baseline,
         observed_by_emotion=emotions.observed(comparison),
         cautions=notes,
         contrasts=main,
+        llms_against_people=attempt("llms_against_people", kinds.llms_against_people),
         top_contrasts=attempt("top_contrasts", contrasts.top_label),
         pairs=attempt("pairs", contrasts.pairs),
         linear_contrasts=attempt("linear_contrasts", contrasts.linear),

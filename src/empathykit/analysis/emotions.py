@@ -1,8 +1,10 @@
 """How the differences between sources vary with the emotion and its valence."""
 
 from dataclasses import dataclass
-from math import hypot, nan
+from math import hypot, inf, nan
 
+import numpy as np
+from empathykit.stats.multiplicity import critical
 from scipy import special
 
 from empathykit.analysis import design
@@ -76,7 +78,8 @@ def by_valence(comparison: Comparison) -> ByValence:
     # Valence is a property of emotions, not of ratings, so it is tested against their variation.
     terms = model_terms(frame, by="valence", emotion="by_source_if_repeated")
     fit = comparison.models.fit("valence", terms, frame)
-    return ByValence(fit.joint_test("source:valence"), comparison.against_baseline(fit, "valence"))
+    test = comparison.joint_test(fit, "source:valence")
+    return ByValence(test, comparison.against_baseline(fit, "valence"))
 
 
 def unpooled(comparison: Comparison) -> ByEmotion:
@@ -118,7 +121,8 @@ def _pooled_contrasts(comparison: Comparison, fit: Fit) -> list[PooledContrast]:
             if base and (effect := effects.get(f"{emotion}:{row.source}")):
                 estimate = or_nan(row.estimate) + effect["estimate"] - base["estimate"]
                 error = hypot(or_nan(row.std_error), effect["std_error"], base["std_error"])
-                numbers = estimate, error, estimate - 1.96 * error, estimate + 1.96 * error
+                half = float(critical(0.95, np.array(row.df or inf))) * error
+                numbers = estimate, error, estimate - half, estimate + half
                 rows.append(PooledContrast(emotion, row.source, baseline, *map(finite, numbers)))
     return rows
 

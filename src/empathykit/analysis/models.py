@@ -6,6 +6,8 @@ import pandas as pd
 
 from empathykit.analysis.design import Terms, Unsupported
 from empathykit.analysis.rows import records
+from empathykit.analysis.small_sample import Allowance, allowance
+from empathykit.study.settings.plan import Method
 from empathykit.errors import EmpathyKitError
 from empathykit.io.results import OPTIONAL, finite
 from empathykit.stats import Fit, fit
@@ -39,6 +41,7 @@ class Model:
     thresholds: list[Coefficient]
     random: dict[str, RandomEffect]  # by group
     residual_sd: float | None = field(default=None, metadata=OPTIONAL)
+    method: str | None = field(default=None, metadata=OPTIONAL)  # if it is "ep"
 
 
 @dataclass(frozen=True)
@@ -48,21 +51,23 @@ class Diagnostics:
 
 
 class Models:
-    def __init__(self, reference: dict[str, str]) -> None:
-        self._reference = reference
+    def __init__(self, reference: dict[str, str], method: Method = "laplace") -> None:
+        self._reference, self._method = reference, method
+        self._frames: dict[Fit, pd.DataFrame] = {}
         self._done: dict[str, Fit] = {}
         self.fits: dict[str, Model] = {}
         self.diagnostics: dict[str, Diagnostics] = {}
 
-    def fit(self, name: str, terms: Terms, frame: pd.DataFrame, family: str = "ordinal") -> Fit:
+    def fit(self, name: str, terms: Terms, frame: pd.DataFrame, family: str = "ordinal", method: Method | None = None) -> Fit:
         """A converged fit, made once. One that failed is recorded, but nothing is concluded."""
         if (fitted := self._done.get(name)) is None:
             try:
-                fitted = fit(terms.formula, frame, family=family, reference=self._reference)
+                fitted = fit(terms.formula, frame, family=family, reference=self._reference, method=method or self._method)
             except EmpathyKitError as error:
                 raise Unsupported(f"The model could not be fitted. {error}") from None
             self._done[name], self.fits[name] = fitted, _estimates(fitted)
             self.diagnostics[name] = Diagnostics(bool(fitted.converged), fitted.notes)
+        self._frames[fitted] = frame
         if not fitted.converged:
             raise Unsupported(
                 "The model did not converge, so nothing is concluded from it. That usually "
@@ -76,6 +81,10 @@ class Models:
             )
         return fitted
 
+    def allowance(self, fitted: Fit, factor: str = "source") -> Allowance:
+        """For few raters or items, in the tests of one of these fits."""
+        return allowance(fitted, self._frames[fitted], factor)
+
 
 def _estimates(fitted: Fit) -> Model:
     dumped = fitted.to_dict()
@@ -88,4 +97,5 @@ def _estimates(fitted: Fit) -> Model:
         records(fitted.thresholds, Coefficient),
         {group: RandomEffect(**effect) for group, effect in dumped["random"].items()},
         dumped.get("residual_sd"),
+ dumped.get("method"),
     )

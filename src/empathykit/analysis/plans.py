@@ -2,8 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 
+from empathykit.analysis.ratings import Ratings
 from empathykit.study.settings import require_name
 from empathykit.study.settings.plan import Plan
+
+
+def plan_for_table(plan: Plan, parts: Sequence[Ratings], place: object) -> Plan:
+    """As `resolved`. Unless the plan names one, the baseline is the first human source."""
+    sources = list(dict.fromkeys(source for part in parts for source in part.sources))
+    if "baseline" not in plan.model_fields_set:
+        frames = [part.frame for part in parts]
+        humans = {s for frame in frames for s in frame.loc[frame["source_kind"] == "human", "source"]}
+        plan = plan.model_copy(update={"baseline": min(sources, key=lambda s: s not in humans)})
+    return resolved(plan, sources, sorted({j for part in parts for j in part.judges}), place)
 
 
 def resolved(

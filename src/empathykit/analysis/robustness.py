@@ -11,6 +11,10 @@ from empathykit.analysis.comparison import Comparison, Contrast
 from empathykit.analysis.design import Design, Unsupported, model_terms
 from empathykit.analysis.ratings import Ratings
 from empathykit.stats import Fit
+from empathykit.analysis.kinds import with_kinds
+from empathykit.study.settings.plan import Method
+
+_METHODS = {"ep": "By expectation propagation", "laplace": "By the Laplace approximation"}
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,15 @@ def robustness(
         )
     if not is_judge:
         checks["rater_variance"] = "Rater variance by source", _rater_variance_by_source
+    if not is_judge and _has_few_crossed_raters(frame):
+        checks["these_raters"] = "For these raters only", _these_raters_only
+    if model_terms(frame, kinds=True) != model_terms(frame):
+        checks["kinds"] = "Preferences for LLMs as a kind", with_kinds
+    if Design(frame).has_emotions:
+        checks["other_emotions"] = "For emotions in general", _for_emotions_in_general
+    other: Method = "laplace" if comparison.plan.method == "ep" else "ep"
+    if comparison.main().method != "exact":
+        checks[other] = _METHODS[other], partial(Comparison.main_by, method=other)
     checks["length"] = "Adjusted for length", _length_adjusted
     checks["complete"] = "Without refusals or cut-off replies", partial(_complete, ratings)
     if not is_judge:
@@ -65,8 +78,23 @@ def _rater_variance_by_source(comparison: Comparison) -> Fit:
     frame = comparison.frame
     if not Design(frame).is_grouping("rater"):
         raise Unsupported("This needs several raters who each gave several ratings.")
-    terms = model_terms(frame, rater_sd_by_source=True)
+    terms = model_terms(frame, preferences="by_source")
     return comparison.models.fit("rater_variance", terms, frame)
+
+
+def _has_few_crossed_raters(frame: pd.DataFrame) -> bool:
+    has_preferences = model_terms(frame, preferences="none") != model_terms(frame)
+    return has_preferences and frame["rater"].nunique() < design.FEW_RATERS
+
+
+def _these_raters_only(comparison: Comparison) -> Fit:
+    frame = comparison.frame
+    return comparison.refit("these_raters", frame, model_terms(frame, preferences="none"))
+
+
+def _for_emotions_in_general(comparison: Comparison) -> Fit:
+    frame = comparison.frame
+    return comparison.refit("pooled_emotions", frame, model_terms(frame, emotion="by_source"))
 
 
 def _length_adjusted(comparison: Comparison) -> Fit:

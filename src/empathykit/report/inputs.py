@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from empathykit.analysis.flaws import flaws
-from empathykit.analysis.plans import resolved
+from empathykit.analysis.plans import plan_for_table, resolved
 from empathykit.analysis.ratings import Ratings, Reading, dimensions_in
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.report import provenance
@@ -70,11 +70,7 @@ def of_table(path: Path, plan_file: Path | None, reading: Reading) -> Inputs:
             raise EmpathyKitError(f"{plan_file} is not a file. Check the path.")
         plan = read_settings(plan_file, Plan)
     table = pd.concat([part.in_order(with_excluded=True) for part in every])
-    sources = list(dict.fromkeys(source for part in parts for source in part.sources))
-    if "baseline" not in plan.model_fields_set:
-        humans = set(table.loc[table["source_kind"] == "human", "source"])
-        plan = plan.model_copy(update={"baseline": min(sources, key=lambda s: s not in humans)})
-    plan = resolved(plan, sources, sorted({j for part in parts for j in part.judges}), plan_file)
+    plan = plan_for_table(plan, parts, plan_file)
     title, flow = f"Ratings in {path.name}", _flow_in(table)
     if len(every) == 1:
         return Inputs(title, parts, plan, flow)

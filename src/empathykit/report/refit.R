@@ -52,6 +52,7 @@ rows_of <- function(model) {
 }
 
 refit <- function(model) {
+  if (isTRUE(model[["method"]][1] == "ep")) return("R has no expectation propagation.")
   formula <- as.formula(model$formula[1])
   rows <- rows_of(model)
   mixed <- grepl("|", model$formula[1], fixed = TRUE)

@@ -1,6 +1,6 @@
 """Whether a judge's gap between LLM and human responses differs from people's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import exp, isfinite, nan
 from statistics import fmean
 
@@ -12,6 +12,7 @@ from empathykit.analysis.favoring.gaps import Variant
 from empathykit.analysis.favoring.results import FavoringTest, Result
 from empathykit.analysis.models import Models
 from empathykit.analysis.rows import or_nan
+from empathykit.analysis.small_sample import allowance
 from empathykit.io.results import finite, plain
 from empathykit.stats import Fit
 
@@ -77,10 +78,13 @@ class Interaction:
             frame,
             added=added,
             emotion="none" if variant.by_emotion else "intercept",
+            kinds=True,
             people=self._people,
         )
         fit = self.models.fit(name, terms, frame)
-        return _by_emotion(fit, frame) if variant.by_emotion else [self._overall(fit)]
+        results = _by_emotion(fit, frame) if variant.by_emotion else [self._overall(fit)]
+        few = allowance(fit, frame[frame["evaluator"] == "people"], "source_kind")
+        return [replace(row, std_error=row.std_error * few.widening, df=few.df) for row in results]
 
     def described(self, test: FavoringTest) -> InteractionResult:
         """The overall test, with plain means and the rank correlation."""

@@ -96,7 +96,8 @@ def _gap(frame: pd.DataFrame, sources: Sequence[str], plan: Plan) -> Gap:
     # Labels go with emotions, so a gap that varies by emotion must not pass for this effect.
     terms = model_terms(frame, added=["applicability", _TERM], emotion="by_source_if_repeated")
     pooled = comparison.models.fit("pooled", terms, frame)
-    row = next((r for r in pooled.coefficients.to_dict("records") if r["term"] == _TERM), None)
+    coefficients = comparison.models.allowance(pooled).of_table(pooled.coefficients)
+    row = next((r for r in coefficients.to_dict("records") if r["term"] == _TERM), None)
     if row is None or not isfinite(row["p_value"]):
         raise Unsupported(
             "The difference cannot be estimated, as happens when one kind of reply gets only the "
@@ -114,6 +115,6 @@ def _gap(frame: pd.DataFrame, sources: Sequence[str], plan: Plan) -> Gap:
         ratio_of_odds_ratios=exp(row["estimate"]),
         baseline=baseline,
         contrasts=comparison.against_baseline(apart, by="applicability"),
-        by_source_test=apart.joint_test("source:applicability"),
+        by_source_test=comparison.joint_test(apart, "source:applicability"),
         models=comparison.models.fits,
     )

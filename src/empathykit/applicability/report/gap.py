@@ -11,7 +11,7 @@ from empathykit.applicability.framework import APPLICABLE, NOT_APPLICABLE, TITLE
 from empathykit.render.columns import P, interval
 from empathykit.render.document import Blocks, Heading, Image, Table, Text, left_out
 from empathykit.render.words import CORRECTIONS, p_equals, ratio, verdict
-from empathykit.report.columns import ODDS, SOURCE, chi_square, level, notes
+from empathykit.report.columns import ODDS, SOURCE, joint_test, level, notes
 from empathykit.report.evaluators import crowd
 from empathykit.report.figures.forest import forest
 from empathykit.report.results import Supplement
@@ -81,6 +81,6 @@ def _section(found: Applicability, people: str, corrected: str) -> Blocks:
         caption = "Odds ratios under each label, with 95% intervals."
         yield Image(name, caption, partial(forest, rows, gap.baseline))
         caption = f"The numbers by label, with p-values {corrected}.{notes(rows)}"
-        if figures := chi_square(gap.by_source_test):
+        if figures := joint_test(gap.by_source_test):
             caption += f" That any source's gap depends on the label: {figures}, uncorrected."
         yield Table(name, caption, [SOURCE, level("Label"), *ODDS, P], rows, folded=True)

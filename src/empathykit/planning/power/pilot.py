@@ -78,6 +78,8 @@ def from_pilot(
         raise EmpathyKitError(f"{path} cannot serve as a pilot. {reason}") from None
 
     sds = dict(zip(fit.variances["group"], fit.variances["sd"], strict=True))
+    # A rater of one source brings a liking for it, as well as their leniency.
+    sds["rater"] = hypot(sds["rater"], sds.get("rater:source", 0))
     shrink = hypot(1, sds.get("item:source", 0) / NOISE)
     figures: dict[str, Any] = {_SDS[g]: round(sd / shrink, 3) for g, sd in sds.items() if g in _SDS}
     figures["thresholds"] = tuple((fit.thresholds["estimate"] / shrink).round(3))
@@ -104,13 +106,16 @@ def from_pilot(
 
 
 def _fit(people: pd.DataFrame, baseline: str) -> Fit:
-    """The report's main model, with sources' effects varying by emotion if that can be fitted."""
+    """The report's main model, with sources' effects varying by emotion if that can be fitted.
+
+    The Laplace approximation would understate the variances, and so overstate the power.
+    """
     is_comparison = people["source"].nunique() > 1
     if is_comparison:
         design.require_comparable(people)
     if not Design(people).is_grouping("rater"):
         raise Unsupported("Raters' variance needs several raters, each with several ratings.")
-    models = Models({"source": baseline} if is_comparison else {})
+    models = Models({"source": baseline} if is_comparison else {}, "ep")
     if is_comparison and Design(people).has_emotions:
         with suppress(Unsupported):
             return models.fit("varying", model_terms(people, emotion="by_source"), people)

@@ -24,7 +24,7 @@ from empathykit.stats import Fit
 from empathykit.stats.mixed.fitting import refit
 from empathykit.study.records import HUMAN, digest
 from empathykit.study.settings.dump import stable_dump
-from empathykit.study.settings.plan import PLAN_FIELDS, Plan
+from empathykit.study.settings.plan import PLAN_FIELDS, Method, Plan
 
 # `tests` has the estimate, its error, and its plain and corrected p-values, for each contrast in
 # which the effect lies; or else there is a `failure`. `chi_square` has two p-values.
@@ -122,7 +122,7 @@ class Trial:
             estimate, error, p = (float(row[key]) for key in ("estimate", "std_error", "p_value"))
             return [_Test(estimate, error, p, min(p * times, 1.0), note)]
         comparison = Comparison(frame, self.sources, self.plan.baseline, self.plan)
-        comparison.models = models = _Refits(self.key, {"source": self.plan.baseline})
+        comparison.models = models = _Refits(self.key, {"source": self.plan.baseline}, self.plan.method)
         if self.test == "emotion":
             rows = emotions.unpooled(comparison).contrasts
             rows = [row for row in rows if self.emotion in (None, row.level)]
@@ -161,17 +161,17 @@ def pearson(counts: pd.DataFrame) -> float:
 class _Refits(Models):
     """The report's models, without building the same design again for each run."""
 
-    def __init__(self, key: str, reference: dict[str, str]) -> None:
-        super().__init__(reference)
+    def __init__(self, key: str, reference: dict[str, str], method: Method) -> None:
+        super().__init__(reference, method)
         self._key, self.response_sd = key, 0.0
 
-    def fit(self, name: str, terms: Terms, frame: pd.DataFrame, family: str = "ordinal") -> Fit:
+    def fit(self, name: str, terms: Terms, frame: pd.DataFrame, family: str = "ordinal", method: Method | None = None) -> Fit:
         if self._key in _latest and (again := refit(_latest[self._key], frame["rating"])):
             self._done[name], self.diagnostics[name] = (
                 again,
                 Diagnostics(again.converged, again.notes),
             )
-        fitted = super().fit(name, terms, frame, family)
+        fitted = super().fit(name, terms, frame, family, method)
         _latest.clear()
         _latest[self._key] = fitted
         table = fitted.variances

@@ -25,13 +25,13 @@ from empathykit.render.words import (
     ratio,
     verdict,
 )
-from empathykit.report.columns import SOURCE, chi_square
+from empathykit.report.columns import SOURCE, joint_test
 from empathykit.report.evaluators import Evaluator
 from empathykit.report.figures.observed import length_against_rating
+from empathykit.report.sections.design import group_name
 from empathykit.report.results import Results
 
 _MOST_ACROSS = 5
-_GROUPS = {"item": "Prompt", "item:source": "Response"}
 _BECOMES = {1: "clearly higher", 0: "not clearly different", -1: "clearly lower"}
 
 
@@ -69,13 +69,19 @@ def blocks(results: Results, evaluator: Evaluator) -> Blocks:
     if found.variances:
         yield Heading("Where the ratings vary")
         shown: list[Column[Variance]] = [
-            text("Between", lambda row: _GROUPS.get(row.group, row.group.capitalize())),
+            text("Between", lambda row: group_name(row.group).capitalize()),
             figure("Levels", lambda row: row.levels, 0),
             figure("SD", lambda row: row.sd),
             figure("Variance", lambda row: row.variance),
             Column("Share", lambda row: f"{row.share:.1%}"),
         ]
         caption = "The main model's variance components, in log odds. The link fixes the residual."
+        if results.plan.method != "ep" and found.variances[0].sd_ep is not None:
+            shown.append(figure("SD by EP", lambda row: row.sd_ep))
+            caption += (
+                " Where a group has few ratings, the Laplace approximation understates its SD, and "
+                "expectation propagation (EP) is nearer the truth."
+            )
         yield Table(f"{key}-variances", caption, shown, found.variances)
     yield Heading("The classical tests")
     if found.classical:
@@ -162,7 +168,7 @@ def _robustness(results: Results, evaluator: Evaluator, checks: list[Check]) -> 
             advice = " So read its odds ratios as averages, and the binary rows for the ends."
         yield Text(
             "The main model gives a source one odds ratio for every step of the scale. The "
-            f"ratings {how} from that: {chi_square(test)}.{advice}"
+            f"ratings {how} from that: {joint_test(test)}.{advice}"
         )
 
 

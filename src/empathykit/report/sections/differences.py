@@ -7,17 +7,17 @@ from empathykit.analysis.comparison import Contrast
 from empathykit.analysis.differences import Differences
 from empathykit.analysis.moderation import Moderation
 from empathykit.io.results import INLINE
-from empathykit.render.columns import P, estimate, figure, signed
+from empathykit.render.columns import P, estimate, figure, signed, text
 from empathykit.render.document import Blocks, Column, Heading, Image, Table, Text, left_out
 from empathykit.render.words import CORRECTIONS, counted, joined, number, points
-from empathykit.report.columns import ODDS, SOURCE, VERSUS, chi_square, notes
+from empathykit.report.columns import ODDS, SOURCE, VERSUS, joint_test, notes
 from empathykit.report.evaluators import Evaluator
 from empathykit.report.figures.forest import forest
 from empathykit.report.figures.observed import (
     label_shares,
 )
 from empathykit.report.results import Results
-from empathykit.report.sections import checks, emotions
+from empathykit.report.sections import checks, design, emotions
 
 _LOG_ODDS: list[Column[Contrast]] = [
     figure("Log odds", lambda row: row.estimate, 3, signed=True),
@@ -40,6 +40,8 @@ def section(results: Results, evaluator: Evaluator) -> Blocks:
     yield Text(
         f"{counted(found.n, 'rating')} of responses to {counted(found.items, 'prompt')}{by}."
     )
+    if found.contrasts:
+        yield Text(design.sentence(found))
     yield from (Text(caution, "warning") for caution in found.cautions)
     yield from _labels(results, evaluator)
     yield Heading(f"Each source against {found.baseline}")
@@ -84,6 +86,15 @@ def _against_baseline(results: Results, evaluator: Evaluator, rows: list[Contras
     yield Image(f"{key}-contrasts", caption, partial(forest, rows, baseline))
     caption = f"The ordinal model. {corrected}, and bold marks p < .05.{notes(rows)}"
     yield Table(f"{key}-contrasts", caption, [SOURCE, *ODDS, *_LOG_ODDS, P], rows)
+    if pooled := found.llms_against_people:
+        caption = (
+            "All LLMs against all human sources. Each source counts once, so this speaks of these "
+            "LLMs on average, and not of others."
+        )
+        shown: list[Column[Contrast]] = [text("Sources", lambda _: "All LLMs"), *ODDS, *_LOG_ODDS, P]
+        yield Table(f"{key}-llms-against-people", caption, shown, [pooled])
+    else:
+        yield Text(found.left_out["llms_against_people"], "small", "All LLMs against people: not run.")
     simulation = results.study.simulation if results.study else None
     if simulation and not evaluator.judge and baseline == "human":
         truth = simulation.effects
@@ -107,7 +118,7 @@ def _against_baseline(results: Results, evaluator: Evaluator, rows: list[Contras
             return
         odds, top = found.pairs.contrasts, found.pairs.top_contrasts
         caption = f"Odds of a higher rating. {corrected}, in this table.{notes(odds)}"
-        shown: list[Column[Contrast]] = [SOURCE, VERSUS, *ODDS, P]
+        shown = [SOURCE, VERSUS, *ODDS, P]
         yield Table(f"{key}-pairs", caption, shown, odds, folded=len(odds) > 21)
         caption = f"The same pairs, as differences in {chance}"
         shown = [SOURCE, VERSUS, *in_points]
@@ -129,7 +140,7 @@ def _moderation(people: Differences) -> Blocks:
         f"The {found.raters:,} raters with a Toronto Empathy score have a mean of "
         f"{number(found.mean, 1)} and a standard deviation of {number(found.sd, 1)}."
     )
-    if figures := chi_square(found.test):
+    if figures := joint_test(found.test):
         paragraph += (
             f" The differences between sources {emotions.depend(found.test)} on it: {figures}."
         )

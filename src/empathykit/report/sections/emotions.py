@@ -10,7 +10,7 @@ from empathykit.render.canvas import short
 from empathykit.render.columns import P, text
 from empathykit.render.document import Blocks, Column, Heading, Image, Table, Text, left_out
 from empathykit.render.words import ALPHA, CORRECTIONS, is_clear, joined, number, p_equals, verdict
-from empathykit.report.columns import ODDS, SOURCE, chi_square, level, notes
+from empathykit.report.columns import ODDS, SOURCE, joint_test, level, notes
 from empathykit.report.evaluators import Evaluator
 from empathykit.report.figures.forest import forest
 from empathykit.report.figures.heat_map import MOST_EMOTIONS, Cell, Cells, emotion_map
@@ -46,7 +46,7 @@ def blocks(results: Results, evaluator: Evaluator) -> Blocks:
     yield Heading("Positive and negative emotions")
     if found.valence:
         test, rows = found.valence.test, found.valence.contrasts
-        if figures := chi_square(test):
+        if figures := joint_test(test):
             yield Text(
                 f"The differences between sources {depend(test)} on valence: {figures}. {test.note}"
             )

@@ -7,8 +7,9 @@ from empathykit.render.document import Blocks, Heading, Text
 from empathykit.render.words import CORRECTIONS, counted, joined
 from empathykit.report.evaluators import evaluators
 from empathykit.report.results import Results
+from empathykit.report.sections.design import random_effects
 
-_GROUPS = {"rater": "rater", "item": "prompt", "emotion": "emotion", "item:source": "response"}
+_METHODS = {"laplace": "Laplace approximation", "ep": "expectation propagation"}
 _FAVORING = {
     "interaction": "the evaluator-by-source interaction in a joint ordinal model",
     "adjusted": "the judge's LLM-minus-human gap on the probit scale, less people's gap times "
@@ -76,13 +77,11 @@ def _models(results: Results) -> Iterator[str]:
     else:
         effects: dict[str, list[str]] = {}
         for evaluator in fitted:
-            random = evaluator.found.models["main"].random
-            groups = [name for group, name in _GROUPS.items() if group in random]
-            text = f"random intercepts for {joined(groups)}" if groups else "no random effects"
+            text = random_effects(evaluator.found)
             effects.setdefault(text, []).append(evaluator.judge or "the participants")
         parts = "; ".join(f"for {joined(who)}, {text}" for text, who in effects.items())
         yield (
-            "We fitted cumulative link mixed models (logit link, Laplace approximation) with "
+            f"We fitted cumulative link mixed models (logit link, {_METHODS[plan.method]}) with "
             f"source as a fixed effect and, {parts}."
         )
         baselines = joined(dict.fromkeys(e.found.baseline for e in fitted), "or")
@@ -90,6 +89,14 @@ def _models(results: Results) -> Iterator[str]:
             f"Each source was compared with {baselines} by a two-sided Wald test; p-values were "
             f"{CORRECTIONS[plan.correction]}, and 95% intervals are uncorrected."
         )
+    if any(row.df for evaluator in fitted for row in evaluator.found.contrasts or ()):
+        yield (
+            "Where raters or prompts were few, we used t and F tests with Satterthwaite-type "
+            "degrees of freedom, and corrected the standard errors for the bias of maximum "
+            "likelihood."
+        )
+    if any(e.found.llms_against_people and len(e.found.means) > 2 for e in fitted):
+        yield "LLMs were compared with people by the equally weighted means of their sources."
     if any(evaluator.found.pooled_emotions for evaluator in fitted):
         yield (
             "Whether the differences vary by emotion was tested by the likelihood ratio for a "

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from empathykit.analysis.comparison import Contrast
 from empathykit.analysis.differences import Differences
 from empathykit.analysis.rows import or_nan
+from empathykit.render.columns import interval
 from empathykit.render.document import Blocks, Column, Heading, Points, Table, Text
 from empathykit.render.words import counted, is_clear, joined, number, ratio, verdict
 from empathykit.report.evaluators import Evaluator, crowd, evaluators
@@ -73,6 +74,8 @@ def _of(evaluator: Evaluator) -> Iterator[str]:
         if len(set(found.means.values())) > 1:
             yield _means(found, list(found.means))
         return
+    if (pooled := found.llms_against_people) and len(found.contrasts) > 1:
+        yield _pooled(evaluator.name, pooled)
     yield from _main(evaluator.name, found.contrasts, found.baseline)
     if unknown := [row.source for row in found.contrasts if row.p_adjusted is None]:
         yield (
@@ -85,6 +88,18 @@ def _of(evaluator: Evaluator) -> Iterator[str]:
     yield from checks.summary(found)
     if found.cautions:
         yield "These results come with a caution, in their section."
+
+
+def _pooled(name: str, row: Contrast) -> str:
+    rated = {
+        1: "rated the LLMs' responses, pooled, higher",
+        -1: "rated the LLMs' responses, pooled, lower",
+        0: "did not rate the LLMs' responses, pooled, clearly higher or lower",
+    }
+    return (
+        f"{name} {rated[verdict(row)]} than the human ones (odds ratio {ratio(row.estimate)}, "
+        f"95% interval {interval(row, ratio)})."
+    )
 
 
 def _main(name: str, rows: list[Contrast], baseline: str) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from empathykit.analysis.models import Coefficient
-from empathykit.io.results import INLINE
+from empathykit.io.results import INLINE, OPTIONAL
 from empathykit.render.columns import figure, text
 from empathykit.render.document import Blocks, Column, Heading, Table, Text
 from empathykit.render.words import counted, joined
@@ -41,6 +41,7 @@ class _Estimated(_OfModel):
 
     baseline: str
     coefficient: Coefficient = field(metadata=INLINE)
+    method: str | None = field(metadata=OPTIONAL)
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def section(results: Results) -> Blocks:
             compared = found.interaction if name == "interaction" else found
             if name in _LISTED and compared:
                 coefficients += [
-                    _Estimated(*about, compared.baseline, c) for c in model.coefficients
+                    _Estimated(*about, compared.baseline, c, model.method) for c in model.coefficients
                 ]
     if models:
         yield from _diagnostics(models, coefficients)

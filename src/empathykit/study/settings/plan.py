@@ -7,6 +7,7 @@ from pydantic import field_validator
 from empathykit.study.settings.section import Section, Text, refuse_repeats
 
 Correction = Literal["holm", "bh", "none"]
+Method = Literal["laplace", "ep"]
 
 # Those that are in every power run's id and every preregistration: see `stable_dump`.
 PLAN_FIELDS = (
@@ -26,6 +27,7 @@ class Plan(Section):
     emotion_correction: Correction = "bh"
     own_models: dict[Text, list[Text]] = {}
     families: dict[Text, list[Text]] = {}
+    method: Method = "laplace"
 
     @field_validator("contrasts")
     @classmethod

@@ -1,0 +1,115 @@
+"""Degrees of freedom, and wider errors, for a model of few raters, prompts or emotions.
+
+A Wald test takes the variances as known. Where they rest on a few raters, it finds too much.
+docs/report.md has the method and its error rates.
+"""
+
+from dataclasses import dataclass, replace
+from math import inf, isfinite, sqrt
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from empathykit.stats import Fit, JointTest, multiplicity
+
+_MANY_DF = 200  # beyond this, the t distribution is the normal one for every purpose
+_TOO_FEW_DF = 5  # too few to learn that a variance is zero, although its estimate may be
+
+
+@dataclass(frozen=True)
+class Allowance:
+    df: float = inf
+    widening: float = 1.0  # of standard errors, since maximum likelihood understates variances
+
+    def of_table(self, table: pd.DataFrame, correction: str = "none") -> pd.DataFrame:
+        """A fit's contrasts or coefficients, tested again by t. They are one family."""
+        if not isfinite(self.df):
+            return table
+        df = np.minimum(table["df"], self.df) if "df" in table else np.full(len(table), self.df)
+        error = table["std_error"] * self.widening
+        statistic = table["estimate"] / error
+        p = multiplicity.two_sided(statistic.to_numpy(), np.asarray(df))
+        adjusted, tested = p.copy(), np.isfinite(p)
+        if tested.any():
+            adjusted[tested] = multiplicity.corrected(correction, p[tested])
+        half = multiplicity.critical(0.95, np.asarray(df)) * error
+        return table.assign(
+            std_error=error,
+            df=df,
+            statistic=statistic,
+            p_value=p,
+            p_adjusted=adjusted,
+            conf_low=table["estimate"] - half,
+            conf_high=table["estimate"] + half,
+        )
+
+    def of_test(self, test: JointTest) -> JointTest:
+        """A Wald chi-square as an F."""
+        if not (isfinite(self.df) and isfinite(test.p_value)):
+            return test
+        ratio = test.statistic / test.df / self.widening**2
+        p = float(special.fdtrc(test.df, self.df, ratio))
+        return replace(test, statistic=ratio, p_value=p, denominator_df=self.df)
+
+
+@dataclass(frozen=True)
+class _Stratum:
+    """The part of a contrast's variance that is estimated from raters, or prompts, or emotions."""
+
+    variance: float
+    df: int
+    shortfall: float  # the share by which maximum likelihood's estimate must be raised
+
+
+def allowance(fit: Fit, frame: pd.DataFrame, factor: str = "source") -> Allowance:
+    """Satterthwaite's approximation, for the average contrast between two levels of `factor`."""
+    if frame[factor].nunique() < 2:
+        return Allowance()
+    strata = _strata(fit, frame, factor)
+    if fit.family == "gaussian":  # REML and the fit's own degrees of freedom do the rest
+        return Allowance(min((s.df for s in strata if s.df < _TOO_FEW_DF), default=inf))
+    residual = _residual_variance(frame) * _weight(frame.groupby(factor).size())
+    total = residual + sum(stratum.variance for stratum in strata)
+    strata = [s for s in strata if s.variance > 0 or s.df < _TOO_FEW_DF]
+    if not strata:
+        return Allowance()
+    df = total**2 / sum((s.variance + residual) ** 2 / s.df for s in strata)
+    df = max(df, min(s.df for s in strata))
+    if df > _MANY_DF:
+        return Allowance()
+    missed = sum((s.variance + residual) * s.shortfall for s in strata if s.variance > 0)
+    return Allowance(df, sqrt(1 + missed / total))
+
+
+def _strata(fit: Fit, frame: pd.DataFrame, factor: str) -> list[_Stratum]:
+    """Of the random effects that do not cancel: those whose groups each lie in one level."""
+    table = fit.variances
+    variances: dict[str, float] = {}
+    for (group, is_slope), rows in table.groupby(["group", table["term"].str.startswith(factor)]):
+        columns = [*str(group).split(":"), *([factor] if is_slope else [])]
+        if not set(columns) <= set(frame.columns):
+            continue  # a linear model's residual
+        cells = frame[list(dict.fromkeys([*columns, factor]))].drop_duplicates()
+        if not cells.duplicated(columns).any():
+            part = rows["variance"].mean() * _weight(cells.groupby(factor).size())
+            variances[columns[0]] = variances.get(columns[0], 0) + part
+
+    strata, levels = [], frame[factor].nunique()
+    for unit, variance in variances.items():
+        units, cells = frame[unit].nunique(), frame.groupby([unit, factor]).ngroups
+        between, within = units - levels, cells - units - (levels - 1)
+        shortfall = 1 / (units - 1) if within >= between else levels / max(between, 1)
+        strata.append(_Stratum(variance, max(between, within, 1), shortfall))
+    return strata
+
+
+def _weight(counts: pd.Series) -> float:
+    """What multiplies a variance in the difference of two means, of this many values each."""
+    return 2 * float((1 / counts).mean())
+
+
+def _residual_variance(frame: pd.DataFrame) -> float:
+    """Of one rating, in log odds (Whitehead, 1993). Fewer labels in use make it larger."""
+    shares = frame["rating"].value_counts(normalize=True)
+    return 3 / (1 - float((shares**3).sum()))

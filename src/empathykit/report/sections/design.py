@@ -1,0 +1,38 @@
+"""Which design the ratings show, and which model follows, in words."""
+
+from empathykit.analysis.differences import Differences
+from empathykit.render.words import joined, number
+
+_GROUPS = {"item": "prompt", "item:source": "response"}
+_RATERS = {
+    "between": "Each rater rated one source (between subjects)",
+    "within": "Raters rated several sources (within subjects)",
+    "one": "All ratings have one rater",
+}
+_ITEMS = {
+    "crossed": "prompts were answered by several sources",
+    "nested": "each prompt was answered by one source",
+}
+
+
+def group_name(group: str) -> str:
+    return _GROUPS.get(group) or group.replace(":", " by ")
+
+
+def random_effects(found: Differences) -> str:
+    groups = list(map(group_name, found.models["main"].random))
+    return f"random intercepts for {joined(groups)}" if groups else "no random effects"
+
+
+def sentence(found: Differences) -> str:
+    """For an evaluator whose main model was fitted."""
+    text = (
+        f"{_RATERS[found.design.raters]}, and {_ITEMS[found.design.items]}, so the model has "
+        f"{random_effects(found)}."
+    )
+    if found.contrasts and (df := found.contrasts[0].df):
+        text += (
+            f" Its variances rest on few raters or prompts, so the tests use t with {number(df, 1)} "
+            "degrees of freedom."
+        )
+    return text
