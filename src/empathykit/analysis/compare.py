@@ -8,7 +8,7 @@ from os import PathLike
 import pandas as pd
 
 from empathykit.analysis import contrasts, kinds
-from empathykit.analysis.comparison import Comparison, Contrast, comparison_of
+from empathykit.analysis.comparison import Contrast, comparison_of
 from empathykit.analysis.design import Unsupported
 from empathykit.analysis.plans import plan_for_table
 from empathykit.analysis.ratings import Ratings, dimensions_in
@@ -39,7 +39,9 @@ class _Row:
 _NUMBERS = ["estimate", "std_error", "conf_low", "conf_high", "p_value", "p_adjusted", "df"]
 
 
-def compare(table: pd.DataFrame | str | PathLike[str], *, baseline: str | None = None) -> pd.DataFrame:
+def compare(
+    table: pd.DataFrame | str | PathLike[str], *, baseline: str | None = None
+) -> pd.DataFrame:
     """Compare each source with the baseline, and all LLMs with all human sources.
 
     The model follows the design that the table shows, as in the report.
@@ -61,7 +63,9 @@ def compare(table: pd.DataFrame | str | PathLike[str], *, baseline: str | None =
     parts = [part for part in dimensions_in(table) if not part.in_order().empty]
     if not parts:
         raise EmpathyKitError("The table marks every rating as excluded. Correct that column.")
-    plan = plan_for_table(Plan() if baseline is None else Plan(baseline=baseline), parts, "baseline")
+    plan = plan_for_table(
+        Plan() if baseline is None else Plan(baseline=baseline), parts, "baseline"
+    )
     for note in dict.fromkeys(note for part in parts for note in part.notes):
         say(note)
     found = pd.DataFrame(

@@ -89,7 +89,9 @@ class Comparison:
         return sorted(rows, key=lambda row: self.sources.index(row.source))
 
 
-def comparison_of(frame: pd.DataFrame, sources: list[str], plan: Plan) -> tuple[Comparison, list[str]]:
+def comparison_of(
+    frame: pd.DataFrame, sources: list[str], plan: Plan
+) -> tuple[Comparison, list[str]]:
     """Of the sources that can be compared in one evaluator's ratings, with notes on the others."""
     comparable, notes = design.without_confounded(frame)
     rated = set(comparable["source"])

@@ -29,7 +29,9 @@ class Variance:
     sd: float
     variance: float
     share: float
-    sd_ep: float | None = None  # by expectation propagation, which few ratings a group do not shrink
+    sd_ep: float | None = (
+        None  # by expectation propagation, which few ratings a group do not shrink
+    )
 
 
 @dataclass(frozen=True)

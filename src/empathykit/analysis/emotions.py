@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from math import hypot, inf, nan
 
 import numpy as np
-from empathykit.stats.multiplicity import critical
 from scipy import special
 
 from empathykit.analysis import design
@@ -13,6 +12,7 @@ from empathykit.analysis.design import Design, Unsupported, model_terms
 from empathykit.analysis.rows import or_nan
 from empathykit.io.results import finite, plain
 from empathykit.stats import Fit, JointTest
+from empathykit.stats.multiplicity import critical
 
 _BY_SOURCE = "emotion:source"
 _FEWEST_TO_POOL = 30

@@ -1,9 +1,7 @@
 """All LLMs against all human sources, pooled."""
 
-from math import sqrt
 
 import numpy as np
-import pandas as pd
 
 from empathykit.analysis.comparison import Comparison, Contrast
 from empathykit.analysis.design import Unsupported, model_terms
@@ -42,7 +40,9 @@ def llms_against_people(comparison: Comparison) -> Contrast:
         )
     covariance = fit.covariance.loc[weights.index, weights.index]
     variance = float(weights @ covariance @ weights)
-    pooled = Functions(np.array([weights @ estimates]), np.array([[variance]]), np.array([np.inf]), [""])
+    pooled = Functions(
+        np.array([weights @ estimates]), np.array([[variance]]), np.array([np.inf]), [""]
+    )
     table = wald_table(pooled, with_df=False)
     table = table.assign(source="llm", versus="human", p_adjusted=table["p_value"], note="")
     table = comparison.models.allowance(fit, "source_kind").of_table(table)

@@ -7,10 +7,10 @@ import pandas as pd
 from empathykit.analysis.design import Terms, Unsupported
 from empathykit.analysis.rows import records
 from empathykit.analysis.small_sample import Allowance, allowance
-from empathykit.study.settings.plan import Method
 from empathykit.errors import EmpathyKitError
 from empathykit.io.results import OPTIONAL, finite
 from empathykit.stats import Fit, fit
+from empathykit.study.settings.plan import Method
 
 _LARGEST_SD = 10  # log odds: one group's odds would be 20,000 times the next one's
 
@@ -58,11 +58,24 @@ class Models:
         self.fits: dict[str, Model] = {}
         self.diagnostics: dict[str, Diagnostics] = {}
 
-    def fit(self, name: str, terms: Terms, frame: pd.DataFrame, family: str = "ordinal", method: Method | None = None) -> Fit:
+    def fit(
+        self,
+        name: str,
+        terms: Terms,
+        frame: pd.DataFrame,
+        family: str = "ordinal",
+        method: Method | None = None,
+    ) -> Fit:
         """A converged fit, made once. One that failed is recorded, but nothing is concluded."""
         if (fitted := self._done.get(name)) is None:
             try:
-                fitted = fit(terms.formula, frame, family=family, reference=self._reference, method=method or self._method)
+                fitted = fit(
+                    terms.formula,
+                    frame,
+                    family=family,
+                    reference=self._reference,
+                    method=method or self._method,
+                )
             except EmpathyKitError as error:
                 raise Unsupported(f"The model could not be fitted. {error}") from None
             self._done[name], self.fits[name] = fitted, _estimates(fitted)
@@ -97,5 +110,5 @@ def _estimates(fitted: Fit) -> Model:
         records(fitted.thresholds, Coefficient),
         {group: RandomEffect(**effect) for group, effect in dumped["random"].items()},
         dumped.get("residual_sd"),
- dumped.get("method"),
+        dumped.get("method"),
     )

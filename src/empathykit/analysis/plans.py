@@ -12,7 +12,9 @@ def plan_for_table(plan: Plan, parts: Sequence[Ratings], place: object) -> Plan:
     sources = list(dict.fromkeys(source for part in parts for source in part.sources))
     if "baseline" not in plan.model_fields_set:
         frames = [part.frame for part in parts]
-        humans = {s for frame in frames for s in frame.loc[frame["source_kind"] == "human", "source"]}
+        humans = {
+            s for frame in frames for s in frame.loc[frame["source_kind"] == "human", "source"]
+        }
         plan = plan.model_copy(update={"baseline": min(sources, key=lambda s: s not in humans)})
     return resolved(plan, sources, sorted({j for part in parts for j in part.judges}), place)
 

@@ -9,9 +9,9 @@ import pandas as pd
 from empathykit.analysis import design
 from empathykit.analysis.comparison import Comparison, Contrast
 from empathykit.analysis.design import Design, Unsupported, model_terms
+from empathykit.analysis.kinds import with_kinds
 from empathykit.analysis.ratings import Ratings
 from empathykit.stats import Fit
-from empathykit.analysis.kinds import with_kinds
 from empathykit.study.settings.plan import Method
 
 _METHODS = {"ep": "By expectation propagation", "laplace": "By the Laplace approximation"}

@@ -97,8 +97,8 @@ def _strata(fit: Fit, frame: pd.DataFrame, factor: str) -> list[_Stratum]:
 
     strata, levels = [], frame[factor].nunique()
     for unit, variance in variances.items():
-        units, cells = frame[unit].nunique(), frame.groupby([unit, factor]).ngroups
-        between, within = units - levels, cells - units - (levels - 1)
+        units, pairs = frame[unit].nunique(), frame.groupby([unit, factor]).ngroups
+        between, within = units - levels, pairs - units - (levels - 1)
         shortfall = 1 / (units - 1) if within >= between else levels / max(between, 1)
         strata.append(_Stratum(variance, max(between, within, 1), shortfall))
     return strata

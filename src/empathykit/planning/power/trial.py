@@ -122,7 +122,9 @@ class Trial:
             estimate, error, p = (float(row[key]) for key in ("estimate", "std_error", "p_value"))
             return [_Test(estimate, error, p, min(p * times, 1.0), note)]
         comparison = Comparison(frame, self.sources, self.plan.baseline, self.plan)
-        comparison.models = models = _Refits(self.key, {"source": self.plan.baseline}, self.plan.method)
+        comparison.models = models = _Refits(
+            self.key, {"source": self.plan.baseline}, self.plan.method
+        )
         if self.test == "emotion":
             rows = emotions.unpooled(comparison).contrasts
             rows = [row for row in rows if self.emotion in (None, row.level)]
@@ -165,7 +167,14 @@ class _Refits(Models):
         super().__init__(reference, method)
         self._key, self.response_sd = key, 0.0
 
-    def fit(self, name: str, terms: Terms, frame: pd.DataFrame, family: str = "ordinal", method: Method | None = None) -> Fit:
+    def fit(
+        self,
+        name: str,
+        terms: Terms,
+        frame: pd.DataFrame,
+        family: str = "ordinal",
+        method: Method | None = None,
+    ) -> Fit:
         if self._key in _latest and (again := refit(_latest[self._key], frame["rating"])):
             self._done[name], self.diagnostics[name] = (
                 again,

@@ -28,8 +28,8 @@ from empathykit.render.words import (
 from empathykit.report.columns import SOURCE, joint_test
 from empathykit.report.evaluators import Evaluator
 from empathykit.report.figures.observed import length_against_rating
-from empathykit.report.sections.design import group_name
 from empathykit.report.results import Results
+from empathykit.report.sections.design import group_name
 
 _MOST_ACROSS = 5
 _BECOMES = {1: "clearly higher", 0: "not clearly different", -1: "clearly lower"}

@@ -32,7 +32,7 @@ def sentence(found: Differences) -> str:
     )
     if found.contrasts and (df := found.contrasts[0].df):
         text += (
-            f" Its variances rest on few raters or prompts, so the tests use t with {number(df, 1)} "
-            "degrees of freedom."
+            f" Its variances rest on few raters or prompts, so the tests use t with "
+            f"{number(df, 1)} degrees of freedom."
         )
     return text

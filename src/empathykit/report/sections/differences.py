@@ -91,10 +91,17 @@ def _against_baseline(results: Results, evaluator: Evaluator, rows: list[Contras
             "All LLMs against all human sources. Each source counts once, so this speaks of these "
             "LLMs on average, and not of others."
         )
-        shown: list[Column[Contrast]] = [text("Sources", lambda _: "All LLMs"), *ODDS, *_LOG_ODDS, P]
+        shown: list[Column[Contrast]] = [
+            text("Sources", lambda _: "All LLMs"),
+            *ODDS,
+            *_LOG_ODDS,
+            P,
+        ]
         yield Table(f"{key}-llms-against-people", caption, shown, [pooled])
     else:
-        yield Text(found.left_out["llms_against_people"], "small", "All LLMs against people: not run.")
+        yield Text(
+            found.left_out["llms_against_people"], "small", "All LLMs against people: not run."
+        )
     simulation = results.study.simulation if results.study else None
     if simulation and not evaluator.judge and baseline == "human":
         truth = simulation.effects

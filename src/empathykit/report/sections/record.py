@@ -66,7 +66,8 @@ def section(results: Results) -> Blocks:
             compared = found.interaction if name == "interaction" else found
             if name in _LISTED and compared:
                 coefficients += [
-                    _Estimated(*about, compared.baseline, c, model.method) for c in model.coefficients
+                    _Estimated(*about, compared.baseline, c, model.method)
+                    for c in model.coefficients
                 ]
     if models:
         yield from _diagnostics(models, coefficients)

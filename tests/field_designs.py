@@ -1,0 +1,76 @@
+"""Simulated studies in the designs that the field uses. No code of the kit's makes them."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Study:
+    """Standard deviations are in log odds, and ratings are Bad, Okay or Good."""
+
+    layout: str  # "between", "within" (one reply to each prompt) or "panel" (every reply)
+    raters: int
+    items: int
+    sources: int = 2
+    nested: bool = False  # each prompt has one source's reply
+    preference: float = 0.0  # of a rater, for a source
+    kind_preference: float = 0.0  # of a rater, for all LLMs alike
+    response: float = 0.5
+    effect: float = 0.0  # of every LLM
+
+    def ratings(self, seed, judge=False):
+        random = np.random.default_rng(seed)
+        rater, item, source = np.array(self._cells()).T
+        shape = self.items, self.sources
+        prompt = random.normal(0, 0.5, self.items)[:, None]
+        quality = prompt + random.normal(0, self.response, shape)
+        quality[:, 1:] += self.effect
+        # Centred on the rater's own leniency, so that neither kind is rated with more spread.
+        liking = random.normal(0, self.preference, (self.raters, self.sources))
+        is_llm = np.arange(self.sources) > 0
+        liking += np.outer(random.normal(0, self.kind_preference, self.raters), is_llm - 0.5)
+        latent = quality[item, source] + random.normal(0, 0.8, self.raters)[rater]
+        table = _table(
+            [f"r{at}" for at in rater],
+            "human",
+            item,
+            source,
+            latent + liking[rater, source],
+            random,
+        )
+        if not judge:
+            return table
+        # The judge sees the prompts as people do, and has its own view of each response.
+        item, source = np.unique([item, source], axis=1)
+        seen = prompt + random.normal(0, self.response, shape) + self.effect * is_llm
+        judged = _table("judge", "llm", item, source, seen[item, source], random)
+        return pd.concat([table, judged], ignore_index=True)
+
+    def _cells(self):
+        every = product(range(self.raters), range(self.items), range(self.sources))
+        return [cell for cell in every if self._is_rated(*cell)]
+
+    def _is_rated(self, rater, item, source):
+        if self.nested:
+            return item % self.sources == source and (
+                self.layout == "panel" or (rater + item // self.sources) % 2 == 0
+            )
+        if self.layout == "between":
+            return rater % self.sources == source
+        return self.layout == "panel" or (rater + item) % self.sources == source
+
+
+def _table(rater, rater_kind, item, source, latent, random):
+    return pd.DataFrame(
+        {
+            "rater": rater,
+            "rater_kind": rater_kind,
+            "item": [f"i{at}" for at in item],
+            "source": [f"llm{at}" if at else "human" for at in source],
+            "source_kind": np.where(source > 0, "llm", "human"),
+            "rating": np.digitize(latent + random.logistic(size=len(latent)), [-1.5, 0.2]) + 1,
+        }
+    )
