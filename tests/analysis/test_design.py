@@ -10,6 +10,7 @@ def table(raters, rater_of, items=8):
     """Each of `raters` times, every item is rated from two sources."""
     return pd.DataFrame(
         {"rater": rater_of(turn, source), "item": item, "source": source, "emotion": item % 4}
+        | {"valence": "positive" if item % 4 < 2 else "negative"}
         for turn, item, source in product(range(raters), range(items), ["human", "llm"])
     )
 
@@ -18,6 +19,8 @@ BETWEEN = table(1, lambda turn, source: f"{source}-{turn}")
 TWICE = table(2, lambda turn, source: f"{source}-{turn}")
 WITHIN = table(2, lambda turn, source: str(turn))
 JUDGE = table(1, lambda turn, source: "judge")
+NESTED = WITHIN.assign(item=WITHIN["item"].astype(str) + WITHIN["source"])
+ONCE_EACH = BETWEEN.assign(rater=(BETWEEN["item"] + (BETWEEN["source"] == "llm")) % 8)
 USUAL = "(1|rater) + (1|item) + (1|emotion)"
 PEOPLE_ONLY = "(0 + person|rater) + (1|item) + (1|emotion) + (1|item:source)"
 
@@ -27,6 +30,23 @@ PEOPLE_ONLY = "(0 + person|rater) + (1|item) + (1|emotion) + (1|item:source)"
     [
         (BETWEEN, {}, f"source + {USUAL}"),
         (TWICE, {}, f"source + {USUAL} + (1|item:source)"),
+        (WITHIN, {}, f"source + {USUAL} + (1|rater:source) + (1|item:source)"),
+        (WITHIN, {"preferences": "none"}, f"source + {USUAL} + (1|item:source)"),
+        (WITHIN, {"kinds": True}, f"source + {USUAL} + (1|rater:source) + (1|item:source)"),
+        (NESTED, {}, f"source + {USUAL} + (1|rater:source)"),
+        (ONCE_EACH, {}, "source + (1|rater) + (1|item) + (1|emotion)"),
+        (
+            WITHIN,
+            {"by": "valence"},
+            f"source * valence + {USUAL} + (1|rater:source) + (1|rater:valence) "
+            "+ (1|rater:source:valence) + (1|item:source)",
+        ),
+        (
+            pd.concat([WITHIN, JUDGE]).assign(evaluator=["people"] * 32 + ["judge"] * 16),
+            {"people": WITHIN},
+            "source + (0 + person|rater) + (1|item) + (1|emotion) + (0 + person|rater:source) "
+            "+ (1|item:source) + (1|item:source:evaluator)",
+        ),
         (JUDGE, {}, "source + (1|item) + (1|emotion)"),
         (BETWEEN.assign(emotion=None), {}, "source + (1|rater) + (1|item)"),
         (BETWEEN.assign(emotion=BETWEEN["item"]), {}, "source + (1|rater) + (1|item)"),
@@ -36,16 +56,16 @@ PEOPLE_ONLY = "(0 + person|rater) + (1|item) + (1|emotion) + (1|item:source)"
         (
             BETWEEN,
             {"by": "valence", "emotion": "by_source_if_repeated"},
-            f"source * valence + {USUAL} + (1|emotion:source)",
+            f"source * valence + {USUAL} + (1|rater:valence) + (1|emotion:source)",
         ),
         (
             BETWEEN,
-            {"rater_sd_by_source": True},
+            {"preferences": "by_source"},
             "source + (0 + source||rater) + (1|item) + (1|emotion)",
         ),
         (
             WITHIN,
-            {"rater_sd_by_source": True},
+            {"preferences": "by_source"},
             f"source + (0 + source||rater) + {USUAL} + (1|item:source)",
         ),
         (pd.concat([BETWEEN, JUDGE]), {"people": BETWEEN}, f"source + {PEOPLE_ONLY}"),

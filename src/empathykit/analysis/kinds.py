@@ -1,6 +1,5 @@
 """All LLMs against all human sources, pooled."""
 
-
 import numpy as np
 
 from empathykit.analysis.comparison import Comparison, Contrast

@@ -20,7 +20,9 @@ def group_name(group: str) -> str:
 
 
 def random_effects(found: Differences) -> str:
-    groups = list(map(group_name, found.models["main"].random))
+    model = found.models["main"]
+    in_order = sorted(model.random, key=lambda group: model.formula.index(f"|{group})"))
+    groups = list(map(group_name, in_order))
     return f"random intercepts for {joined(groups)}" if groups else "no random effects"
 
 
