@@ -50,6 +50,12 @@ def test_json_equals_the_python_fit(run, dialect):
     assert expected.to_dict()["family"] == "ordinal-probit"
 
 
+def test_the_method_reaches_the_fit(run):
+    result = run(ratings(), FORMULA, "--family", "ordinal", "--method", "ep", "--json")
+    assert json.loads(result.stdout) == fit(FORMULA, ratings(), "ordinal", method="ep").to_dict()
+    assert json.loads(result.stdout)["method"] == "ep"
+
+
 def test_summary_of_text_labels(run):
     frame = ratings().assign(y3=lambda f: f["y3"].map({1: "None", 2: "Some", 3: "Much"}))
     options = "--family", "ordinal", "--order", "None, Some, Much", "--scale-by", "wave"

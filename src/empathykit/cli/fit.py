@@ -18,6 +18,9 @@ def fit(
     ],
     family: Annotated[str, typer.Option(help="gaussian, binomial or ordinal.")] = "gaussian",
     link: Annotated[str | None, typer.Option(help="logit (the default) or probit.")] = None,
+    method: Annotated[
+        str, typer.Option(help="laplace, as in R, or ep: less biased if groups have few ratings.")
+    ] = "laplace",
     reference: Annotated[
         list[str] | None,
         typer.Option(metavar="COLUMN=LEVEL", help="A factor's baseline. May be repeated."),
@@ -71,6 +74,7 @@ def fit(
         reml=False if ml else None,
         thresholds_by=thresholds_by,
         scale_by=scale_by,
+        method=method,
     )
     found, text = result.to_dict(), result.summary()
     if bootstrap is not None and result.converged:
