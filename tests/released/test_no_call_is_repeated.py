@@ -2,13 +2,11 @@
 
 import json
 
-import numpy as np
 import pytest
 from released import steps
 from released.provider import reply
 from released.stored import STORED, outside
 
-import empathykit
 from empathykit import Study, applicability
 from empathykit.audit import Audit
 
@@ -98,9 +96,10 @@ def test_importing_the_same_files_again_adds_nothing(opened):
     assert after | {"batches.jsonl": b""} == before | {"batches.jsonl": b""}
 
 
-def test_stored_power_runs_are_used_again(opened):
-    if (empathykit.__version__, np.__version__) != POWER_RAN_ON:
-        pytest.skip("simulations are kept for one version of empathykit and of numpy")
+def test_stored_power_runs_are_used_again(opened, monkeypatch):
+    """Simulations are free, and are kept for one version of the kit and of numpy alone."""
+    monkeypatch.setattr("empathykit.planning.power.trial.__version__", POWER_RAN_ON[0])
+    monkeypatch.setattr("empathykit.planning.power.trial.np.__version__", POWER_RAN_ON[1])
     root, _ = opened("replies")
     before = journals(root)
     power = Study(root).power(1.0, runs=10, workers=1)
