@@ -28,10 +28,25 @@ THREE = Study("within", 24, 24, sources=3, preference=0.5, effect=1)
     ids=["within", "nested", "panel"],
 )
 def test_peoples_preferences_do_not_pass_for_an_effect(study):
-    """At 5%, more than 6 of 40 has a chance of 0.3%. Without the terms, about 12 are flagged."""
+    """At 5%, more than 6 of 40 has a chance of 0.3%."""
     p = [compare(study.ratings(seed))["p_value"].iloc[0] for seed in range(40)]
     assert np.isfinite(p).all()
     assert sum(value < 0.05 for value in p) <= 6
+
+
+def test_a_placebo_on_real_ratings_within_subjects(shared):
+    """Swapping the sources for a random half of the raters leaves preferences, and no effect."""
+    table = pd.read_csv(shared / "data/shekar/ratings.csv.gz")
+    table = table.query("experiment == 2 and dimension == 'trust' and source != 'ai-low'")
+    table = table[["rater", "item", "source"]].assign(rating=table["rating"].round().astype(int))
+    raters, random = table["rater"].unique(), np.random.default_rng(0)
+    flagged = 0
+    for _ in range(40):
+        is_swapped = table["rater"].isin(raters[random.random(len(raters)) < 0.5])
+        placebo = np.where(table["source"].eq("doctor") == is_swapped, "human", "llm")
+        flagged += compare(table.assign(source=placebo))["p_value"].iloc[0] < 0.05
+    assert flagged <= 6
+    assert compare(table, baseline="doctor")["p_value"].iloc[0] < 0.05
 
 
 def test_it_gives_the_reports_numbers_from_a_file_or_a_frame(report, undrawn, tmp_path):

@@ -57,6 +57,7 @@ refit <- function(model) {
   rows <- rows_of(model)
   mixed <- grepl("|", model$formula[1], fixed = TRUE)
   groups <- intersect(c("rater", "item", "emotion"), all.vars(formula))
+  rows$source_kind <- factor(rows$source_kind)
   rows[groups] <- lapply(rows[groups], factor)
   if (model$model[1] == "linear") {
     return(if (mixed) lme4::lmer(formula, rows) else lm(formula, rows))

@@ -47,6 +47,7 @@ def section(results: Results, evaluator: Evaluator) -> Blocks:
     yield Heading(f"Each source against {found.baseline}")
     if found.contrasts:
         yield from _against_baseline(results, evaluator, found.contrasts)
+        yield from _llms_against_people(evaluator)
     else:
         yield left_out(found.left_out["contrasts"])
     if len(set(found.left_out.values())) == 1 and not found.contrasts and not found.classical:
@@ -86,22 +87,6 @@ def _against_baseline(results: Results, evaluator: Evaluator, rows: list[Contras
     yield Image(f"{key}-contrasts", caption, partial(forest, rows, baseline))
     caption = f"The ordinal model. {corrected}, and bold marks p < .05.{notes(rows)}"
     yield Table(f"{key}-contrasts", caption, [SOURCE, *ODDS, *_LOG_ODDS, P], rows)
-    if pooled := found.llms_against_people:
-        caption = (
-            "All LLMs against all human sources. Each source counts once, so this speaks of these "
-            "LLMs on average, and not of others."
-        )
-        shown: list[Column[Contrast]] = [
-            text("Sources", lambda _: "All LLMs"),
-            *ODDS,
-            *_LOG_ODDS,
-            P,
-        ]
-        yield Table(f"{key}-llms-against-people", caption, shown, [pooled])
-    else:
-        yield Text(
-            found.left_out["llms_against_people"], "small", "All LLMs against people: not run."
-        )
     simulation = results.study.simulation if results.study else None
     if simulation and not evaluator.judge and baseline == "human":
         truth = simulation.effects
@@ -125,11 +110,25 @@ def _against_baseline(results: Results, evaluator: Evaluator, rows: list[Contras
             return
         odds, top = found.pairs.contrasts, found.pairs.top_contrasts
         caption = f"Odds of a higher rating. {corrected}, in this table.{notes(odds)}"
-        shown = [SOURCE, VERSUS, *ODDS, P]
+        shown: list[Column[Contrast]] = [SOURCE, VERSUS, *ODDS, P]
         yield Table(f"{key}-pairs", caption, shown, odds, folded=len(odds) > 21)
         caption = f"The same pairs, as differences in {chance}"
         shown = [SOURCE, VERSUS, *in_points]
         yield Table(f"{key}-pairs-top-label", caption, shown, top, folded=True)
+
+
+def _llms_against_people(evaluator: Evaluator) -> Blocks:
+    found = evaluator.found
+    yield Heading("All LLMs against people")
+    if not (pooled := found.llms_against_people):
+        yield left_out(found.left_out["llms_against_people"])
+        return
+    caption = (
+        "All LLMs against all human sources. Each source counts once, so this speaks of these "
+        "LLMs on average, and not of others."
+    )
+    shown: list[Column[Contrast]] = [text("Sources", lambda _: "All LLMs"), *ODDS, *_LOG_ODDS, P]
+    yield Table(f"{evaluator.key}-llms-against-people", caption, shown, [pooled])
 
 
 def _rating(results: Results, value: int | None) -> str:
