@@ -86,6 +86,20 @@ def test_a_pairs_influence_is_what_leaving_it_out_changes(correlation):
         assert whole.value - without.value == pytest.approx(predicted, rel=0.1, abs=1e-5)
 
 
+def test_a_covariance_on_the_wider_side_may_exceed_the_narrower_sides_variance():
+    random, n = np.random.default_rng(0), 8000
+    sides = np.arange(n) % 2
+    latent = random.multivariate_normal([0, 0], [[1, 0.7], [0.7, 1]], n).T * np.where(
+        sides, 1.5, 1 / 1.5
+    )
+    both = [
+        Residuals(margin(np.searchsorted(CUTS, z), sides, sides, start=at, size=2 * n), np.ones(n))
+        for z, at in zip(latent, (0, n), strict=True)
+    ]
+    wider = np.tile(np.where(sides, np.arange(n), -1), 2)
+    assert covariance(*both, [(1, wider)]).value == pytest.approx(0.7 * 1.5**2, abs=0.15)
+
+
 def test_errors_equal_statsmodels_two_way_clustered_ones():
     random = np.random.default_rng(0)
     items, raters = random.integers(300, size=(2, 4000))

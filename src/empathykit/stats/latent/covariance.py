@@ -30,31 +30,41 @@ class Residuals:
         shares = np.bincount(margin.y) / len(margin.y)
         edges = np.pad(density(special.ndtri(shares.cumsum()[:-1])), 1)
         scores = -np.diff(edges) / shares
-        self._own = weights * (scores[margin.y] - scores[-1] + margin.below @ np.diff(scores))
+        expected = scores[-1] - margin.below @ np.diff(scores)
+        self._residuals = weights * (scores[margin.y] - expected[margin.groups])
+        self._weights = weights[:, None]
+        self._members = indicators(margin.groups, len(margin.z)).T
         self._z = margin.z.T.copy()
-        self._jumps = np.outer(np.diff(scores), weights) * density(self._z)
-        self._features: dict[int, Floats] = {}
+        self._jumps = np.diff(scores)[:, None] * density(self._z)
+        self._series: dict[int, Floats] = {}
 
     def features(self, terms: int) -> Floats:
         """By row: the residual, and then its coefficient in each term."""
-        if terms not in self._features:
-            series = zip(range(1, terms + 1), self._hermite(), strict=False)
-            columns = [scaled.sum(axis=0) / self.margin.sd / k**0.5 for k, scaled in series]
-            self._features[terms] = np.column_stack([self._own, *columns])
-        return self._features[terms]
+        features: Floats = self._coefficients(terms)[self.margin.groups]
+        features *= self._weights
+        features[:, 0] = self._residuals
+        return features
 
     def influence(self, partners: Floats, value: float, rater_share: float) -> Floats:
         """On the sum over pairs, given the sum of the features of each row's partners."""
-        powers = np.arange(partners.shape[1])
-        weighted = partners * value**powers
-        by_z = sum(
-            row * scaled for row, scaled in zip(weighted.T.copy(), self._hermite(), strict=False)
-        )
-        products = self.features(len(powers) - 1) * weighted
-        influence = self.margin.influence(np.transpose(by_z), products @ powers)
-        unexpected = products[:, 0] - products[:, 1:].sum(axis=1)
-        influence[:, self.margin.rows] += np.outer([0.5, rater_share], unexpected)
+        margin, powers = self.margin, np.arange(partners.shape[1])
+        coefficients = self._coefficients(len(powers) - 1) * value**powers
+        by_group = np.asarray(self._members @ (self._weights * partners))
+        series = zip((by_group * value**powers).T, self._hermite(), strict=False)
+        by_z = sum(row * scaled for row, scaled in series)
+        influence = margin.influence(np.transpose(by_z), (coefficients * by_group) @ powers)
+        expected = np.einsum("ij,ij->i", coefficients[margin.groups], partners)
+        unexpected = self._residuals * partners[:, 0] - self._weights[:, 0] * expected
+        influence[:, margin.rows] += np.outer([0.5, rater_share], unexpected)
         return influence
+
+    def _coefficients(self, terms: int) -> Floats:
+        """By group of rows: 0 in the place of the residual, and then one for each term."""
+        if terms not in self._series:
+            series = zip(range(1, terms + 1), self._hermite(), strict=False)
+            columns = [scaled.sum(axis=0) / self.margin.sd / k**0.5 for k, scaled in series]
+            self._series[terms] = np.column_stack([np.zeros(len(self.margin.sd)), *columns])
+        return self._series[terms]
 
     def _hermite(self) -> Iterator[Floats]:
         """The jumps times each orthonormal Hermite polynomial of z, over that power of the SD."""
@@ -66,13 +76,14 @@ class Residuals:
 
 
 def covariance(first: Residuals, second: Residuals, pairs: Pairs) -> Estimate:
+    largest = _largest(first, second, pairs)
     for terms, correlation in _SERIES:
-        partners = _partners(first, second, pairs, terms)
+        partners = _partners(first, second, pairs, second.features(terms))
         observed, *series = np.einsum("ij,ij->j", first.features(terms), partners)
         if series[0] < 1e-9:
             raise NotEstimable
         excess = np.polynomial.Polynomial([-observed, *series])
-        limit = correlation * first.margin.sd.min() * second.margin.sd.min()
+        limit = correlation * largest
         if excess(-limit) < 0 < excess(limit):
             value = optimize.brentq(excess, -limit, limit)
             break
@@ -84,16 +95,29 @@ def covariance(first: Residuals, second: Residuals, pairs: Pairs) -> Estimate:
         influence = 2 * first.influence(partners, value, 0.5**0.5)
     else:
         influence = first.influence(partners, value, 1)
-        influence += second.influence(_partners(second, first, pairs, terms), value, 1)
+        partners = _partners(second, first, pairs, first.features(terms))
+        influence += second.influence(partners, value, 1)
     return Estimate(value, influence / excess.deriv()(value))
 
 
-def _partners(own: Residuals, other: Residuals, pairs: Pairs, terms: int) -> Floats:
+def _largest(first: Residuals, second: Residuals, pairs: Pairs) -> float:
+    """The largest covariance that every pair can have: the least product of its two SDs."""
+    if not (first.margin.has_spreads or second.margin.has_spreads):
+        return 1
+    sds, others = (side.margin.sd[side.margin.groups] for side in (first, second))
+    levels = np.unique(others)
+    is_paired = _partners(first, second, pairs, (others[:, None] == levels) * 1.0) > 0.5
+    return float(np.outer(sds, levels)[is_paired].min(initial=sds.max() * levels.max()))
+
+
+def _partners(first: Residuals, second: Residuals, pairs: Pairs, values: Floats) -> Floats:
+    """For each row of the first, the sum of `values` over its partners among the second's rows."""
+
     def members(residuals: Residuals, codes: Ints) -> Sparse:
         return indicators(codes[residuals.margin.rows], max(int(codes.max()) + 1, 1))
 
-    sums = np.zeros_like(own.features(terms))
+    sums = np.zeros((len(first.margin.rows), values.shape[1]))
     for sign, codes in pairs:
-        by_group = np.asarray(members(other, codes).T @ other.features(terms))
-        sums += members(own, codes) @ (sign * by_group)
+        by_group = np.asarray(members(second, codes).T @ values)
+        sums += members(first, codes) @ (sign * by_group)
     return sums

@@ -25,6 +25,9 @@ class Margin:
 
     `rows` are these ratings' places in a table of `size` rows, which all estimates share. The
     unit is the geometric mean of the two sides' standard deviations.
+
+    Rows with the same cell, side and covariates form one of the `groups`, for which `z`, `below`
+    and `sd` have one entry.
     """
 
     def __init__(
@@ -41,18 +44,25 @@ class Margin:
         self.y = np.unique(labels, return_inverse=True)[1]
         self._cuts = cuts = int(self.y.max())
         self.cells, codes = np.unique(cells, return_inverse=True)
-        columns = [indicators(codes - 1, len(self.cells) - 1)]
-        columns += [sparse.csr_array((values - values.mean())[:, None]) for values in covariates]
+        self.groups = 2 * codes + sides
+        for values in covariates:
+            levels = np.unique(values, return_inverse=True)[1]
+            self.groups = np.unique(self.groups * len(rows) + levels, return_inverse=True)[1]
+        _, firsts, self.groups = np.unique(self.groups, return_index=True, return_inverse=True)
+        self._counts = np.zeros((len(firsts), cuts + 1))
+        np.add.at(self._counts, (self.groups, self.y), weights)
+        columns = [indicators(codes[firsts] - 1, len(self.cells) - 1)]
+        columns += [sparse.csr_array((x[firsts] - x.mean())[:, None]) for x in covariates]
         self._design = sparse.hstack(columns, format="csr")
         self.has_spreads = all(
             np.sum(np.bincount(self.y[sides == side]) >= _LEAST_FOR_SPREAD) > 2 for side in (0, 1)
         )
-        self._signs = (sides - 0.5) * self.has_spreads
-        # How the distance from a row's mean to each threshold depends on the parameters.
+        self._signs = (sides[firsts] - 0.5) * self.has_spreads
+        # How the distance from a group's mean to each threshold depends on the parameters.
         self._linear = sparse.hstack(
             [
-                indicators(np.tile(np.arange(cuts), len(rows)), cuts),
-                -self._design[np.repeat(np.arange(len(rows)), cuts)],
+                indicators(np.tile(np.arange(cuts), len(firsts)), cuts),
+                -self._design[np.repeat(np.arange(len(firsts)), cuts)],
             ],
             format="csr",
         )
@@ -89,9 +99,13 @@ class Margin:
         return self._influence(gradient)
 
     def _influence(self, gradient: Floats) -> Floats:
-        moves = (self._jacobian @ (self._inverse @ gradient)).reshape(self.z.shape)
+        moves = np.asarray(self._jacobian @ (self._inverse @ gradient)).reshape(self.z.shape)
+        edges = np.zeros((len(moves), self._cuts + 2))
+        edges[:, 1:-1] = moves * density(self.z)
+        by_label = np.diff(edges, axis=1) / self._shares
         influence = np.zeros((2, self.size))
-        influence[:, self.rows] = np.sum(moves * self._scores, axis=1)
+        influence[0, self.rows] = self._weights * by_label[self.groups, self.y]
+        influence[1] = influence[0]
         return influence
 
     def _fit(self, start: Floats) -> None:
@@ -116,17 +130,16 @@ class Margin:
         self.z: Floats = distances.reshape(-1, self._cuts) / self.sd[:, None]
         self.below: Floats = special.ndtr(self.z)
         self._shares = np.diff(self.below, prepend=0, append=1, axis=1).clip(1e-15)
-        logs = np.log(self._shares[np.arange(len(self.y)), self.y])
-        return float(self._weights @ logs - self._ridge * theta[-1] ** 2 / 2)
+        return float(np.sum(self._counts * np.log(self._shares)) - self._ridge * theta[-1] ** 2 / 2)
 
     def _differentiate(self) -> None:
         blocks = [scale_rows(np.repeat(1 / self.sd, self._cuts), self._linear)]
         if self.has_spreads:
             blocks.append(sparse.csr_array((-self.z * self._signs[:, None]).reshape(-1, 1)))
         self._jacobian: Sparse = sparse.hstack(blocks, format="csr")
-        height, per_share = density(self.z), self._weights[:, None] / self._shares
-        observed = per_share * (self.y[:, None] == np.arange(self._cuts + 1))
-        self._scores = height * -np.diff(observed, axis=1)
+        height = density(self.z)
+        per_share = self._counts.sum(axis=1, keepdims=True) / self._shares
+        self._scores = height * -np.diff(self._counts / self._shares, axis=1)
         diagonal = height**2 * (per_share[:, :-1] + per_share[:, 1:])
         beside = np.pad(-height[:, :-1] * height[:, 1:] * per_share[:, 1:-1], ((0, 0), (0, 1)))
         bands = beside.ravel()[:-1], diagonal.ravel(), beside.ravel()[:-1]
