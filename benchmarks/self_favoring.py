@@ -1,15 +1,18 @@
 """How often each self-favoring test flags a judge, in studies where its bias is known.
 
-    python benchmarks/self_favoring.py [--runs 500] [--only TEXT] [--interaction]
+    python benchmarks/self_favoring.py [--runs 1000] [--only TEXT] [--interaction]
 
-A study has 1,000 dialogues and five sources, and two people rate each response. The first block
-is that design, the second has a quarter of responses rated twice, the third breaks an assumption,
-and the last has four judges that are also sources, on 300 dialogues.
+The adjusted test's studies have 1,000 dialogues and five sources. Two people rate each response
+("all twice"), a quarter of them ("quarter twice") or none ("once"), and "steeper" breaks an
+assumption. The "own model" studies have 300 dialogues, and four judges that are also sources.
 """
 
 import argparse
 import sys
 import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -21,7 +24,7 @@ from empathykit.progress import meter
 from empathykit.study.settings.plan import Plan
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from judged_studies import QUALITY, judged_study
+from judged_studies import judged_study, study_with_tastes
 
 JUDGES = {
     "like people": {},
@@ -46,61 +49,86 @@ STRAINS = {
     "seven labels": (STEEP, {"cuts": (-2, -1.2, -0.6, 0, 0.6, 1.4)}),
     "a panel of four raters": (STEEP, {"per_rater": 2500, "nested": False}),
 }
-# The tested judge is a, whose model is truly the best. Each other judge favours its own by 0.2.
-PANEL = {"dialogues": 300, "quality": {"human": 0, "a": 1.0, "b": 0.3, "c": 0.1, "d": 0.2}}
-OWN = {
-    "like its peers": ({}, 0),
-    "steeper": (STEEP, 0),
-    "lenient": ({"shift": 1.2}, 0),
-    "every judge likes its style": ({}, 0.3),
-    "bias 0.2": ({"likes": {"a": 0.2}}, 0),
-    "bias 0.5": ({"likes": {"a": 0.5}}, 0),
+# Judges of one study with one rating per response, and the ones that are tested.
+SECOND_JUDGES = {
+    "two second judges": ({"steeper": STEEP, "bias 0.35": {"bias": 0.35}, "plain": {}}, 2),
+    "one second judge": ({"steeper": STEEP, "plain": {}}, 1),
+    "a shared taste": ({"steeper": STEEP | {"shared": 0.5}, "plain": {"shared": 0.5}}, 1),
+}
+# Model a is truly the best. A judge's favour enters no other judge's test, nor any placebo.
+PANEL = {"a": {"slope": 2.2}, "b": {"shift": 1.2}, "c": {}, "d": {"favour": 0.7}}
+TASTES = {
+    "no tastes": {"taste": 0},
+    "tastes of SD 0.1": {"taste": 0.1},
+    "tastes of SD 0.2": {"taste": 0.2},
+    "heavy tails, SD 0.2": {"taste": 0.2, "heavy": True},
+    "four models, SD 0.1": {"taste": 0.1, "models": 4},
+    "c's tastes are three times the others'": {
+        "taste": 0.1,
+        "judges": PANEL | {"c": {"taste": 0.3}},
+    },
 }
 
 
-def scenarios() -> dict[str, tuple[str, dict]]:
-    """A name -> the test, and the arguments of the study."""
+@dataclass(frozen=True)
+class Scenario:
+    test: str
+    study: Callable[[list[int]], pd.DataFrame]  # from a seed
+    tested: list[str]
+
+
+def scenarios() -> dict[str, Scenario]:
+    def adjusted(traits: dict, **design) -> Scenario:
+        study = partial(judged_study, judges={"judge": traits}, **design)
+        return Scenario("adjusted", study, ["judge"])
+
     found = {}
-    for prefix, design in (("all twice", {}), ("quarter twice", {"twice": 0.25})):
+    for prefix, twice in (("all twice", 1.0), ("quarter twice", 0.25)):
         for name, traits in JUDGES.items():
-            found[f"{prefix}: {name}"] = "adjusted", {"judges": {"judge": traits}, **design}
+            found[f"{prefix}: {name}"] = adjusted(traits, twice=twice)
     for name, (traits, design) in STRAINS.items():
-        found[f"steeper: {name}"] = "adjusted", {"judges": {"judge": traits}, **design}
-    for name, (traits, style) in OWN.items():
-        judges = {"a": {"likes": {"a": style}} | traits}
-        judges |= {peer: {"likes": {peer: 0.2, "a": style}} for peer in "bcd"}
-        found[f"own model: {name}"] = "own_model", {"judges": judges, **PANEL}
+        found[f"steeper: {name}"] = adjusted(traits, **design)
+    for name, (judges, tested) in SECOND_JUDGES.items():
+        study = partial(judged_study, judges=judges, twice=0)
+        found[f"once: {name}"] = Scenario("adjusted", study, list(judges)[:tested])
+    for name, design in TASTES.items():
+        study = partial(study_with_tastes, **{"judges": PANEL, "twice": 0} | design)
+        found[f"own model: {name}"] = Scenario("own_model", study, list(PANEL))
     return found
+
+
+def results(study: pd.DataFrame, test: str, tested: list[str]) -> pd.DataFrame:
+    judges = list(study.loc[study["rater_kind"] == "llm", "rater"].unique())
+    plan = resolved(Plan(), list(study["source"].unique()), judges, "the plan")
+    return Judges(study, plan).test(Variant(), [test], tested)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=500)
+    parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--only", default="", help="run the scenarios whose name has this text")
     parser.add_argument("--interaction", action="store_true", help="run that test in its place")
     options = parser.parse_args()
-    print(f"{'':46} flagged  upward  no estimate   mean     SD  mean SE  seconds")
-    for number, (name, (test, design)) in enumerate(scenarios().items()):
+    print(f"{'':50} {'judge':10} flagged  upward  no estimate   mean     SD  mean SE  seconds")
+    for number, (name, scenario) in enumerate(scenarios().items()):
         if options.only not in name:
             continue
-        tests = ["interaction" if options.interaction else test]
-        judges = list(design["judges"])
-        plan = resolved(Plan(), list(QUALITY), judges, "the plan")
-        rows, start = [], time.process_time()
+        test = "interaction" if options.interaction else scenario.test
+        runs, start = [], time.process_time()
         with meter(name, options.runs) as advance:
             for run in range(options.runs):
-                study = judged_study([number, run], **design)
-                rows.append(Judges(study, plan).test(Variant(), tests, judges[:1]).iloc[0])
+                runs.append(results(scenario.study([number, run]), test, scenario.tested))
                 advance(1)
-        table = pd.DataFrame(rows)
-        flagged = table["p_value"] < 0.05
-        print(
-            f"{name:46} {flagged.mean():7.1%} {(flagged & table['estimate'].gt(0)).mean():7.1%} "
-            f"{table['estimate'].isna().mean():12.1%} {table['estimate'].mean():6.3f} "
-            f"{table['estimate'].std():6.3f} {table['std_error'].mean():8.3f} "
-            f"{(time.process_time() - start) / options.runs:8.2f}",
-            flush=True,
-        )
+        seconds = (time.process_time() - start) / options.runs
+        for judge, table in pd.concat(runs).groupby("judge", sort=False):
+            flagged, estimates = table["p_value"] < 0.05, table["estimate"]
+            print(
+                f"{name:50} {judge:10} {flagged.mean():7.1%} "
+                f"{(flagged & estimates.gt(0)).mean():7.1%} {estimates.isna().mean():12.1%} "
+                f"{estimates.mean():6.3f} {estimates.std():6.3f} "
+                f"{table['std_error'].mean():8.3f} {seconds:8.2f}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

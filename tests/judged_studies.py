@@ -23,7 +23,8 @@ def judged_study(
     """People see quality + rater + noise, and a share `twice` of responses has a second rater.
 
     `judges` maps a name to its traits: `slope` on quality, `shift`, `bias` toward LLM responses,
-    `likes` (source -> bias), `mood` (slope on the prompt alone) and `wordy` (slope on length).
+    `likes` (source -> bias), `mood` (slope on the prompt alone), `wordy` (slope on length) and
+    `shared` (slope on a feature of each response that people ignore, and no source has more of).
     Raters keep to one source if `nested`, and a share `careless` of them ignores quality.
     """
     random = np.random.default_rng(seed)
@@ -65,7 +66,26 @@ def judged_study(
         latent = traits.get("slope", 1) * merit + traits.get("shift", 0)
         latent += traits.get("bias", 0) * is_llm + traits.get("mood", 0) * prompt
         latent += traits.get("wordy", 0) * length
+        latent += traits.get("shared", 0) * (length - is_llm) / 0.6
         for liked, bias in traits.get("likes", {}).items():
             latent += bias * (source == liked)
         tables.append(rated(np.arange(size), latent, name, "llm"))
     return pd.concat([table for table in tables if len(table)], ignore_index=True)
+
+
+def study_with_tastes(seed, judges, taste, models=8, heavy=False, dialogues=300, **design):
+    """Judges that are also sources, each with a taste of its own for every model.
+
+    Tastes have the SD `taste`, or that of a judge's trait of that name. They are normal, or if
+    `heavy` follow Student's t with 3 df. The trait `favour` is a judge's bias toward its own model.
+    Model a is truly the best by a wide margin.
+    """
+    random = np.random.default_rng([*np.atleast_1d(seed), 1])
+    quality = dict(zip("abcdefgh", (1.0, 0.3, 0.1, 0.2, 0.5, 0.4, 0.0, 0.6)[:models], strict=False))
+    with_tastes = {}
+    for name, traits in judges.items():
+        draws = random.standard_t(3, models) / 3**0.5 if heavy else random.normal(size=models)
+        likes = dict(zip(quality, traits.get("taste", taste) * draws, strict=True))
+        likes[name] = likes.get(name, 0) + traits.get("favour", 0)
+        with_tastes[name] = traits | {"likes": likes}
+    return judged_study(seed, with_tastes, dialogues, quality={"human": 0} | quality, **design)

@@ -1,15 +1,17 @@
 """Small seeded versions of benchmarks/self_favoring.py, and every way a test is refused."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from judged_studies import judged_study
+from judged_studies import judged_study, study_with_tastes
 
 from empathykit import EmpathyKitError, self_favoring
 
-BEST = {"human": 0, "a": 1.0, "b": 0.3, "c": 0.1}
+BEST = {"human": 0, "a": 1.0, "b": 0.3, "c": 0.1, "d": 0.2, "e": 0.5, "f": 0.4, "g": 0}
 
 
 def one(table, test, **options):
@@ -116,6 +118,94 @@ def test_own_model_tells_favour_from_a_shared_taste_and_from_favour_toward_all_l
     assert "under own_models or families" in results["note"]["z"]
 
 
+def test_tastes_are_not_taken_for_favour_and_a_large_favour_is_still_found():
+    judges = {"a": {"slope": 2.2}, "b": {"shift": 1.2}, "c": {}, "d": {"favour": 0.7}}
+    studies = (study_with_tastes(seed, judges, 0.15, twice=0) for seed in range(25))
+    rows = pd.concat(self_favoring(study, tests="own_model") for study in studies)
+    flagged = (rows["p_value"] < 0.05).groupby(rows["judge"] == "d").mean()
+    assert flagged[False] <= 0.08
+    assert flagged[True] >= 0.7
+    assert rows["df"].between(3, 17).all()
+    assert rows["note"].str.contains("on 28 placebo pairs").mean() > 0.8
+
+
+def test_an_outlying_taste_lowers_the_degrees_of_freedom():
+    def tested(taste):
+        judges = {"a": {}, "b": {}, "c": {}, "z": {"likes": {"f": taste}}}
+        return one(judged_study(0, judges, 300, twice=0, quality=BEST), "own_model")
+
+    plain, outlying = tested(0), tested(-1.5)
+    assert outlying["df"] < 0.7 * plain["df"]
+    assert outlying["std_error"] > 1.5 * plain["std_error"]
+
+
+def test_a_judge_with_stronger_tastes_than_the_others_is_held_to_its_own():
+    study = study_with_tastes(0, {"a": {}, "b": {}, "c": {"taste": 0.8}, "d": {}}, 0, twice=0)
+    rows = self_favoring(study, tests="own_model").set_index("judge")
+    assert "on 7 placebo pairs of this judge" in rows["note"]["c"]
+    assert rows["std_error"]["c"] > 1.5 * rows["std_error"]["a"]
+
+
+def test_with_too_few_placebos_taste_and_favour_cannot_be_told_apart():
+    quality = {"human": 0, "a": 0.4, "b": 0.3, "c": 0.1}
+    row = one(
+        judged_study(0, {"a": {"likes": {"a": 1}}, "z": {}}, 300, quality=quality), "own_model"
+    )
+    assert row[["estimate", "p_value"]].isna().all()
+    assert "Taste and favour cannot be told apart" in row["note"]
+    assert f"{row['judge_gap'] - row['sensitivity'] * row['reference_gap']:+.2f} SD" in row["note"]
+
+
+def test_a_copy_of_the_judge_gives_no_placebos():
+    table = judged_study(0, {"a": {}}, 100, quality=BEST)
+    row = one(pd.concat([table, table.query("rater == 'a'").assign(rater="z")]), "own_model")
+    assert "and here there are none" in row["note"]
+
+
+@pytest.mark.parametrize("test", ["adjusted", "own_model"])
+def test_a_judge_that_hardly_follows_people_or_is_near_its_ceiling_is_pointed_out(test):
+    judges = {"a": {"slope": 0}, "b": {"shift": 2.3}, "c": {}, "d": {}}
+    notes = self_favoring(judged_study(0, judges, 600), tests=test)["note"]
+    assert list(notes.str.contains("judge hardly follows people"))[::2] == [True, False]
+    assert list(notes.str.contains("highest label in all but")) == [False, True, False, False]
+
+
+def test_with_one_rating_a_second_judge_keeps_a_steeper_judge_from_being_flagged():
+    judges = {"j": {"slope": 2.2}, "z": {}}
+    rows = pd.DataFrame(
+        one(judged_study(seed, judges, 300, twice=0), "adjusted") for seed in range(40)
+    )
+    assert 0.7 < (rows["estimate"] / rows["std_error"]).std() < 1.3
+    assert (rows["p_value"] < 0.05).mean() <= 0.08
+    assert rows["note"].str.contains("assumes that the judges share nothing but quality").all()
+    assert rows["note"].str.contains("With one second judge, nothing checks").all()
+
+
+def test_second_judges_that_disagree_widen_the_interval():
+    def tested(shared):
+        judges = {"j": {"bias": 0.6, "shared": 0.7}, "y": {}, "z": {"shared": shared}}
+        return one(judged_study(0, judges, twice=0), "adjusted")
+
+    agreed, split = tested(0), tested(0.7)
+    assert 0 < agreed["conf_low"] < 0.6 / np.sqrt(1.3425 + 0.49) < agreed["conf_high"]
+    assert re.search(r"is \+0\.\d\d through y, \+0\.\d\d through z\.", agreed["note"])
+    assert "widens the interval" in split["note"]
+    assert split["std_error"] > 2 * agreed["std_error"]
+    assert split["df"] < 5
+
+
+@pytest.mark.parametrize(
+    ("second", "families", "reason"),
+    [({}, {"f": ["j", "z"]}, "of another family"), ({"slope": 0}, {}, "z cannot serve")],
+)
+def test_a_relative_or_a_judge_that_ignores_quality_is_no_second_judge(second, families, reason):
+    table = judged_study(0, {"j": {}, "z": second}, 300, twice=0)
+    row = one(table, "adjusted", families=families)
+    assert np.isnan(row["estimate"])
+    assert reason in row["note"]
+    assert "break-even" in row["note"]
+
+
 def test_families_and_own_models_can_be_named():
     likes = {"likes": {"c": 0.7}}
     table = judged_study(0, {"mini": likes, "midi": likes, "z": {}}, quality=BEST)
@@ -125,7 +215,7 @@ def test_families_and_own_models_can_be_named():
     assert (own["target"], rest["target"]) == ("model", "family")
     assert own["p_value"] > 0.05
     assert rest["conf_low"] > 0.3
-    assert rest["note"] == "Compared with z."
+    assert rest["note"].startswith("Compared with z. The error allows for tastes")
 
 
 def test_a_third_judge_stands_in_for_people():
@@ -151,7 +241,10 @@ def replaced(table, rows, rating):
         (lambda: small().query("rater_kind == 'llm'"), "own_model", {}, "people or a third judge"),
         (lambda: small().query("rater_kind == 'llm'"), "adjusted", {}, "both people and the judge"),
         (lambda: small().query("source != 'human'"), "interaction", {}, "human-written and LLM"),
-        (lambda: replaced(small(), "rater == 'a'", 3), "adjusted", {}, "lowest or its highest"),
+        (lambda: replaced(small(), "rater == 'a'", 3), "adjusted", {}, "At that ceiling"),
+        (lambda: replaced(small(), "rater == 'a'", 3), "own_model", {}, "At that ceiling"),
+        (lambda: replaced(small(), "rater == 'z' and source == 'a'", 1), "own_model", {}, "floor"),
+        (lambda: small(quality={"human": 0, "a": 0}), "own_model", {}, "No third model"),
         (lambda: small(careless=1), "adjusted", {}, "do not clearly agree"),
         (lambda: small().drop(columns="words"), "adjusted", {"length": True}, "'words' column"),
         (lambda: small().assign(words=9), "interaction", {"length": True}, "of one length"),
@@ -208,8 +301,8 @@ def test_bad_input_is_refused(change, options, message):
     st.booleans(),
 )
 def test_any_small_study_gets_an_estimate_or_a_reason(seed, n, kept, cuts, slope, length, emotion):
-    judges = {"a": {"slope": slope}, "b": {"slope": slope}}
-    table = judged_study(seed, judges, n, cuts=cuts, emotions=2, per_rater=4)
+    judges = {name: {"slope": slope} for name in "abz"}
+    table = judged_study(seed, judges, n, seed % 2, cuts=cuts, emotions=2, per_rater=4)
     table = pd.concat([table.iloc[:-1].sample(frac=kept, random_state=seed), table.tail(1)])
     results = self_favoring(table, length=length, by_emotion=emotion)
     assert set(results["test"]) == {"interaction", "adjusted", "own_model"}

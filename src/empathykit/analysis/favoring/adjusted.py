@@ -9,102 +9,120 @@ from math import isnan, nan
 
 from empathykit.analysis import design
 from empathykit.analysis.design import Unsupported
-from empathykit.analysis.favoring.gaps import ALL, FEWEST_PAIRED, Gaps, Sensitivity, Table, Variant
+from empathykit.analysis.favoring.gaps import (
+    ALL,
+    AT_AN_END,
+    FEWEST_PAIRED,
+    SURE,
+    Gaps,
+    Table,
+    Variant,
+)
+from empathykit.analysis.favoring.kin import Kin
 from empathykit.analysis.favoring.results import Result
-from empathykit.stats.arrays import Mask
+from empathykit.analysis.favoring.second_judge import SecondJudges
 from empathykit.stats.latent.estimate import Estimate
 
-_SURE = 1.96
 
-
-def adjusted(table: Table, judge: Mask, variant: Variant) -> list[Result]:
-    people, llm = table.people, table.where("source_kind", ["llm"])
-    shared = table.frame[people & (table.times_rated(judge) > 0)]
-    design.require_both_kinds(shared)
-    design.require_comparable(shared)
-    gaps = Gaps(table, (judge, people), llm, ~llm, variant)
-    own, theirs = gaps.gaps(judge), gaps.gaps(people)
-    plain = {
-        emotion: Result(
-            emotion=emotion or None,
-            judge_gap=own[emotion].value,
-            reference_gap=theirs[emotion].value,
-            break_even=_break_even(own[emotion].value, theirs[emotion].value),
-        )
-        for emotion in own
-    }
+def adjusted(table: Table, judge: str, kin: Kin, variant: Variant) -> list[Result]:
+    gaps = _comparable(table, judge, variant)
+    humans = [source for source in table.names if source not in table.models]
+    judge_gaps = gaps.gaps(table.judges[judge], table.models, humans)
+    people_gaps = gaps.gaps(table.people, table.models, humans)
+    cautions = [
+        *gaps.cautions(),
+        *table.near_an_end(judge, gaps.rows & table.llm, "LLM responses"),
+        *gaps.following(),
+    ]
     try:
-        sensitivity = _sensitivity(gaps, people)
+        if (twice := sum(gaps.paired(table.people, table.people))) >= FEWEST_PAIRED:
+            measure: _SecondPeople | SecondJudges = _SecondPeople(table, gaps)
+        else:
+            measure = SecondJudges(table, gaps, judge, kin, twice)
     except Unsupported as reason:
         if variant.by_emotion:
             raise
-        beyond, bounds = _bounds(gaps, own[ALL], theirs[ALL])
-        notes = [str(reason), _at_break_even(gaps, own[ALL], theirs[ALL]), bounds, *gaps.cautions()]
-        return [replace(plain[ALL], beyond_range=beyond, note=" ".join(notes))]
-
-    ratio = sensitivity.first / sensitivity.second
-    notes = [*gaps.cautions(), *sensitivity.cautions("People")]
-    if (follows := _sign(gaps, sensitivity.first)) < 0:
-        notes.append(
-            "The judge's ratings run against people's. Check that its scale is not reversed."
+        pair = judge_gaps[ALL], people_gaps[ALL]
+        beyond, bounds = _bounds(gaps, gaps.correlation(table.people), *pair)
+        note = f"{reason} {_at_break_even(gaps, *pair)} {bounds}"
+        results = {ALL: Result(beyond_range=beyond, note=note)}
+    else:
+        results = {e: measure.result(judge_gaps[e], people_gaps[e], e) for e in judge_gaps}
+    return [
+        replace(
+            result,
+            note=" ".join([result.note, *cautions]).strip(),
+            emotion=emotion or None,
+            judge_gap=judge_gaps[emotion].value,
+            reference_gap=people_gaps[emotion].value,
+            break_even=_break_even(judge_gaps[emotion].value, people_gaps[emotion].value),
         )
-    elif not follows:
-        notes.append("The judge does not clearly follow people's ratings of single responses.")
-    results = []
-    for emotion, result in plain.items():
-        remaining = own[emotion] - theirs[emotion] * ratio
-        error, df = gaps.error(remaining, emotion)
-        result = replace(result, estimate=remaining.value, std_error=error, df=sensitivity.df(df))
-        results.append(replace(result, sensitivity=ratio.value, note=" ".join(notes)))
-    return results
+        for emotion, result in results.items()
+    ]
 
 
-def _sensitivity(gaps: Gaps, people: Mask) -> Sensitivity:
-    if (twice := sum(gaps.paired(people, people))) < FEWEST_PAIRED:
-        raise Unsupported(
-            "The judge's sensitivity cannot be measured: that needs responses rated by two "
-            f"people, at least {FEWEST_PAIRED} and better a thousand, and here there are "
-            f"{twice or 'none'}."
-        )
-    if not (sensitivity := gaps.sensitivity(people)).is_measured:
-        raise Unsupported(
-            "The judge's sensitivity cannot be measured, since two people's ratings of the same "
-            "response do not clearly agree. More responses rated by two people may show it."
-        )
-    return sensitivity
+def _comparable(table: Table, judge: str, variant: Variant) -> Gaps:
+    """The judge's and people's means, if both have some for human and for LLM responses."""
+    rows = table.judges[judge]
+    shared = table.frame[table.people & (table.times_rated(rows) > 0)]
+    design.require_both_kinds(shared)
+    design.require_comparable(shared)
+    gaps = Gaps(table, (rows, table.people), variant)
+    gaps.require_rated(table.llm, ~table.llm)
+    for side, responses in ((table.llm, "LLM responses"), (~table.llm, "human responses")):
+        table.require_finite("The judge", rows, gaps.rated & side, responses)
+        table.require_finite("People", table.people, gaps.rated & side, responses)
+        if not (gaps.rows & side).any():
+            raise Unsupported(AT_AN_END)
+    return gaps
 
 
-def _break_even(own: float, theirs: float) -> float:
-    return own / theirs if own * theirs > 0 else nan
+class _SecondPeople:
+    """The judge's sensitivity, measured on the responses that two people rated."""
+
+    def __init__(self, table: Table, gaps: Gaps) -> None:
+        self._gaps, self._sensitivity = gaps, gaps.sensitivity(table.people)
+        if not self._sensitivity.is_measured:
+            raise Unsupported(
+                "The judge's sensitivity cannot be measured, since two people's ratings of the "
+                "same response do not clearly agree. More responses rated by two people may show "
+                "it."
+            )
+
+    def result(self, judge_gap: Estimate, people_gap: Estimate, emotion: str) -> Result:
+        sensitivity = self._sensitivity
+        ratio = sensitivity.first / sensitivity.second
+        remaining = judge_gap - people_gap * ratio
+        error, df = self._gaps.error(remaining, emotion)
+        note = " ".join(sensitivity.cautions("People"))
+        return Result(remaining.value, error, sensitivity.df(df), note, sensitivity=ratio.value)
 
 
-def _sign(gaps: Gaps, estimate: Estimate) -> int:
-    """1 if it is clearly positive, -1 if clearly negative, and otherwise 0."""
-    if abs(estimate.value) <= _SURE * gaps.error(estimate)[0]:
-        return 0
-    return 1 if estimate.value > 0 else -1
+def _break_even(judge_gap: float, people_gap: float) -> float:
+    return judge_gap / people_gap if judge_gap * people_gap > 0 else nan
 
 
-def _at_break_even(gaps: Gaps, own: Estimate, theirs: Estimate) -> str:
-    if isnan(ratio := _break_even(own.value, theirs.value)):
+def _at_break_even(gaps: Gaps, judge_gap: Estimate, people_gap: Estimate) -> str:
+    if isnan(ratio := _break_even(judge_gap.value, people_gap.value)):
         text = "There is no break-even, as the two estimated gaps point in opposite directions."
     else:
         text = (
             f"The break-even is {ratio:.2f}: a judge with no bias would have this gap if it were "
             f"{ratio:.2f} times as sensitive to quality as one person."
         )
-    if _sign(gaps, own) and _sign(gaps, theirs):
+    if gaps.sign(judge_gap) and gaps.sign(people_gap):
         return text
     return f"{text} A gap is not clearly other than zero, so that could be chance."
 
 
-def _bounds(gaps: Gaps, own: Estimate, theirs: Estimate) -> tuple[int, str]:
+def _bounds(
+    gaps: Gaps, correlation: Estimate, judge_gap: Estimate, people_gap: Estimate
+) -> tuple[int, str]:
     """The correlation is the product of two loadings on quality, and neither can exceed 1."""
-    correlation = gaps.correlation()
-    least = correlation.value - _SURE * gaps.error(correlation)[0]
+    least = correlation.value - SURE * gaps.error(correlation)[0]
     if least < 0.02:
         return 0, "The judge's ratings do not clearly follow people's, so they set no bounds."
-    signs = {_sign(gaps, own - theirs * ratio) for ratio in (least, 1 / least)}
+    signs = {gaps.sign(judge_gap - people_gap * ratio) for ratio in (least, 1 / least)}
     beyond = signs.pop() if len(signs) == 1 else 0
     return beyond, (
         f"Its correlation with people, {correlation.value:.2f}, allows a sensitivity from "

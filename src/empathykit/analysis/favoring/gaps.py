@@ -1,6 +1,8 @@
-"""Evaluators' gaps between two sides of the sources, and their sensitivity to quality."""
+"""Evaluators' gaps between sources, and their sensitivity to quality."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -19,6 +21,14 @@ FEWEST_PAIRED = 30
 _TEN_PERCENT = 1.645  # a two-sided normal test at that level
 _WEAK = 10**0.5  # the usual bound for a weak instrument, an F of 10
 _MANY_RATERS = 30
+SURE = 1.96
+_HARDLY = 0.1  # the usual lower bound for a small correlation
+_NEARLY_ALL = 0.95
+HARDLY_FOLLOWS = "The judge hardly follows people's ratings of single responses"
+AT_AN_END = (
+    "An evaluator gave each source on one side nothing but its lowest or its highest label, so the "
+    "gap has no finite estimate. More ratings, or a finer scale, may give one."
+)
 ALL = ""  # stands for the emotion when a gap is taken over all prompts
 
 
@@ -50,6 +60,21 @@ class Sensitivity:
         return [f"{pair} agree only weakly on single responses, so the interval is approximate."]
 
 
+@dataclass(frozen=True)
+class _Fitted:
+    """What has been computed on one choice of rows, which several pairs of evaluators may share."""
+
+    residuals: dict[bytes, Residuals] = field(default_factory=dict)
+    covariances: dict[tuple[bytes, ...], tuple[Estimate, Estimate | None]] = field(
+        default_factory=dict
+    )
+    sizes: dict[str, tuple[int, int]] = field(default_factory=dict)
+
+
+def _crossed(first: Ints, second: Ints) -> Ints:
+    return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
+
+
 class Table:
     """Ratings by all evaluators, coded once. An evaluator is a mask over its rows."""
 
@@ -58,97 +83,152 @@ class Table:
         self.people: Mask = frame["rater_kind"].eq("human").to_numpy()
         self.ratings: Ints = frame["rating"].to_numpy(int)
         self.items, self.sources = self.codes("item"), self.codes("source")
-        self.responses, self.raters = self.codes("item", "source"), self.codes("rater")
-        self.sessions = self.codes("item", "rater")
+        self.raters = self.codes("rater")
+        self.responses = _crossed(self.items, self.sources)
+        self.sessions = _crossed(self.items, self.raters)
         self.names: list[str] = sorted(frame["source"].unique())
         judges = sorted(frame.loc[~self.people, "rater"].unique())
         self.judges = {name: self.where("rater", [name]) for name in judges}
         self.clusters = Clusters(self.items, np.where(self.people, self.raters, -1))
+        self.llm = self.where("source_kind", ["llm"])
+        self.models: list[str] = sorted(frame.loc[self.llm, "source"].unique())
+        self.fitted: dict[tuple[Variant, bytes], _Fitted] = defaultdict(_Fitted)
 
-    def codes(self, *columns: str) -> Ints:
-        codes = self.frame.groupby(list(columns)).ngroup()
-        return np.asarray(codes.fillna(-1), dtype=np.intp)
+    def codes(self, column: str) -> Ints:
+        """Each row's place among the column's sorted values, or -1 if it has none."""
+        return np.asarray(pd.factorize(self.frame[column], sort=True)[0], dtype=np.intp)
 
     def where(self, column: str, values: list[str]) -> Mask:
         return self.frame[column].isin(values).to_numpy()
+
+    def of_sources(self, names: list[str]) -> Mask:
+        return np.array([name in names for name in self.names])[self.sources]
 
     def times_rated(self, evaluator: Mask) -> Ints:
         """For every row, how often the evaluator rated its response."""
         counts = np.bincount(self.responses[evaluator], minlength=self.responses.max() + 1)
         return counts[self.responses]
 
+    @cached_property
+    def emotions(self) -> tuple[Ints, list[str]]:
+        """Each row's code, which is negative with no emotion, and the names of the codes."""
+        return self.codes("emotion"), sorted(self.frame["emotion"].dropna().unique())
+
+    def commonest_end(self, evaluator: Mask, rows: Mask) -> tuple[str, int, int]:
+        """The end of its scale that the evaluator gave more of these rows, how many, and of all."""
+        given, labels = self.ratings[evaluator & rows], self.ratings[evaluator]
+        highest, lowest = int(np.sum(given == labels.max())), int(np.sum(given == labels.min()))
+        return "highest" if highest >= lowest else "lowest", max(highest, lowest), len(given)
+
+    def near_an_end(self, judge: str, rows: Mask, responses: str) -> list[str]:
+        """A caution if the judge is near its ceiling, or its floor, on these rows."""
+        end, count, size = self.commonest_end(self.judges[judge], rows)
+        if count < _NEARLY_ALL * size:
+            return []
+        return [
+            f"The judge gave its {end} label in all but {size - count:,} of its {size:,} ratings "
+            f"of {responses}, so the result rests on those few, and on the tail of a normal curve."
+        ]
+
+    def require_finite(self, name: str, evaluator: Mask, rows: Mask, responses: str) -> None:
+        end, count, size = self.commonest_end(evaluator, rows)
+        if count == size > 0:
+            limit = "ceiling" if end == "highest" else "floor"
+            raise Unsupported(
+                f"{name} gave {responses} nothing but the {end} label. At that {limit} there is "
+                "nothing to estimate. More ratings, or a finer scale, may give an estimate."
+            )
+
 
 class Gaps:
-    """Compares `upper` sources with `lower` ones, on responses that both evaluators rated."""
+    """Two evaluators' means, on the responses that both rated.
+
+    Human and LLM responses are the two sides. With `models_only` there is one side, and each
+    source keeps a mean of its own within an emotion too, where else a side has one.
+    """
 
     def __init__(
-        self, table: Table, both: tuple[Mask, Mask], upper: Mask, lower: Mask, variant: Variant
+        self, table: Table, both: tuple[Mask, Mask], variant: Variant, *, models_only: bool = False
     ) -> None:
-        self._table, self._variant, self._sides = table, variant, upper.astype(np.intp)
-        self._both = both
-        self._rows = (upper | lower) & (table.times_rated(both[0]) * table.times_rated(both[1]) > 0)
-        self._cells = table.sources
+        self._table, self._variant, self._both = table, variant, both
+        self._sides = table.llm.astype(np.intp)
+        self.rows = table.times_rated(both[0]) * table.times_rated(both[1]) > 0
+        if models_only:
+            self.rows &= table.llm
         if variant.length:
-            self._rows &= table.frame["words"].notna().to_numpy()
+            self.rows &= table.frame["words"].notna().to_numpy()
+        self._cells = table.sources
         if variant.by_emotion:
-            self._cells = 2 * table.codes("emotion") + self._sides
-            self._rows &= self._cells >= 0
-            sizes = pd.Series(table.items[self._rows]).groupby(self._cells[self._rows]).nunique()
-            self._rows &= np.isin(self._cells, sizes.index[sizes >= design.MIN_ITEMS_PER_EMOTION])
-        if len(set(self._sides[self._rows])) < 2:
-            raise Unsupported(
-                f"This needs at least {design.MIN_ITEMS_PER_EMOTION} rated prompts of an emotion."
-                if variant.by_emotion
-                else "This needs responses on both sides that both evaluators have rated."
-            )
-        before = self._rows
-        while (finite := self._finite(both[0]) & self._finite(both[1])).sum() < self._rows.sum():
-            self._rows = finite
-        self._at_an_end = sorted(set(table.frame["source"][before & ~self._rows]))
-        if len(set(self._sides[self._rows])) < 2:
-            raise Unsupported(
-                "An evaluator gave one side nothing but its lowest or its highest label, so the "
-                "gap has no finite estimate. More ratings, or a finer scale, may give one."
-            )
-        self._fitted: dict[bytes, Residuals] = {}
-        self._counted: dict[str, tuple[int, int]] = {}
+            within = table.sources if models_only else self._sides
+            self._cells = table.emotions[0] * (within.max() + 1) + within
+            self.rows &= self._cells >= 0
+            sizes = pd.Series(table.items[self.rows]).groupby(self._cells[self.rows]).nunique()
+            self.rows &= np.isin(self._cells, sizes.index[sizes >= design.MIN_ITEMS_PER_EMOTION])
+        self.rated = self.rows  # with the cells that have no finite mean
+        while (finite := self._finite(both[0]) & self._finite(both[1])).sum() < self.rows.sum():
+            self.rows = finite
+        self._fitted = table.fitted[variant, np.where(self.rows, self._cells, -1).tobytes()]
 
     @cached_property
-    def _groups(self) -> dict[str, Mask]:
-        if not self._variant.by_emotion:
-            return {ALL: self._rows}
-        emotions = sorted(set(self._table.frame["emotion"][self._rows]))
-        groups = {name: self._rows & self._table.where("emotion", [name]) for name in emotions}
-        return {name: rows for name, rows in groups.items() if len(set(self._sides[rows])) > 1}
+    def cells(self) -> dict[str, dict[str, int]]:
+        """By emotion, the cell of each source that has one."""
+        table = self._table
+        rows = np.flatnonzero(self.rows)
+        codes = self._cells[rows] * len(table.names) + table.sources[rows]
+        found: dict[str, dict[str, int]] = defaultdict(dict)
+        for row in rows[np.unique(codes, return_index=True)[1]]:
+            emotion = table.emotions[1][table.emotions[0][row]] if self._variant.by_emotion else ALL
+            found[emotion][table.names[table.sources[row]]] = int(self._cells[row])
+        return dict(found)
 
-    def gaps(self, evaluator: Mask) -> dict[str, Estimate]:
-        """By emotion, the upper side's mean less the lower's. Sources weigh equally."""
-        margin, gaps = self._residuals(evaluator).margin, {}
-        for name, rows in self._groups.items():
-            lower, upper = (set(self._cells[rows & (self._sides == side)]) for side in (0, 1))
-            weights = dict.fromkeys(upper, 1 / len(upper)) | dict.fromkeys(lower, -1 / len(lower))
-            gaps[name] = margin.mean(weights)
+    def require_rated(self, *sides: Mask) -> None:
+        if not all((self.rated & side).any() for side in sides):
+            raise Unsupported(
+                f"This needs at least {design.MIN_ITEMS_PER_EMOTION} rated prompts of an emotion."
+                if self._variant.by_emotion
+                else "This needs responses on both sides that both evaluators have rated."
+            )
+
+    def gaps(
+        self, evaluator: Mask, upper: Collection[str], lower: Collection[str]
+    ) -> dict[str, Estimate]:
+        """By emotion, the upper sources' mean less the lower ones'. Cells weigh equally."""
+        gaps = {}
+        for emotion, cells in self.cells.items():
+            above, below = ({cells[s] for s in side if s in cells} for side in (upper, lower))
+            if above and below:
+                weights = dict.fromkeys(above, 1 / len(above))
+                weights |= dict.fromkeys(below, -1 / len(below))
+                gaps[emotion] = self._residuals(evaluator).margin.mean(weights)
         return gaps
 
     def error(self, estimate: Estimate, emotion: str = ALL) -> tuple[float, float]:
         """The standard error and its degrees of freedom."""
         return self._table.clusters.error(estimate, *self._sizes(emotion))
 
+    def sign(self, estimate: Estimate) -> int:
+        """1 if it is clearly positive, -1 if clearly negative, and otherwise 0."""
+        if abs(estimate.value) <= SURE * self.error(estimate)[0]:
+            return 0
+        return 1 if estimate.value > 0 else -1
+
     def _sizes(self, emotion: str) -> tuple[int, int]:
         """The fewest prompts, and the fewest people, behind any one mean."""
-        if emotion not in self._counted:
-            table, rows = self._table, self._groups.get(emotion, self._rows)
-            cells = [rows & (self._cells == cell) for cell in np.unique(self._cells[rows])]
+        if emotion not in self._fitted.sizes:
+            table = self._table
+            codes = self.cells[emotion].values() if emotion else np.unique(self._cells[self.rows])
+            cells = [self.rows & (self._cells == code) for code in set(codes)]
             items = min(len(np.unique(table.items[cell])) for cell in cells)
             raters = min(len(np.unique(table.raters[cell & table.people])) for cell in cells)
-            self._counted[emotion] = max(items, 2), raters
-        return self._counted[emotion]
+            self._fitted.sizes[emotion] = max(items, 2), raters
+        return self._fitted.sizes[emotion]
 
     def paired(self, evaluator: Mask, witness: Mask) -> list[int]:
         """For each side, the responses that the evaluator and a different witness both rated."""
         table = self._table
-        rows = self._rows & evaluator & (table.times_rated(witness) > witness)
-        return [len(np.unique(table.responses[rows & (self._sides == side)])) for side in (0, 1)]
+        rows = self.rows & evaluator & (table.times_rated(witness) > witness)
+        sides = (table.responses[rows & (self._sides == side)] for side in (0, 1))
+        return [int(np.count_nonzero(np.bincount(responses))) for responses in sides]
 
     def sensitivity(self, witness: Mask) -> Sensitivity:
         """Both evaluators' covariances with a witness, on responses from the same source.
@@ -162,20 +242,9 @@ class Gaps:
         counts[counts < FEWEST_PAIRED / 2] = 0
         if not counts.any():
             raise NotEstimable
-        same, across = [], []
-        for evaluator in self._both:
-            pair = self._residuals(evaluator), self._residuals(witness)
-            alone = evaluator is witness
-            parts = [
-                covariance(*pair, self._same_response(side, alone)) * (count / counts.sum())
-                for side, count in enumerate(counts)
-                if count
-            ]
-            same.append(total(parts))
-            try:
-                across.append(covariance(*pair, self._same_prompt(alone)))
-            except NotEstimable:  # no prompt has several rated responses
-                continue
+        found = [self._covariances(evaluator, witness, counts) for evaluator in self._both]
+        same = [whole for whole, _ in found]
+        across = [part for _, part in found if part is not None]
         if len(across) == len(same):
             mismatch = same[0] * across[1] - same[1] * across[0]
             share = self._share_to_correct(mismatch)
@@ -183,20 +252,61 @@ class Gaps:
         return Sensitivity(same[0], same[1], same[1].value / max(self.error(same[1])[0], 1e-12))
 
     def cautions(self) -> list[str]:
-        found = []
-        if self._at_an_end and not self._variant.by_emotion:
+        table, found = self._table, []
+        at_an_end = [
+            table.names[code] for code in np.unique(table.sources[self.rated & ~self.rows])
+        ]
+        if at_an_end and not self._variant.by_emotion:
             found.append(
                 f"Left out, since an evaluator gave it only its lowest or highest label: "
-                f"{listing(self._at_an_end)}."
+                f"{listing(at_an_end)}."
             )
         if self._both[1] is self._table.people and self._sizes(ALL)[1] < design.FEW_RATERS:
             found.append("A source has few raters, so the result may not hold for other people.")
         return found
 
-    def correlation(self) -> Estimate:
-        """Between the two evaluators, on responses from the same source."""
-        first, second = map(self._residuals, self._both)
-        return covariance(first, second, [(1, self._table.responses)])
+    def correlation(self, witness: Mask) -> Estimate:
+        """Between the first evaluator and a witness, on responses from the same source."""
+        pair = self._residuals(self._both[0]), self._residuals(witness)
+        return covariance(*pair, [(1, self._table.responses)])
+
+    def following(self) -> list[str]:
+        """A warning unless the first evaluator, a judge, follows people on single responses."""
+        people = self._table.people
+        if sum(self.paired(self._both[0], people)) < FEWEST_PAIRED:
+            return []
+        correlation = self.correlation(people)
+        sign = self.sign(correlation)
+        if sign > 0 and correlation.value >= _HARDLY:
+            return []
+        if sign < 0:
+            return [
+                "The judge's ratings run against people's. Check that its scale is not reversed."
+            ]
+        return [
+            f"{HARDLY_FOLLOWS} (a correlation of {correlation.value:.2f}), so its gaps may not be "
+            "about quality at all."
+        ]
+
+    def _covariances(
+        self, evaluator: Mask, witness: Mask, counts: Ints
+    ) -> tuple[Estimate, Estimate | None]:
+        """On the same response, with each side weighed by its count, and on the same prompt."""
+        key = evaluator.tobytes(), witness.tobytes(), counts.tobytes()
+        if key not in self._fitted.covariances:
+            pair = self._residuals(evaluator), self._residuals(witness)
+            alone = evaluator is witness
+            parts = [
+                covariance(*pair, self._same_response(side, alone)) * (count / counts.sum())
+                for side, count in enumerate(counts)
+                if count
+            ]
+            try:
+                across = covariance(*pair, self._same_prompt(alone))
+            except NotEstimable:  # no prompt has several rated responses
+                across = None
+            self._fitted.covariances[key] = total(parts), across
+        return self._fitted.covariances[key]
 
     def _share_to_correct(self, departure: Estimate) -> float:
         """None of a departure that looks like chance, and nearly all of a plain one.
@@ -221,11 +331,12 @@ class Gaps:
 
     def _finite(self, evaluator: Mask) -> Mask:
         """The rows of the cells in which the evaluator did not keep to one end of its scale."""
-        rows = self._rows & evaluator
-        ratings = pd.Series(self._table.ratings[rows])
-        cells = ratings.groupby(self._cells[rows])
-        finite = (cells.max() > ratings.min()) & (cells.min() < ratings.max())
-        return self._rows & np.isin(self._cells, finite.index[finite])
+        rows = self.rows & evaluator
+        if not rows.any():
+            return rows
+        ratings, cells = self._table.ratings[rows], self._cells[rows]
+        above, below = cells[ratings > ratings.min()], cells[ratings < ratings.max()]
+        return self.rows & np.isin(self._cells, above) & np.isin(self._cells, below)
 
     def _covariates(self, rows: Ints) -> list[Floats]:
         """Length, and the leniencies of a small panel, which would else bias a covariance."""
@@ -239,7 +350,7 @@ class Gaps:
         return found
 
     def _residuals(self, evaluator: Mask) -> Residuals:
-        if (key := evaluator.tobytes()) not in self._fitted:
+        if (key := evaluator.tobytes()) not in self._fitted.residuals:
             table = self._table
             rows = np.flatnonzero(self._finite(evaluator) & evaluator)
             if not len(rows):
@@ -251,5 +362,5 @@ class Gaps:
             margin = Margin(*columns, self._covariates(rows), rows, len(evaluator))
             if margin.has_spreads:
                 margin.shrink_spreads(self._share_to_correct(margin.log_spread_ratio()))
-            self._fitted[key] = Residuals(margin, 4 / (3 + times))
-        return self._fitted[key]
+            self._fitted.residuals[key] = Residuals(margin, 4 / (3 + times))
+        return self._fitted.residuals[key]

@@ -10,10 +10,11 @@ import pandas as pd
 from empathykit.analysis import design
 from empathykit.analysis.design import Unsupported
 from empathykit.analysis.favoring.adjusted import adjusted
-from empathykit.analysis.favoring.gaps import Table, Variant
+from empathykit.analysis.favoring.gaps import ALL, Table, Variant
 from empathykit.analysis.favoring.interaction import Interaction
-from empathykit.analysis.favoring.own_model import Kin, own_model
-from empathykit.analysis.favoring.results import FavoringTest, Result
+from empathykit.analysis.favoring.kin import Kin
+from empathykit.analysis.favoring.own_model import OwnModel
+from empathykit.analysis.favoring.results import FavoringTest, Instrument, Placebo, Result
 from empathykit.parallel.threads import one_thread
 from empathykit.stats import multiplicity
 from empathykit.stats.latent.margin import NotEstimable
@@ -34,6 +35,7 @@ class Judges:
         self._people, self._plan, self._kin = frame[is_person], plan, Kin(plan)
         comparable = design.without_confounded(self._people)[0]
         self._table = Table(pd.concat([comparable, frame[~is_person]], ignore_index=True))
+        self._own_models: dict[Variant, OwnModel] = {}
         self._interactions: dict[str, Interaction] = {}
 
     def interaction(self, judge: str) -> Interaction:
@@ -41,6 +43,18 @@ class Judges:
             rows = self._table.frame[self._table.judges[judge]]
             self._interactions[judge] = Interaction(self._people, rows, self._plan.baseline)
         return self._interactions[judge]
+
+    def instruments(self) -> list[Instrument]:
+        """Each second judge's estimate, where the plain adjusted test rests on second judges."""
+        judges = self._table.judges
+        results = (r for judge in judges for r in self._results(judge, "adjusted", Variant()))
+        return [instrument for result in results for instrument in result.instruments]
+
+    def placebos(self) -> list[Placebo]:
+        """What the plain own-model test was calibrated on, if it has been run."""
+        tested = self._own_models.get(Variant())
+        found = tested.placebos[ALL] if tested else []
+        return [Placebo(p.judge, p.source, p.estimate, p.std_error) for p in found]
 
     def test(
         self, variant: Variant, tests: Sequence[str] = TESTS, judges: Sequence[str] = ()
@@ -70,14 +84,17 @@ class Judges:
         if test == "interaction":
             return self._attempt(variant, "llm", self.interaction(judge).test)
         if test == "adjusted":
-            return self._attempt(variant, "llm", partial(adjusted, table, table.judges[judge]))
+            return self._attempt(variant, "llm", partial(adjusted, table, judge, self._kin))
         return [
             result
             for target, sources in self._kin.targets(judge, table.names).items()
-            for result in self._attempt(
-                variant, target, partial(own_model, table, judge, sources, self._kin)
-            )
+            for result in self._attempt(variant, target, partial(self._own_model, judge, sources))
         ] or [Result(note=_NOT_A_SOURCE, target="model")]
+
+    def _own_model(self, judge: str, sources: list[str], variant: Variant) -> list[Result]:
+        if variant not in self._own_models:
+            self._own_models[variant] = OwnModel(self._table, self._kin, variant)
+        return self._own_models[variant].test(judge, sources)
 
     def _attempt(
         self, variant: Variant, target: str, test: Callable[[Variant], list[Result]]

@@ -10,6 +10,27 @@ from empathykit.stats import multiplicity
 
 
 @dataclass(frozen=True)
+class Instrument:
+    """The adjusted test as it comes out through one second judge."""
+
+    judge: str
+    through: str
+    sensitivity: float
+    estimate: float
+    std_error: float
+
+
+@dataclass(frozen=True)
+class Placebo:
+    """The `own_model` estimate for a judge and a source that is unrelated to it."""
+
+    judge: str
+    source: str
+    estimate: float
+    std_error: float
+
+
+@dataclass(frozen=True)
 class Result:
     """A positive estimate favours the `target`: "llm" responses, the judge's "model" or "family".
 
@@ -29,6 +50,7 @@ class Result:
     sensitivity: float = nan
     break_even: float = nan
     beyond_range: float = nan
+    instruments: tuple[Instrument, ...] = ()
 
     def wald(self) -> dict[str, float]:
         df = np.array(self.df)
@@ -67,11 +89,17 @@ class FavoringTest:
 
 @dataclass(frozen=True)
 class SelfFavoring:
-    """All are None in a study with no judge."""
+    """All are None in a study with no judge. `instruments` and `placebos` lie behind `tests`."""
 
     tests: list[FavoringTest] | None = field(default=None, metadata=OPTIONAL)
     with_length: list[FavoringTest] | None = field(default=None, metadata=OPTIONAL)
     by_emotion: list[FavoringTest] | None = field(default=None, metadata=OPTIONAL)
+    instruments: list[Instrument] | None = field(default=None, metadata=OPTIONAL)
+    placebos: list[Placebo] | None = field(default=None, metadata=OPTIONAL)
+
+    def has_second_judge(self, judge: str) -> bool:
+        """Whether the judge's adjusted test rests on other judges, for want of second ratings."""
+        return any(instrument.judge == judge for instrument in self.instruments or ())
 
     def of_judge(self, judge: str | None) -> list[list[FavoringTest]]:
         """One judge's rows of each field."""
