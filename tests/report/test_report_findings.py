@@ -97,7 +97,7 @@ def test_excluded_raters_count_in_one_row_of_the_robustness_table_alone(report):
 
 def test_the_summary_tells_each_kind_of_judge_apart(report):
     judges = {"a": {"likes": {"a": 1}}, "harsh": {"bias": -0.8}, "wordy": {"wordy": 1}}
-    quality = {"human": 0, "a": 0.5, "b": 0.3}
+    quality = {"human": 0, "a": 0.5, "b": 0.3, "c": 0.4, "d": 0.2}
     results, text, _ = report(judged_study(1, judges, 400, quality=quality, emotions=1))
     summary = " ".join(results["summary"])
     assert "The judge a rates its own model higher than the other judges' ratings" in summary

@@ -11,7 +11,7 @@ from empathykit.analysis.differences import Differences, OfJudge, differences
 from empathykit.analysis.favoring.gaps import Variant
 from empathykit.analysis.favoring.interaction import InteractionResult
 from empathykit.analysis.favoring.judges import Judges
-from empathykit.analysis.favoring.results import FavoringTest, SelfFavoring
+from empathykit.analysis.favoring.results import FavoringTest, Instrument, Placebo, SelfFavoring
 from empathykit.analysis.models import Diagnostics, Model
 from empathykit.analysis.ratings import Ratings
 from empathykit.analysis.responses import Example, SourceResponses, describe, examples
@@ -56,6 +56,8 @@ class _Favoring:
     models: dict[str, dict[str, Model]]
     diagnostics: dict[str, dict[str, Diagnostics]]
     interactions: dict[str, InteractionResult]
+    instruments: list[Instrument] = field(default_factory=list)
+    placebos: list[Placebo] = field(default_factory=list)
 
 
 def analyse(ratings: Ratings, plan: Plan) -> Analysis:
@@ -86,7 +88,7 @@ def analyse(ratings: Ratings, plan: Plan) -> Analysis:
         item_count=frame["item"].nunique(),
         people=done.get(None, NoRatings()),
         judges={name: _with_interaction(name, done[name], favoring) for name in names},
-        self_favoring=SelfFavoring(*(variant.tests for variant in favoring)),
+        self_favoring=_self_favoring(*favoring) if favoring else SelfFavoring(),
         responses=describe(ratings, frame),
         examples=examples(ratings, frame),
     )
@@ -107,7 +109,14 @@ def _favoring(frame: pd.DataFrame, plan: Plan, variant: Variant) -> _Favoring:
             found.diagnostics[row.judge] = fitted.models.diagnostics
             if variant == Variant() and row.estimate is not None:
                 found.interactions[row.judge] = fitted.described(row)
+    if variant == Variant():
+        return replace(found, instruments=judges.instruments(), placebos=judges.placebos())
     return found
+
+
+def _self_favoring(plain: _Favoring, with_length: _Favoring, by_emotion: _Favoring) -> SelfFavoring:
+    rows = plain.tests, with_length.tests, by_emotion.tests
+    return SelfFavoring(*rows, plain.instruments, plain.placebos)
 
 
 def _with_interaction(judge: str, found: Differences, variants: list[_Favoring]) -> Differences:

@@ -2,12 +2,13 @@
 
 from functools import partial
 
-from empathykit.analysis.favoring.results import FavoringTest
+from empathykit.analysis.favoring.results import FavoringTest, Instrument, Placebo, SelfFavoring
 from empathykit.render.columns import P, estimate, figure, signed, text
 from empathykit.render.document import Blocks, Column, Heading, Image, Points, Table, Text
 from empathykit.render.words import CORRECTIONS, number, verdict
 from empathykit.report.evaluators import Evaluator, crowd, evaluators, judges
 from empathykit.report.figures.observed import evaluator_by_source
+from empathykit.report.figures.placebos import among_placebos
 from empathykit.report.results import Results
 from empathykit.report.sections import favoring_words
 
@@ -18,12 +19,17 @@ _EXPLAINED = [
     "people can show one with no bias at all.",
     "Adjusted: the part of the judge's gap that remains once its thresholds and its sensitivity to "
     "quality are allowed for, in standard deviations (SD) of its own ratings. It needs responses "
-    "that two people rated.",
+    "that two people rated or, with a stronger assumption, a second judge.",
     "Own model: how much higher the judge puts its own model than the other judges' ratings "
-    "predict, in the same SD. It needs people or a third judge, to put the judges on one scale.",
+    "predict, in the same SD. Every judge likes some models more than the others do, so this is "
+    "tested against the same result for models that are unrelated to the judge.",
 ]
 _EMOTION: Column[FavoringTest] = text("Emotion", lambda row: row.emotion)
 _ESTIMATE: list[Column[FavoringTest]] = [*estimate("Estimate", signed), P]
+_GAPS: list[Column[FavoringTest]] = [
+    figure("Judge's gap", lambda row: row.judge_gap, signed=True),
+    figure("Others' gap", lambda row: row.reference_gap, signed=True),
+]
 
 
 def section(results: Results) -> Blocks:
@@ -54,6 +60,49 @@ def section(results: Results) -> Blocks:
     yield Image("evaluator-by-source", caption, partial(evaluator_by_source, means, sources))
     for judge in judges(results):
         yield from _of_judge(results, judge)
+    yield from _instruments(results.self_favoring.instruments or [])
+    yield from _placebos(results.self_favoring)
+
+
+def _instruments(instruments: list[Instrument]) -> Blocks:
+    if not instruments:
+        return
+    yield Heading("Second judges")
+    shown: list[Column[Instrument]] = [
+        text("Judge", lambda row: row.judge),
+        text("Through", lambda row: row.through),
+        figure("Sensitivity", lambda row: row.sensitivity),
+        figure("Adjusted estimate", lambda row: row.estimate, signed=True),
+        figure("Standard error", lambda row: row.std_error),
+    ]
+    caption = (
+        "The adjusted test through each second judge. If the judges share nothing but quality, a "
+        "judge's rows differ only by chance. Rows that agree do not prove it, since all the "
+        "judges may share one taste."
+    )
+    yield Table("second-judges", caption, shown, instruments)
+
+
+def _placebos(found: SelfFavoring) -> Blocks:
+    tests = [row for row in found.tests or () if row.test == "own_model"]
+    tested = [row for row in tests if row.estimate is not None]
+    if not (tested and found.placebos):
+        return
+    yield Heading("Own models among unrelated ones")
+    caption = (
+        "The own-model result with its 95% interval, and the same result for each model that is "
+        "unrelated to the judge (a placebo). Favour stands out from the placebos, and a taste "
+        "does not."
+    )
+    yield Image("own-model-placebos", caption, partial(among_placebos, tested, found.placebos))
+    shown: list[Column[Placebo]] = [
+        text("Judge", lambda row: row.judge),
+        text("Model", lambda row: row.source),
+        figure("Estimate", lambda row: row.estimate, signed=True),
+        figure("Standard error", lambda row: row.std_error),
+    ]
+    caption = "The placebos, with errors that count prompts and raters but not tastes"
+    yield Table("own-model-placebos", caption, shown, found.placebos, folded=True)
 
 
 def _title(row: FavoringTest) -> str:
@@ -74,8 +123,7 @@ def _of_judge(results: Results, judge: Evaluator) -> Blocks:
     shown: list[Column[FavoringTest]] = [
         text("Test", lambda row: f"{_title(row)}, at equal length" if row.length else _title(row)),
         *_ESTIMATE,
-        figure("Judge's gap", lambda row: row.judge_gap, signed=True),
-        figure("Others' gap", lambda row: row.reference_gap, signed=True),
+        *_GAPS,
     ]
     caption = (
         "The interaction and its gaps are in log odds, and the rest in each evaluator's own SD. "
@@ -108,15 +156,18 @@ def _by_emotion(
     for overall in plain:
         emotions = [row for row in rows if _title(row) == _title(overall)]
         tested = [verdict(row) for row in emotions if row.p_adjusted is not None]
-        if overall.estimate is None:
+        if overall.estimate is None and overall.judge_gap is None:
             continue
-        if not tested:
-            yield Text(emotions[0].note, "small", f"{_title(overall)}: not tested by emotion.")
-            continue
-        caption = (
-            f"{_title(overall)}, by emotion: of the {len(tested)} that can be tested, "
-            f"{tested.count(1) or 'none'} clearly positive and {tested.count(-1) or 'none'} "
-            f"negative, {CORRECTIONS[results.plan.emotion_correction]}"
-        )
         name = f"{judge.key}-{_title(overall).lower().replace(' ', '-')}-by-emotion"
-        yield Table(name, caption, [_EMOTION, *_ESTIMATE], emotions, folded=True)
+        if tested:
+            caption = (
+                f"{_title(overall)}, by emotion: of the {len(tested)} that can be tested, "
+                f"{tested.count(1) or 'none'} clearly positive and {tested.count(-1) or 'none'} "
+                f"negative, {CORRECTIONS[results.plan.emotion_correction]}"
+            )
+            yield Table(name, caption, [_EMOTION, *_ESTIMATE], emotions, folded=True)
+        elif any(row.judge_gap is not None for row in emotions):
+            caption = f"{_title(overall)}, by emotion: the gaps alone, which cannot be tested"
+            yield Table(name, caption, [_EMOTION, *_GAPS], emotions, folded=True)
+        elif overall.estimate is not None:
+            yield Text(emotions[0].note, "small", f"{_title(overall)}: not tested by emotion.")

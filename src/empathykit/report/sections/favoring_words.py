@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from empathykit.analysis.favoring.gaps import HARDLY_FOLLOWS
 from empathykit.analysis.favoring.results import FavoringTest
 from empathykit.analysis.rows import or_nan
 from empathykit.render.columns import interval, signed
@@ -33,14 +34,25 @@ def about(results: Results, judge: str) -> Iterator[str]:
         if row.beyond_range is not None:
             yield _unmeasured(row, people, differs=bool(verdict(plain[0])))
         if row.p_adjusted is None:
+            if row.test == "own_model" and row.judge_gap is not None:
+                yield (
+                    f"Whether {judge} favours {_whose(row)} is open: with so few unrelated models, "
+                    "taste and favour cannot be told apart."
+                )
             continue
         if row.test == "own_model":
             yield _own_model(row, results.higher_is_better)
+        elif row.test == "interaction":
+            yield _interaction(row, people)
+        elif results.self_favoring.has_second_judge(judge):
+            yield _through_second_judge(row, people)
         else:
-            yield _SENTENCES[row.test](row, people)
+            yield _adjusted(row, people)
         if at_equal_length.p_adjusted is not None and verdict(at_equal_length) != verdict(row):
             change = {0: "is not clear", 1: "is clearly positive", -1: "is clearly negative"}
             yield f"At equal length, that result {change[verdict(at_equal_length)]}."
+    if any(HARDLY_FOLLOWS in row.note for row in plain):
+        yield f"{HARDLY_FOLLOWS}, so these results may not be about quality at all."
 
 
 def _interaction(row: FavoringTest, people: str) -> str:
@@ -68,14 +80,33 @@ def _adjusted(row: FavoringTest, people: str) -> str:
     return f"{start} favours {kind} responses more than {people} would ({_in_deviations(row)})."
 
 
+def _through_second_judge(row: FavoringTest, people: str) -> str:
+    """A shared taste moves the estimate against people's gap, so that way there is no verdict."""
+    if verdict(row) * or_nan(row.reference_gap) >= 0:
+        return (
+            f"{_adjusted(row, people)} A second judge measured that sensitivity, which assumes "
+            "that the judges share nothing but quality."
+        )
+    kind = "LLM" if verdict(row) > 0 else "human"
+    return (
+        f"With its sensitivity measured through a second judge, {row.judge} seems to lean toward "
+        f"{kind} responses ({_in_deviations(row)}). That assumes that the judges share nothing but "
+        "quality, and a shared taste would give the same result, so whether it shows favour is "
+        "open."
+    )
+
+
+def _whose(row: FavoringTest) -> str:
+    return "its own model" if row.target == "model" else "other models of its family"
+
+
 def _own_model(row: FavoringTest, is_merit: bool) -> str:
-    whose = "its own model" if row.target == "model" else "other models of its family"
     how = {1: "rates", 0: "does not clearly rate", -1: "rates"}[verdict(row)]
     up, down = ("higher", "lower") if is_merit else ("better", "worse")
     way = {1: up, 0: f"{up} or {down}", -1: down}[verdict(row)]
     return (
-        f"The judge {row.judge} {how} {whose} {way} than the other judges' ratings predict "
-        f"({_in_deviations(row)})."
+        f"The judge {row.judge} {how} {_whose(row)} {way} than the other judges' ratings "
+        f"predict ({_in_deviations(row)})."
     )
 
 
@@ -100,6 +131,3 @@ def _in_deviations(row: FavoringTest) -> str:
         f"{signed(row.estimate)} SD, 95% interval {interval(row, signed)}, "
         f"{p_equals(or_nan(row.p_adjusted))}"
     )
-
-
-_SENTENCES = {"interaction": _interaction, "adjusted": _adjusted}

@@ -16,7 +16,8 @@ _FAVORING = {
     "the judge's relative sensitivity (a ratio of polychoric covariances, with standard errors "
     "clustered by prompt and rater)",
     "own_model": "the judge's gap between its own and unrelated sources, less the gap predicted "
-    "from unrelated judges by instrumental variables on the probit scale",
+    "from unrelated judges by instrumental variables on the probit scale, with an error that "
+    "includes the variance of that estimate among pairs of a judge and an unrelated model",
 }
 
 
@@ -110,6 +111,11 @@ def _models(results: Results) -> Iterator[str]:
     made = {row.test for row in rows if row.estimate is not None}
     if tests := [text for test, text in _FAVORING.items() if test in made]:
         yield f"Self-favoring was assessed by {'; and by '.join(tests)}."
+    if results.self_favoring.instruments:
+        yield (
+            "For want of second ratings, other judges were the instruments for the sensitivity, "
+            "which assumes that the judges share nothing but quality."
+        )
     if tests and len(results.judges) > 1:
         yield f"Over the judges, those p-values were {CORRECTIONS[plan.correction]}."
     yield f"The analyses used empathykit {results.provenance.versions['empathykit']}."
