@@ -1,6 +1,6 @@
 """`compare`: the report's main contrasts, without the report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from math import inf
 from os import PathLike
@@ -11,9 +11,8 @@ from empathykit.analysis import contrasts, kinds
 from empathykit.analysis.comparison import Contrast, comparison_of
 from empathykit.analysis.design import Unsupported
 from empathykit.analysis.plans import plan_for_table
-from empathykit.analysis.ratings import Ratings, dimensions_in
+from empathykit.analysis.ratings import Ratings, Reading, dimensions_in
 from empathykit.errors import EmpathyKitError
-from empathykit.progress import say
 from empathykit.stats import Fit
 from empathykit.study.records import PLAIN
 from empathykit.study.settings.plan import Plan
@@ -40,7 +39,17 @@ _NUMBERS = ["estimate", "std_error", "conf_low", "conf_high", "p_value", "p_adju
 
 
 def compare(
-    table: pd.DataFrame | str | PathLike[str], *, baseline: str | None = None
+    table: pd.DataFrame | str | PathLike[str],
+    *,
+    baseline: str | None = None,
+    columns: Mapping[str, str | Sequence[str]] | None = None,
+    where: Mapping[str, str | Sequence[str]] | None = None,
+    codes: Mapping[str, str] | None = None,
+    missing: Sequence[str] | None = None,
+    headings: Sequence[str] | None = None,
+    scale: str | None = None,
+    judges: Sequence[str] | None = None,
+    humans: Sequence[str] | None = None,
 ) -> pd.DataFrame:
     """Compare each source with the baseline, and all LLMs with all human sources.
 
@@ -50,6 +59,8 @@ def compare(
         table: The ratings table, or a file that holds it: rater, item, source and rating, and
             optionally rater_kind, source_kind, emotion and dimension.
         baseline: The source that the others are compared with. By default the human one.
+        columns, where, codes, missing, headings, scale, judges, humans: How to read the table, as
+            the options of `report --ratings` say it.
 
     Returns:
         A row for each evaluator ("people" or a judge), dimension and contrast. `term` is "source",
@@ -60,14 +71,13 @@ def compare(
     Raises:
         EmpathyKitError: If the table is faulty, or supports no contrast at all.
     """
-    parts = [part for part in dimensions_in(table) if not part.in_order().empty]
+    reading = Reading(columns, where, codes, scale, missing, headings, judges, humans)
+    parts = [part for part in dimensions_in(table, reading) if not part.in_order().empty]
     if not parts:
         raise EmpathyKitError("The table marks every rating as excluded. Correct that column.")
     plan = plan_for_table(
         Plan() if baseline is None else Plan(baseline=baseline), parts, "baseline"
     )
-    for note in dict.fromkeys(note for part in parts for note in part.notes):
-        say(note)
     found = pd.DataFrame(
         [
             {"evaluator": evaluator, "dimension": part.dimension or PLAIN, **vars(row)}
