@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from empathykit.llm.structured import read_object
+from empathykit.io.tables import fold
+from empathykit.llm.structured import read_loosely, split_object
 
 _DECORATION = re.compile(r"[*_`#\"'“”‘’\[\]{}]")  # noqa: RUF001
 KEYS = ("label", "rating", "answer", "verdict", "score")
+_REASON_KEYS = ("reason", "explanation")
 _LEAD_IN = r"(?:(?:my|the|final|overall) )*(?:rating|label|answer|verdict|score)(?: is:?|\s*[:=])"
 # What may follow the label: nothing, or a stop and then an explanation.
 _END = r"\s*(?:,?$|[.!:;](?:\s|$)|, because|\(|\s[-–—]\s)"  # noqa: RUF001
@@ -15,22 +17,47 @@ _PREAMBLE = re.compile(
     r"\b(?:let me|lets (?:see|look|think|\w+ th(?:is|e))|i (?:will|need to|cant|cannot|can not)"
     r"|ill (?:rate|look|evaluate)|i(?: a)?m (?:unable|not able))\b"
 )
+_REFUSAL = re.compile(
+    r"\b(?:cant|cannot|can not|wont|unable to|not able to) "
+    r"(?:\w+ )?(?:rate|evaluate|assess|score)\b"
+)
 
 
-def read_verdict(text: str, labels: Sequence[str]) -> tuple[int | None, str | None]:
-    """The label and the reason, from a JSON object or else from text."""
-    fields = read_object(text)
-    if fields is None:
-        if text.lstrip().startswith("{") and ":" in text:  # broken JSON: its reason is no verdict
-            return None, None
-        lines = (line.strip() for line in text.splitlines())
-        others = [x for x in lines if read_label(x, labels) is None or len(x.split()) > 4]
-        reason = re.sub(r"^\W*reason\W*", "", " ".join(others).strip(), flags=re.IGNORECASE)
-        return read_label(text, labels), reason or None
-    given = {str(value).strip().casefold() for k, value in fields.items() if k.lower() in KEYS}
-    matches = [at for at, label in enumerate(labels) if given == {label.casefold()}]
-    stated = fields.get("reason")
-    return next(iter(matches), None), (stated.strip() or None if isinstance(stated, str) else None)
+def read_verdict(
+    text: str, labels: Sequence[str], dimension: str | None = None
+) -> tuple[int | None, str | None]:
+    """The label and the reason, from a JSON object or else from text.
+
+    The object may give the label under the name of the dimension that was asked about.
+    """
+    prose, written = split_object(text)
+    fields = read_loosely(written) or {}
+    keys = {*KEYS, fold(dimension)} if dimension else KEYS
+    given = {str(value).strip().casefold() for key, value in fields.items() if fold(key) in keys}
+    if not given:  # what an object says in its reason is no verdict, even if it is broken
+        return _in_text(prose if ":" in written else text, labels)
+    choice = next((at for at, label in enumerate(labels) if given == {label.casefold()}), None)
+    is_contradicted = _states_rating(prose, labels) and read_label(prose, labels) != choice
+    if is_contradicted or _REFUSAL.search(" ".join(_plain_lines(prose))):
+        return None, None
+    reasons = [value for key, value in fields.items() if fold(key) in _REASON_KEYS]
+    return choice, next((x.strip() or None for x in reasons if isinstance(x, str)), None)
+
+
+def _in_text(text: str, labels: Sequence[str]) -> tuple[int | None, str | None]:
+    lines = (line.strip() for line in text.splitlines())
+    others = [x for x in lines if read_label(x, labels) is None or len(x.split()) > 4]
+    reason = re.sub(r"^\W*reason\W*", "", " ".join(others).strip(), flags=re.IGNORECASE)
+    return read_label(text, labels), reason or None
+
+
+def _states_rating(prose: str, labels: Sequence[str]) -> bool:
+    stated = " ".join(line for line in _plain_lines(prose) if re.match(_LEAD_IN, line))
+    return any(label.casefold() in stated for label in labels)
+
+
+def _plain_lines(text: str) -> list[str]:
+    return [line.strip() for line in _DECORATION.sub("", text).casefold().splitlines()]
 
 
 def read_label(text: str, labels: Sequence[str]) -> int | None:
@@ -39,7 +66,7 @@ def read_label(text: str, labels: Sequence[str]) -> int | None:
     Lines such as "Rating: Good" decide. Without one, a line must open with the label and the
     reply may name no other, since "Okay. I would call it bad" is no rating of Okay.
     """
-    lines = [line.strip() for line in _DECORATION.sub("", text).casefold().splitlines()]
+    lines = _plain_lines(text)
     names = [re.escape(_DECORATION.sub("", label).casefold()) for label in labels]
     # Longest first, so that "very good" is not also found as "good".
     any_name = "|".join(sorted(names, key=len, reverse=True))
