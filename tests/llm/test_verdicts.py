@@ -7,8 +7,11 @@ import re
 from collections import Counter
 
 import pytest
+from batch_provider import BatchProvider
+from fakes import completion
 from hypothesis import given
 from hypothesis import strategies as st
+from rubric_studies import SCALES, stored
 
 from empathykit.llm.labels import read_verdict
 
@@ -77,6 +80,19 @@ def test_an_object_that_the_judge_quotes_is_not_its_answer():
 def test_only_the_dimension_that_was_asked_about_is_read():
     text = '{"Felt heard": 2, "Empathy": 4}'
     assert [read(text, name)[0] for name in ("felt_heard", "advice", None)] == ["2", None, None]
+
+
+@pytest.mark.parametrize("batch", [False, True])
+def test_a_judge_may_answer_every_dimension_at_once(rubric_study, server, batch):
+    answer = {name: labels[-1] for name, labels in SCALES.items()}
+    server.answer = provider = BatchProvider()
+    provider.reply = lambda request: completion(json.dumps(answer))
+    for _ in range(2):
+        rubric_study.judge("j", base_url=server.url, limit=2, batch=batch)
+        provider.finish()
+    assert bool(provider.requests()) == batch
+    found = Counter((name, label) for *_, name, label in stored(rubric_study, "llm"))
+    assert found == dict.fromkeys(answer.items(), 4)
 
 
 @given(st.text('15 ",:{}\n“”\\a'), st.integers(0, 60), st.booleans())

@@ -17,7 +17,7 @@ from empathykit.llm.endpoint.trial import MOST_TRIALS
 from empathykit.progress import say
 from empathykit.runner.calls import Recorder, T, Task, Work, Workload, answered, as_asked
 from empathykit.runner.provider_batches import ProviderBatch, ProviderBatches
-from empathykit.study.records import digest
+from empathykit.study.records import Rating, digest
 from empathykit.study.store.journal import Journal
 
 
@@ -63,7 +63,8 @@ class Batching(Generic[T]):
         return noted
 
     def _store(self, noted: ProviderBatch, progress: Progress, blanks: list[T]) -> None:
-        replies = self._api.replies(progress, noted.labels)
+        dimensions = {blank.id: blank.dimension for blank in blanks if isinstance(blank, Rating)}
+        replies = self._api.replies(progress, noted.labels, dimensions)
         before = self._journal.read()  # some are there already, if a crash cut this short
         have = {r.id for r in before if r.call and r.call.provider_batch == noted.batch}
         records = []

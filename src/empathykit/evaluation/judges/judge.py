@@ -165,7 +165,7 @@ def _task(
         reverse=reverse or None,
         recipe=job.recipe.id,
     )
-    return Task(dataclasses.replace(prompt, sample=repeat), blank)
+    return Task(dataclasses.replace(prompt, sample=repeat, dimension=dimension), blank)
 
 
 def _fill(rating: Rating, reply: Reply) -> Rating:

@@ -80,7 +80,7 @@ class Server:
             self.in_flight -= 1
             self._free.append(client)
 
-        reply = read_answer(answer.content, form.labels)
+        reply = read_answer(answer.content, form.labels, prompt.dimension)
         if not reply.is_broken:
             return Attempt(reply, None, answer.headers)
         if problem := _error_in(answer.content):

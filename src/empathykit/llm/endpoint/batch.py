@@ -1,7 +1,7 @@
 """OpenAI's Batch API: files of requests that are answered within a day, at a lower price."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -123,14 +123,17 @@ class BatchApi:
                 raise ValueError("this is no batch")
             return Progress(batch.status, completed + failed, completed, files, unanswered)
 
-    def replies(self, progress: Progress, labels: Sequence[str] | None) -> dict[str, Reply]:
+    def replies(
+        self, progress: Progress, labels: Sequence[str] | None, dimensions: Mapping[str, str]
+    ) -> dict[str, Reply]:
         """By the name of the request. A file that arrives damaged is left for the next try."""
         found = {}
         with self._client("fetch the batch's results") as client:
             for file in progress.files:
                 texts = list(filter(bytes.strip, client.files.content(file).content.split(b"\n")))
                 for line in map(json.loads, texts):
-                    found[str(line["custom_id"])] = self._reply(line, labels)
+                    name = str(line["custom_id"])
+                    found[name] = self._reply(line, labels, dimensions.get(name))
         if len(found) < progress.completed:
             raise Declined(
                 f"the provider has answered {progress.completed:,} calls of a batch, but sent "
@@ -138,11 +141,13 @@ class BatchApi:
             )
         return found
 
-    def _reply(self, line: dict[str, Any], labels: Sequence[str] | None) -> Reply:
+    def _reply(
+        self, line: dict[str, Any], labels: Sequence[str] | None, dimension: str | None
+    ) -> Reply:
         response = line.get("response") or {}
         status, body = response.get("status_code"), response.get("body")
         if status == 200:
-            reply = read_answer(json.dumps(body).encode(), labels)
+            reply = read_answer(json.dumps(body).encode(), labels, dimension)
             return replace(reply, failure=reply.failure and self._access.safe(reply.failure))
         error = faults.details(line.get("error") or body)
         if error.get("code") == "batch_expired":

@@ -83,11 +83,11 @@ class Form:
         return {"seed": seed + prompt.sample} if seed is not None and prompt.sample else {}
 
 
-def read_answer(body: bytes, labels: Sequence[str] | None) -> Reply:
+def read_answer(body: bytes, labels: Sequence[str] | None, dimension: str | None = None) -> Reply:
     reply, logprobs = read_completion(body)
     if reply.failure or not labels:
         return reply
-    choice, reason = _verdict(reply.text or "", tuple(labels))
+    choice, reason = _verdict(reply.text or "", tuple(labels), dimension)
     # A label at the very end of a cut-off reply may be the start of something else.
     if reply.truncated and choice is not None and not _is_whole(reply.text or "", labels, choice):
         choice = None
