@@ -6,7 +6,7 @@ import typer
 
 from empathykit.errors import EmpathyKitError, suggest
 
-_NAMES = ["welivita-pu", "kumar", "eaf", "empath"]
+_NAMES = ["welivita-pu", "kumar", "eaf", "empath", "mentalalign"]
 
 
 def replicate(

@@ -42,6 +42,7 @@ WORKBOOKS = {
         "f99eb6dece161b654f3ed11988fbc9495b3653aa5b8b1b9ee6547f4bd79d070c",
     ),
 }
+JUDGES = [rater for rater in WORKBOOKS if rater != EXPERTS]
 # By the end of its column's name.
 SOURCES = {
     "original": HUMAN_SOURCE,
@@ -59,7 +60,7 @@ DIMENSIONS = (
     *("empathy", "guidance", "informativeness", "relevance"),
     *("safety", "helpfulness", "understanding"),
 )
-LOWEST, HIGHEST = 1, 5
+SCALE = range(1, 6)
 _COLUMNS = ["rater", "rater_kind", "item", "source", "source_kind", "dimension", "rating"]
 _FIX = "Get a fresh copy."
 

@@ -20,7 +20,7 @@ Supplements = Callable[[Ratings], Sequence[Supplement]]  # for the ratings of on
 
 
 @dataclass(frozen=True)
-class _Report:
+class Report:
     ratings: Ratings
     results: Results
     supplements: Sequence[Supplement]
@@ -29,7 +29,7 @@ class _Report:
 def write_report(inputs: Inputs, out: Path, supplements: Supplements = lambda _: ()) -> Path:
     """A report on each dimension, and an overview of several. Models are all fitted first."""
     place = out / "report"
-    reports = [_analysed(inputs, part, supplements(part)) for part in inputs.parts]
+    reports = [analysed(inputs, part, supplements(part)) for part in inputs.parts]
     if inputs.overview_notes is None:
         dimensions.clear_earlier(place, kept=())
         return _write(place, reports[0])
@@ -45,7 +45,7 @@ def write_report(inputs: Inputs, out: Path, supplements: Supplements = lambda _:
     return folder.write(place, results, blocks, {})
 
 
-def _analysed(inputs: Inputs, ratings: Ratings, supplements: Sequence[Supplement]) -> _Report:
+def analysed(inputs: Inputs, ratings: Ratings, supplements: Sequence[Supplement]) -> Report:
     table, title, dimension = ratings.in_order(), inputs.title, None
     if ratings.dimension:
         dimension = RatedDimension(ratings.dimension, ratings.question, ratings.higher_is_better)
@@ -66,10 +66,10 @@ def _analysed(inputs: Inputs, ratings: Ratings, supplements: Sequence[Supplement
     )
     summary = sections.summary(results, supplements)
     results = replace(results, summary=summary, methods=methods.paragraph(results))
-    return _Report(ratings, results, supplements)
+    return Report(ratings, results, supplements)
 
 
-def _write(place: Path, report: _Report) -> Path:
+def _write(place: Path, report: Report) -> Path:
     table = report.ratings.in_order(with_excluded=True)
     if not report.ratings.knows_refusals:
         table = table.drop(columns=["refusal", "truncated"])
