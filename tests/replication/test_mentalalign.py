@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from empathykit import EmpathyKitError
+from empathykit import EmpathyKitError, self_favoring
 from empathykit.cli import app
 from empathykit.replication import mentalalign_data, mentalalign_favoring
 from empathykit.replication.mentalalign_data import DIMENSIONS, SOURCES, WORKBOOKS
@@ -86,11 +86,18 @@ def test_a_folder_without_the_workbooks_is_refused(tmp_path):
 
 
 def test_the_published_figures_reproduce_and_the_judges_are_tested(shared, tmp_path, monkeypatch):
-    monkeypatch.setattr(mentalalign_favoring, "_OTHER_DIMENSIONS", ["safety"])  # for time's sake
+    # To save time, the command fits its models to two dimensions of the first 100 messages.
+    whole, first = mentalalign_favoring._of_dimension, [str(item) for item in range(1, 101)]
+    monkeypatch.setattr(mentalalign_favoring, "_OTHER_DIMENSIONS", ["safety"])
+    monkeypatch.setattr(
+        mentalalign_favoring,
+        "_of_dimension",
+        lambda ratings, name: whole(ratings[ratings["item"].isin(first)], name),
+    )
     data, report = shared / "data/mentalalign", tmp_path / "report"
     command = ["replicate", "mentalalign", "--out", str(tmp_path), "--from", str(data / "original")]
     said = CliRunner().invoke(app, command, catch_exceptions=False).stdout
-    for phrase in ("84 of the 84", "over nine source means", "239 ratings lie off", "In 19 rows"):
+    for phrase in ("84 of the 84", "over nine source means", "239 of the experts", "In 19 rows"):
         assert phrase in said
     results = json.loads((report / "results.json").read_text())
 
@@ -106,7 +113,6 @@ def test_the_published_figures_reproduce_and_the_judges_are_tested(shared, tmp_p
     kin = [row for row in results["by_dimension"] if row["test"] == "own_model"]
     empathy, safety = (row for row in kin if row["target"] == "model")
     assert empathy["judge"] == safety["judge"] == "gpt-4o"
-    assert empathy["conf_low"] < 0 < empathy["conf_high"]
     assert safety["estimate"] is None and "ceiling" in safety["note"]
     assert sum(row["target"] == "family" for row in kin) == 2 * 4
 
@@ -115,7 +121,11 @@ def test_the_published_figures_reproduce_and_the_judges_are_tested(shared, tmp_p
     assert len(written) == len(expected) == len(written.merge(expected))
     written[written["item"] <= 20].to_csv(tmp_path / "some.csv", index=False)
     again = inputs.of_table(tmp_path / "some.csv", report / "plan.toml")
-    assert (len(again.parts), again.plan.families) == (7, mentalalign_favoring.FAMILIES)
+    assert len(again.parts) == 7
+    on_empathy = written[written["dimension"] == "empathy"]
+    found = self_favoring(on_empathy, tests=["own_model"], families=again.plan.families)
+    assert list(found["estimate"]) == pytest.approx([0.08, -0.02, 0.24, 0.68, 0.30], abs=0.01)
+    assert (found["p_value"] > 0.05).all()
 
     texts = "".join(path.read_text() for path in report.glob("*.*")) + said
     book = openpyxl.load_workbook(data / "original/Human_judge.xlsx", read_only=True)

@@ -13,7 +13,7 @@ from empathykit.render import columns, folder
 from empathykit.render.document import Blocks, Column, Heading, Points, Table, Text
 from empathykit.render.words import CORRECTIONS, is_clear, number, p_value, percent, verdict
 from empathykit.replication import mentalalign_data, mentalalign_favoring
-from empathykit.replication.mentalalign_data import SCALE, Data
+from empathykit.replication.mentalalign_data import EXPERTS, SCALE, Data
 from empathykit.replication.mentalalign_favoring import FAMILIES, DimensionTest, ScaleUse
 from empathykit.replication.mentalalign_figures import CONSISTENCY, TOLERANCE, Figure, recomputed
 from empathykit.report.published import published_columns
@@ -90,8 +90,8 @@ def _of_tests(tests: list[DimensionTest], use: list[ScaleUse]) -> list[str]:
     empathy = [row for row in use if row.dimension == "empathy"]
     untested = sum(row.result.estimate is None for row in tests)
     return [
-        f"Does a judge favour its own model or family? {_tally(tests, 'own_model')} A result that "
-        "is not clear does not show that there is no favour.",
+        f"Does a judge favour its own model or family? {_tally(tests, 'own_model')} An unclear "
+        "result does not rule favour out. The dimensions share replies, and are not independent.",
         "Does a judge put LLM replies further above human ones than the experts do? "
         f"{_tally(tests, 'interaction')} A different use of the scale can cause such results.",
         "The adjusted test cannot settle that here. With one expert rating a reply, it assumes "
@@ -123,11 +123,15 @@ def _signs(tests: list[FavoringTest]) -> str:
 
 
 def _caveats(data: Data) -> list[str]:
-    off_scale = int((~data.ratings["rating"].isin(SCALE)).sum())
+    by_experts = data.ratings.loc[data.ratings["rater"] == EXPERTS, "rating"]
+    off_scale = int((~by_experts.isin(SCALE)).sum())
     return [
         _KIN,
-        f"{off_scale:,} ratings lie off the scale of {SCALE[0]} to {SCALE[-1]}. The published "
-        "figures keep them, as the authors did. The tests and ratings.csv leave them out.",
+        "The one human source is 'original', from earlier public collections. That people wrote "
+        "all of it is the authors' label.",
+        f"{off_scale:,} of the experts' ratings lie off the scale of {SCALE[0]} to {SCALE[-1]}. "
+        "The published figures keep them, as the authors did. The tests and ratings.csv leave "
+        "them out.",
         f"In {len(data.mismatched)} rows the workbooks show different messages. Like the authors' "
         "figures, all results join the rows on ConvID regardless.",
         "The three experts share one id, and each reply has one expert rating. So their agreement "
