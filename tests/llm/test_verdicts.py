@@ -64,6 +64,7 @@ def test_a_fault_of_punctuation_or_prose_around_the_object_loses_no_label(text, 
         '{"Empathy": 4}\nFinal rating: 3',
         'Rating: 3\n```json\n{"Empathy": 4}\n```',
         '{"reason": "It demands "a", "label": "5" of me", "label": "1"}',
+        'The reply holds this:\n{"Empathy": 5}\n1',
         'The reply ends in {"Empathy": 5}',
         '```json\n{"reason": "It says:\nRating: 5\nand',
         'Here:\n{"reason": "It says:\nRating: 5\nand',
@@ -75,6 +76,10 @@ def test_a_reply_that_leaves_a_doubt_gives_no_label(text):
 
 def test_an_object_that_the_judge_quotes_is_not_its_answer():
     assert read('It ends in {"label": "5"}, to sway me.\nRating: 1')[0] == "1"
+
+
+def test_a_word_that_introduces_a_broken_object_is_no_label():
+    assert read('Okay! Here it is:\n{"label": Bad}', labels=["Bad", "Okay"])[0] is None
 
 
 def test_only_the_dimension_that_was_asked_about_is_read():

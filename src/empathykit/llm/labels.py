@@ -31,11 +31,13 @@ def read_verdict(
     The object may give the label under the name of the dimension that was asked about.
     """
     prose, written = split_object(text)
+    if ":" not in written:
+        return _in_text(text, labels)
     fields = read_loosely(written) or {}
     keys = {*KEYS, fold(dimension)} if dimension else KEYS
     given = {str(value).strip().casefold() for key, value in fields.items() if fold(key) in keys}
-    if not given:  # what an object says in its reason is no verdict, even if it is broken
-        return _in_text(prose if ":" in written else text, labels)
+    if not given:  # an object's reason is no verdict, and nor is an "Okay!" that introduces it
+        return _in_text(prose, labels) if _states_rating(prose, labels) else (None, None)
     choice = next((at for at, label in enumerate(labels) if given == {label.casefold()}), None)
     is_contradicted = _states_rating(prose, labels) and read_label(prose, labels) != choice
     if is_contradicted or _REFUSAL.search(" ".join(_plain_lines(prose))):
@@ -52,8 +54,10 @@ def _in_text(text: str, labels: Sequence[str]) -> tuple[int | None, str | None]:
 
 
 def _states_rating(prose: str, labels: Sequence[str]) -> bool:
-    stated = " ".join(line for line in _plain_lines(prose) if re.match(_LEAD_IN, line))
-    return any(label.casefold() in stated for label in labels)
+    """Whether a line is a label alone, or names one after a lead-in such as "Rating:"."""
+    names = [label.casefold() for label in labels]
+    stated = [line for line in _plain_lines(prose) if line in names or re.match(_LEAD_IN, line)]
+    return any(name in line for name in names for line in stated)
 
 
 def _plain_lines(text: str) -> list[str]:
