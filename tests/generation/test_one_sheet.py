@@ -40,6 +40,7 @@ def test_each_source_gets_its_own_column(header):
     run("items", "--from", sheet(header))
     done = run("generate", "--from", "in.csv", "--model", "gpt-4o")
     assert first_words() == {("human", "Try"), ("gpt-4o", "So")}
+    assert "0 new" in run("generate", "--from", "in.csv", "--model", "gpt-4o").stdout
     assert f"text = {header.split(',')[2]}" in done.stderr
     assert f"Columns not used: '{header.split(',')[1]}'" in done.stderr
 

@@ -1,4 +1,3 @@
-from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -6,6 +5,7 @@ from typing import Annotated
 import typer
 
 from empathykit.cli.options import HERE, StudyFolder
+from empathykit.cli.reading import Codes, Missing, Where, parse_codes, parse_columns
 from empathykit.errors import EmpathyKitError
 from empathykit.progress import say
 
@@ -19,10 +19,7 @@ def import_(
     preview: Annotated[
         bool, typer.Option("--preview", help="Print the ratings that count, and store nothing.")
     ] = False,
-    codes: Annotated[
-        str | None,
-        typer.Option(metavar="1=Bad,2=Okay,3=Good", help="Which label each number stands for."),
-    ] = None,
+    codes: Codes = None,
     prolific: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Prolific's demographic export.")
     ] = None,
@@ -34,13 +31,8 @@ def import_(
             "one of a rubric's dimensions by name. * matches anything.",
         ),
     ] = None,
-    where: Annotated[
-        list[str] | None,
-        typer.Option(metavar="COLUMN=VALUE", help="Read only such rows. Also !=, <, <=, > and >=."),
-    ] = None,
-    missing: Annotated[
-        list[str] | None, typer.Option(metavar="-99,999", help="Codes that mean no answer.")
-    ] = None,
+    where: Where = None,
+    missing: Missing = None,
     skip: Annotated[
         list[str] | None,
         typer.Option(
@@ -80,11 +72,10 @@ def import_(
             raise EmpathyKitError("--undo takes only the file's name, or the import's id.")
         print(Study(study).undo_import(file))
         return
-    meanings = None if codes is None else _parse_codes(codes)
     result = Study(study).import_ratings(
         file,
-        codes=meanings,
-        columns=parse_pairs("--column", column, "rating=Q5"),
+        codes=parse_codes(codes),
+        columns=parse_columns(column),
         where=parse_where(where),
         missing=[code.strip() for text in missing or () for code in text.split(",") if code],
         skip=skip or (),
@@ -105,21 +96,3 @@ def import_(
         print(csv_text(["rater", "item", *rest], result.ratings), end="")
     else:
         print(result)
-
-
-def _parse_codes(text: str) -> dict[str, str]:
-    pairs = [pair.partition("=") for pair in text.split(",")]
-    codes = {code.strip(): label.strip() for code, _, label in pairs}
-    if len(codes) < len(pairs) or not all(codes) or not all(codes.values()):
-        raise EmpathyKitError(f"--codes {text}: give each code once, as in 1=Bad,2=Okay,3=Good.")
-    return codes
-
-
-def parse_pairs(option: str, texts: list[str] | None, example: str) -> dict[str, list[str]]:
-    pairs = defaultdict(list)
-    for text in texts or ():
-        name, _, value = (part.strip() for part in text.partition("="))
-        if not name or not value:
-            raise EmpathyKitError(f"{option} {text}: give both sides, as in {option} {example}.")
-        pairs[name].append(value)
-    return dict(pairs)

@@ -3,24 +3,18 @@ from typing import Annotated
 
 import typer
 
-from empathykit.cli.import_ import parse_pairs
 from empathykit.cli.options import HERE, StudyFolder
+from empathykit.cli.reading import Where, parse_columns
 from empathykit.errors import EmpathyKitError
 
 TextColumn = Annotated[
     list[str] | None,
     typer.Option("--column", metavar="ROLE=NAME", help="The table's column for a role."),
 ]
-Where = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--where", metavar="COLUMN=VALUE", help="Read only such rows; also !=, <, <=, > and >=."
-    ),
-]
 
 
 def one_for_each_role(texts: list[str] | None) -> dict[str, str]:
-    columns = parse_pairs("--column", texts, "reply=NAME")
+    columns = parse_columns(texts)
     for role, titles in columns.items():
         if len(titles) > 1:
             raise EmpathyKitError(f"--column {role}= is given twice. Name one column.")

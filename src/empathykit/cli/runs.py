@@ -8,7 +8,8 @@ import typer
 
 import empathykit
 from empathykit.cli import options
-from empathykit.cli.items import TextColumn, Where, one_for_each_role
+from empathykit.cli.items import TextColumn, one_for_each_role
+from empathykit.cli.reading import Where
 from empathykit.errors import EmpathyKitError
 
 Limit = Annotated[

@@ -86,7 +86,10 @@ def _text_column(
 ) -> int:
     """One sheet may hold several sources' answers, the human replies among them."""
     table, named, spare = roles.table, roles.named("text"), roles.spare_texts()
-    copied = {at: _copied_from(table, at, keys, contents) for at in (*named, *spare)}
+    stored = defaultdict(list)
+    for response in contents.responses.values():
+        stored[response.item, _folded(response.text or "")].append(response.source)
+    copied = {at: _copied_from(table, at, keys, stored) for at in (*named, *spare)}
     fresh = [at for at, source in copied.items() if source is None]
     answers = [at for at in fresh if at in named or roles.author(at) is not None]
     if "text" in roles.declared:
@@ -120,19 +123,19 @@ def _is_by(roles: Roles, column: int, name: str) -> bool:
 
 
 def _copied_from(
-    table: Table, column: int, keys: Sequence[tuple[str, str]], contents: Contents
+    table: Table,
+    column: int,
+    keys: Sequence[tuple[str, str]],
+    stored: Mapping[tuple[str, str], list[str]],
 ) -> str | None:
-    """The stored source, if any, whose texts make up most of some new source's."""
-    stored = defaultdict(list)
-    for response in contents.responses.values():
-        stored[response.item, _folded(response.text or "")].append(response.source)
+    """The source whose texts make up most of another's here. `stored` is by item and text."""
     sizes: Counter[str] = Counter()
     same: Counter[tuple[str, str]] = Counter()
-    known = set(contents.sources)
     for (item, source), row in zip(keys, table.rows, strict=True):
-        if source not in known and (text := _folded(unguarded(row[column]))):
+        if text := _folded(unguarded(row[column])):
             sizes[source] += 1
-            same.update((source, other) for other in stored.get((item, text), ()))
+            if source not in (writers := stored.get((item, text), [])):
+                same.update((source, other) for other in writers)
     return next((other for (new, other), count in same.items() if 2 * count > sizes[new]), None)
 
 

@@ -375,3 +375,30 @@ def test_a_proposed_filter_keeps_the_saved_one():
     save('[where]\nphase = "main"', "evaluation/import.toml")
     more = ("r3,11,otter,Bad,pilot,test", "r1,11,otter,Bad,main,practice")
     assert settled(long("phase,block", "main,test", *more))[0] == FOUR
+
+
+def test_a_heading_may_shorten_a_models_name_but_must_name_a_source():
+    table = "item,Human R1,Human R2,GPT R1,GPT R2\ntalk-a,Good,Okay,Bad,Bad"
+    assert "not a source of this study" in proposed("import", save(table))[0]
+    with pytest.raises(EmpathyKitError, match="'GPT R1', 'GPT R2' seems to name a rater and"):
+        read(table, "--column", "rater=heading", "--source", "human")
+    Study(".").import_responses(save("item,text\ntalk-a,How sad."), "gpt-4o")
+    assert {"R1,talk-a,human,Good", "R1,talk-a,gpt-4o,Bad"} < read(table)
+
+
+def test_raters_who_are_called_human_keep_their_names():
+    table = "item,Human 1,Human 2\ntalk-a,Good,Okay"
+    found = read(table, "--column", "rater=heading", "--source", "otter")
+    assert found == {"Human 1,talk-a,otter,Good", "Human 2,talk-a,otter,Okay"}
+
+
+def test_a_proposed_command_reads_every_dimension():
+    dimension = (
+        '[[dimensions]]\nname = "{}"\nquestion = "How {}?"\nlabels = ["No", "Some", "Much"]\n'
+    )
+    save(dimension.format("warmth", "warm") + dimension.format("advice", "wise"), "study/two.toml")
+    save('[scale]\nrubric = "study/two.toml"', "study/design.toml")
+    table = "item,source,ann_warmth,bo_warmth,ann_advice,bo_advice\ntalk-a,otter,No,Some,Much,No"
+    assert {row.replace("talk-a,otter,", "") for row in settled(table)[0]} == {
+        *("ann,warmth,No", "bo,warmth,Some", "ann,advice,Much", "bo,advice,No")
+    }

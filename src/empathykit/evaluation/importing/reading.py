@@ -52,6 +52,7 @@ class Reading:
     platforms: Counter[str] = field(default_factory=Counter)  # -> files
     columns: dict[str, str] = field(default_factory=dict)  # role -> where it is
     codes: dict[str, str] = field(default_factory=dict)
+    missing: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     sha256: str = ""
     unused: dict[str, None] = field(default_factory=dict)  # headings, in order
@@ -73,6 +74,8 @@ class Reading:
         ]
         if self.codes:
             lines.append("Codes: " + ", ".join(f"{c} = {to}" for c, to in self.codes.items()))
+        if self.missing:
+            lines.append(f"No answer: {listing(self.missing)}.")
         if self.unused:
             lines.append(f"Columns not used: {quoted(self.unused, 20)}.")
         return lines
@@ -88,7 +91,7 @@ def read_export(request: Request, settings: Settings, contents: Contents) -> Rea
         request = replace(request, source=require_name(request.source, contents.sources, problem))
     design = read_design(request.design, vocabulary, options.attention) if request.design else None
 
-    reading, content = Reading(codes=options.codes), hashlib.sha256()
+    reading, content = Reading(codes=options.codes, missing=options.missing), hashlib.sha256()
     shown: list[Response] = []  # those that a pack's codes name
     for path in filter(None, (request.path, request.prolific)):
         parts = parts_in(path)

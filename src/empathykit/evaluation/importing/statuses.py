@@ -48,7 +48,10 @@ def with_statuses(sheet: Sheet, settled: Collection[int]) -> Sheet:
     for column, title in enumerate(table.header):
         name = fold(bare(title))
         is_status = name.endswith("status") or name in _STATUS_NAMES
-        if column in sheet.hidden or column in settled or not (is_status or _flag(name) in _FLAGS):
+        is_of_task = column in sheet.inputs and sheet.platform != "table"
+        if column in sheet.hidden or column in settled or is_of_task:
+            continue
+        if not is_status and _flag(name) not in _FLAGS:
             continue
         cells = sorted({row[column] for row in table.rows})
         meanings = {cell: _meaning(table, name, cell) for cell in cells}
@@ -90,7 +93,8 @@ def require_no_practice(table: Table, rows: Sequence[int], unused: Collection[in
         title, cells = table.header[column], {table.rows[row][column] for row in rows}
         if not 1 < len(cells) <= _MOST_KINDS:
             continue
-        is_flag = _flag(fold(title)).startswith(_PRACTICE)
+        is_boolean = all(truth(cell) is not None for cell in cells if cell)
+        is_flag = is_boolean and _flag(fold(title)).startswith(_PRACTICE)
         marks = sorted(c for c in cells if (truth(c) if is_flag else fold(c).startswith(_PRACTICE)))
         if marks:
             first = next(row for row in rows if table.rows[row][column] in marks)

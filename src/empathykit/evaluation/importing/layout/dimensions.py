@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from empathykit.errors import EmpathyKitError, listing, nearest
+from empathykit.evaluation.importing.choices import Choice, Unsettled
 from empathykit.evaluation.importing.layout.columns import Column, bare, numbered, undecided
 from empathykit.evaluation.importing.layout.scales import Scales, name_in
 from empathykit.evaluation.importing.layout.slots import Layout
@@ -56,12 +57,14 @@ def lay_out_rubric(
     rest = [column for column in pool if column.at not in taken]
     layouts: dict[int | str, Layout] = {}
     for name, columns in found.items():
-        if name in declared:
-            layouts[name] = lay_out(rest, shared | {"rating": _renumbered(columns)}, None)
-        elif any(column.sample for column in columns):
-            layouts[name] = lay_out(
-                rest, shared, _renumbered(_likely(sheet, name, columns, vocabulary))
-            )
+        try:
+            if name in declared:
+                layouts[name] = lay_out(rest, shared | {"rating": _renumbered(columns)}, None)
+            elif any(column.sample for column in columns):
+                likely = _renumbered(_likely(sheet, name, columns, vocabulary))
+                layouts[name] = lay_out(rest, shared, likely)
+        except Unsettled as error:
+            raise Unsettled(str(error), [_of(name, choice) for choice in error.choices]) from None
     if not layouts:
         raise EmpathyKitError(f"{sheet.table.name}: every rating is empty.")
     first = next(iter(layouts.values())).columns
@@ -76,6 +79,14 @@ def lay_out_rubric(
     spare = [column for column in rest if column.at not in used and column.at not in unwanted]
     absent = [name for name in names if name not in layouts]
     return _joined(layouts, where, _passed_over(sheet, spare, absent, vocabulary))
+
+
+def _of(dimension: str, choice: Choice) -> Choice:
+    """Ratings that a choice names are one dimension's. The others' are still to be read."""
+    roles = {dimension if role == "rating" else role: at for role, at in choice.columns.items()}
+    if roles.get("rater") == ["heading"]:
+        return Choice("each column holds one person's ratings", {"rater": ["heading"]})
+    return replace(choice, columns=roles)
 
 
 def _require_apart(sheet: Sheet, found: Declared) -> None:

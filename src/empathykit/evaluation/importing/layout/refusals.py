@@ -45,9 +45,9 @@ def lacks_raters(sheet: Sheet, pool: Sequence[Column], vocabulary: Vocabulary) -
     numbered = [column for column in numbers if names_rater(column, vocabulary)]
     headed = headed_columns(asked, vocabulary) or numbered or numbers
     choices = [_by_heading(headed)] if len(headed) > 1 else []
-    if not numbered:
+    if not any(names_rater(column, vocabulary) for column in headed):
         choices += [naming("rater", [c.title]) for c in pool if _holds_names(c, vocabulary)]
-    choices.append(BY_FILE)
+        choices.append(BY_FILE)
     fix = (
         f"{how_to_name('rater')} If each column of ratings is one person's, add --column "
         "rater=heading and list them with --column rating=NAME. If each file is, add --column "

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from empathykit.errors import listing
+from empathykit.errors import EmpathyKitError, listing
+from empathykit.evaluation.importing.choices import quoted
 from empathykit.evaluation.importing.layout import refusals, roles
 from empathykit.evaluation.importing.layout.answers import Answers
 from empathykit.evaluation.importing.layout.columns import (
@@ -16,7 +17,9 @@ from empathykit.evaluation.importing.layout.columns import (
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary, is_distinctive
 from empathykit.evaluation.importing.sheet import Sheet
 from empathykit.io.tables import fold
+from empathykit.io.tables.headings import is_crossed, split_headings
 from empathykit.study.records import PLAIN
+from empathykit.study.settings import IMPORT
 
 
 class Slot(NamedTuple):
@@ -64,10 +67,13 @@ def lay_out(
     is_unknown = not raters and sheet.rater is None and not sheet.is_survey
     if raters_head_columns or is_unknown:
         asked = [c for c in (pool if likely is None else likely) if c.at not in sheet.inputs]
-        headed = declared.get("rating") or _headed(sheet, asked, raters_head_columns, vocabulary)
-        is_sure = headed and all(roles.names_rater(column, vocabulary) for column in headed)
-        if not raters_head_columns and not is_sure:
-            raise refusals.lacks_raters(sheet, pool, vocabulary)
+        headed = declared.get("rating") or roles.headed_columns(asked, vocabulary)
+        headed = headed or list(likely or ())  # under a rubric, each of these names its dimension
+        are_named = [roles.names_rater(column, vocabulary) for column in headed]
+        if any(are_named):
+            _split(sheet, headed, vocabulary)  # says so if the others name an unknown source
+        if not headed or not (raters_head_columns or all(are_named)):
+            raise refusals.lacks_raters(sheet, [*pool, *(likely or ())], vocabulary)
         raters_head_columns, declared = True, {**declared, "rating": headed}
     pool = [column for column in pool if not any(column in family for family in raters)]
     pool = pool if likely is None else likely
@@ -95,8 +101,9 @@ def lay_out(
     notes = [] if declared.get("rating") else answers.passed_over(ratings)
 
     loose = {c: vocabulary.source_in(c.text or c.title)[0] for c in ratings if not c.source}
-    if raters_head_columns:
-        loose = {column: vocabulary.source_and_rest(column.title)[0] for column in ratings}
+    headings = _split(sheet, ratings, vocabulary) if raters_head_columns else {}
+    if headings:
+        loose = {column: named for column, (named, _) in headings.items()}
     elif len(set(loose.values()) - {None}) < 2:  # then "human" may be just a word in the question
         loose = {}
     only = vocabulary.sources[0] if len(vocabulary.sources) == 1 else None
@@ -117,8 +124,8 @@ def lay_out(
         who: list[int | str | None] = [_partner(sheet, "rater", each, column) for each in raters]
         if who and who[0] is None:
             raise refusals.unpaired(sheet, rows, column, "rater", raters[0])
-        if raters_head_columns:  # `Human R1` and `GPT R1` are one person's
-            who = [vocabulary.source_and_rest(column.title)[1] or column.title]
+        if raters_head_columns:
+            who = [headings[column][1] if headings else column.title]
         who = who or [sheet.rater]
         again = item_column if isinstance(item, str) and len(items) > 1 else None
         named = tuple(place for place in who if place is not None)
@@ -153,14 +160,24 @@ def _raters(
     return [family for family in found if not roles.holds_ratings(family, words)]
 
 
-def _headed(
-    sheet: Sheet, pool: Sequence[Column], is_declared: bool, vocabulary: Vocabulary
-) -> list[Column]:
-    """The ratings, where each column is one rater's. Numbers could be anything, so they ask."""
-    headed = roles.headed_columns(pool, vocabulary)
-    if is_declared and not headed:
-        raise refusals.lacks_raters(sheet, pool, vocabulary)
-    return headed
+def _split(
+    sheet: Sheet, ratings: Sequence[Column], vocabulary: Vocabulary
+) -> dict[Column, tuple[str | None, str]]:
+    """Source and rater, if the headings name both: `Human R1` and `GPT R1` are one person's."""
+    split = {column: vocabulary.source_and_rest(column.title) for column in ratings}
+    sources = {source for source, _ in split.values()}
+    is_numbered = all(roles.names_rater(column, vocabulary) for column in ratings)
+    if None not in sources and all(rater for _, rater in split.values()):
+        return split if len(sources) > 1 or is_numbered else {}
+    if is_crossed(list(split_headings([column.title for column in ratings]).values())):
+        unknown = [column.title for column, (source, _) in split.items() if source is None]
+        raise EmpathyKitError(
+            f"{sheet.table.name}: each of {quoted(unknown)} seems to name a rater and something "
+            f"else, which is not a source of this study ({listing(vocabulary.sources)}). If it "
+            f"stands for one, declare it under [sources] in {IMPORT}. If not, import one column "
+            "for each rater, with --column rating=NAME."
+        )
+    return {}
 
 
 def lay_out_coded(

@@ -6,9 +6,10 @@ from functools import cache
 from typing import NamedTuple
 
 from empathykit.evaluation.importing.layout.scales import Scales
-from empathykit.io.tables import unguarded, whole_number
+from empathykit.io.tables import fold, unguarded, whole_number
 from empathykit.io.tables.cells import is_missing, spelling
 from empathykit.io.tables.filters import matches
+from empathykit.io.tables.headings import is_model
 from empathykit.study.settings import require_name
 from empathykit.study.settings.importing import Import
 from empathykit.study.settings.rubric import Rubric
@@ -145,9 +146,14 @@ class Vocabulary:
         for mark in re.finditer(r"[\W_]+", "" if source else heading[:100]):
             halves = heading[: mark.start()], heading[mark.end() :]
             for first, second in (halves, halves[::-1]):
-                if whole_number(first) is None and self.source(first):
-                    source, rest = self.source(first), second
+                if whole_number(first) is None and (named := self._source_called(first)):
+                    source, rest = named, second
         return source, " ".join(rest.split()).strip(_PUNCTUATION) if source else heading
+
+    def _source_called(self, name: str) -> str | None:
+        """`GPT` is the one source whose name starts so."""
+        longer = [source for source in self.sources if fold(source).startswith(fold(name))]
+        return self.source(name) or (longer[0] if len(longer) == 1 and is_model(name) else None)
 
     def _item_in(self, heading: str) -> tuple[str | None, str]:
         found = {}

@@ -22,6 +22,7 @@ _SAMPLE = 200  # rows
 # How many lists of annotations a field is in, and its keys from the innermost of them.
 Field = tuple[int, tuple[str, ...]]
 Row = dict[Field, str]
+_RATER = ("",)  # the keys of an annotation's rater, whatever the file calls it
 
 
 def is_nested(table: Table, vocabulary: Vocabulary) -> bool:
@@ -40,7 +41,7 @@ def is_nested(table: Table, vocabulary: Vocabulary) -> bool:
 def read(table: Table, vocabulary: Vocabulary) -> Sheet:
     # A model's suggestion is nobody's rating.
     suggested = {title for title in table.header if "suggestion" in title.casefold()}
-    spread, rows, origins = _Spreader(vocabulary), [], []
+    spread, rows, origins = _Spreader(vocabulary, {}), [], []
     fields: dict[Field, str] = {}
     for at, cells in enumerate(table.rows):
         pairs = zip(table.header, cells, strict=True)
@@ -51,17 +52,18 @@ def read(table: Table, vocabulary: Vocabulary) -> Sheet:
             origins.append(at)
             fields.update(row)
         limits.check_shape(table.name, len(rows), len(fields))
-    names = _names(list(fields))
+    names = _names(list(fields), next(iter(spread.rater_keys), ""))
     named = [{names[field]: cell for field, cell in row.items()} for row in rows]
     flat = widened(table.only(origins), named, without=range(len(table.header)))
     # What stands outside each rater's annotation was not their answer.
-    depth = max((depth for depth, keys in names if keys == ("rater",)), default=0)
+    depth = max((depth for depth, keys in names if keys == _RATER), default=0)
     outside = {name for field, name in names.items() if field[0] < depth}
     notes = ["Nested values were spread into columns, with a row for each annotation."]
     if suggested:
         notes.append("Suggestions, which are not people's ratings, were not read.")
     inputs = frozenset(at for at, title in enumerate(flat.header) if title in outside)
-    return Sheet("table", flat, inputs=inputs, notes=notes)
+    rater = flat.header.index(names[depth, _RATER]) if depth else None
+    return Sheet("table", flat, inputs=inputs, rater=rater, notes=notes)
 
 
 def _value(cell: str) -> object:
@@ -74,13 +76,13 @@ def _value(cell: str) -> object:
     return cell if value is None else value
 
 
-def _names(fields: list[Field]) -> dict[Field, str]:
+def _names(fields: list[Field], rater: str) -> dict[Field, str]:
     """A field goes by its last key where it can. An annotation's own fields choose first."""
     sharing = Counter((depth, fold(keys[-1])) for depth, keys in fields)
     names: dict[Field, str] = {}
     taken: set[str] = set()
     for depth, keys in sorted(fields, key=lambda field: (-field[0], len(field[1]))):
-        name = keys[-1]
+        name = rater if keys == _RATER else keys[-1]
         if len(keys) > 1 and (sharing[depth, fold(name)] > 1 or name in taken):
             name = ".".join(keys)
         while name in taken:
@@ -93,6 +95,7 @@ def _names(fields: list[Field]) -> dict[Field, str]:
 @dataclass(frozen=True)
 class _Spreader:
     vocabulary: Vocabulary
+    rater_keys: dict[str, None]
 
     def rows(self, record: dict[str, Any], keys: tuple[str, ...], depth: int = 0) -> list[Row]:
         shared: Row = {}
@@ -100,7 +103,9 @@ class _Spreader:
         for key, value in _listed(record).items():
             path = keys if key == "value" and keys else (*keys, key)  # Argilla's {"value": 3}
             if fold(key) in _RATERS and depth:
-                shared.setdefault((depth, ("rater",)), _person(value))
+                is_first = (depth, _RATER) not in shared
+                shared[depth, _RATER if is_first else path] = _person(value)
+                self.rater_keys.setdefault(key)
             elif isinstance(value, dict):
                 inner = self.rows(value, path, depth)
                 if len(inner) == 1:
@@ -147,7 +152,7 @@ def _listed(record: dict[str, Any]) -> dict[str, Any]:
                 if name.startswith(prefix) and isinstance(each, list) and len(each) == len(raters)
             ]
             lists = {name.removeprefix(prefix).lstrip("."): record.pop(name) for name in beside}
-            lists["rater"] = lists.pop(last)
+            lists[last.removesuffix("s")] = lists.pop(last)
             record[prefix.removesuffix(".responses") or "annotations"] = [
                 {name or "value": each[at] for name, each in lists.items()}
                 for at in range(len(raters))
@@ -175,10 +180,10 @@ def _by_rater(groups: list[list[Row]], depth: int) -> list[Row]:
     earlier: dict[str, Row] = {}
     for group in groups:
         for row in group:
-            same = earlier.get(row.get((depth, ("rater",)), ""))
+            same = earlier.get(row.get((depth, _RATER), ""))
             if same is not None and all(same.get(f, cell) == cell for f, cell in row.items()):
                 same |= row
             else:
                 rows.append(row)
-        earlier = {row[depth, ("rater",)]: row for row in rows if row.get((depth, ("rater",)))}
+        earlier = {row[depth, _RATER]: row for row in rows if row.get((depth, _RATER))}
     return rows

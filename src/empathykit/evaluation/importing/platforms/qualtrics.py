@@ -37,6 +37,8 @@ TELLING = ("Finished", "Progress", "Duration (in seconds)", "RecordedDate", "Sta
 _OLD_NAMES = {f"v{number}": name for number, name in enumerate(_LEGACY, 1)}
 ANCHORS = (*HEADINGS, *_OLD_NAMES)  # the row under these is never the header
 
+_SECOND_HEADER = [("status", "responsetype"), *((fold(name), fold(name)) for name in TELLING)]
+
 PREVIEW, TEST_DATA = Work(dropped="survey preview"), Work(dropped="generated test data")
 
 _BOOKKEEPING = re.compile(
@@ -73,7 +75,9 @@ def _has_second_header(table: Table, vocabulary: Vocabulary) -> bool:
     echoes = sum(fold(title) == fold(text) != fold(cell) != "" for title, text, cell in columns)
     is_asked = any("?" in text[10:] and vocabulary.is_word(cell) for _, text, cell in columns)
     has_rating = any(vocabulary.rating(text) for _, text, _ in columns)
-    return (echoes > 1 or is_asked) and not has_rating
+    own = {(fold(title), fold(text)) for title, text, _ in columns}
+    is_own = any(pair in own for pair in _SECOND_HEADER)
+    return (echoes > 1 or is_asked or is_own) and not has_rating
 
 
 def _is_legacy(table: Table) -> bool:
