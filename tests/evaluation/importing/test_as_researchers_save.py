@@ -386,6 +386,11 @@ def test_a_heading_may_shorten_a_models_name_but_must_name_a_source():
     assert {"R1,talk-a,human,Good", "R1,talk-a,gpt-4o,Bad"} < read(table)
 
 
+def test_a_raters_column_of_other_words_is_not_passed_over():
+    with pytest.raises(EmpathyKitError, match="column 'Otter R2': 'Gut' is not a label"):
+        read("item,Otter R1,Otter R2,Human R1,Human R2\ntalk-a,Good,Gut,Bad,Bad")
+
+
 def test_raters_who_are_called_human_keep_their_names():
     table = "item,Human 1,Human 2\ntalk-a,Good,Okay"
     found = read(table, "--column", "rater=heading", "--source", "otter")
@@ -393,11 +398,11 @@ def test_raters_who_are_called_human_keep_their_names():
 
 
 def test_a_proposed_command_reads_every_dimension():
-    dimension = (
-        '[[dimensions]]\nname = "{}"\nquestion = "How {}?"\nlabels = ["No", "Some", "Much"]\n'
-    )
-    save(dimension.format("warmth", "warm") + dimension.format("advice", "wise"), "study/two.toml")
-    save('[scale]\nrubric = "study/two.toml"', "study/design.toml")
+    labels = 'labels = ["No", "Some", "Much"]'
+    asked = [f'[[dimensions]]\nname = "{n}"\nquestion = "Any {n}?"' for n in ("warmth", "advice")]
+    rubric = 'title = "Two"\ndescription = "Two questions."\n'
+    save(rubric + "".join(f"{each}\n{labels}\n" for each in asked), "prompts/rubrics/two.toml")
+    save('[scale]\nrubric = "two"', "study/design.toml")
     table = "item,source,ann_warmth,bo_warmth,ann_advice,bo_advice\ntalk-a,otter,No,Some,Much,No"
     assert {row.replace("talk-a,otter,", "") for row in settled(table)[0]} == {
         *("ann,warmth,No", "bo,warmth,Some", "ann,advice,Much", "bo,advice,No")

@@ -36,7 +36,11 @@ def headed_columns(pool: Sequence[Column], vocabulary: Vocabulary) -> list[Colum
     """Those that may each be one rater's. Beside labels, a column of numbers is not."""
     rated = [column for column in pool if column.share(vocabulary.rating) >= 0.5]
     worded = [column for column in rated if column.share(vocabulary.is_word)]
-    return worded or [column for column in rated if names_rater(column, vocabulary)]
+    found = worded or [column for column in rated if names_rater(column, vocabulary)]
+    # A rater's column that holds something else stays in, so that it is an error and not a loss.
+    named = [c for c in pool if found and c.sample and names_rater(c, vocabulary)]
+    alike = [c for c in named if is_numbered_rater(vocabulary.source_and_rest(c.title)[1])]
+    return [column for column in pool if column in found or column in alike]
 
 
 def names_rater(column: Column, vocabulary: Vocabulary) -> bool:
