@@ -58,6 +58,8 @@ def label(at):
     ("headings", "raters", "sources"),
     [
         (f"{TEXTS}|{GRID}|Human mean|GPT mean|batch", ["R1", "R2"], ["GPT", "Human"]),
+        ("HUMAN R1|HUMAN R2|gpt r1|gpt r2", ["R1", "R2"], ["HUMAN", "gpt"]),
+        ("Vet's answer|Bot 2 answer|Vet a|Vet b|Bot a|Bot b", ["a", "b"], ["Bot", "Vet"]),
         (f"{GRID}|Human R3", ["R1", "R2", "R3"], ["GPT", "Human"]),
         ("R1 - Nurse|R1 - gpt-4o|R2 - Nurse|R2 - gpt-4o", ["R1", "R2"], ["Nurse", "gpt-4o"]),
         ("a_reply|b_reply|a_ann|a_bo|b_ann|b_bo|difficulty", ["ann", "bo"], ["a", "b"]),
@@ -173,6 +175,13 @@ def test_raters_named_after_models_are_judges_and_their_zeros_are_doubted(sheet)
     assert read("Gemma", "bo", "ann").judges == []
     frame = pd.DataFrame({"ann": [1, 2, 3], "bob": [1, 3, 3], "gpt": [0, 2, 3]})
     assert "add --missing=0" in " ".join(read_panel(frame).notes)
+
+
+def test_participants_named_after_their_arm_are_people(sheet):
+    arm = LONG["source"]
+    rules = LONG | {"rater": lambda at: f"{arm(at)}-r{at % 3}", "arm": arm}
+    (ratings,) = dimensions_in(sheet("rater|item|arm|rating", **rules))
+    assert (ratings.judges, ratings.sources) == ([], ["human", "gpt"])
 
 
 def test_people_under_one_id_each_count(sheet):

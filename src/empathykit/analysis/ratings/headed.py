@@ -22,6 +22,7 @@ from empathykit.io.tables.headings import (
     without_filler,
     words_in,
 )
+from empathykit.io.tables.roles import BARE_NAMES
 from empathykit.study.settings import require_name
 
 Part = dict[int, str]  # column -> one of the names in its heading
@@ -31,6 +32,7 @@ ROLES = ("source", "rater", "dimension")
 _QUALITY = re.compile(
     r"empath|quality|helpful|warmth|accura|clarity|compassion|safety|relevan|fluen|overall|^q\d+$"
 )
+_TEXT_WORDS = set(BARE_NAMES["text"])
 _NOT_A_RATER = ("length", "len", "diff", "difference", "time", "rank")
 
 
@@ -172,14 +174,12 @@ def _without_common_words(part: Part) -> Part:
 
 def texts_of(table: Table, wording: Sequence[int], sources: Collection[str]) -> dict[str, int]:
     """For each source that has just one, the column of text that is named after it."""
+    words = {at: set(words_in(table.header[at])) for at in wording}
     found = {}
     for source in sorted(sources):
-        wanted = words_in(source)
-        named = [
-            at
-            for at in wording
-            if [w for w in words_in(without_filler(table.header[at])) if w != "text"] == wanted
-        ]
+        wanted = set(words_in(source))
+        named = [at for at in wording if words[at] - _TEXT_WORDS == wanted - _TEXT_WORDS]
+        named = named or [at for at in wording if wanted < words[at] and words[at] & _TEXT_WORDS]
         if len(named) == 1:
             found[source] = named[0]
     return found

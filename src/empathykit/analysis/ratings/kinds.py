@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 
+import pandas as pd
+
 from empathykit.errors import EmpathyKitError, listing, suggest
 from empathykit.io.tables import fold
 from empathykit.io.tables.cells import id_key
@@ -12,9 +14,13 @@ from empathykit.study.records import HUMAN
 _FIRST_NAMES = ("claude", "gemma")
 
 
-def judges_among(raters: Sequence[str], named: Sequence[str], notes: list[str]) -> set[str]:
+def judges_among(frame: pd.DataFrame, named: Sequence[str], notes: list[str]) -> set[str]:
     """Those that --judges names, or else those that are named after models."""
-    models = [rater for rater in raters if is_model(rater)]
+    raters = list(frame["rater"].unique())
+    pairs = frame[["rater", "source"]].drop_duplicates().drop_duplicates("rater", keep=False)
+    # `gpt-4-r07`, who rated only gpt-4, is a participant in that arm.
+    in_arms = {r for r, s in pairs.to_numpy() if fold(s) in fold(r) and fold(s) != fold(r)}
+    models = [rater for rater in raters if is_model(rater) and rater not in in_arms]
     judges = chosen(named, {rater: [rater] for rater in raters}, "--judges")
     if not named and any(fold(name) not in _FIRST_NAMES for name in models):
         judges = set(models)

@@ -116,9 +116,16 @@ def _is_source(table: Table, column: int, roles: dict[str, int], scales: Scales)
         return False
     if "rater" not in roles:
         return "rating" in roles or not holds_ratings(table, column, scales)
-    raters = {row[roles["rater"]] for row in table.rows}
-    is_of_rater = distinct(table, roles["rater"], column) == len(raters)
-    return not (is_of_rater and ("rater_kind" in roles or any(map(is_model, raters))))
+    rater, kind = roles["rater"], roles.get("rater_kind")
+    if distinct(table, rater, column) > distinct(table, rater):
+        return True
+    rows = {row[rater]: row for row in table.rows}.values()
+    of_judges = [
+        row[column]
+        for row in rows
+        if (is_model(row[rater]) if kind is None else fold(row[kind]) == "llm")
+    ]
+    return not of_judges or len(set(of_judges)) < len(of_judges)
 
 
 def prompts_name_items(table: Table, roles: dict[str, int]) -> bool:

@@ -38,10 +38,5 @@ class Unclear(EmpathyKitError):
 
     def __init__(self, problem: str, choices: Mapping[str, Sequence[str]]) -> None:
         self.problem, self.choices = problem, choices
-        super().__init__(self.with_command([]))
-
-    def with_command(self, command: Sequence[str]) -> str:
-        lines = [self.problem]
-        for case, options in self.choices.items():
-            lines += [f"If {case}:", f"  {shlex.join([*command, *options])}"]
-        return "\n".join(lines)
+        lines = [f"If {case}, add {shlex.join(options)}" for case, options in choices.items()]
+        super().__init__("\n".join([problem, *lines]))

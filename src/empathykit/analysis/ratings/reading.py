@@ -114,7 +114,7 @@ def _read(
 def _with_kinds(frame: pd.DataFrame, reading: Reading, notes: list[str]) -> pd.DataFrame:
     """An option counts above a column, and a column above a name."""
     if (named := names_in(reading.judges)) or "rater_kind" not in frame:
-        judges = judges_among(list(frame["rater"].unique()), named, notes)
+        judges = judges_among(frame, named, notes)
         frame["rater_kind"] = ["llm" if name in judges else "human" for name in frame["rater"]]
     if (named := names_in(reading.humans)) or "source_kind" not in frame:
         humans = humans_among(list(frame["source"].unique()), named, notes)

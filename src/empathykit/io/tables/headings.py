@@ -72,8 +72,9 @@ def split_headings(titles: Sequence[str]) -> dict[str, tuple[str, str]]:
 
 def is_crossed(pairs: Sequence[Sequence[str]]) -> bool:
     """Whether several first names each go with several of the same second names."""
-    starts, ends = (Counter(fold(pair[side]) for pair in pairs) for side in (0, 1))
-    return sum(starts[fold(start)] > 1 and ends[fold(end)] > 1 for start, end in pairs) >= 4
+    distinct = {(fold(start), fold(end)) for start, end in pairs}
+    starts, ends = (Counter(pair[side] for pair in distinct) for side in (0, 1))
+    return sum(starts[start] > 1 and ends[end] > 1 for start, end in distinct) >= 4
 
 
 def _cuts(title: str) -> list[tuple[str, str]]:
