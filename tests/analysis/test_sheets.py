@@ -101,6 +101,7 @@ def test_people_beside_judges_stay_raters(sheet, headings):
         ("agreement", "ann|bob", {"ann": lambda at: -1 if at == 3 else 2}),
         ("report", f"{GRID}|GPT temperature", {}),
         ("report", "gpt_zero|gpt_few|claude_zero|claude_few", {}),
+        ("report", "rater|item|source|tact|dose", LONG | {"tact": label}),
         ("report", "a_x|a_y|b_x|b_y", {}),
         ("report", "rater|item|source|rating", LONG | {"rating": label}),
         (

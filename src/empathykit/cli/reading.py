@@ -1,13 +1,13 @@
 """The options that say how a table of ratings is read."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from empathykit.cli.import_ import parse_pairs
 from empathykit.errors import EmpathyKitError
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ def reading_of(
     from empathykit.io.tables.filters import parse_where
 
     return Reading(
-        parse_pairs("--column", column, "rating=Q5"),
+        parse_columns(column),
         parse_where(where),
         parse_codes(codes),
         scale,
@@ -111,3 +111,13 @@ def parse_codes(text: str | None) -> dict[str, str] | None:
     if len(codes) < len(pairs) or not all(codes) or not all(codes.values()):
         raise EmpathyKitError(f"--codes {text}: give each code once, as in 1=Bad,2=Okay,3=Good.")
     return codes
+
+
+def parse_columns(texts: list[str] | None) -> dict[str, list[str]]:
+    columns = defaultdict(list)
+    for text in texts or ():
+        role, _, name = (part.strip() for part in text.partition("="))
+        if not role or not name:
+            raise EmpathyKitError(f"--column {text}: give both sides, as in --column rating=Q5.")
+        columns[role].append(name)
+    return dict(columns)

@@ -15,6 +15,7 @@ from empathykit.analysis.ratings.named import (
 from empathykit.analysis.ratings.options import Reading, Unclear, names_in
 from empathykit.analysis.ratings.scales import HOW_TO_DECLARE, Scales, in_usual_order
 from empathykit.analysis.ratings.strays import (
+    ask_about_labels,
     ask_about_odd_columns,
     holds_ratings,
     is_bookkeeping,
@@ -79,6 +80,8 @@ def layout_of(table: Table, reading: Reading, scales: Scales, needs: Needs) -> L
     for at in columns:
         table.find([table.header[at]])  # refuses a repeated name
     wording = [at for at in free if at not in columns and rated_cells(table, at, scales)]
+    if not chosen:
+        ask_about_labels(table, columns, wording, scales)
     names = names_in_headings(table, columns, wording, roles, stated, needs.compares_sources)
     if "dimension" in names:  # a rubric says which columns are meant, if it names any
         meant = [at for at, name in names["dimension"].items() if not scales.lacks(name)]

@@ -1,11 +1,11 @@
 """Tells the columns of ratings in a wide table from other columns of numbers."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 
 from empathykit.analysis.ratings.options import Unclear
-from empathykit.analysis.ratings.scales import Scales
+from empathykit.analysis.ratings.scales import Scales, in_usual_order
 from empathykit.errors import listing
 from empathykit.io.tables import Table, fold
 from empathykit.io.tables.cells import number
@@ -76,7 +76,7 @@ def ask_about_odd_columns(
 
     def oddity(at: int) -> str | None:
         others = {value for other in columns if other != at for value in numbers[other]}
-        if 2 * len(worded) > len(columns) and len(numbers[at]) == len(cells[at]):
+        if 2 * len(worded) >= len(columns) and len(numbers[at]) == len(cells[at]):
             return "holds numbers where the others hold labels"
         if len(alike) > 1:
             return f"is not named like {listing(alike, 3)}"
@@ -94,6 +94,25 @@ def ask_about_odd_columns(
             {
                 "it holds no ratings": _options("ignore", odd),
                 f"it is a {headed_by}": _options("rating", [table.header[at] for at in columns]),
+            },
+        )
+
+
+def ask_about_labels(
+    table: Table, columns: Sequence[int], wording: Sequence[int], scales: Scales
+) -> None:
+    """Refuses to read a few columns of numbers while as many of well-known labels are left."""
+    cells = {at: rated_cells(table, at, scales) for at in wording}
+    worded = [at for at in wording if len(cells[at]) > 2 and in_usual_order(cells[at])]
+    labels = in_usual_order({cell for at in worded for cell in cells[at]})
+    if labels and len(worded) >= len(columns) and not scales.is_declared:
+        numbers, words = ([table.header[at] for at in found] for found in (columns, worded))
+        raise Unclear(
+            f"{table.name}: the ratings may be the numbers in {listing(numbers)}, or the labels "
+            f"in {listing(words)}.",
+            {
+                "they are the labels": ["--scale", ",".join(labels), *_options("ignore", numbers)],
+                "they are the numbers": _options("ignore", words),
             },
         )
 
