@@ -74,8 +74,10 @@ def study_from_sheet(root: Path, sheet: Path, reading: Reading) -> str:
         _move(draft, root)
     summary = (
         f"Made a study in {root}: {len(prompts):,} prompts, {sum(map(len, texts.values())):,} "
-        f"responses and {stored:,} ratings. The source '{human}' is called '{HUMAN}' there."
+        f"responses and {stored:,} ratings."
     )
+    if human != HUMAN:
+        summary += f" The source '{human}' is called '{HUMAN}' there."
     if left := sum(len(part.frame) for part in parts) - stored:
         summary += f"\nRatings by LLM judges, or marked as excluded, were left out: {left:,}."
     return summary

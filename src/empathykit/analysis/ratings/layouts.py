@@ -1,5 +1,6 @@
 """Finds the ratings in a table: one to a row, or in columns whose headings say whose they are."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
@@ -22,7 +23,7 @@ from empathykit.analysis.ratings.strays import (
     rated_cells,
 )
 from empathykit.errors import EmpathyKitError, listing
-from empathykit.io.tables import Table
+from empathykit.io.tables import Table, fold
 
 _MOST_TRIED = 50  # columns, in search of one to propose
 _OF_A_RATER = ("group", "rater_kind", "teq")
@@ -77,8 +78,7 @@ def layout_of(table: Table, reading: Reading, scales: Scales, needs: Needs) -> L
         raise _too_few(table, columns, free, scales)
     if "rater" in roles and "item" not in roles:
         _require(table, roles, columns, needs)
-    for at in columns:
-        table.find([table.header[at]])  # refuses a repeated name
+    _refuse_repeated_headings(table, columns)
     wording = [at for at in free if at not in columns and rated_cells(table, at, scales)]
     if not chosen:
         ask_about_labels(table, columns, wording, scales)
@@ -114,6 +114,16 @@ def _require(table: Table, roles: dict[str, int], ratings: Sequence[int], needs:
         and distinct(table, *keys, at) == len(table.rows) > distinct(table, at) > 1
     }
     raise Unclear(problem, choices)
+
+
+def _refuse_repeated_headings(table: Table, columns: Sequence[int]) -> None:
+    counts = Counter(fold(table.header[at]) for at in columns)
+    for at in columns:
+        if (count := counts[fold(table.header[at])]) > 1:
+            raise EmpathyKitError(
+                f"{table.name} has {count} columns named '{table.header[at]}'. Give each its own "
+                "heading. If the headings take two rows, join them into one, as in 'Human R1'."
+            )
 
 
 def _too_few(
