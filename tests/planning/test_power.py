@@ -249,7 +249,7 @@ def test_a_small_pilot_study_is_used_with_a_caution(generated, tmp_path):
 
 
 def test_a_pilot_with_other_names_says_how_it_was_read(tmp_path):
-    crowd_ratings({"ref": 0, "x": 0.5, "x.": 0.5}, items=60).to_csv(tmp_path / "pilot.csv")
+    crowd_ratings({"ref": 0, "x": 0.5, "x..": 0.5}, items=60).to_csv(tmp_path / "pilot.csv")
     pilot = read_pilot(tmp_path / "pilot.csv", "empathy")
     _, notes = from_pilot(Assumptions(9, 5), pilot, "human", "source")
     assert "no source human, so the thresholds are ref's" in notes[0]
