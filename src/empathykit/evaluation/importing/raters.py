@@ -15,7 +15,7 @@ from empathykit.study.records import topic
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
-from empathykit.study.store.pseudonyms import MTURK_ID, Pseudonyms
+from empathykit.study.store.pseudonyms import MTURK_ID, PROLIFIC_ID, Pseudonyms
 
 _LABEL_STUDIO = "Label Studio"
 _OWN_NUMBERS = (
@@ -42,7 +42,10 @@ def named_by_file(sheets: Sequence[Sheet]) -> list[Sheet]:
 
 def named_like_models(works: Collection[PersonWork]) -> list[str]:
     names = dict.fromkeys(work.participant for work in works if work.given)
-    if not (models := [name for name in names if is_model(name) and not MTURK_ID.fullmatch(name)]):
+    chosen = (
+        name for name in names if not PROLIFIC_ID.fullmatch(name) and not MTURK_ID.fullmatch(name)
+    )
+    if not (models := list(filter(is_model, chosen))):
         return []
     return [
         f"Note: raters named after models are taken for people: {quoted(models)}. If they are "

@@ -93,7 +93,7 @@ class RowReader:
                 why_none = "no participant id"
                 if not (reason or self.sheet.is_survey):
                     raise self._no_rater(row, slot)
-            elif check := self.checks.items.get(item.casefold()):
+            elif self.checks.items and (check := self.checks.items.get(item.casefold())):
                 why_none = "an attention check"
                 if not reason and self._dimension(row, slot) in (self._checked, None):
                     self.checks.mark(works[participant], check, row, slot.rating)
