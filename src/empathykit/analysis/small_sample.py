@@ -83,7 +83,7 @@ def allowance(fit: Fit, frame: pd.DataFrame, factor: str = "source") -> Allowanc
 
 
 def _strata(fit: Fit, frame: pd.DataFrame, factor: str) -> list[_Stratum]:
-    """Of the random effects that do not cancel: those whose groups each lie in one level."""
+    """Of the random effects that do not cancel: those whose groups mostly lie in one level."""
     table = fit.variances
     variances: dict[str, float] = {}
     for (group, is_slope), rows in table.groupby(["group", table["term"].str.startswith(factor)]):
@@ -91,7 +91,7 @@ def _strata(fit: Fit, frame: pd.DataFrame, factor: str) -> list[_Stratum]:
         if not set(columns) <= set(frame.columns):
             continue  # a linear model's residual
         cells = frame[list(dict.fromkeys([*columns, factor]))].drop_duplicates()
-        if not cells.duplicated(columns).any():
+        if cells.groupby(columns).size().eq(1).mean() >= 0.5:
             part = rows["variance"].mean() * _weight(cells.groupby(factor).size())
             variances[columns[0]] = variances.get(columns[0], 0) + part
 
