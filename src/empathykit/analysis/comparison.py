@@ -72,13 +72,15 @@ class Comparison:
     ) -> list[Contrast]:
         adjust = correction or self.plan.correction
         table = fit.contrasts("source", by=by, against=self.baseline, adjust=adjust, across_by=True)
-        table = self.models.allowance(fit).of_table(table, adjust)
+        table = self.models.allowance(fit, by=by).of_table(table, adjust)
         if fit.family != "gaussian":
             table["odds_ratio"] = np.exp(table["estimate"])
         return self.rows(table, by)
 
-    def joint_test(self, fit: Fit, term: str) -> JointTest:
-        return self.models.allowance(fit).of_test(fit.joint_test(term))
+    def joint_test(self, fit: Fit, by: str) -> JointTest:
+        """Of whether the differences between sources depend on this column."""
+        allowance = self.models.allowance(fit, by=by, interaction=True)
+        return allowance.of_test(fit.joint_test(f"source:{by}"))
 
     def rows(self, contrasts: pd.DataFrame, by: str | None = None) -> list[Contrast]:
         """A fit's contrasts, in the order of the sources."""

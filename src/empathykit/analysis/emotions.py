@@ -78,7 +78,7 @@ def by_valence(comparison: Comparison) -> ByValence:
     # Valence is a property of emotions, not of ratings, so it is tested against their variation.
     terms = model_terms(frame, by="valence", emotion="by_source_if_repeated")
     fit = comparison.models.fit("valence", terms, frame)
-    test = comparison.joint_test(fit, "source:valence")
+    test = comparison.joint_test(fit, "valence")
     return ByValence(test, comparison.against_baseline(fit, "valence"))
 
 

@@ -94,9 +94,11 @@ class Models:
             )
         return fitted
 
-    def allowance(self, fitted: Fit, factor: str = "source") -> Allowance:
+    def allowance(
+        self, fitted: Fit, factor: str = "source", by: str | None = None, interaction: bool = False
+    ) -> Allowance:
         """For few raters or items, in the tests of one of these fits."""
-        return allowance(fitted, self._frames[fitted], factor)
+        return allowance(fitted, self._frames[fitted], factor, by, interaction)
 
 
 def _estimates(fitted: Fit) -> Model:

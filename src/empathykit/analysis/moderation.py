@@ -44,13 +44,13 @@ def by_empathy(comparison: Comparison) -> Moderation:
         adjust=adjust,
         across_by=True,
     )
-    allowance = comparison.models.allowance(fit)
+    allowance = comparison.models.allowance(fit, by="empathy")
     slopes, at_ends = allowance.of_table(slopes, adjust), allowance.of_table(at_ends, adjust)
     return Moderation(
         raters=len(scores),
         mean=float(scores.mean()),
         sd=float(scores.std()),
-        test=comparison.joint_test(fit, "source:empathy"),
+        test=comparison.joint_test(fit, "empathy"),
         slopes=comparison.rows(slopes.drop(columns=["level", "versus"])),
         contrasts=comparison.rows(at_ends, "empathy"),
     )

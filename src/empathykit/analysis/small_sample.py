@@ -9,6 +9,7 @@ from math import inf, isfinite, sqrt
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 from scipy import special
 
 from empathykit.stats import Fit, JointTest, multiplicity
@@ -62,11 +63,21 @@ class _Stratum:
     shortfall: float  # the share by which maximum likelihood's estimate must be raised
 
 
-def allowance(fit: Fit, frame: pd.DataFrame, factor: str = "source") -> Allowance:
-    """Satterthwaite's approximation, for the average contrast between two levels of `factor`."""
+def allowance(
+    fit: Fit,
+    frame: pd.DataFrame,
+    factor: str = "source",
+    by: str | None = None,
+    interaction: bool = False,
+) -> Allowance:
+    """Satterthwaite's approximation, for the average contrast between two levels of `factor`.
+
+    `by` is a column on which the model lets that contrast depend. With `interaction`, this is for
+    the test of whether it does.
+    """
     if frame[factor].nunique() < 2:
         return Allowance()
-    strata = _strata(fit, frame, factor)
+    strata = _strata(fit, frame, factor, by, interaction)
     if fit.family == "gaussian":  # REML and the fit's own degrees of freedom do the rest
         return Allowance(min((s.df for s in strata if s.df < _TOO_FEW_DF), default=inf))
     residual = _residual_variance(frame) * _weight(frame.groupby(factor).size())
@@ -82,15 +93,17 @@ def allowance(fit: Fit, frame: pd.DataFrame, factor: str = "source") -> Allowanc
     return Allowance(df, sqrt(1 + missed / total))
 
 
-def _strata(fit: Fit, frame: pd.DataFrame, factor: str) -> list[_Stratum]:
+def _strata(
+    fit: Fit, frame: pd.DataFrame, factor: str, by: str | None, interaction: bool
+) -> list[_Stratum]:
     """Of the random effects that do not cancel: those whose groups mostly lie in one level."""
-    table = fit.variances
+    table, compared = fit.variances, [factor, by] if by and interaction else [factor]
     variances: dict[str, float] = {}
     for (group, is_slope), rows in table.groupby(["group", table["term"].str.startswith(factor)]):
         columns = [*str(group).split(":"), *([factor] if is_slope else [])]
         if not set(columns) <= set(frame.columns):
             continue  # a linear model's residual
-        cells = frame[list(dict.fromkeys([*columns, factor]))].drop_duplicates()
+        cells = frame[list(dict.fromkeys([*columns, *compared]))].drop_duplicates()
         if cells.groupby(columns).size().eq(1).mean() >= 0.5:
             part = rows["variance"].mean() * _weight(cells.groupby(factor).size())
             variances[columns[0]] = variances.get(columns[0], 0) + part
@@ -98,10 +111,18 @@ def _strata(fit: Fit, frame: pd.DataFrame, factor: str) -> list[_Stratum]:
     strata, levels = [], frame[factor].nunique()
     for unit, variance in variances.items():
         units, pairs = frame[unit].nunique(), frame.groupby([unit, factor]).ngroups
-        between, within = units - levels, pairs - units - (levels - 1)
-        shortfall = 1 / (units - 1) if within >= between else levels / max(between, 1)
-        strata.append(_Stratum(variance, max(between, within, 1), shortfall))
+        means = _means_fitted(frame, unit, by)
+        between, within = units - levels * means, pairs - units - (levels - 1) * means
+        spent = means if within >= between else levels * means
+        strata.append(_Stratum(variance, max(between, within, 1), spent / max(units - spent, 1)))
     return strata
+
+
+def _means_fitted(frame: pd.DataFrame, unit: str, by: str | None) -> int:
+    """For each source, among these units: more than one if `by` is a property of the unit."""
+    if by is None or frame.groupby(unit)[by].nunique().max() > 1:
+        return 1
+    return 2 if is_numeric_dtype(frame[by]) else frame[by].nunique()
 
 
 def _weight(counts: pd.Series) -> float:

@@ -115,6 +115,6 @@ def _gap(frame: pd.DataFrame, sources: Sequence[str], plan: Plan) -> Gap:
         ratio_of_odds_ratios=exp(row["estimate"]),
         baseline=baseline,
         contrasts=comparison.against_baseline(apart, by="applicability"),
-        by_source_test=comparison.joint_test(apart, "source:applicability"),
+        by_source_test=comparison.joint_test(apart, "applicability"),
         models=comparison.models.fits,
     )
