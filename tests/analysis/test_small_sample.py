@@ -8,6 +8,7 @@ from field_designs import Study
 from empathykit import compare
 from empathykit.analysis.comparison import Comparison
 from empathykit.analysis.emotions import by_valence
+from empathykit.analysis.moderation import by_empathy
 from empathykit.study.settings.plan import Plan
 
 
@@ -36,3 +37,11 @@ def test_valence_is_tested_against_its_few_emotions_however_much_raters_differ()
         rating=np.digitize(latent, [-1, 1]) + 1,
     )
     assert by_valence(comparison(table)).test.denominator_df == pytest.approx(2, abs=0.3)
+
+
+@pytest.mark.parametrize(("layout", "raters", "df"), [("panel", 10, 8), ("between", 20, 16)])
+def test_a_slope_on_empathy_has_the_degrees_of_freedom_of_a_regression(layout, raters, df):
+    table = Study(layout, raters, 20).ratings(0)
+    scores = np.random.default_rng(0).normal(45, 6, raters)
+    table = table.assign(teq=scores[table["rater"].str[1:].astype(int)], emotion=None)
+    assert [slope.df for slope in by_empathy(comparison(table)).slopes] == [df, df]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from empathykit.analysis import design
 from empathykit.analysis.comparison import Comparison, Contrast
 from empathykit.analysis.design import Unsupported, model_terms
+from empathykit.analysis.small_sample import of_rater_slopes
 from empathykit.stats import JointTest
 
 
@@ -44,8 +45,8 @@ def by_empathy(comparison: Comparison) -> Moderation:
         adjust=adjust,
         across_by=True,
     )
-    allowance = comparison.models.allowance(fit, by="empathy")
-    slopes, at_ends = allowance.of_table(slopes, adjust), allowance.of_table(at_ends, adjust)
+    slopes = of_rater_slopes(frame).of_table(slopes, adjust)
+    at_ends = comparison.models.allowance(fit, by="empathy").of_table(at_ends, adjust)
     return Moderation(
         raters=len(scores),
         mean=float(scores.mean()),

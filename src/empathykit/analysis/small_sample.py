@@ -93,6 +93,14 @@ def allowance(
     return Allowance(df, sqrt(1 + missed / total))
 
 
+def of_rater_slopes(frame: pd.DataFrame) -> Allowance:
+    """A slope on a rater's score is a regression over raters, whatever else cancels."""
+    raters, pairs = frame["rater"].nunique(), frame.groupby(["rater", "source"]).ngroups
+    lines = frame["source"].nunique() * raters / pairs  # one, if every rater saw every source
+    df = raters - 2 * lines
+    return Allowance() if df > _MANY_DF else Allowance(df, sqrt(raters / df))
+
+
 def _strata(
     fit: Fit, frame: pd.DataFrame, factor: str, by: str | None, interaction: bool
 ) -> list[_Stratum]:
