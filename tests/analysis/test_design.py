@@ -88,3 +88,10 @@ def test_a_condition_is_part_of_what_was_rated_only_if_it_varies():
     terms = model_terms(both)
     assert terms.fixed == ("source * condition",)
     assert terms.random[-1] == "(1|item:source:condition)"
+
+
+def test_the_layout_is_named():
+    stray = pd.concat([TWICE, TWICE.iloc[[1]].assign(rater="human-0")])
+    found = [Design(frame).layout for frame in (TWICE, stray, WITHIN, NESTED, JUDGE)]
+    assert [layout.raters for layout in found] == ["between", "mixed", "within", "within", "one"]
+    assert [layout.items for layout in found].index("nested") == 3

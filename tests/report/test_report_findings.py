@@ -118,7 +118,9 @@ def test_the_methods_paragraph_says_what_was_done(report):
         "Laplace approximation) with source as a fixed effect and, for the participants, random "
         "intercepts for rater and prompt; for judge, random intercepts for prompt. Each source "
         "was compared with human by a two-sided Wald test; p-values were corrected by Holm's "
-        "method, and 95% intervals are uncorrected. Self-favoring was assessed by the "
+        "method, and 95% intervals are uncorrected. Where raters or prompts were few, we used t "
+        "and F tests with Satterthwaite-type degrees of freedom, and corrected the standard errors "
+        "for the bias of maximum likelihood. Self-favoring was assessed by the "
         "evaluator-by-source interaction in a joint ordinal model. The analyses used empathykit "
     )
     assert "could not be measured, so whether it shows favour is open" in results["summary"][2]

@@ -25,7 +25,7 @@ class Unsupported(Exception):
 class Layout:
     """How raters and items lie against the sources. A judge, or a pooled id, is one rater."""
 
-    raters: Literal["between", "within", "one"]
+    raters: Literal["between", "within", "mixed", "one"]
     items: Literal["crossed", "nested"]
 
 
@@ -63,7 +63,10 @@ class Design:
             items = "crossed"
         if self._count("rater") == 1:
             return Layout("one", items)
-        return Layout("between" if self.is_between_subjects else "within", items)
+        saw_several = self.frame.groupby("rater")["source"].nunique() > 1
+        if not saw_several.any():
+            return Layout("between", items)
+        return Layout("within" if saw_several.mean() > 0.5 else "mixed", items)
 
     def crossings(self, unit: str, factors: Sequence[str]) -> list[tuple[str, ...]]:
         """A rater or item with each set of factors that varies in it and has repeated cells."""

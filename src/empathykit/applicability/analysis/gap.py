@@ -96,7 +96,8 @@ def _gap(frame: pd.DataFrame, sources: Sequence[str], plan: Plan) -> Gap:
     # Labels go with emotions, so a gap that varies by emotion must not pass for this effect.
     terms = model_terms(frame, added=["applicability", _TERM], emotion="by_source_if_repeated")
     pooled = comparison.models.fit("pooled", terms, frame)
-    coefficients = comparison.models.allowance(pooled).of_table(pooled.coefficients)
+    allowance = comparison.models.allowance(pooled, by="applicability", interaction=True)
+    coefficients = allowance.of_table(pooled.coefficients)
     row = next((r for r in coefficients.to_dict("records") if r["term"] == _TERM), None)
     if row is None or not isfinite(row["p_value"]):
         raise Unsupported(

@@ -7,6 +7,7 @@ _GROUPS = {"item": "prompt", "item:source": "response"}
 _RATERS = {
     "between": "Each rater rated one source (between subjects)",
     "within": "Raters rated several sources (within subjects)",
+    "mixed": "Some raters rated several sources, and the others one",
     "one": "All ratings have one rater",
 }
 _ITEMS = {
