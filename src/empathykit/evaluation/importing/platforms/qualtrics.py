@@ -63,8 +63,8 @@ def is_export(table: Table, vocabulary: Vocabulary) -> bool:
     """Any of its own columns may have been deleted, to make the file anonymous."""
     if _is_legacy(table) or _is_ids(table.rows[min(1, len(table.rows) - 1)]):
         return True
-    own = positions(table, ("StartDate", "EndDate", "ResponseId", "Finished"))
-    return len(own) >= 3 or _has_second_header(table, vocabulary)
+    standard = positions(table, ("StartDate", "EndDate", "ResponseId", "Finished"))
+    return len(standard) >= 3 or _has_second_header(table, vocabulary)
 
 
 def _has_second_header(table: Table, vocabulary: Vocabulary) -> bool:
@@ -75,9 +75,9 @@ def _has_second_header(table: Table, vocabulary: Vocabulary) -> bool:
     echoes = sum(fold(title) == fold(text) != fold(cell) != "" for title, text, cell in columns)
     is_asked = any("?" in text[10:] and vocabulary.is_word(cell) for _, text, cell in columns)
     has_rating = any(vocabulary.rating(text) for _, text, _ in columns)
-    own = {(fold(title), fold(text)) for title, text, _ in columns}
-    is_own = any(pair in own for pair in _SECOND_HEADER)
-    return (echoes > 1 or is_asked or is_own) and not has_rating
+    pairs = {(fold(title), fold(text)) for title, text, _ in columns}
+    is_standard = any(pair in pairs for pair in _SECOND_HEADER)
+    return (echoes > 1 or is_asked or is_standard) and not has_rating
 
 
 def _is_legacy(table: Table) -> bool:
