@@ -56,7 +56,7 @@ PEOPLE_ONLY = "(0 + person|rater) + (1|item) + (1|emotion) + (1|item:source)"
         (
             BETWEEN,
             {"by": "valence", "emotion": "by_source_if_repeated"},
-            f"source * valence + {USUAL} + (1|rater:valence) + (1|emotion:source)",
+            f"source * valence + {USUAL} + (1|emotion:source)",
         ),
         (
             BETWEEN,

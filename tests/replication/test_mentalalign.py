@@ -8,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from empathykit import EmpathyKitError, self_favoring
+from empathykit.analysis.ratings import AS_FOUND
 from empathykit.cli import app
 from empathykit.replication import mentalalign_data, mentalalign_favoring
 from empathykit.replication.mentalalign_data import DIMENSIONS, SOURCES, WORKBOOKS
@@ -120,7 +121,7 @@ def test_the_published_figures_reproduce_and_the_judges_are_tested(shared, tmp_p
     expected = pd.read_csv(data / "ratings.csv.gz").query("1 <= rating <= 5")
     assert len(written) == len(expected) == len(written.merge(expected))
     written[written["item"] <= 20].to_csv(tmp_path / "some.csv", index=False)
-    again = inputs.of_table(tmp_path / "some.csv", report / "plan.toml")
+    again = inputs.of_table(tmp_path / "some.csv", report / "plan.toml", AS_FOUND)
     assert len(again.parts) == 7
     on_empathy = written[written["dimension"] == "empathy"]
     found = self_favoring(on_empathy, tests=["own_model"], families=again.plan.families)

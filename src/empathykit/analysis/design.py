@@ -166,7 +166,7 @@ def model_terms(
 def _crossed(design: Design, unit: str, by: str | None, kinds: bool) -> list[str]:
     """The groups in which a rater's or an item's effect varies with what is compared."""
     groups = design.crossings(unit, design.factors)
-    if by and not is_numeric_dtype(design.frame[by]):
+    if groups and by and not is_numeric_dtype(design.frame[by]):
         further = design.crossings(unit, (*design.factors, by))
         groups += [group for group in further if by in group and design.is_well_repeated(*group)]
     if kinds and (unit, "source") in groups and design.frame["source"].nunique() > 2:
