@@ -39,6 +39,7 @@ def status(
     gc.disable()  # collecting, while tens of thousands of records are made, is all wasted time
     found = empathykit.Study(study).status()
     print(json.dumps(asdict(found), indent=2) if as_json else found)
+    gc.freeze()  # and so is the collection that Python makes on its way out
 
 
 def export(
