@@ -1,6 +1,6 @@
 """A report as a list of blocks. All text in them is plain, and each format escapes it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
@@ -40,10 +40,10 @@ class Link:
 
 @dataclass(frozen=True)
 class Folded:
-    """Paragraphs that open from one line. They keep their line breaks."""
+    """Blocks that open from one line of the page. In print and in Markdown they are open."""
 
     summary: str
-    texts: list[Text]
+    blocks: Sequence["Block"]
 
 
 @dataclass(frozen=True)
@@ -79,6 +79,14 @@ class Table(Generic[Row]):
 
 Block = Heading | Text | Points | Links | Link | Folded | Image | Table[Any]
 Blocks = Iterable[Block]
+
+
+def unfolded(blocks: Blocks) -> Iterator[Block]:
+    """Every block in order, each fold followed by what it holds."""
+    for block in blocks:
+        yield block
+        if isinstance(block, Folded):
+            yield from unfolded(block.blocks)
 
 
 def left_out(reason: str) -> Text:

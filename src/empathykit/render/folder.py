@@ -14,7 +14,7 @@ from empathykit.io.tables import csv_text
 from empathykit.parallel.workers import run_all
 from empathykit.render import html, latex, markdown
 from empathykit.render.canvas import saved
-from empathykit.render.document import Block, Heading, Image, Table
+from empathykit.render.document import Block, Heading, Image, Table, unfolded
 
 _OURS = re.compile(r"(figures|tables)/[a-z0-9-]+\.(png|pdf|csv|tex)")
 
@@ -30,7 +30,8 @@ def write(
 
     Everything is made before anything is written, and the page is written last.
     """
-    tasks = {block.name: partial(saved, block.draw) for block in blocks if isinstance(block, Image)}
+    every = list(unfolded(blocks))
+    tasks = {block.name: partial(saved, block.draw) for block in every if isinstance(block, Image)}
     figures = dict(zip(tasks, run_all("Drawing figures", list(tasks.values()), share), strict=True))
     made: dict[str, str | bytes] = {
         f"figures/{name}.{kind}": formats[kind]
@@ -38,7 +39,7 @@ def write(
         for kind in ("png", "pdf")
     }
     section = subject = ""
-    for block in blocks:
+    for block in every:
         if isinstance(block, Heading):
             section = block.text if block.anchor else section
             subject = section if block.anchor else f"{section}: {block.text}"

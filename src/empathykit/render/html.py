@@ -16,5 +16,5 @@ def page(title: str, blocks: list[Block], figures: dict[str, dict[str, bytes]]) 
         lstrip_blocks=True,
     )
     jinja.filters["base64"] = lambda data: base64.b64encode(data).decode()
-    named = [(type(block).__name__, block) for block in blocks]
-    return jinja.get_template("page.html").render(title=title, blocks=named, figures=figures)
+    jinja.filters["kind"] = lambda block: type(block).__name__
+    return jinja.get_template("page.html").render(title=title, blocks=blocks, figures=figures)

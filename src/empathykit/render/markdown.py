@@ -43,8 +43,8 @@ def _block(block: Block) -> str:
             return "\n".join(f"- [{escaped(text)}]({at}/report.md)" for at, text in folders.items())
         case Link(text, file):
             return f"[{escaped(text)}]({file})"
-        case Folded(summary, texts):
-            return "\n\n".join([f"**{escaped(summary)}**", *map(_block, texts)])
+        case Folded(summary, blocks):
+            return "\n\n".join([f"**{escaped(summary)}**", *map(_block, blocks)])
         case Image(name, caption):
             return f"![{name}](figures/{name}.png)\n\n*{escaped(caption)}*"
         case Table():

@@ -13,6 +13,18 @@ from empathykit.study.views.flow import FlowStep
 
 
 @dataclass(frozen=True)
+class Finding:
+    """One or two sentences, of about 30 words at most, that a section offers to the first screen.
+
+    A caution changes the conclusion, and always stays on top. Answers come next, and details
+    last. What does not fit on the first screen follows directly after it.
+    """
+
+    text: str
+    rank: Literal["caution", "answer", "detail"] = "detail"
+
+
+@dataclass(frozen=True)
 class Supplement:
     """A further result, with its points for the summary and its section of the page.
 

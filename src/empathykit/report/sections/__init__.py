@@ -10,7 +10,7 @@ from empathykit.report.sections import (
     differences,
     favoring,
     favoring_words,
-    material,
+    further,
     methods,
     opening,
     record,
@@ -22,7 +22,7 @@ def summary(results: Results, supplements: Sequence[Supplement]) -> list[str]:
         *opening.summary(results),
         *favoring_words.summary(results),
         *(point for each in supplements if each.about == "ratings" for point in each.summary),
-        *material.summary(results),
+        *(found.text for part in further.SECTIONS for found in part.findings(results)),
         *(point for each in supplements if each.about == "study" for point in each.summary),
     ]
 
@@ -34,7 +34,8 @@ def all_blocks(results: Results, supplements: Sequence[Supplement]) -> Blocks:
     yield from agreement.blocks(results.agreement, crowd(results.simulated))
     yield from favoring.section(results)
     yield from (block for each in supplements if each.about == "ratings" for block in each.blocks)
-    yield from material.section(results)
+    for part in further.SECTIONS:
+        yield from part.section(results)
     yield from (block for each in supplements if each.about == "study" for block in each.blocks)
     yield from methods.section(results)
     yield from record.section(results)

@@ -8,7 +8,7 @@ from empathykit.render.columns import figure, text
 from empathykit.render.document import Blocks, Column, Heading, Table, Text
 from empathykit.render.words import counted, joined, number
 from empathykit.report.columns import SOURCE
-from empathykit.report.results import Results
+from empathykit.report.results import Finding, Results
 from empathykit.study.views.flow import FlowStep
 
 _UNLIKE_IN_LENGTH = 1.5
@@ -16,10 +16,10 @@ _COMMON = 0.01  # of a source's responses
 _Counts = list[tuple[SourceResponses, int]]
 
 
-def summary(results: Results) -> list[str]:
+def findings(results: Results) -> list[Finding]:
     """What stands out in the responses, as one point or none."""
     sentences = [*_flaws(results.responses), *_lengths(results)]
-    return [" ".join(sentences)] if sentences else []
+    return [Finding(" ".join(sentences))] if sentences else []
 
 
 def _flaws(rows: list[SourceResponses]) -> Iterator[str]:
