@@ -2,9 +2,7 @@
 
 import hashlib
 import os
-import urllib.request
 from dataclasses import dataclass
-from http.client import HTTPException
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -42,21 +40,23 @@ class Download:
 
     def unverified(self, by_hand: str) -> bytes:
         """The file's content, neither checked nor kept. `by_hand` is the other way to get it."""
-        try:
-            return self._read(self.url.rsplit("/", 1)[1])
-        except (OSError, HTTPException) as error:
-            raise EmpathyKitError(
-                f"{self.url} could not be downloaded ({getattr(error, 'reason', error)}). "
-                f"Check the connection, or {by_hand}"
-            ) from None
+        import httpx2  # which, unlike urllib on many Macs, finds the certificates for https
 
-    def _read(self, name: str) -> bytes:
-        data = bytearray()
-        with urllib.request.urlopen(self.url, timeout=60) as answer:
-            size = int(answer.headers.get("Content-Length") or 0)
-            with meter(f"Downloading {name} (MB)", -(-size // _CHUNK) or None) as advance:
-                while chunk := answer.read(_CHUNK):
-                    data += chunk
-                    files.check_size(len(data), self.url)
-                    advance(1)
+        name, data = self.url.rsplit("/", 1)[1], bytearray()
+        try:
+            with httpx2.stream("GET", self.url, timeout=60, follow_redirects=True) as answer:
+                answer.raise_for_status()
+                is_packed = "Content-Encoding" in answer.headers  # then its length is not known
+                size = 0 if is_packed else int(answer.headers.get("Content-Length") or 0)
+                with meter(f"Downloading {name} (MB)", -(-size // _CHUNK) or None) as advance:
+                    for chunk in answer.iter_bytes(_CHUNK):
+                        data += chunk
+                        files.check_size(len(data), self.url)
+                        advance(1)
+        except httpx2.HTTPError as error:
+            is_answer = isinstance(error, httpx2.HTTPStatusError)
+            cause = f"{answer.status_code} {answer.reason_phrase}" if is_answer else error
+            raise EmpathyKitError(
+                f"{self.url} could not be downloaded ({cause}). Check the connection, or {by_hand}"
+            ) from None
         return bytes(data)
