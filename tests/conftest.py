@@ -3,6 +3,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -22,8 +23,11 @@ hypothesis.settings.load_profile("seeded")
 
 
 def pytest_configure(config):
-    """Workers inherit this. Several threads in each would only fight over the same cores."""
+    """Workers, and the commands that tests start, inherit both of these."""
+    # A shell starts a background job with Ctrl-C ignored, and some tests press it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     if getattr(config.option, "numprocesses", None):
+        # Several threads in each worker would only fight over the same cores.
         os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Coroutine
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from typing import Any
 
@@ -19,13 +19,20 @@ def run_to_the_end(calls: Coroutine[Any, Any, None], stop: threading.Event) -> N
         task = loop.create_task(calls)
         finished = thread.submit(loop.run_until_complete, task)
         try:
-            finished.result()
+            _wait_for(finished)
         except KeyboardInterrupt:
             stop.set()
             say("Storing the calls in flight. Press Ctrl-C again to drop them.")
             try:
-                wait([finished])
+                _wait_for(finished)
             finally:
                 loop.call_soon_threadsafe(task.cancel)
-                wait([finished])
+                _wait_for(finished)
             raise
+        finished.result()
+
+
+def _wait_for(finished: Future[None]) -> None:
+    """In short waits, since on Windows before Python 3.14 Ctrl-C does not wake a long one."""
+    while not finished.done():
+        wait([finished], timeout=0.05)
