@@ -46,7 +46,7 @@ class ModelSpec(BaseModel):
     output_price: float | None = Field(default=None, ge=0)
 
     local: bool = False
-    batch_size: int = Field(default=16, ge=1)
+    batch_size: int | None = Field(default=None, ge=1)  # if unset, sized to the device
 
     temperature: float | None = Field(default=None, ge=0)
     top_p: float | None = Field(default=None, gt=0, le=1)

@@ -92,7 +92,7 @@ class LocalModel:
         self, prompts: Sequence[Prompt], room: int, deliver: Deliver
     ) -> Iterator[dict[int, Tokens]]:
         """The tokens of a stretch of prompts, by position. One that is too long is never cut."""
-        size = self._spec.batch_size * _BATCHES_PER_WINDOW
+        size = (self._spec.batch_size or 16) * _BATCHES_PER_WINDOW
         fix = "lower max_tokens, " if room < self._context else ""
         too_long = Reply(
             failure=f"the prompt is over the {max(room, 0):,} tokens that the model can take: "
@@ -106,7 +106,7 @@ class LocalModel:
                 yield window
 
     def _batches(self, window: dict[int, Tokens]) -> list[list[int]]:
-        order, size = sorted(window, key=lambda at: len(window[at])), self._spec.batch_size
+        order, size = sorted(window, key=lambda at: len(window[at])), (self._spec.batch_size or 16)
         return [order[first : first + size] for first in range(0, len(order), size)]
 
     @cached_property
@@ -117,7 +117,7 @@ class LocalModel:
         if self._tree:
             order = sorted(window, key=window.__getitem__)  # neighbours share the most
             for run, logits in self._tree.logits(
-                [window[at] for at in order], self._spec.batch_size
+                [window[at] for at in order], (self._spec.batch_size or 16)
             ):
                 yield [order[at] for at in run], logits
             return
