@@ -46,5 +46,5 @@ def pack(
         typer.Option(metavar="DIR", help="The folder (default: data/packs/PLATFORM/)."),
     ] = None,
 ) -> None:
-    """Write the lists as files for Qualtrics, MTurk or Label Studio."""
+    """Write the lists as files for Qualtrics or Label Studio. (MTurk has closed.)"""
     print(empathykit.Study(study).pack(platform.value, out))

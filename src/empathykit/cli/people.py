@@ -19,7 +19,7 @@ def payments(
         str | None, typer.Option(metavar="AMOUNT", help="Also list a bonus for each person.")
     ] = None,
 ) -> None:
-    """Write approval and bonus lists for Prolific and MTurk."""
+    """Write approval and bonus lists, and show how to send them to Prolific."""
     print(empathykit.Study(study).payments(bonus))
 
 

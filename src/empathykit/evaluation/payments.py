@@ -1,7 +1,9 @@
 """Approval and bonus lists. Whoever did the work is on them, whatever the analysis excludes."""
 
 import re
+import shlex
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -16,7 +18,12 @@ from empathykit.study.views.exclusions import People
 
 FOLDER = "payments"  # in data/private/, since the lists hold real ids
 
+_APPROVALS, _BONUSES = "prolific-approve.txt", "prolific-bonus.csv"
 _BONUS_REASON = "Thank you for rating the replies."
+_PAID_TWICE = (
+    "Warning: a bonus that is sent twice is paid twice. The list names everyone who earned one, "
+    "whether or not you have paid it, so first remove those whom you have paid."
+)
 
 
 @dataclass(frozen=True)
@@ -37,7 +44,26 @@ class Payments:
             lines.append(
                 f"{what}: {f'{len(names):,}: {listing(names, 200)}' if names else 'nobody'}"
             )
-        return "\n".join(lines if self.files else ["Nobody is waiting to be paid.", *lines])
+        if not self.files:
+            lines.insert(0, "Nobody is waiting to be paid.")
+        if commands := _prolific_commands(self.files):
+            lines.append("Paste the lists into Prolific's site, or use its command-line tool:")
+            lines += [f"  {command}" for command in commands]
+        if any(path.name.endswith("bonus.csv") for path in self.files):
+            lines.append(_PAID_TWICE)
+        return "\n".join(lines)
+
+
+def _prolific_commands(files: Iterable[Path]) -> list[str]:
+    """Without `--study`, the tool would take the participants' ids for those of submissions."""
+    paths = {path.name: shlex.quote(str(path)) for path in files}
+    commands = []
+    if path := paths.get(_APPROVALS):
+        commands.append(f"prolific submission bulk-approve --study STUDY_ID --file {path}")
+    if path := paths.get(_BONUSES):
+        commands.append(f"prolific bonus create STUDY_ID --file {path}")
+        commands.append("prolific bonus pay BONUS_ID    # the id that `bonus create` prints")
+    return commands
 
 
 def write_payments(settings: Settings, store: Store, bonus: str | float | None) -> Payments:
@@ -52,8 +78,8 @@ def write_payments(settings: Settings, store: Store, bonus: str | float | None) 
         pseudonyms = Pseudonyms(store, contents)
         owed = _PaymentList(People(settings, contents), pseudonyms)
         lists = {
-            "prolific-approve.txt": ([], [[name] for name in owed.to_approve]),
-            "prolific-bonus.csv": ([], [[name, amount] for name in owed.earners if amount]),
+            _APPROVALS: ([], [[name] for name in owed.to_approve]),
+            _BONUSES: ([], [[name, amount] for name in owed.earners if amount]),
             "mturk-review.csv": (
                 ["HITId", "AssignmentId", "WorkerId", "Approve", "Reject"],
                 [[*ids, "x", ""] for ids in owed.assignments_to_approve],
@@ -105,15 +131,18 @@ class _PaymentList:
                 work[submission.rater].append(submission)
         for rater, submissions in work.items():
             worker = self._ids.get(rater, rater)
+            # A rejection is of one assignment: the worker is still paid for the others.
+            with_data = [each for each in submissions if each.given or each.checks]
+            if with_data and all(each.status == "rejected" for each in with_data):
+                self.unpaid[worker] = "rejected on MTurk"
             for submission in submissions:
                 ids = assignments[submission.id]
-                has_data = bool(submission.given or submission.checks)
                 if submission.status == "rejected":
-                    if has_data:
-                        self.unpaid[worker] = "rejected on MTurk"
-                elif not has_data:
+                    continue
+                if submission not in with_data:
                     idle = self.paid_idle if submission.status in PAID else self.waiting_idle
-                    idle.append(worker)
+                    which = f" (assignment {ids['AssignmentId']})" if len(submissions) > 1 else ""
+                    idle.append(worker + which)
                 else:
                     self.workers.setdefault(worker, ids["AssignmentId"])
                     if submission.status not in PAID:

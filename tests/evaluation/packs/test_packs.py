@@ -218,3 +218,8 @@ def test_what_a_real_label_studio_exported(assigned, repository, name):
     rated = assigned.table("ratings").merge(assigned.table("responses"), on=["item", "source"])
     assert set(zip(rated["utterance"], rated["rating"], strict=True)) == expected
     assert set(rated["source"]) == {"zeta-model"}
+
+
+def test_mturks_pack_says_that_it_has_closed(assigned):
+    assert "MTurk closed" in str(assigned.pack("mturk"))
+    assert "closed" not in str(assigned.pack("label-studio"))

@@ -60,6 +60,8 @@ def write_pack(settings: Settings, store: Store, platform: str, out: Path | None
             path.unlink()
 
     warnings = list(materials.warnings)
+    if platform == "mturk":
+        warnings.append(mturk.CLOSED)
     carried = content.teq if platform != "label-studio" else None
     if left := [scale.name for scale in materials.scales if scale is not carried]:
         warnings.append(f"this pack does not ask {listing(left)}, from {QUESTIONNAIRE}.")

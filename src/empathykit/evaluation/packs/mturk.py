@@ -5,6 +5,12 @@ from empathykit.evaluation.packs.content import Content, inert
 from empathykit.io.tables import csv_text
 from empathykit.study.views.lists import NO_CODE
 
+CLOSED = (
+    "MTurk closed on 30 September 2026, so this pack cannot be posted there. Use `empathykit "
+    "serve` or `empathykit pack qualtrics`, and recruit on a platform such as Prolific. Results "
+    "that you already have can still be imported."
+)
+
 _ABSENT = "&#8211;"  # so that no cell is empty
 
 

@@ -25,9 +25,12 @@ UNPAID = {
     "screened out": "screened out on Prolific",
 }
 PAID = ("approved", "partially approved")
+# A place that is held and not yet started, and a submission that Prolific cannot place.
+NO_OUTCOME = ("reserved", "unknown")
 
 _DECIDED = 2
 _STAGES = {"unfinished": 0, "active": 0, "timed out": 0.5, "submitted": 1}  # late work is taken
+_STAGES |= dict.fromkeys(NO_OUTCOME, -1)
 
 
 def merged(log: Iterable[Submission]) -> dict[str, Submission]:

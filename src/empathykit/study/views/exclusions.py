@@ -12,7 +12,7 @@ from functools import cached_property
 from empathykit.study.records import HUMAN, SIMULATED, Rating, Submission
 from empathykit.study.settings import Settings
 from empathykit.study.store.contents import Contents
-from empathykit.study.store.submissions import PROLIFIC, UNPAID, is_sound
+from empathykit.study.store.submissions import NO_OUTCOME, PAID, PROLIFIC, UNPAID, is_sound
 
 NO_CONSENT = "withdrew consent on Prolific"
 
@@ -42,7 +42,13 @@ class People:
         listed = [s for s in self.contents.submissions.values() if s.platform == PROLIFIC]
 
         def rank(s: Submission) -> tuple[bool, ...]:
-            return s.status not in UNPAID, not s.consent_withdrawn, s.status == "submitted"
+            return (
+                s.status not in NO_OUTCOME,
+                s.status not in UNPAID,
+                not s.consent_withdrawn,
+                s.status == "submitted",
+                s.status in PAID,
+            )
 
         best = {submission.rater: submission for submission in sorted(listed, key=rank)}
         return {submission.rater: best[submission.rater] for submission in listed}

@@ -8,7 +8,7 @@ from empathykit.evaluation.importing.participants import PersonWork, participant
 from empathykit.evaluation.importing.platforms.qualtrics import elapsed
 from empathykit.evaluation.importing.sheet import cells_of, positions, seconds_in, unknown_status
 from empathykit.io.tables import Table, fold
-from empathykit.study.store.submissions import PAID, PROLIFIC, UNPAID
+from empathykit.study.store.submissions import NO_OUTCOME, PAID, PROLIFIC, UNPAID
 
 HEADINGS = ("Submission id", "session_id", "Participant id", "Time taken", "Status")
 
@@ -16,7 +16,7 @@ _TELLING = (
     *("Submission id", "Time taken", "Completion code", "Total approvals", "Reviewed at"),
     *("started_datetime", "entered_code", "num_approvals", "prolific_score"),
 )
-_STATUSES = {fold(status): status for status in (*PAID, *UNPAID, "active")}
+_STATUSES = {fold(status): status for status in (*PAID, *UNPAID, "active", *NO_OUTCOME)}
 _STATUSES["awaitingreview"] = "submitted"
 _REVOKED = re.compile(r"consent[ _]revoked", re.IGNORECASE)
 
@@ -46,7 +46,7 @@ def read(table: Table) -> Iterator[PersonWork | None]:
             yield None
             continue
         if (status := _STATUSES.get(fold(word))) is None:
-            known = (*PAID, "awaiting review", *UNPAID, "active")
+            known = (*PAID, "awaiting review", *UNPAID, "active", *NO_OUTCOME)
             raise unknown_status(table, at, "Status", map(str.upper, known))
         work = PersonWork(participant, PROLIFIC, key, status)
         work.consent_withdrawn = any(map(_REVOKED.fullmatch, table.rows[at]))
