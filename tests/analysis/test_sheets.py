@@ -151,7 +151,9 @@ def test_usual_names_are_known_and_a_second_factor_is_pointed_out(sheet):
     (ratings,) = dimensions_in(path)
     assert found(ratings.frame) == (["p0", "p1", "p2"], ["gpt", "human"])
     assert ratings.frame["item"].nunique() == 4
-    assert "If 'condition' (a, b) is a second factor" in ratings.notes[0]
+    assert set(ratings.frame["condition"]) == {"a", "b"}
+    (pooled,) = dimensions_in(path, Reading(columns={"ignore": "condition"}))
+    assert "If 'condition' (a, b) is a second factor" in pooled.notes[0]
     (half,) = dimensions_in(path, Reading(where={"condition !=": "a"}))
     assert len(half.frame) == 12
 

@@ -170,7 +170,7 @@ def test_a_scale_may_start_anywhere(report):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"rating": "Good"}, "line 3, column 'rating': 'Good' is not a whole number"),
+        ({"rating": "Good"}, "line 3, column 'rating': 'Good' is not a number"),
         ({"rating": -99}, "run from -99 to 3"),
         ({"rater_kind": "lmm"}, "line 3, column 'rater_kind'.*Did you mean 'llm'"),
         ({"emotion": "other"}, "line 3: the item 'i0' has another emotion"),

@@ -144,6 +144,11 @@ def _ratings(parts: Sequence[Ratings], human: str, ids: dict[str, str]) -> list[
         frame = part.frame[
             part.frame["rater_kind"].eq("human") & ~part.frame["excluded"].isin([True])
         ]
+        if part.continuous:
+            raise EmpathyKitError(
+                "A study cannot be made from ratings on a continuous scale. "
+                "`empathykit report --ratings` reads the sheet as it is."
+            )
         if part.simulated or frame.duplicated(["rater", "item", "source"]).any():
             raise EmpathyKitError(
                 "A study takes real people's ratings, each under its rater's own id. "

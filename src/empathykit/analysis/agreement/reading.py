@@ -69,7 +69,7 @@ def read_panel(given: Given, experts: Sequence[str] = (), reading: Reading = AS_
 
 def _filled(long: Long) -> pd.DataFrame:
     """The ratings, with the usual value in each role that the table lacks."""
-    frame = long.frame.copy()
+    frame = long.frame.assign(condition=None)
     for role in ("source", "dimension", "group", "rater_kind"):
         if role not in frame or frame[role].isna().all():
             frame[role] = ""

@@ -26,8 +26,8 @@ from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables import Table, fold
 
 _MOST_TRIED = 50  # columns, in search of one to propose
-_OF_A_RATER = ("group", "rater_kind", "teq")
-_OF_A_RESPONSE = ("source_kind", "words", "refusal", "truncated", "text")
+_OF_A_RATER = ("group", "rater_kind", "teq", "guess")
+_OF_A_RESPONSE = ("source_kind", "words", "refusal", "truncated", "text", "guess")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """From a table, long or wide, to one row for each rating, with an account of how it was read."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from os import PathLike
@@ -58,7 +58,7 @@ class Long:
         titles = listing((f"'{header[at]}'" for at in layout.ratings), 6)
         named = f", whose headings name the {' and '.join(layout.headed)}" if layout.headed else ""
         counts = []
-        for role in ("rater", "item", "source", "dimension"):
+        for role in ("rater", "item", "source", "condition", "dimension"):
             if names := [
                 name for name in frame[role].dropna().unique() if name not in ("", "rating")
             ]:
@@ -76,7 +76,7 @@ class Long:
     def repeated(self, row: int, problem: str) -> Unclear:
         """The error for a repeated rating. It proposes the unused columns that explain them all."""
         table, roles = self.table, self.layout.roles
-        keys = [roles[role] for role in (*_IDS, "dimension") if role in roles]
+        keys = [roles[role] for role in (*_IDS, "condition", "dimension") if role in roles]
         choices = {}
         for at in self.unused:
             title, levels = table.header[at], distinct(table, at)
@@ -84,7 +84,7 @@ class Long:
                 continue
             if list(self.layout.headed) == ["rater"] and "item" in roles and "source" in roles:
                 choices[f"'{title}' is the rater"] = ["--column", f"rater={title}"]
-            for role in ("source", "dimension"):
+            for role in ("source", "condition", "dimension"):
                 if role not in (*roles, *self.layout.headed) and levels <= 2 * _MOST_LEVELS:
                     choices[f"'{title}' is the {role}"] = ["--column", f"{role}={title}"]
             if value := table.rows[0][at]:
@@ -101,7 +101,7 @@ def read_long(given: Given, reading: Reading, needs: Needs) -> Long:
     used |= {table.require([each.column]) for each in filters_of(reading.where)}
     unused = [at for at, title in enumerate(table.header) if at not in used and title]
     notes += _about_unused(table, unused, bool(layout.headed))
-    table = _without_sums(table, layout.roles, needs, notes)
+    table = _without_sums(table, layout, needs, notes)
 
     is_unrated = cache(scales.is_unrated)
     cells = [(row, at, cells[at]) for row, cells in enumerate(table.rows) for at in layout.ratings]
@@ -158,17 +158,26 @@ def _about_unused(table: Table, unused: Sequence[int], is_wide: bool) -> list[st
     if factors:
         note += (
             f" If {' or '.join(factors[:3])} is a second factor of the study, note that it is not "
-            "analysed: the results pool its levels. --where reads one level at a time."
+            "analysed: the results pool its levels. --column condition=NAME analyses it, and "
+            "--where reads one level at a time."
         )
     return [note]
 
 
-def _without_sums(table: Table, roles: Mapping[str, int], needs: Needs, notes: list[str]) -> Table:
-    """A mean of raters is seldom a whole number, so a comparison of sources refuses it anyway."""
-    item = "item" if "item" in roles else "prompt"
-    for role in (item,) if needs.compares_sources else (item, "rater"):
+def _without_sums(table: Table, layout: Layout, needs: Needs, notes: list[str]) -> Table:
+    """In a comparison of sources, a rater such as `SD` who gives only whole numbers is a person."""
+    roles = layout.roles
+    for role in ("item" if "item" in roles else "prompt", "rater"):
         names = dict.fromkeys(row[roles[role]] for row in table.rows) if role in roles else {}
-        if sums := [name for name in names if is_summary(name)]:
+        sums = [name for name in names if is_summary(name)]
+        if sums and role == "rater" and needs.compares_sources:
+            with_decimals = {
+                row[roles[role]]
+                for row in table.rows
+                if any((number(row[at]) or 0) % 1 for at in layout.ratings)
+            }
+            sums = [name for name in sums if name in with_decimals and len(names) > 1]
+        if sums:
             column = roles[role]
             table = table.only([at for at, row in enumerate(table.rows) if row[column] not in sums])
             notes.append(f"These rows were not read as {role}s: {listing(sums)}.")

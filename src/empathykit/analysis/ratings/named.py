@@ -71,7 +71,7 @@ def roles_in(
         return next(free, None)
 
     for role in dict.fromkeys(("rater", "rating", "item", *optional, "prompt")):
-        if (at := find(role, BARE_NAMES.get(role, [role]))) is not None:
+        if role != "condition" and (at := find(role, BARE_NAMES.get(role, [role]))) is not None:
             roles[role] = at
     is_answer = "rating" in roles and fold(table.header[roles["rating"]]) == "answer"
     if is_answer and not holds_ratings(table, roles["rating"], scales):
@@ -90,6 +90,14 @@ def roles_in(
     at = find("source", BARE_NAMES["source"])
     if at is not None and _is_source(table, at, roles, scales):
         roles["source"] = at
+    if "condition" in optional and (at := find("condition", ["condition"])) is not None:
+        roles["condition"] = at
+    if (
+        "guess" in roles
+        and "guess" not in declared
+        and holds_ratings(table, roles["guess"], scales)
+    ):
+        del roles["guess"]
     at = find("text", BARE_NAMES["text"])
     if at is not None and "source" in roles and not holds_ratings(table, at, scales):
         roles["text"] = at

@@ -18,7 +18,8 @@ from empathykit.analysis.ratings.table import (
     REQUIRED,
     Ratings,
 )
-from empathykit.analysis.ratings.values import values_of
+from empathykit.analysis.ratings.trials import TRIAL, conditions_of, guesses_of
+from empathykit.analysis.ratings.values import is_continuous, values_of
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables import Table
 from empathykit.io.tables.cells import could_be_thousands, id_key, is_missing, number
@@ -65,6 +66,8 @@ def dimensions_of(long: Long, reading: Reading, keep_first: bool = False) -> lis
     table, notes = long.table, list(long.notes)
     frame = _with_kinds(_typed(long), reading, notes)
     frame = frame.reindex(columns=["row", "column", "cell", *REQUIRED, *OPTIONAL])
+    frame["condition"] = conditions_of(long, frame, notes)
+    frame["guess"] = guesses_of(long, frame, notes)
     for role, most in (("source", MOST_SOURCES), ("dimension", MOST_DIMENSIONS)):
         if (count := frame[role].nunique()) > most:
             raise EmpathyKitError(
@@ -92,8 +95,10 @@ def _read(
 ) -> tuple[Ratings, str]:
     """One dimension's ratings, and its scale in words."""
     name = next(iter(frame["dimension"].dropna()), "")
-    values, dimension = values_of(long, frame, name, notes, whole=True)
-    frame = frame.assign(rating=values.astype(int)).drop(columns=["row", "column", "cell"])
+    values, dimension = values_of(long, frame, name, notes)
+    continuous = is_continuous(long, frame.assign(rating=values), dimension)
+    frame = frame.assign(rating=values if continuous else values.astype(int))
+    frame = frame.drop(columns=["row", "column", "cell"])
     _check_consistent(long.table, frame)
     frame = _without_repeats(long, frame, notes, keep_first)
     simulated = frame["simulated"].isin([True])
@@ -104,11 +109,16 @@ def _read(
     kinds = dict(zip(frame["source"], frame["source_kind"], strict=True))
     order = sorted(kinds, key=lambda source: (kinds[source], id_key(source) != HUMAN, source))
     labels = dict(zip(dimension.points, dimension.labels, strict=True))
+    scale = in_words(dimension)
+    if continuous:
+        labels = {end: labels[end] for end in (min(labels), max(labels))}
+        scale += ", continuous"
     is_merit = dimension.higher_is_better and not frame[DIRECTION].isin([False]).any()
-    ratings = Ratings(frame, labels, order, bool(simulated.any()), notes, higher_is_better=is_merit)
+    ratings = Ratings(frame, labels, order, bool(simulated.any()), notes)
+    ratings = replace(ratings, higher_is_better=is_merit, continuous=continuous)
     if name not in ("", PLAIN) or not is_merit:
         ratings = replace(ratings, dimension=name or PLAIN, question=dimension.question)
-    return ratings, in_words(dimension)
+    return ratings, scale
 
 
 def _with_kinds(frame: pd.DataFrame, reading: Reading, notes: list[str]) -> pd.DataFrame:
@@ -125,10 +135,7 @@ def _with_kinds(frame: pd.DataFrame, reading: Reading, notes: list[str]) -> pd.D
 def _without_repeats(
     long: Long, frame: pd.DataFrame, notes: list[str], keep_first: bool
 ) -> pd.DataFrame:
-    repeats, is_person = (
-        frame.duplicated(["rater", "item", "source"]),
-        frame["rater_kind"] == "human",
-    )
+    repeats, is_person = frame.duplicated(TRIAL), frame["rater_kind"] == "human"
     people = frame.loc[is_person, "rater"].unique()
     if (
         len(people) == 1

@@ -7,16 +7,16 @@ from math import ceil, floor
 from pathlib import Path
 
 from empathykit.analysis.ratings.options import Reading, names_in
-from empathykit.analysis.ratings.table import MOST_LABELS
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables import fold, whole_number
 from empathykit.io.tables.cells import is_missing, number, spelling
 from empathykit.study.settings import layout
 from empathykit.study.settings.rubric import FOLDER, Dimension, Rubric, load_rubric, read_rubric
 
-MOST_DECLARED = 101
+MOST_POINTS = 1001
 HOW_TO_DECLARE = (
-    "Give --scale as a range (1-5), as labels lowest first (Bad,Okay,Good) or a rubric."
+    "Give --scale as a range (1-5, or slider:1-5), as labels lowest first (Bad,Okay,Good) or a "
+    "rubric."
 )
 # Labels whose order is beyond doubt, lowest first.
 _ORDERED = (
@@ -26,7 +26,7 @@ _ORDERED = (
     "not empathetic,slightly empathetic,moderately empathetic,empathetic,very empathetic",
     "no,yes",
 )
-_RANGE = re.compile(r"(-?\d+) *(?:-|\N{EN DASH}|\.\.|:|to) *(-?\d+)")
+_RANGE = re.compile(r"(slider:? *)?(-?\d+) *(?:-|\N{EN DASH}|\.\.|:|to) *(-?\d+)")
 
 
 class Scales:
@@ -37,11 +37,13 @@ class Scales:
         self._rubric: Rubric | None = None
         self._common: Dimension | None = None
         self.is_declared = declared is not None
+        self.is_slider = False
         if declared is None:
             return
         text = declared.strip()
         if match := _RANGE.fullmatch(text):
-            self._common = _numbered(int(match[1]), int(match[2]), text)
+            self._common = _numbered(int(match[2]), int(match[3]), text)
+            self.is_slider = bool(match[1])
         elif Path(text).suffix == ".toml":
             if not (path := Path(text).expanduser()).is_file():
                 raise EmpathyKitError(f"--scale: {text} is not a file. Check the path.")
@@ -115,15 +117,15 @@ def in_words(dimension: Dimension) -> str:
 def observed(name: str, least: float, most: float) -> Dimension | None:
     """The scale that these ratings span, unless it is too long to be believed."""
     low, high = floor(least), ceil(most)
-    if high - low >= MOST_LABELS:
+    if high - low >= MOST_POINTS:
         return None
     return Dimension(name or "rating", "", tuple(map(str, range(low, high + 1))), low)
 
 
 def _numbered(low: int, high: int, text: str) -> Dimension:
-    if not 0 < high - low < MOST_DECLARED:
+    if not 0 < high - low < MOST_POINTS:
         raise EmpathyKitError(
-            f"--scale {text}: a scale has 2 to {MOST_DECLARED} points, lowest first, such as 1-5."
+            f"--scale {text}: a scale has 2 to {MOST_POINTS:,} points, lowest first, such as 1-5."
         )
     return Dimension("", "", tuple(map(str, range(low, high + 1))), low)
 

@@ -12,7 +12,7 @@ FLAGS = ("refusal", "truncated", "excluded")
 NUMBERS = ("words", "teq")
 DIRECTION = "higher_is_better"
 _ABOUT = ("rater_kind", "source_kind", "emotion", "valence", "dimension", "simulated")
-OPTIONAL = (*_ABOUT, *NUMBERS, *FLAGS, DIRECTION)
+OPTIONAL = (*_ABOUT, *NUMBERS, *FLAGS, DIRECTION, "condition", "guess")
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Ratings:
     """`frame` has the columns of the ratings table, of which the optional ones may be absent."""
 
     frame: pd.DataFrame
-    labels: dict[int, str]  # lowest first
+    labels: dict[int, str]  # lowest first; a continuous scale has only its two ends
     sources: list[str]  # in the order in which to show them
     simulated: bool
     notes: list[str]
@@ -30,12 +30,17 @@ class Ratings:
     question: str = ""
     higher_is_better: bool = True
     example_items: frozenset[str] = frozenset()  # agreement is measured without these
+    continuous: bool = False  # a slider, a total, or a scale with decimals or very many points
+
+    @property
+    def bounds(self) -> tuple[int, int]:
+        return min(self.labels), max(self.labels)
 
     def as_merit(self, frame: pd.DataFrame) -> pd.DataFrame:
         """These rows, on a scale that is turned round if a high rating marks a fault."""
         if self.higher_is_better:
             return frame
-        return frame.assign(rating=min(self.labels) + max(self.labels) - frame["rating"])
+        return frame.assign(rating=sum(self.bounds) - frame["rating"])
 
     @property
     def knows_refusals(self) -> bool:
@@ -57,4 +62,5 @@ class Ratings:
         )
         frame = frame.assign(**{name: known[name] for name in known.columns})
         frame = frame if with_excluded else frame[~frame["excluded"]]
-        return frame.sort_values(["source", "item", "rating", "rater"], ignore_index=True)
+        order = ["source", "item", "rating", "rater", "condition"]
+        return frame.sort_values(order, ignore_index=True)

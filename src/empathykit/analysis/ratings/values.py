@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 from functools import cache
+from itertools import pairwise
 
 import pandas as pd
 
@@ -10,22 +11,26 @@ from empathykit.analysis.ratings.long import Long
 from empathykit.analysis.ratings.options import Unclear
 from empathykit.analysis.ratings.scales import (
     HOW_TO_DECLARE,
+    MOST_POINTS,
     in_usual_order,
     in_words,
     observed,
 )
 from empathykit.analysis.ratings.table import MOST_LABELS
-from empathykit.errors import EmpathyKitError, listing
+from empathykit.errors import listing
 from empathykit.io.tables.cells import number
 from empathykit.io.tables.headings import is_model
 from empathykit.io.tables.missing_codes import codes_apart, suspected_codes
 from empathykit.study.settings.rubric import Dimension
 
+_RARE = 0.05  # of the ratings: so few that they may be slips
+_PERCENT = 100
+_LEAST_GAP = 5
+
 
 def values_of(
-    long: Long, part: pd.DataFrame, name: str, notes: list[str], whole: bool = False
+    long: Long, part: pd.DataFrame, name: str, notes: list[str]
 ) -> tuple["pd.Series[float]", Dimension]:
-    """`whole` refuses a rating between two points, and a scale too long to model."""
     table, scales = long.table, long.scales
     declared = scales.of(name, table.place(part["row"].iloc[0]) if name else table.name)
     firsts = part.drop_duplicates("cell")[["cell", "row", "column"]].to_numpy()
@@ -35,49 +40,115 @@ def values_of(
         value = scales.value_of(cell, declared)
         if value is None and (declared or number(cell) is not None):
             raise _off_scale(places, [cell], declared)
-        if value is None or (whole and value != int(value)):
-            raise _unreadable(place, cell, places, whole)
+        if value is None:
+            raise _unreadable(place, cell, places)
         values[cell] = value
     ratings = part["cell"].map(values).astype(float)
     if declared:
         low, high = declared.lowest, declared.points[-1]
         if beyond := [cell for cell, value in values.items() if not low <= value <= high]:
             raise _off_scale(places, beyond, declared)
-        if whole and len(declared.points) > MOST_LABELS:
-            raise EmpathyKitError(f"--scale: a scale may have at most {MOST_LABELS} points here.")
         return ratings, declared
 
     least, most = min(values.values()), max(values.values())
-    dimension, apart = observed(name, least, most), codes_apart(set(values.values()))
-    if dimension is None or apart:
-        odd = apart[0] if apart else max(least, most, key=lambda end: abs(end - ratings.median()))
+    dimension, codes = observed(name, least, most), _codes(ratings)
+    far = codes or _far_from_the_rest(ratings)
+    if dimension is None or far:
+        odd = far[0] if far else max(least, most, key=lambda end: abs(end - ratings.median()))
         place = next(places[cell] for cell in values if values[cell] == odd)
-        problem = (
-            f"{place}: {odd:g} is far from the other ratings; they run from {least:g} to {most:g}."
-        )
-        choices = {}
-        if apart:
-            codes = ",".join(f"{code:g}" for code in apart)
-            choices[f"{codes} means no answer"] = [f"--missing={codes}"]
-        if dimension:
-            choices["it is a rating"] = [f"--scale={dimension.lowest}..{dimension.points[-1]}"]
-        elif not apart:
-            fix = f"group the values into at most {MOST_LABELS} points"
-            problem += (
-                " Name codes for no answer with --missing, and columns that hold no ratings with "
-                f"--column ignore=NAME, or {fix if whole else 'give --scale, as in 0-100'}."
-            )
-        raise Unclear(problem, choices)
+        raise _far(place, odd, ratings, codes, dimension)
     counts = Counter(ratings.tolist())
     is_judge = part["rater_kind"].eq("llm") | part["rater"].map(cache(is_model))
     only_judges_give_zero = least == 0 and ratings[~is_judge].min() == 1
+    of_name = f" of {name}" if name else ""
     for code in dict.fromkeys([*suspected_codes(counts), *([0] if only_judges_give_zero else [])]):
         notes.append(
-            f"{code:g} counts as the lowest rating{f' of {name}' if name else ''} "
+            f"{code:g} counts as the lowest rating{of_name} "
             f"({counts[code]:,} of {len(ratings):,}). If it means no answer, add "
             f"--missing={code:g}; if not, declare the scale with --scale."
         )
+    if counts[99] >= 5 and counts[99] > sum(counts[near] for near in range(94, 99)):
+        notes.append(
+            f"99 counts as a rating{of_name}, and is commoner than 94 to 98 together "
+            f"({counts[99]:,} of {len(ratings):,}). If it means no answer, add --missing=99; if "
+            "not, declare the scale with --scale."
+        )
     return ratings, dimension
+
+
+def is_continuous(long: Long, part: pd.DataFrame, dimension: Dimension) -> bool:
+    """Whether these ratings need a linear model. A few decimals are refused, as slips."""
+    if long.scales.is_slider or len(dimension.points) > MOST_LABELS:
+        return True
+    has_decimals = part["rating"] % 1 != 0
+    if not has_decimals.any():
+        return False
+    is_person = part["rater_kind"] == "human"
+    deciding = has_decimals[is_person] if is_person.any() else has_decimals
+    is_common = deciding.sum() > max(2, _RARE * len(deciding))
+    if is_common and deciding.groupby(part["column"]).any().mean() > 0.5:
+        return True
+    row, column, cell = part.loc[has_decimals, ["row", "column", "cell"]].iloc[0]
+    slider = f"--scale=slider:{dimension.lowest}..{dimension.points[-1]}"
+    choices = {"the scale is continuous, and needs a linear model": [slider]}
+    if long.layout.headed:
+        title = long.table.header[column]
+        choices[f"'{title}' holds no ratings"] = ["--column", f"ignore={title}"]
+    raise Unclear(
+        f"{long.table.place(row, column)}: '{cell}' is not a whole number, although "
+        f"{(~has_decimals).sum():,} of the {len(part):,} ratings are. Correct it.",
+        choices,
+    )
+
+
+def _codes(ratings: "pd.Series[float]") -> list[float]:
+    """The usual codes for no answer. On a long scale, -9 is one although it lies near 0."""
+    values = set(ratings.tolist())
+    below = sorted(value for value in values if value < 0)
+    if max(values) >= MOST_LABELS and below and set(below) <= {-1, -7, -8, -9}:
+        return sorted({*below, *codes_apart(values)})
+    return codes_apart(values)
+
+
+def _far_from_the_rest(ratings: "pd.Series[float]") -> list[float]:
+    """Values that alone would turn a short scale into a long one, or take 0 to 100 beyond 100."""
+    values, middle = sorted(set(ratings.tolist())), ratings.quantile(0.5, interpolation="lower")
+    if values[-1] - values[0] < MOST_LABELS - 1:
+        return []
+    for below, above in pairwise(values):
+        if below >= middle and above - below > max(below - values[0], _LEAST_GAP):
+            return [value for value in values if value >= above]
+        if above <= middle and above - below > max(values[-1] - above, _LEAST_GAP):
+            return [value for value in values if value <= below]
+    is_over = ratings > _PERCENT
+    return sorted(set(ratings[is_over])) if is_over.mean() <= _RARE else []
+
+
+def _far(
+    place: str,
+    odd: float,
+    ratings: "pd.Series[float]",
+    codes: list[float],
+    dimension: Dimension | None,
+) -> Unclear:
+    problem = (
+        f"{place}: {odd:g} is far from the other ratings; they run from {ratings.min():g} to "
+        f"{ratings.max():g}."
+    )
+    choices = {}
+    if codes:
+        named = ",".join(f"{code:g}" for code in codes)
+        choices[f"{named} means no answer"] = [f"--missing={named}"]
+    else:
+        problem += (
+            " Correct it. Name codes for no answer with --missing, and columns that hold no "
+            "ratings with --column ignore=NAME."
+        )
+    if dimension and (len(dimension.points) <= MOST_LABELS or not codes or codes[0] > 0):
+        choices["it is a rating"] = [f"--scale={dimension.lowest}..{dimension.points[-1]}"]
+    elif not codes:
+        problem += f" A scale may have {MOST_POINTS:,} points at most."
+    return Unclear(problem, choices)
 
 
 def _off_scale(places: Mapping[str, str], cells: list[str], dimension: Dimension | None) -> Unclear:
@@ -89,10 +160,10 @@ def _off_scale(places: Mapping[str, str], cells: list[str], dimension: Dimension
     )
 
 
-def _unreadable(place: str, cell: str, cells: Collection[str], whole: bool) -> Unclear:
-    problem = f"{place}: '{cell}' is not a {'whole ' if whole else ''}number. Correct it."
-    if number(cell) is not None:
-        return Unclear(f"{problem} The model needs each rater's own rating, not a mean.", {})
+def _unreadable(place: str, cell: str, cells: Collection[str]) -> Unclear:
     labels = in_usual_order(cells)
-    choices = {"these are the labels": ["--scale", ",".join(labels)]} if labels else {}
-    return Unclear(f"{problem} {HOW_TO_DECLARE} Name a mark for no answer with --missing.", choices)
+    return Unclear(
+        f"{place}: '{cell}' is not a number. Correct it. {HOW_TO_DECLARE} Name a mark for no "
+        "answer with --missing.",
+        {"these are the labels": ["--scale", ",".join(labels)]} if labels else {},
+    )

@@ -1,0 +1,92 @@
+"""What a table says of each trial beside the rating: its condition, and the rater's guess."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from empathykit.analysis.ratings.long import Long
+from empathykit.analysis.ratings.options import Unclear
+from empathykit.errors import EmpathyKitError, listing
+from empathykit.io.tables.cells import fold, id_key
+from empathykit.io.tables.headings import is_person, is_source
+
+MOST_CONDITIONS = 12
+TRIAL = ["rater", "item", "source", "condition"]
+
+_UNDECIDED = ("unsure", "notsure", "dontknow", "idontknow", "donotknow", "canttell", "unknown")
+
+
+def conditions_of(long: Long, frame: pd.DataFrame, notes: list[str]) -> "pd.Series[str] | None":
+    """None if the table has no column that can be a second factor. A judge may have seen none."""
+    if "condition" not in frame or frame["condition"].isna().all():
+        return None
+    column = long.layout.roles["condition"]
+    title, known = long.table.header[column], frame.dropna(subset="condition")
+    levels, cells = known["condition"].nunique(), known.groupby(["source", "condition"]).ngroups
+    if levels > MOST_CONDITIONS:
+        notes.append(
+            f"'{title}' has {levels:,} levels, and a second factor may have {MOST_CONDITIONS}, so "
+            "the results pool them. --where reads one level at a time."
+        )
+        return None
+    sources = known["source"].nunique()
+    if min(levels, sources) > 1 and cells == max(levels, sources):
+        notes.append(
+            f"'{title}' goes with the source, so its effect cannot be told from the source's, and "
+            "it is not analysed. That needs the same conditions for several sources."
+        )
+        return None
+    evaluator = frame["rater"].where(frame["rater_kind"] == "llm", "")
+    gaps = frame["condition"].isna() & evaluator.isin(evaluator[frame["condition"].notna()])
+    if gaps.any():
+        raise Unclear(
+            f"{long.table.place(frame.loc[gaps, 'row'].iloc[0], column)}: this rating has no "
+            "condition. Fill it in, with a name such as 'unlabelled' if nothing was shown.",
+            {f"'{title}' is no factor of the study": ["--column", f"ignore={title}"]},
+        )
+    return frame["condition"]
+
+
+def guesses_of(long: Long, frame: pd.DataFrame, notes: list[str]) -> "pd.Series[str] | None":
+    """Each is "human" or "llm". One that any row of a trial gives holds for all its dimensions."""
+    if "guess" not in frame or frame["guess"].isna().all():
+        return None
+    table, column = long.table, long.layout.roles["guess"]
+    kinds = dict(zip(frame["source"].map(id_key), frame["source_kind"], strict=True))
+    cells = frame["guess"].dropna()
+    meanings = {cell: _kind_named(cell, kinds) for cell in cells.unique()}
+    if not any(meanings.values()):
+        notes.append(
+            f"'{table.header[column]}' was not read as guesses at the author, since it holds "
+            f"{listing(meanings, 3)}. Write each guess as human or llm."
+        )
+        return None
+    undecided = cells.map(fold).isin(_UNDECIDED)
+    if len(unknown := cells[cells.map(meanings).isna() & ~undecided]):
+        row = frame.loc[frame["guess"] == unknown.iloc[0], "row"].iloc[0]
+        raise EmpathyKitError(
+            f"{table.place(row, column)}: the guess '{unknown.iloc[0]}' is unknown. Write human "
+            "or llm, or leave the cell empty."
+        )
+    if undecided.any():
+        notes.append(f"Guesses of {listing(cells[undecided].unique())} count as no guess.")
+    if "rater" not in long.layout.roles or frame.duplicated([*TRIAL, "dimension"]).any():
+        return frame["guess"].map(meanings)  # the rows of one trial cannot be told
+    by_trial = frame.assign(guess=frame["guess"].map(meanings)).groupby(TRIAL, dropna=False)
+    if len(torn := frame.loc[by_trial["guess"].transform("nunique") > 1, "row"]):
+        raise EmpathyKitError(
+            f"{table.place(torn.iloc[0], column)}: this rater has another guess about this "
+            "response in a later row. Give one guess for all its dimensions."
+        )
+    return by_trial["guess"].transform("first")
+
+
+def _kind_named(guess: str, kinds: Mapping[str, str]) -> str | None:
+    """A guess names a source of the table, a kind of person or a kind of machine."""
+    if id_key(guess) in kinds:
+        return kinds[id_key(guess)]
+    if "not" in guess.casefold() or "non" in guess.casefold():
+        return None
+    if is_person(guess):
+        return "human"
+    return "llm" if is_source(guess) or fold(guess) in ("computer", "ai") else None

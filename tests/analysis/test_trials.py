@@ -1,0 +1,116 @@
+"""Continuous scales, conditions and guesses in a bare table."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from empathykit import EmpathyKitError
+from empathykit.analysis.ratings import Reading, dimensions_in
+
+ROWS = 120
+
+
+def table(**columns):
+    at = np.arange(ROWS)
+    usual = {
+        "rater": [f"p{n}" for n in at // 12],
+        "item": at % 6,
+        "source": np.where(at // 6 % 2, "gpt", "human"),
+        "rating": at * 7 % 5 + 1.0,
+    }
+    return pd.DataFrame(usual | columns)
+
+
+def changed(frame, **cells):
+    frame = frame.astype(object)
+    for column, value in cells.items():
+        frame.loc[3, column] = value
+    return frame
+
+
+SLIDER = np.random.default_rng(0).integers(10, 51, ROWS) / 10
+PERCENT = np.random.default_rng(0).permutation(ROWS) % 101
+
+
+@pytest.mark.parametrize(
+    ("ratings", "scale", "bounds"),
+    [
+        (SLIDER, None, (1, 5)),
+        (SLIDER, "0-10", (0, 10)),
+        (PERCENT, None, (0, 100)),
+        (PERCENT // 25 * 25, None, (0, 100)),
+        (PERCENT % 5 + 1, "slider:1-5", (1, 5)),
+    ],
+)
+def test_decimals_and_long_scales_are_continuous(ratings, scale, bounds):
+    (read,) = dimensions_in(table(rating=ratings), Reading(scale=scale))
+    assert (read.continuous, read.bounds) == (True, bounds)
+    assert read.frame["rating"].tolist() == ratings.tolist()
+
+
+def test_each_dimension_has_its_own_kind_of_scale():
+    parts = [table(rating=SLIDER, dimension="trust"), table(rating=PERCENT % 2, dimension="valid")]
+    read = dimensions_in(pd.concat(parts))
+    assert [(part.continuous, part.bounds) for part in read] == [(True, (1, 5)), (False, (0, 1))]
+
+
+@pytest.mark.parametrize(
+    ("ratings", "slip", "message"),
+    [
+        (PERCENT % 5 + 1, 2.5, "(?s)'2.5' is not a whole number, although 119.*slider:1..5"),
+        (PERCENT % 5 + 1, 33, "33 is far from the other"),
+        (SLIDER, 45, "45 is far from the other"),
+        (PERCENT, 150, "150 is far from the other"),
+        (PERCENT, 999, "--missing=999"),
+        (PERCENT, -9, "--missing=-9"),
+        (PERCENT, -1, "--missing=-1"),
+    ],
+)
+def test_a_slip_does_not_change_the_model(ratings, slip, message):
+    with pytest.raises(EmpathyKitError, match=message):
+        dimensions_in(changed(table(rating=ratings), rating=slip))
+
+
+def test_a_heap_at_99_is_pointed_out():
+    (read,) = dimensions_in(table(rating=np.where(np.arange(ROWS) < 9, 99, PERCENT)))
+    assert "add --missing=99" in " ".join(read.notes)
+
+
+def test_a_mean_of_raters_is_no_rater():
+    people = table()
+    means = people.groupby(["item", "source"], as_index=False)["rating"].mean().assign(rater="Mean")
+    (read,) = dimensions_in(pd.concat([people, means.assign(rating=means["rating"] + 0.1)]))
+    assert (read.continuous, len(read.frame)) == (False, ROWS)
+
+
+def test_a_response_may_be_rated_under_each_condition_and_by_a_judge_under_none():
+    judge = table()[:12].assign(rater="gpt-4o")
+    (read,) = dimensions_in(pd.concat([table(condition="a"), table(condition="b"), judge]))
+    assert read.in_order()["condition"].value_counts().to_dict() == {"a": ROWS, "b": ROWS}
+    with pytest.raises(EmpathyKitError, match="this rating has no condition"):
+        dimensions_in(changed(table(condition=["a", "b"] * 60), condition=None))
+
+
+def test_a_condition_that_only_repeats_the_source_is_no_factor():
+    frame = table()
+    (read,) = dimensions_in(frame.assign(condition=frame["source"].str.upper()))
+    assert read.in_order()["condition"].isna().all()
+    assert "'condition' goes with the source" in " ".join(read.notes)
+
+
+def test_a_guess_is_a_kind_and_holds_for_the_whole_trial():
+    guesses = ["AI", "Doctor", "gpt", "not sure", None, "human"] * 20
+    parts = [table(dimension="a", guess=guesses), table(dimension="b", guess=None)]
+    for part in dimensions_in(pd.concat(parts)):
+        assert part.frame["guess"].fillna("")[:6].tolist() == [
+            "llm",
+            "human",
+            "llm",
+            "",
+            "",
+            "human",
+        ]
+    with pytest.raises(EmpathyKitError, match="the guess 'humn' is unknown"):
+        dimensions_in(changed(table(guess=guesses), guess="humn"))
+    with pytest.raises(EmpathyKitError, match="another guess"):
+        dimensions_in(pd.concat([parts[0], table(dimension="b", guess="human")]))
