@@ -25,6 +25,7 @@ Kind = Literal["human", "llm"]
 Stage = Literal["generate", "judge"]
 Speaker = Literal["seeker", "supporter"]
 Turn = tuple[Speaker, str]
+Shown = tuple[str, str | None]  # a response, and the condition under which it is shown
 
 
 def digest(*parts: object) -> str:
@@ -36,14 +37,16 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:20]
 
 
-def topic(response: str, dimension: str) -> str:
+def topic(response: str, dimension: str, condition: str | None = None) -> str:
     """Names what one rating is of."""
+    if condition:
+        return f"{response}\t{dimension}\t{condition}"
     return response if dimension == PLAIN else f"{response}\t{dimension}"
 
 
-def split_topic(name: str) -> tuple[str, str]:
-    response, _, dimension = name.partition("\t")
-    return response, dimension or PLAIN
+def split_topic(name: str) -> tuple[str, str, str | None]:
+    response, dimension, condition, *_ = f"{name}\t\t".split("\t")
+    return response, dimension or PLAIN, condition or None
 
 
 def said_by(turns: Iterable[Turn]) -> str:
@@ -72,6 +75,7 @@ class Item(Record, frozen=True, kw_only=True):
     utterance: str
     situation: str | None = None
     emotion: str | None = None
+    columns: dict[str, str] | None = None  # what else its table said of it
     batch: str
 
 
@@ -125,6 +129,9 @@ class Rating(Outcome, frozen=True, kw_only=True):
     dimension: str = PLAIN
     scale: tuple[str, ...]
     rating: int | None = None  # position on the scale, from 1
+    value: float | None = None  # in place of `rating`: the number chosen on a slider
+    condition: str | None = None
+    guess: Kind | None = None  # who the rater thinks wrote the response
     simulated: bool | None = None
     probabilities: tuple[float, ...] | None = None  # over the scale, summing to 1
     label_mass: float | None = None  # the probability on the labels before that scaling
@@ -136,7 +143,12 @@ class Rating(Outcome, frozen=True, kw_only=True):
 
     @property
     def topic(self) -> str:
-        return topic(self.response, self.dimension)
+        return topic(self.response, self.dimension, self.condition)
+
+    @property
+    def answer(self) -> float | None:
+        """A label's position or a slider's value, which can be 0. A failure has neither."""
+        return self.rating if self.value is None else self.value
 
     @property
     def evaluator(self) -> str:
@@ -158,6 +170,7 @@ class Rater(Record, frozen=True, kw_only=True):
 
     scores: dict[str, float]
     answers: dict[str, tuple[int, ...]]
+    columns: dict[str, str] | None = None  # what else an import was asked to keep of them
     batch: str
 
 
@@ -173,20 +186,33 @@ class Submission(Record, frozen=True, kw_only=True):
     consent_withdrawn: bool | None = None
     seconds: float | None = None
     checks: dict[str, bool] = field(default_factory=dict)  # attention check -> passed
-    given: dict[str, int] = field(default_factory=dict)  # topic -> rating
+    given: dict[str, int | float] = field(default_factory=dict)  # topic -> answer
+    guesses: dict[str, Kind] | None = None  # response -> who they think wrote it
     batch: str
 
 
 class RatingList(Record, frozen=True, kw_only=True):
     """One participant's work. Its id is an opaque code, which a participant may see."""
 
-    source: str
+    source: str  # empty where sources vary within people
     block: str  # the same for the lists that show these dialogues in the other arms
+    version: str | None = None  # which of its block's lists it is, where the source does not say
     dialogues: tuple[str, ...]
     responses: tuple[str, ...]  # fewer than the dialogues where the source failed on one
+    conditions: tuple[str, ...] | None = None  # one for each response
     checks: tuple[int, ...]  # the rating that each attention check asks for
     repeat: int = 0  # above 0, it stands in for a list whose rater was left out
     batch: str
+
+    @property
+    def arm(self) -> str:
+        """What people are randomised to. Each block has its lists in every arm."""
+        return self.version or self.source
+
+    @property
+    def shown(self) -> list[Shown]:
+        conditions = self.conditions or [None] * len(self.responses)
+        return list(zip(self.responses, conditions, strict=True))
 
 
 class Recipe(Record, frozen=True, kw_only=True):

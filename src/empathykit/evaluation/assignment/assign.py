@@ -188,8 +188,8 @@ def _repeats(people: People, lists: Sequence[RatingList], batch: str) -> Iterato
     good = finishers(s for s in work if people.counts(s.rater) and s.status not in VOID)
     alike = defaultdict(list)
     for each in lists:
-        alike[frozenset(each.responses)].append(each)
-    waiting = Counter(frozenset(each.responses) for each in unfilled(lists, work))
+        alike[frozenset(each.shown)].append(each)
+    waiting = Counter(frozenset(each.shown) for each in unfilled(lists, work))
     for key, copies in alike.items():
         lacking = sum(not each.repeat for each in copies) - good[key] - waiting[key]
         first = every[key] + waiting[key]

@@ -68,11 +68,11 @@ def passed_over(settings: Settings, contents: Contents) -> list[Rating]:
         for name, value in submission.given.items():
             if (rater, name) not in standing and (rater, name, value) not in contents.voided:
                 standing.add((rater, name))
-                response, dimension = split_topic(name)
+                response, dimension, _ = split_topic(name)
                 if labels := scales.get(dimension):
                     of = responses[response]
                     revived.append(
-                        person_rating(rater, of, value, labels, batch, dimension=dimension)
+                        person_rating(rater, of, int(value), labels, batch, dimension=dimension)
                     )
     return revived
 
@@ -178,7 +178,7 @@ class Merge:
             consent_withdrawn=work.consent_withdrawn or None,
             seconds=work.seconds,
             checks=work.checks,
-            given=given,
+            given=dict(given),
             batch=self.batch,
         )
 

@@ -55,6 +55,7 @@ def snapshot(settings: Settings, contents: Contents, as_run: bool) -> dict[str, 
             dimension.name: _without(stable_dump(dimension, _DIMENSION), ["name"])
             for dimension in settings.rubric.dimensions
         },
+        **_beside_scale(settings),
         "instructions": instructions.is_file() and _text(files.read_text(instructions).split()),
         **_models(settings, contents, as_run),
     }
@@ -65,6 +66,13 @@ def snapshot(settings: Settings, contents: Contents, as_run: bool) -> dict[str, 
         "analysis": stable_dump(settings.plan, PLAN_FIELDS),
     }
     return {name: dict(flattened(json.loads(json.dumps(v)), ".")) for name, v in parts.items()}
+
+
+def _beside_scale(settings: Settings) -> Values:
+    """Only what a study has, so that the snapshots of those without stay as they were."""
+    totals = {t.name: f"{t.combine} of {', '.join(t.of)}" for t in settings.rubric.totals}
+    found = {"guess": settings.design.scale.guess, "total": totals}
+    return {name: value for name, value in found.items() if value}
 
 
 def _items(design: Design, contents: Contents) -> Values:

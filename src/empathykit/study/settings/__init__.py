@@ -10,11 +10,13 @@ from pydantic import Field, model_validator
 
 from empathykit.errors import EmpathyKitError, suggest
 from empathykit.llm.spec import ModelSpec
+from empathykit.study.settings.factors import Conditions, Sources
 from empathykit.study.settings.importing import Import
 from empathykit.study.settings.models import JudgeSpec, read_judges, read_models
 from empathykit.study.settings.plan import Plan
 from empathykit.study.settings.rubric import Rubric, load_rubric
 from empathykit.study.settings.section import Section, Text, refuse_repeats
+from empathykit.study.settings.slider import SliderKeys
 from empathykit.study.settings.toml import read_settings
 
 DESIGN = "study/design.toml"
@@ -35,22 +37,28 @@ class Sample(Section):
     min_reply_words: int = Field(default=0, ge=0)
 
 
-class Scale(Section):
+class Scale(SliderKeys):
     question: Text = "How empathetic is the reply?"
     labels: list[Text] = Field(default=["Bad", "Okay", "Good"], min_length=2)
     rubric: Text | None = None  # stands in for the two above; read all three as Settings.rubric
     dimensions: list[Text] | None = Field(default=None, min_length=1)
+    guess: bool = False  # ask who wrote the reply, after it is rated
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:
         refuse_repeats(self.labels, "List each label once, lowest first")
         if self.dimensions and not self.rubric:
             raise ValueError("`dimensions` chooses among those of a rubric. Name the `rubric` too")
+        if self.slider and self.rubric:
+            raise ValueError("a rubric has its own scales. Move `slider` into the rubric's file")
         return self
 
     def as_rubric(self, root: Path) -> Rubric:
         if self.rubric is None:
-            return Rubric.of_one(self.question, self.labels)
+            slider = self.as_slider()
+            if slider and "labels" not in self.model_fields_set:
+                return Rubric.of_one(self.question, slider.ends, slider)
+            return Rubric.of_one(self.question, self.labels, slider)
         rubric = load_rubric(root, self.rubric, f"{root / DESIGN}, 'rubric'")
         where = f"{root / DESIGN}, 'dimensions'"
         return rubric.only(self.dimensions, where) if self.dimensions else rubric
@@ -87,6 +95,8 @@ class Design(Section):
     title: Text = "Empathy of people and language models"
     seed: int = Field(default=1, ge=0)
     items: Sample = Field(default_factory=Sample)
+    sources: Sources = Field(default_factory=Sources)
+    conditions: Conditions = Field(default_factory=Conditions)
     scale: Scale = Field(default_factory=Scale)
     crowd: Crowd = Field(default_factory=Crowd)
     exclusions: Exclusions = Field(default_factory=Exclusions)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -12,6 +12,7 @@ from empathykit.errors import EmpathyKitError, suggest
 from empathykit.io.tables import fold
 from empathykit.study.records import PLAIN
 from empathykit.study.settings.section import Section, Text, refuse_repeats
+from empathykit.study.settings.slider import Slider, SliderKeys
 from empathykit.study.settings.toml import read_settings
 
 FOLDER = "prompts/rubrics"
@@ -24,10 +25,27 @@ _ROLES = ("rater", "item", "source", "rating", "dimension", "seconds", "teq")  #
 class Dimension:
     name: str
     question: str
-    labels: tuple[str, ...]
+    labels: tuple[str, ...]  # a slider's are its anchors, evenly spaced from end to end
     lowest: int = 1
     guidance: str = ""
     higher_is_better: bool = True
+    slider: Slider | None = None
+
+    @property
+    def scale(self) -> tuple[str, ...]:
+        """What a record keeps of the scale on which it was given."""
+        return (str(self.slider), *self.labels) if self.slider else self.labels
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The lowest and the highest number in tables."""
+        if self.slider:
+            return self.slider.low, self.slider.high
+        return self.points[0], self.points[-1]
+
+    def number(self, answer: float) -> float:
+        """A record's `answer` as tables give it."""
+        return answer if self.slider else self.lowest + answer - 1
 
     @property
     def points(self) -> range:
@@ -40,15 +58,25 @@ class Dimension:
 
 
 @dataclass(frozen=True)
+class Total:
+    """A score made of several dimensions. Those on which higher is worse are reversed."""
+
+    name: str
+    of: tuple[str, ...]
+    combine: Literal["mean", "sum"] = "mean"
+
+
+@dataclass(frozen=True)
 class Rubric:
     name: str | None  # its file's; a study's plain question and labels have none
     title: str
     description: str
     dimensions: tuple[Dimension, ...]
+    totals: tuple[Total, ...] = ()
 
     @classmethod
-    def of_one(cls, question: str, labels: Sequence[str]) -> Self:
-        return cls(None, "", "", (Dimension(PLAIN, question, tuple(labels)),))
+    def of_one(cls, question: str, labels: Sequence[str], slider: Slider | None = None) -> Self:
+        return cls(None, "", "", (Dimension(PLAIN, question, tuple(labels), slider=slider),))
 
     @property
     def plain(self) -> bool:
@@ -56,8 +84,8 @@ class Rubric:
 
     @property
     def scales(self) -> dict[str, tuple[str, ...]]:
-        """Each dimension's labels, lowest first."""
-        return {dimension.name: dimension.labels for dimension in self.dimensions}
+        """Each dimension's labels, lowest first, as records keep them."""
+        return {dimension.name: dimension.scale for dimension in self.dimensions}
 
     def labels_of(self, dimension: str) -> str:
         """Where they are set, for the start of a message."""
@@ -79,12 +107,16 @@ class Rubric:
         return dimension
 
     def only(self, names: Sequence[str], where: str) -> Self:
-        """In the file's order, whatever that of `names`."""
-        kept = {self.require(name, where) for name in names}
-        return replace(self, dimensions=tuple(d for d in self.dimensions if d in kept))
+        """In the file's order, whatever that of `names`. A total stays if all its parts do."""
+        kept = {self.require(name, where).name for name in names}
+        return replace(
+            self,
+            dimensions=tuple(d for d in self.dimensions if d.name in kept),
+            totals=tuple(total for total in self.totals if kept.issuperset(total.of)),
+        )
 
 
-class _Scaled(Section):
+class _Scaled(SliderKeys):
     labels: list[Text] | None = Field(default=None, min_length=2, max_length=11)
     lowest: int | None = Field(default=None, ge=-10, le=10)
 
@@ -95,11 +127,8 @@ class _Scaled(Section):
         return labels
 
 
-class _Block(_Scaled):
+class _Named(Section):
     name: Text
-    question: Text
-    guidance: str = ""
-    higher_is_better: bool = True
 
     @field_validator("name")
     @classmethod
@@ -114,28 +143,55 @@ class _Block(_Scaled):
         return name
 
 
+class _Block(_Named, _Scaled):
+    question: Text
+    guidance: str = ""
+    higher_is_better: bool = True
+
+
+class _Total(_Named):
+    of: list[Text] = Field(min_length=2)
+    combine: Literal["mean", "sum"] = "mean"
+
+    @field_validator("of")
+    @classmethod
+    def _distinct(cls, names: list[str]) -> list[str]:
+        refuse_repeats(map(fold, names), "List each dimension once")
+        return names
+
+
 class _File(_Scaled):
     title: Text | None = None
     description: str = ""
     dimensions: list[_Block] = Field(min_length=1, max_length=30)
+    totals: list[_Total] = Field(default=[], max_length=30)
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
         refuse_repeats((fold(d.name) for d in self.dimensions), "Name each dimension once")
+        names = (fold(each.name) for each in (*self.dimensions, *self.totals))
+        refuse_repeats(names, "Give each total a name of its own")
         for block in self.dimensions:
-            if not (block.labels or self.labels):
+            if not (block.labels or self.labels or block.slider or self.slider):
                 raise ValueError(
-                    f"the dimension '{block.name}' has no scale. Give it `labels`, or put "
-                    "`labels` above the first [[dimensions]] block for all of them"
+                    f"the dimension '{block.name}' has no scale. Give it `labels` or a `slider`, "
+                    "or put `labels` above the first [[dimensions]] block for all of them"
                 )
         return self
 
 
 def read_rubric(path: Path) -> Rubric:
     file = read_settings(path, _File)
-    dimensions = []
-    for block in file.dimensions:
-        labels = tuple(block.labels or file.labels or ())
+    dimensions = tuple(_dimension(block, file, path) for block in file.dimensions)
+    rubric = Rubric(path.stem, file.title or path.stem, file.description.strip(), dimensions)
+    return replace(rubric, totals=tuple(_total(block, rubric, path) for block in file.totals))
+
+
+def _dimension(block: _Block, file: _File, path: Path) -> Dimension:
+    slider = block.as_slider() or file.as_slider()
+    labels = tuple(block.labels or file.labels or (slider.ends if slider else ()))
+    lowest = 1
+    if not slider:
         lowest = next((n for n in (block.lowest, file.lowest) if n is not None), _first(labels))
         for point, label in enumerate(labels, lowest):
             if _NUMBER.fullmatch(label) and int(label) != point:
@@ -144,11 +200,23 @@ def read_rubric(path: Path) -> Rubric:
                     "scale, so a number could mean either. Count in steps of 1 from `lowest`, "
                     "or use words."
                 )
-        guidance = block.guidance.strip()
-        dimensions.append(
-            Dimension(block.name, block.question, labels, lowest, guidance, block.higher_is_better)
-        )
-    return Rubric(path.stem, file.title or path.stem, file.description.strip(), tuple(dimensions))
+    guidance = block.guidance.strip()
+    return Dimension(
+        block.name, block.question, labels, lowest, guidance, block.higher_is_better, slider
+    )
+
+
+def _total(block: _Total, rubric: Rubric, path: Path) -> Total:
+    where = f"{path}, the total '{block.name}'"
+    first, *others = parts = [rubric.require(name, where) for name in block.of]
+    for other in others:
+        if other.bounds != first.bounds:
+            ranges = [f"'{d.name}' from {d.bounds[0]:g} to {d.bounds[1]:g}" for d in (first, other)]
+            raise EmpathyKitError(
+                f"{where}: its dimensions have different scales, {' and '.join(ranges)}, so one "
+                "would outweigh the other. Give them the same scale, or leave one out."
+            )
+    return Total(block.name, tuple(part.name for part in parts), block.combine)
 
 
 def _first(labels: Sequence[str]) -> int:

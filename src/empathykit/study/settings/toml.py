@@ -4,7 +4,7 @@ import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
@@ -193,11 +193,15 @@ def _name(location: Location) -> str:
 
 
 def _keys_at(model: type[BaseModel], location: Location) -> list[str]:
+    kind: Any = model
     for part in location:
-        if isinstance(part, str):
-            annotation = model.model_fields[part].annotation
-            model = (get_args(annotation) or (annotation,))[0]
-    return list(model.model_fields)
+        if get_origin(kind) in (list, dict):
+            kind = get_args(kind)[-1]
+        else:
+            kind = kind.model_fields[part].annotation
+        if type(None) in get_args(kind):
+            kind = get_args(kind)[0]
+    return list(kind.model_fields)
 
 
 def _line_of(location: Location, lines: list[str]) -> int:

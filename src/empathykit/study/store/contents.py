@@ -63,7 +63,7 @@ class Contents:
             ratings = [
                 r
                 for r in ratings
-                if r.batch not in gone and (r.rater, r.topic, r.rating) not in self.voided
+                if r.batch not in gone and (r.rater, r.topic, r.answer) not in self.voided
             ]
         drawn = {item.batch for item in items}
         replaced = {old for batch in batches if batch.id in drawn for old in batch.replaces or ()}

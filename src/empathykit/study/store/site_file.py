@@ -175,7 +175,7 @@ def _collected(db: "Connection") -> Collected:
     people = db.execute("SELECT rater, scale, consented, finished FROM participants").fetchall()
     labels = {text: _scales(text) for text in {person[1] for person in people}}
     scales = {rater: labels[scale] for rater, scale, _, _ in people}
-    given: dict[str, dict[str, int]] = {rater: {} for rater in scales}
+    given: dict[str, dict[str, float]] = {rater: {} for rater in scales}
     checks: dict[str, dict[str, bool]] = {rater: {} for rater in scales}
     times: dict[str, float] = {}
     ratings = []

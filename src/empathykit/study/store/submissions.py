@@ -55,6 +55,7 @@ def merged(log: Iterable[Submission]) -> dict[str, Submission]:
                 seconds=other.seconds if fuller.seconds is None else fuller.seconds,
                 checks=fuller.checks or other.checks,
                 given=fuller.given or other.given,
+                guesses=fuller.guesses or other.guesses,
             )
         seen.add((new.id, new.status))
     return state
@@ -69,7 +70,7 @@ def is_sound(submission: Submission) -> bool:
     return submission.status not in VOID and submission.status not in UNFINISHED
 
 
-def voided(submissions: Iterable[Submission]) -> dict[tuple[str, str, int | None], str]:
+def voided(submissions: Iterable[Submission]) -> dict[tuple[str, str, float | None], str]:
     """Why a rater's rating of a response is void, unless they gave it again in sound work.
 
     That work must be on the same platform: a copy in another file is the same rating still.

@@ -2,18 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from statistics import fmean
+from statistics import fmean, median
 
 from msgspec.structs import replace
 
 from empathykit.study.records import Rating
 
-Question = tuple[str | None, str, str]
+Question = tuple[str | None, str]
 
 
 def question_of(rating: Rating) -> Question:
     """What a judge's repeats have in common."""
-    return rating.recipe, rating.response, rating.dimension
+    return rating.recipe, rating.topic
 
 
 def repeats_of(ratings: Iterable[Rating]) -> dict[Question, list[Rating]]:
@@ -26,7 +26,7 @@ def repeats_of(ratings: Iterable[Rating]) -> dict[Question, list[Rating]]:
 
 
 def voted(ratings: Iterable[Rating]) -> list[Rating]:
-    """People's ratings as they are, and one of each judge for each response and dimension."""
+    """People's ratings as they are, and one of each judge for each topic."""
     votes = [rating for rating in ratings if not rating.reverse]
     if not any(rating.repeat for rating in votes):
         return votes
@@ -39,7 +39,12 @@ def voted(ratings: Iterable[Rating]) -> list[Rating]:
 
 
 def _majority(repeats: Sequence[Rating]) -> Rating:
-    """A tie goes to the label nearest the mean, then to the earliest: never always up or down."""
+    """A tie goes to the label nearest the mean, then to the earliest: never always up or down.
+
+    On a slider, the repeats' median counts.
+    """
+    if repeats[0].value is not None:
+        return replace(repeats[0], value=median(rating.value or 0 for rating in repeats))
     counts = Counter(rating.rating for rating in repeats)
     mean = fmean(rating.rating or 0 for rating in repeats)
     winner = min(repeats, key=lambda r: (-counts[r.rating], abs((r.rating or 0) - mean)))

@@ -151,7 +151,7 @@ class People:
             rater
             for rater, given in self.ratings.items()
             if len({each.response for each in given}) >= _SHORTEST_LINE
-            and len({(each.dimension, each.rating) for each in given})
+            and len({(each.dimension, each.answer) for each in given})
             == len({each.dimension for each in given})
         ]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from empathykit.errors import EmpathyKitError
-from empathykit.study.records import RatingList, Submission, digest, split_topic
+from empathykit.study.records import RatingList, Shown, Submission, digest, split_topic
 from empathykit.study.settings.rubric import Rubric
 from empathykit.study.store.contents import Contents
 
@@ -20,6 +20,7 @@ class Task(NamedTuple):
     code: str  # opaque, and short enough to be a Qualtrics question id
     response: str | None
     asked: int | None
+    condition: str | None = None
 
     def code_for(self, dimension: str) -> str:
         """Where each of a rubric's questions needs an id of its own."""
@@ -36,14 +37,16 @@ def tasks_of(rating_list: RatingList, participant: str = "") -> list[Task]:
     def code(name: str) -> str:
         return "q" + digest(rating_list.id, name)[:12]
 
-    tasks = [Task(code(response), response, None) for response in rating_list.responses]
+    tasks = [Task(code(each), each, None, condition) for each, condition in rating_list.shown]
     checks = [Task(code(f"check {at}"), None, asked) for at, asked in enumerate(rating_list.checks)]
     tasks.sort(key=lambda task: digest(participant, task.code))
     # One check in each stretch of the list, and never on the first screen.
     count, stretches = len(tasks), len(checks)
     for at, check in reversed(list(enumerate(checks))):
         share = int(digest(participant, check.code), 16) % 1000 / 1000
-        tasks.insert(1 + int((at + share) * count / stretches), check)
+        place = 1 + int((at + share) * count / stretches)
+        # It has the condition of the screen before it, so that it does not stand out.
+        tasks.insert(place, check._replace(condition=tasks[place - 1].condition))
     return tasks
 
 
@@ -78,14 +81,15 @@ def choice_values(labels: Sequence[str]) -> list[int]:
     return list(range(start, start + len(labels)))
 
 
-def finishers(submissions: Iterable[Submission]) -> Counter[frozenset[str]]:
-    """How many people finished each set of responses. A copy in another file is not another."""
-    rated: dict[tuple[str, str], set[str]] = defaultdict(set)
+def finishers(submissions: Iterable[Submission]) -> Counter[frozenset[Shown]]:
+    """How many people finished each set of screens. A copy in another file is not another."""
+    rated: dict[tuple[str, str], set[Shown]] = defaultdict(set)
     for each in submissions:
         if each.status not in ("active", "unfinished", "cancelled"):
             # Label Studio has a submission for each screen; the others, for each list.
             responses = rated[each.rater, "" if each.platform == "Label Studio" else each.id]
-            responses.update(split_topic(name)[0] for name in each.given)
+            topics = map(split_topic, each.given)
+            responses.update((response, condition) for response, _, condition in topics)
     return Counter(responses for _, responses in {(key[0], frozenset(rated[key])) for key in rated})
 
 
@@ -94,9 +98,9 @@ def unfilled(lists: Iterable[RatingList], submissions: Iterable[Submission]) -> 
 
     A repeat's number is how many finishers come before its own, so none of those fills it.
     """
-    done, turns, left = finishers(submissions), Counter[frozenset[str]](), []
+    done, turns, left = finishers(submissions), Counter[frozenset[Shown]](), []
     for each in lists:
-        key = frozenset(each.responses)
+        key = frozenset(each.shown)
         turns[key] = max(turns[key], each.repeat) + 1
         if turns[key] > done[key]:
             left.append(each)

@@ -60,13 +60,13 @@ def ratings_table(
     rows = []
     for rating in ratings:
         dimension = dimensions[rating.dimension]
-        if rating.scale != dimension.labels:
+        if rating.scale != dimension.scale:
             raise EmpathyKitError(
-                f"{settings.rubric.labels_of(dimension.name)} are {', '.join(dimension.labels)}, "
+                f"{settings.rubric.labels_of(dimension.name)} are {', '.join(dimension.scale)}, "
                 f"but the ratings by '{rating.evaluator}' were given as {', '.join(rating.scale)}. "
                 "Change the labels back, or run that judge again."
             )
-        number = dimension.lowest + (rating.rating or 0) - 1
+        number = dimension.number(rating.answer or 0)
         response = contents.responses[rating.item, rating.source]
         emotion = contents.items[rating.item].emotion
         rater = contents.raters.get(rating.rater)
@@ -81,6 +81,10 @@ def ratings_table(
             )
         )
     frame = pd.DataFrame(rows, columns=_RATING_COLUMNS).astype({"teq": float})
+    if any(rating.condition for rating in ratings):
+        frame["condition"] = [rating.condition for rating in ratings]
+    if any(rating.guess for rating in ratings):
+        frame["guess"] = [rating.guess for rating in ratings]
     if not all(directions := [dimensions[r.dimension].higher_is_better for r in ratings]):
         frame["higher_is_better"] = directions
     if timed and any(rating.position for rating in ratings):

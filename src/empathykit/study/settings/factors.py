@@ -1,0 +1,67 @@
+"""What a study varies, the source and the condition, and whether between or within people."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from empathykit.study.records import Kind
+from empathykit.study.settings.section import Section, Text, refuse_repeats
+
+Vary = Literal["between", "within"]
+
+
+class Sources(Section):
+    vary: Vary = "between"
+    repeat_prompts: bool = False  # a person sees every source's reply to each of their prompts
+    human: list[Text] = []  # written by people, beside the source called `human`
+    retired: list[Text] = []  # kept in the store, but neither rated nor analysed
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.repeat_prompts and self.vary == "between":
+            raise ValueError(
+                "`repeat_prompts` shows one person several sources' replies to a prompt, so it "
+                'needs vary = "within"'
+            )
+        return self
+
+
+class Level(Section):
+    text: str = Field(default="", max_length=2000)  # shown with the reply; a control has none
+    claims: Kind | None = None  # whom the text gives as the author
+
+    @model_validator(mode="after")
+    def _shown(self) -> Self:
+        if self.claims and not self.text.strip():
+            raise ValueError("it claims an author, but has no `text` that says so. Add one")
+        return self
+
+
+class Conditions(Section):
+    vary: Vary = "between"
+    levels: dict[Text, Level] = Field(default={}, max_length=12)
+
+    @field_validator("levels")
+    @classmethod
+    def _usable(cls, levels: dict[str, Level]) -> dict[str, Level]:
+        for name in levels:
+            if not re.fullmatch(r"[^\W\d_][\w .-]{0,39}", name):
+                raise ValueError(
+                    f"the name '{name[:50]}' goes into tables, so write it like label-ai: a "
+                    "letter, and then up to 39 letters, digits, hyphens and underscores"
+                )
+        refuse_repeats(levels, "Name each condition once")
+        return levels
+
+    @model_validator(mode="after")
+    def _listed(self) -> Self:
+        if self.vary == "within" and not self.levels:
+            raise ValueError("there is nothing to vary. List them under [conditions.levels]")
+        return self
+
+    def misleads(self, kinds: Iterable[Kind]) -> bool:
+        """Whether, with sources of these kinds, someone is told of a false author."""
+        claims = {level.claims for level in self.levels.values() if level.claims}
+        return any(claim != kind for kind in kinds for claim in claims)
