@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from empathykit.errors import EmpathyKitError
 from empathykit.generation.labelled import take_over
+from empathykit.generation.lengths import HUMAN_WORDS, length_values, length_warning
 from empathykit.llm.base import Reply
 from empathykit.llm.spec import ModelSpec
 from empathykit.runner.calls import Run, Task, Work, Workload, prompt_hash, still_to_do
@@ -19,7 +20,7 @@ from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
 from empathykit.study.views.call_notes import mixed_models, outcomes_of
 
-_LABELS = ("emotional_reactions", "interpretations")
+_VARIABLES = ("emotional_reactions", "interpretations", HUMAN_WORDS)
 _REPLY_TOKENS = 60
 
 
@@ -27,7 +28,7 @@ def generation_job(settings: Settings, spec: ModelSpec) -> Job:
     named_in = f"{settings.root / MODELS}, 'template' of {spec.name}"
     folder = settings.root / "prompts" / "generation"
     template = Template.load(folder, spec.template or "empathy", named_in)
-    return Job("generate", spec, template, _LABELS, ("utterance", "situation"), {})
+    return Job("generate", spec, template, _VARIABLES, ("utterance", "situation"), {})
 
 
 def generation_jobs(settings: Settings, conversations: bool) -> list[Job]:
@@ -37,10 +38,13 @@ def generation_jobs(settings: Settings, conversations: bool) -> list[Job]:
 
 def generate(store: Store, jobs: Sequence[Job], options: Options) -> list[Run]:
     store.load().require_replies()
-    return run_jobs(store, "generating", jobs, partial(_workload, store, options), options)
+    return run_jobs(store, "generating", jobs, partial(_workload, store, options, set()), options)
 
 
-def _workload(store: Store, options: Options, job: Job, contents: Contents) -> Workload[Response]:
+def _workload(
+    store: Store, options: Options, warned: set[str], job: Job, contents: Contents
+) -> Workload[Response]:
+    """`warned` has this command's warnings so far, since several models often share a template."""
     _protect_source(job, contents)
     items = {item.id: item for item in contents.first_items(options.limit)}
     if job.labels is not None:
@@ -48,14 +52,22 @@ def _workload(store: Store, options: Options, job: Job, contents: Contents) -> W
     earlier = outcomes_of(job.recipe, contents)
     copies = take_over(job, contents, None if options.dry_run else store)
     tried = {response.item: response for response in (*earlier, *copies)}
-    tasks = [_task(job, items[name]) for name in still_to_do(items, tried)]
+    tasks = [_task(job, items[name], contents) for name in still_to_do(items, tried)]
     works = [Work(tasks, _REPLY_TOKENS, reused=len(items) - len(tasks))]
     review = partial(_review, store, job)
-    return Workload("generate", job.spec, store.responses, works, _fill, earlier, review=review)
+    notes = []
+    if options.dry_run and tasks:
+        warning = length_warning(job.template, contents)
+        if warning and warning not in warned:
+            warned.add(warning)
+            notes.append(warning)
+    return Workload(
+        "generate", job.spec, store.responses, works, _fill, earlier, review=review, notes=notes
+    )
 
 
-def _task(job: Job, item: Item) -> Task[Response]:
-    prompt = job.prompt(item)
+def _task(job: Job, item: Item, contents: Contents) -> Task[Response]:
+    prompt = job.prompt(item, length_values(job.template, item, contents))
     blank = Response(
         id=digest(job.recipe.id, item.id, prompt_hash(prompt)),
         item=item.id,
