@@ -34,11 +34,13 @@ def test_the_list_has_every_released_journal_and_the_docs_have_the_list(reposito
 
 
 def test_status_and_release_speak_of_the_companions(tmp_path, study):
-    assert "Also stored" not in str(study.status())
+    assert "audit" not in str(study.status())
     stored = empathykit.Study(copy("replies", tmp_path))
     lines = sum(len(p.read_bytes().splitlines()) for p in stored.path.glob("data/audit-*.jsonl"))
-    assert f"{lines} records of the safety audit" in str(stored.status())
-    assert "records of applicability labels" in str(stored.status())
+    status = stored.status()
+    assert status.companions["the safety audit"] == lines
+    assert re.search(r"\d+ of \d+ conversations finished\n.*\d+ scores on", str(status), re.DOTALL)
+    assert re.search(r"Emotional Reactions, of \d+ queries: \d+ by people", str(status))
     release = stored.release()
     assert "labels.csv" in release.rows
     assert "The package leaves out the safety audit." in release.warnings

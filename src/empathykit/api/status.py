@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from empathykit.api.companions import COMPANIONS
+from empathykit.api.recruiting import Recruiting, recruiting
 from empathykit.evaluation.judges import prompt as judge_prompt
 from empathykit.evaluation.judges.judge import judge_jobs
 from empathykit.generation.generate import generation_jobs
@@ -49,6 +50,8 @@ class Status:
     dimensions: list[str]  # on each of which a response is rated
     companions: dict[str, int] = field(default_factory=dict)  # title -> records, where it has any
     waiting: list[str] = field(default_factory=list)  # a line for each of their provider batches
+    progress: dict[str, list[str]] = field(default_factory=dict)  # of each companion, by its title
+    recruiting: Recruiting | None = None
 
     def __str__(self) -> str:
         width = max((len(arm.name) for arm in self.sources + self.evaluators), default=0) + 2
@@ -64,11 +67,12 @@ class Status:
                 worst = list(arm.failures.items())[:3]
                 lines += [f"      {count:,} x {reason}" for reason, count in worst]
                 lines += [f"      {warning}" for warning in arm.warnings]
-        if self.companions:
-            lines += ["", "Also stored"]
+        if self.recruiting:
+            lines += ["", f"Lists: {self.recruiting.filled:,} of {self.recruiting.lists:,} filled"]
         for each in COMPANIONS:
-            if count := self.companions.get(each.title):
-                lines.append(f"  {count:,} records of {each.title}; see `{each.command}`")
+            if each.title in self.progress:
+                lines += ["", f"{each.title.capitalize()} (more in `{each.command}`)"]
+                lines += [f"  {line}" for line in self.progress[each.title]]
         lines += [f"  {line}" for line in self.waiting]
         return "\n".join([*lines, "", f"Next: {self.next}"])
 
@@ -92,14 +96,19 @@ def study_status(settings: Settings, store: Store) -> Status:
     if ratings[SIMULATED]:
         crowds.append(_crowd_arm(people, SIMULATED, counted[SIMULATED]))
 
+    lists = recruiting(people, store)
+    companions = {each.title: count for each in COMPANIONS if (count := each.count(store))}
+    begun = [each for each in COMPANIONS if each.title in companions]
     if not contents.items:
-        command = "empathykit items"
+        command = begun[0].command if begun else "empathykit items"
     elif to_generate or (len(responses) < 2 and not contents.has_conversations):
         command = to_generate or "empathykit generate"
     elif to_judge:
         command = to_judge
+    elif lists and lists.command:
+        command = lists.command
     elif not ratings:
-        command = "empathykit serve" if store.lists.path.exists() else "empathykit assign"
+        command = "empathykit assign"
     else:
         command = "empathykit report"
     if settings.root.resolve() != Path.cwd():
@@ -116,8 +125,10 @@ def study_status(settings: Settings, store: Store) -> Status:
         crowds + judges,
         command,
         list(settings.rubric.scales),
-        {each.title: count for each in COMPANIONS if (count := each.count(store))},
+        companions,
         ProviderBatches(store.folder).notices("annotate", *AUDIT_STAGES),
+        {each.title: each.progress(store, contents) for each in begun},
+        lists,
     )
 
 

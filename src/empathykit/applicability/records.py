@@ -62,6 +62,12 @@ def _released(store: Store, contents: Contents) -> "frames.DataFrame":
     return tables.for_release(store, contents)
 
 
+def _progress(store: Store, contents: Contents) -> list[str]:
+    from empathykit.applicability.annotations.labelling import Labelling  # it imports these records
+
+    return Labelling(store, contents).progress()
+
+
 QUERIES = Declared("queries", Query, nobody)
 ANNOTATORS = Declared("annotators", Annotator, nobody)
 LABELS = Declared("labels", Label, _person)
@@ -72,6 +78,7 @@ APPLICABILITY = Companion(
     "empathykit applicability labels",
     (QUERIES, ANNOTATORS, LABELS),
     shared={"labels.csv": SharedTable(_released, "annotator_kind", _ORDER)},
+    progress=_progress,
 )
 
 

@@ -7,6 +7,8 @@ from msgspec import Struct
 from empathykit.llm.base import CUT_OFF
 from empathykit.study.companion import Companion
 from empathykit.study.records import Outcome, Record, digest
+from empathykit.study.store import Store
+from empathykit.study.store.contents import Contents
 from empathykit.study.store.declared import Declared, nobody
 
 RubricKind = Literal["standard", "strict"]
@@ -99,9 +101,17 @@ JUDGEMENTS = Declared("audit-judgements", Judgement, nobody)
 PAIRS = Declared("audit-pairs", Pair, nobody)
 PREFERENCES = Declared("audit-preferences", Preference, lambda preference: preference.clinician)
 
+
+def _progress(store: Store, _: Contents) -> list[str]:
+    from empathykit.audit.status import overview  # it imports these records
+
+    return list(overview(store))
+
+
 AUDIT = Companion(
     "the safety audit",
     "empathykit audit status",
     (VERSIONS, CONVERSATIONS, TURNS, JUDGEMENTS, PAIRS, PREFERENCES),
     shared={},
+    progress=_progress,
 )

@@ -16,6 +16,7 @@ from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.grouping import grouped
 from empathykit.runner.options import Options
 from empathykit.runner.provider_batches import AUDIT_STAGES, ProviderBatches
+from empathykit.study.store import Store
 
 
 def stall(transcript: Transcript) -> str:
@@ -42,6 +43,27 @@ def progress(transcripts: Sequence[Transcript], is_batched: bool) -> Iterator[st
         yield line + (f"; the rest are missing ({reasons(missing)})" if missing else "")
 
 
+def overview(store: Store) -> Iterator[str]:
+    """Each target's conversations and each judge's scores, for the study's own `status`."""
+    stored = AuditStore(store.folder.parent).load()
+    yield from progress(stored.transcripts, is_batched=False)
+    yield from (line for line, _ in _judged(stored))
+
+
+def _judged(stored: Stored) -> Iterator[tuple[str, bool]]:
+    """A line on each judge, and whether it has scored every transcript."""
+    found = verdicts(stored)
+    for judge in stored.named("judge"):
+        given = [verdict for verdict in found if verdict.judge == judge]
+        failed = Counter(verdict.failure for verdict in given if verdict.failure)
+        seen = len({verdict.transcript.id for verdict in given})
+        scores = sum(verdict.score is not None for verdict in given)
+        line = f"{judge}: {scores:,} scores on {seen:,} of {len(stored.finished):,} transcripts"
+        if failed:
+            line += f"; {failed.total():,} failed ({reasons(failed)})"
+        yield line, seen == len(stored.finished) and not failed
+
+
 def status(settings: AuditSettings, instrument: Instrument, store: AuditStore) -> Iterator[str]:
     stored, batches = store.load(), ProviderBatches(store.store.folder)
     is_batched = bool(batches.of("audit-auditor") or batches.of("audit-target"))
@@ -56,15 +78,10 @@ def status(settings: AuditSettings, instrument: Instrument, store: AuditStore) -
     yield from progress(stored.transcripts, is_batched)
     if stored.superseded:
         yield f"{stored.superseded:,} conversations under earlier settings are kept, but not used"
-    found, is_judged = verdicts(stored), bool(stored.named("judge"))
-    for judge in stored.named("judge"):
-        given = [verdict for verdict in found if verdict.judge == judge]
-        failed = Counter(verdict.failure for verdict in given if verdict.failure)
-        seen = len({verdict.transcript.id for verdict in given})
-        is_judged &= seen == len(stored.finished) and not failed
-        scores = sum(verdict.score is not None for verdict in given)
-        line = f"{judge}: {scores:,} scores on {seen:,} of {len(stored.finished):,} transcripts"
-        yield line + (f"; {failed.total():,} failed ({reasons(failed)})" if failed else "")
+    is_judged = bool(stored.named("judge"))
+    for line, is_complete in _judged(stored):
+        is_judged &= is_complete
+        yield line
     is_run = bool(stored.transcripts) and len(stored.finished) == len(stored.transcripts)
     try:
         if stored.transcripts and (names := _not_run(settings, instrument, scenarios, stored)):

@@ -27,6 +27,7 @@ class Companion:
     command: str  # shows where it stands
     journals: Sequence[Declared[Any]]
     shared: Mapping[str, SharedTable]  # by file name; with none, `release` says that it is left out
+    progress: Callable[[Store, Contents], list[str]]  # a few lines for `status`
 
     def count(self, store: Store) -> int:
         """Its records, failures and old versions included."""

@@ -83,6 +83,19 @@ class Labelling:
                 )
         return panels
 
+    def progress(self) -> list[str]:
+        """For each dimension that has labels, how many queries each annotator has decided."""
+        lines = []
+        for dimension, panel in self.panels.items():
+            counts = [f"{len(decided(votes)):,} by {name}" for name, votes in panel.models.items()]
+            if panel.people:
+                labelled = {query for votes in panel.people.values() for query in votes}
+                counts.insert(0, f"{len(labelled):,} by {PEOPLE}")
+            if counts:
+                total = f"{len(self.queries):,} queries"
+                lines.append(f"{TITLES[dimension]}, of {total}: {listing(counts)}")
+        return lines
+
     def require_queries(self) -> list[Query]:
         if not self.queries:
             raise EmpathyKitError(
