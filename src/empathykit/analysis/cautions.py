@@ -7,9 +7,12 @@ from empathykit.analysis.models import Model
 from empathykit.errors import listing
 
 _LARGE_SD = 2.0
+_CROWDED_END = 1 / 3
 
 
 def of_model(model: Model) -> list[str]:
+    if model.family == "gaussian":
+        return []
     return [
         f"Ratings depend heavily on the {group} (a standard deviation of {sd:.1f} log odds). The "
         f"odds ratios compare sources for the same {group}, so they lie much further from 1 than "
@@ -20,7 +23,18 @@ def of_model(model: Model) -> list[str]:
     ]
 
 
-def of_ratings(frame: pd.DataFrame, labels: dict[int, str], is_judge: bool) -> list[str]:
+def of_continuous_scale(frame: pd.DataFrame) -> list[str]:
+    ends = {"lowest": frame["rating"].min(), "highest": frame["rating"].max()}
+    shares = {name: frame["rating"].eq(value).mean() for name, value in ends.items()}
+    return [
+        f"{share:.0%} of the ratings are the {name} value, {ends[name]:g}. A linear model "
+        "understates differences near that end, which can also pass for an interaction."
+        for name, share in shares.items()
+        if _CROWDED_END <= share < 1
+    ]
+
+
+def of_labels(frame: pd.DataFrame, labels: dict[int, str]) -> list[str]:
     found = []
     used = frame["rating"].value_counts(normalize=True)
     if unused := [label for value, label in labels.items() if value not in used.index]:
@@ -33,6 +47,11 @@ def of_ratings(frame: pd.DataFrame, labels: dict[int, str], is_judge: bool) -> l
         found.append(
             f"{used.max():.0%} of the ratings are one label, which tells sources apart poorly."
         )
+    return found
+
+
+def of_design(frame: pd.DataFrame, is_judge: bool) -> list[str]:
+    found = []
     if 0 < (unlabelled := frame["emotion"].isna().sum()) < len(frame):
         found.append(
             f"The emotion is missing for {unlabelled:,} of the ratings, so the main model has no "

@@ -2,23 +2,25 @@
 
 import warnings
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import nan
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from empathykit.analysis.comparison import Comparison
-from empathykit.analysis.design import Unsupported
+from empathykit.analysis.design import Design, Unsupported
 from empathykit.analysis.rows import corrected
 from empathykit.io.results import INLINE, finite
+from empathykit.stats.multiplicity import two_sided
 
 
 @dataclass(frozen=True)
 class ChiSquare:
     chi_square: float | None
     df: int
-    p_value: float  # NaN if there is one label only
+    p_value: float  # NaN if there is one label only; a contrast's t test on a continuous scale
     cramers_v: float | None
     sparse: bool
 
@@ -57,14 +59,16 @@ class Classical:
 
 
 def classical(comparison: Comparison) -> Classical:
-    import pingouin
-    from statsmodels.regression.linear_model import OLS
+    """With conditions, the ANOVA is two-way, and a source's mean is that of its cells' means.
 
-    frame, baseline = comparison.frame[["source", "rating"]], comparison.baseline
+    A continuous scale has no table of labels, so its contrasts are tested by t.
+    """
+    import pingouin
+
+    frame, baseline = comparison.frame, comparison.baseline
     others = [source for source in comparison.sources if source != baseline]
     ratings = {source: rows.to_numpy(float) for source, rows in frame.groupby("source")["rating"]}
-    columns = [np.ones(len(frame)), *(frame["source"].eq(name).to_numpy(float) for name in others)]
-    ols = OLS(frame["rating"].to_numpy(float), np.column_stack(columns)).fit()
+    plain = _LeastSquares(frame)
     mixed: dict[str, float | None] = {}
     with suppress(Unsupported):
         linear = comparison.against_baseline(comparison.linear())
@@ -72,27 +76,58 @@ def classical(comparison: Comparison) -> Classical:
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of small counts, which `sparse` records
-        table = pingouin.anova(frame, "rating", "source", effsize="n2").iloc[0]
-        tests = [_chi_square(frame[frame["source"].isin([name, baseline])]) for name in others]
+        gaps = [plain.gap(source, baseline) for source in others]
+        if comparison.family == "gaussian":
+            overall = ChiSquare(None, 0, nan, None, sparse=False)
+            tests = [replace(overall, p_value=p) for _, _, p in gaps]
+        else:
+            overall = _chi_square(frame)
+            tests = [_chi_square(frame[frame["source"].isin([name, baseline])]) for name in others]
         p_adjusted = corrected(comparison.plan.correction, [test.p_value for test in tests])
         rows = [
             ClassicalContrast(
                 source,
                 baseline,
-                tests[at],
+                test,
                 cohens_d=finite(pingouin.compute_effsize(ratings[source], ratings[baseline])),
-                difference=finite(ols.params[at + 1]),
-                std_error=finite(ols.bse[at + 1]),
+                difference=finite(difference),
+                std_error=finite(error),
                 mixed_std_error=mixed.get(source),
-                error_ratio=finite(ols.bse[at + 1] / (mixed.get(source) or nan)),
-                p_adjusted=p_adjusted[at],
+                error_ratio=finite(error / (mixed.get(source) or nan)),
+                p_adjusted=p,
             )
-            for at, source in enumerate(others)
+            for source, test, (difference, error, _), p in zip(
+                others, tests, gaps, p_adjusted, strict=True
+            )
         ]
-        overall = _chi_square(frame)
-    df = int(table["ddof1"]), int(table["ddof2"])
-    anova = Anova(finite(table["F"]), *df, float(table["p_unc"]), finite(table["n2"]))
-    return Classical(overall, anova, rows)
+        return Classical(overall, plain.anova(), rows)
+
+
+class _LeastSquares:
+    """A mean for each source in each condition, and one variance."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        cells = frame.groupby(list(Design(frame).factors))["rating"]
+        self._df = len(frame) - cells.ngroups
+        self._squares = np.sum((frame["rating"] - cells.transform("mean")) ** 2)
+        self._total = np.sum((frame["rating"] - frame["rating"].mean()) ** 2)
+        self._means = cells.mean().groupby("source").mean()
+        shares = (1 / cells.size()).groupby("source")
+        self._shares = shares.sum() / shares.size() ** 2  # of the variance, in a source's mean
+
+    def gap(self, source: str, versus: str) -> tuple[float, float, float]:
+        """The difference, its standard error and its p-value."""
+        difference = self._means[source] - self._means[versus]
+        error = np.sqrt(self._squares / self._df * (self._shares[source] + self._shares[versus]))
+        return difference, error, float(two_sided(difference / error, np.array(self._df)))
+
+    def anova(self) -> Anova:
+        """Of the source, by Yates's weighted squares of means, which is the type III test."""
+        centre = np.average(self._means, weights=1 / self._shares)
+        squares, df = np.sum((self._means - centre) ** 2 / self._shares), len(self._means) - 1
+        statistic = squares / df / (self._squares / self._df)
+        p = float(special.fdtrc(df, self._df, statistic))
+        return Anova(finite(statistic), df, self._df, p, finite(squares / self._total))
 
 
 def _chi_square(frame: pd.DataFrame) -> ChiSquare:

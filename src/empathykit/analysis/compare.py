@@ -9,7 +9,7 @@ import pandas as pd
 
 from empathykit.analysis import contrasts, kinds
 from empathykit.analysis.comparison import Contrast, comparison_of
-from empathykit.analysis.design import Unsupported
+from empathykit.analysis.design import Unsupported, family_of
 from empathykit.analysis.plans import plan_for_table
 from empathykit.analysis.ratings import Ratings, Reading, dimensions_in
 from empathykit.errors import EmpathyKitError
@@ -29,7 +29,7 @@ class _Row:
     conf_high: float | None = None
     p_value: float | None = None
     p_adjusted: float | None = None
-    unit: str = "log odds"
+    unit: str = ""
     formula: str | None = None
     df: float | None = None
     note: str = ""
@@ -81,6 +81,7 @@ def compare(
     found = pd.DataFrame(
         [
             {"evaluator": evaluator, "dimension": part.dimension or PLAIN, **vars(row)}
+            | {"unit": "points" if part.continuous else "log odds"}
             for part in parts
             for evaluator, frame in _evaluators(part)
             for row in _rows(part, frame, plan)
@@ -102,7 +103,8 @@ def _evaluators(ratings: Ratings) -> Iterator[tuple[str, pd.DataFrame]]:
 
 
 def _rows(ratings: Ratings, frame: pd.DataFrame, plan: Plan) -> Iterator[_Row]:
-    comparison, notes = comparison_of(frame, ratings.sources, plan)
+    family = family_of(ratings)
+    comparison, notes = comparison_of(frame, ratings.sources, plan, family)
     try:
         found = {row.source: row for row in contrasts.odds(comparison)}
     except Unsupported as reason:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from empathykit.analysis import design
-from empathykit.analysis.design import Terms, Unsupported, model_terms
+from empathykit.analysis.design import Family, Terms, Unsupported, model_terms
 from empathykit.analysis.models import Models
 from empathykit.analysis.rows import records
 from empathykit.io.results import INLINE, OPTIONAL
@@ -43,29 +43,45 @@ class Contrast:
 
 
 class Comparison:
-    def __init__(self, frame: pd.DataFrame, sources: list[str], baseline: str, plan: Plan) -> None:
+    """Every model is of this `family`, and every contrast in its unit, unless it says otherwise."""
+
+    def __init__(
+        self,
+        frame: pd.DataFrame,
+        sources: list[str],
+        baseline: str,
+        plan: Plan,
+        family: Family = "ordinal",
+    ) -> None:
         self.frame, self.sources, self.baseline, self.plan = frame, sources, baseline, plan
+        self.family = family
         self.models = Models({"source": baseline}, plan.method)
 
     def main(self) -> Fit:
         return self.refit("main", self.frame)
 
     def main_by(self, method: Method) -> Fit:
-        if method == self.plan.method:
+        if method == self.plan.method or self.family == "gaussian":
             return self.main()
-        return self.models.fit(method, model_terms(self.frame), self.frame, method=method)
+        return self.models.fit(method, model_terms(self.frame), self.frame, self.family, method)
 
     def linear(self) -> Fit:
+        if self.family == "gaussian":
+            return self.main()
         return self.refit("linear", self.frame, family="gaussian")
 
     def refit(
-        self, name: str, frame: pd.DataFrame, terms: Terms | None = None, family: str = "ordinal"
+        self,
+        name: str,
+        frame: pd.DataFrame,
+        terms: Terms | None = None,
+        family: Family | None = None,
     ) -> Fit:
         """A model of these ratings, by default with the main model's terms."""
         design.require_comparable(frame)
         if self.baseline not in set(frame["source"]):
             raise Unsupported(f"No rating of {self.baseline} is left to compare with.")
-        return self.models.fit(name, terms or model_terms(frame), frame, family)
+        return self.models.fit(name, terms or model_terms(frame), frame, family or self.family)
 
     def against_baseline(
         self, fit: Fit, by: str | None = None, correction: str | None = None
@@ -73,9 +89,7 @@ class Comparison:
         adjust = correction or self.plan.correction
         table = fit.contrasts("source", by=by, against=self.baseline, adjust=adjust, across_by=True)
         table = self.models.allowance(fit, by=by).of_table(table, adjust)
-        if fit.family != "gaussian":
-            table["odds_ratio"] = np.exp(table["estimate"])
-        return self.rows(table, by)
+        return self.rows(with_odds_ratios(table, fit), by)
 
     def joint_test(self, fit: Fit, by: str) -> JointTest:
         """Of whether the differences between sources depend on this column."""
@@ -91,8 +105,15 @@ class Comparison:
         return sorted(rows, key=lambda row: self.sources.index(row.source))
 
 
+def with_odds_ratios(contrasts: pd.DataFrame, fit: Fit) -> pd.DataFrame:
+    """Unless the model is linear, in which case its contrasts are in points of the scale."""
+    if fit.family == "gaussian":
+        return contrasts
+    return contrasts.assign(odds_ratio=np.exp(contrasts["estimate"]))
+
+
 def comparison_of(
-    frame: pd.DataFrame, sources: list[str], plan: Plan
+    frame: pd.DataFrame, sources: list[str], plan: Plan, family: Family = "ordinal"
 ) -> tuple[Comparison, list[str]]:
     """Of the sources that can be compared in one evaluator's ratings, with notes on the others."""
     comparable, notes = design.without_confounded(frame)
@@ -101,4 +122,4 @@ def comparison_of(
     baseline = plan.baseline if plan.baseline in sources else sources[0]
     if baseline != plan.baseline:
         notes.append(f"{plan.baseline} cannot be compared, so the baseline is {baseline}.")
-    return Comparison(comparable, sources, baseline, plan), notes
+    return Comparison(comparable, sources, baseline, plan, family), notes

@@ -5,21 +5,21 @@ from dataclasses import dataclass
 from itertools import combinations
 from math import pi
 
-import numpy as np
 import pandas as pd
 
-from empathykit.analysis.comparison import Comparison, Contrast
+from empathykit.analysis.comparison import Comparison, Contrast, with_odds_ratios
 from empathykit.analysis.design import Unsupported
 from empathykit.analysis.rows import corrected, records
 
 _LOGISTIC_VARIANCE = pi**2 / 3
+_NO_LABELS = "The scale is continuous, so the model is linear and has no labels."
 _SIGNED = ["estimate", "statistic", "conf_high", "conf_low"]
 
 
 @dataclass(frozen=True)
 class Pairs:
     contrasts: list[Contrast]
-    top_contrasts: list[Contrast]
+    top_contrasts: list[Contrast]  # empty on a continuous scale
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class ProportionalOdds:
 
 
 def odds(comparison: Comparison) -> list[Contrast]:
+    """The main contrasts: in log odds, or on a continuous scale in its points."""
     return comparison.against_baseline(comparison.main())
 
 
@@ -53,6 +54,8 @@ def linear(comparison: Comparison) -> list[Contrast]:
 
 def top_label(comparison: Comparison) -> list[Contrast]:
     """Differences in the chance of the highest label used, averaged over raters and prompts."""
+    if comparison.family == "gaussian":
+        raise Unsupported(_NO_LABELS)
     fit, correction = comparison.main(), comparison.plan.correction
     table = fit.probability_contrasts("source", against=comparison.baseline, adjust=correction)
     return comparison.rows(comparison.models.allowance(fit).of_table(table, correction))
@@ -76,24 +79,30 @@ def pairs(comparison: Comparison) -> Pairs:
         table["p_adjusted"] = corrected(comparison.plan.correction, list(table["p_value"]))
         return table.fillna({"note": "One of the two has no ratings that can be compared."})
 
-    ratios = selected(fit.contrasts("source", adjust="none"))
-    ratios["odds_ratio"] = np.exp(ratios["estimate"])
+    ratios = with_odds_ratios(selected(fit.contrasts("source", adjust="none")), fit)
+    if comparison.family == "gaussian":
+        return Pairs(records(ratios, Contrast), [])
     top = selected(fit.probability_contrasts("source", adjust="none"))
     return Pairs(records(ratios, Contrast), records(top, Contrast))
 
 
 def variances(comparison: Comparison) -> list[Variance]:
-    """On the log-odds scale, where the residual is the logistic distribution's."""
+    """In the model's unit. In log odds, the residual is the logistic distribution's."""
     table = comparison.main().variances
-    with suppress(Unsupported):
-        table["sd_ep"] = comparison.main_by("ep").variances["sd"]
-    total = sum([*table["variance"], _LOGISTIC_VARIANCE])
-    sd, share = _LOGISTIC_VARIANCE**0.5, _LOGISTIC_VARIANCE / total
-    residual = Variance("residual", None, sd, _LOGISTIC_VARIANCE, share)
+    if comparison.family == "gaussian":
+        table, noise = table.iloc[:-1], float(table["variance"].iloc[-1])
+    else:
+        noise = _LOGISTIC_VARIANCE
+        with suppress(Unsupported):
+            table["sd_ep"] = comparison.main_by("ep").variances["sd"]
+    total = sum([*table["variance"], noise])
+    residual = Variance("residual", None, noise**0.5, noise, noise / total)
     return [*records(table.assign(share=table["variance"] / total), Variance), residual]
 
 
 def proportional_odds(comparison: Comparison) -> ProportionalOdds:
+    if comparison.family == "gaussian":
+        raise Unsupported(_NO_LABELS)
     if comparison.frame["rating"].nunique() < 3:
         raise Unsupported("With two labels there is one step, so nothing is assumed.")
     return records(comparison.main().proportional_odds_test(), ProportionalOdds)[0]

@@ -9,12 +9,15 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from empathykit.analysis.ratings import Ratings
 from empathykit.errors import listing
 from empathykit.stats.arrays import Floats
 
 # Below this, one emotion's contrast rests on too few ratings for its p-value to be trusted.
 MIN_ITEMS_PER_EMOTION = 10
 FEW_RATERS = 10
+
+Family = Literal["gaussian", "binomial", "ordinal"]
 
 
 class Unsupported(Exception):
@@ -172,6 +175,13 @@ def _crossed(design: Design, unit: str, by: str | None, kinds: bool) -> list[str
     if kinds and (unit, "source") in groups and design.frame["source"].nunique() > 2:
         groups += design.crossings(unit, ["source_kind"])
     return [":".join(group) for group in groups]
+
+
+def family_of(ratings: Ratings) -> Family:
+    """The kind of model follows the scale."""
+    if ratings.continuous:
+        return "gaussian"
+    return "binomial" if len(ratings.labels) == 2 else "ordinal"
 
 
 def require_comparable(frame: pd.DataFrame) -> None:

@@ -11,7 +11,7 @@ from empathykit.analysis import cautions, contrasts, design, emotions, kinds, re
 from empathykit.analysis.classical import Classical, classical
 from empathykit.analysis.comparison import Comparison, Contrast, comparison_of
 from empathykit.analysis.contrasts import Pairs, ProportionalOdds, Variance
-from empathykit.analysis.design import Design, Layout, Unsupported
+from empathykit.analysis.design import Design, Family, Layout, Unsupported
 from empathykit.analysis.emotions import ByEmotion, ByValence, Observed, Pooled
 from empathykit.analysis.favoring.interaction import InteractionResult
 from empathykit.analysis.models import Diagnostics, Model
@@ -37,8 +37,13 @@ class OfJudge:
 
 @dataclass(frozen=True)
 class Differences:
-    """An analysis that the ratings cannot support is None, and `left_out` has the reason."""
+    """An analysis that the ratings cannot support is None, and `left_out` has the reason.
 
+    Contrasts and variances are in log odds or, if the `family` is "gaussian", in points of the
+    scale. Then nothing is said of labels: each source's `counts` are empty.
+    """
+
+    family: Family
     n: int
     raters: int
     items: int
@@ -83,12 +88,18 @@ def differences(
     """`everyone` has the evaluator's excluded ratings too, for the robustness table."""
     frame = everyone[~everyone["excluded"]]
     rated = [source for source in ratings.sources if source in set(frame["source"])]
+    family = design.family_of(ratings)
     counts = pd.crosstab(frame["source"], frame["rating"])
-    counts = counts.reindex(index=rated, columns=list(ratings.labels), fill_value=0)
+    labels = {} if ratings.continuous else ratings.labels
+    counts = counts.reindex(index=rated, columns=list(labels), fill_value=0)
     means = frame.groupby("source")["rating"].mean()
 
-    comparison, notes = comparison_of(frame, rated, plan)
-    notes += cautions.of_ratings(comparison.frame, ratings.labels, is_judge)
+    comparison, notes = comparison_of(frame, rated, plan, family)
+    if ratings.continuous:
+        notes += cautions.of_continuous_scale(comparison.frame)
+    else:
+        notes += cautions.of_labels(comparison.frame, labels)
+    notes += cautions.of_design(comparison.frame, is_judge)
     left_out: dict[str, str] = {}
 
     def attempt(name: str, analysis: Callable[[Comparison], Result]) -> Result | None:
@@ -103,6 +114,7 @@ def differences(
         notes += cautions.of_model(comparison.models.fits["main"])
     checks = partial(robustness, ratings=ratings, everyone=everyone, is_judge=is_judge)
     return Differences(
+        family=family,
         n=len(frame),
         raters=frame["rater"].nunique(),
         items=frame["item"].nunique(),

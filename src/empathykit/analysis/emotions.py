@@ -77,7 +77,7 @@ def by_valence(comparison: Comparison) -> ByValence:
         )
     # Valence is a property of emotions, not of ratings, so it is tested against their variation.
     terms = model_terms(frame, by="valence", emotion="by_source_if_repeated")
-    fit = comparison.models.fit("valence", terms, frame)
+    fit = comparison.models.fit("valence", terms, frame, comparison.family)
     test = comparison.joint_test(fit, "valence")
     return ByValence(test, comparison.against_baseline(fit, "valence"))
 
@@ -85,7 +85,7 @@ def by_valence(comparison: Comparison) -> ByValence:
 def unpooled(comparison: Comparison) -> ByEmotion:
     frame = design.testable_emotions(comparison.frame, "source", comparison.baseline)
     terms = model_terms(frame, by="emotion", emotion="none")
-    fit = comparison.models.fit("emotions", terms, frame)
+    fit = comparison.models.fit("emotions", terms, frame, comparison.family)
     correction = comparison.plan.emotion_correction
     return ByEmotion(comparison.against_baseline(fit, "emotion", correction))
 
@@ -93,15 +93,15 @@ def unpooled(comparison: Comparison) -> ByEmotion:
 def pooled(comparison: Comparison) -> Pooled:
     """Each emotion's differences, drawn toward the overall ones as far as they could be chance."""
     design.require_emotions(comparison.frame)
-    frame, models = comparison.frame.dropna(subset="emotion"), comparison.models
+    frame = comparison.frame.dropna(subset="emotion")
     if not Design(frame).has_emotions or frame["item"].nunique() < _FEWEST_TO_POOL:
         raise Unsupported(
             f"Pooling over emotions needs {_FEWEST_TO_POOL} prompts, and several of one emotion."
         )
     whole = len(frame) == len(comparison.frame)
     common = comparison.main() if whole else comparison.refit("labelled", frame)
-    varying = models.fit("pooled_emotions", model_terms(frame, emotion="by_source"), frame)
-    level = models.fit("no_emotion", model_terms(frame, emotion="none"), frame)
+    varying = comparison.refit("pooled_emotions", frame, model_terms(frame, emotion="by_source"))
+    level = comparison.refit("no_emotion", frame, model_terms(frame, emotion="none"))
     return Pooled(
         _pooled_contrasts(comparison, varying),
         sd=float(varying.variances.set_index("group")["sd"][_BY_SOURCE]),

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from empathykit.analysis.design import Family, family_of
 from empathykit.analysis.differences import Differences, OfJudge, differences
 from empathykit.analysis.favoring.gaps import Variant
 from empathykit.analysis.favoring.interaction import InteractionResult
@@ -73,8 +74,9 @@ def analyse(ratings: Ratings, plan: Plan) -> Analysis:
     for name in names:
         rows = everyone[everyone["rater"] == name]
         tasks[name] = partial(differences, ratings, rows, plan, is_judge=True)
+    family = family_of(ratings)
     for variant in variants:
-        tasks[variant] = partial(_favoring, ratings.as_merit(frame), plan, variant)
+        tasks[variant] = partial(_favoring, ratings.as_merit(frame), plan, family, variant)
     made = run_all("Fitting models", list(tasks.values()), share=is_long(ratings))
     done = dict(zip(tasks, made, strict=True))
 
@@ -99,8 +101,8 @@ def is_long(ratings: Ratings) -> bool:
     return bool(ratings.judges) and len(ratings.frame) >= _MANY_RATINGS
 
 
-def _favoring(frame: pd.DataFrame, plan: Plan, variant: Variant) -> _Favoring:
-    judges = Judges(frame, plan)
+def _favoring(frame: pd.DataFrame, plan: Plan, family: Family, variant: Variant) -> _Favoring:
+    judges = Judges(frame, plan, family)
     found = _Favoring(records(judges.test(variant), FavoringTest), {}, {}, {})
     for row in found.tests:
         if row.test == "interaction":

@@ -31,12 +31,13 @@ def robustness(
 ) -> list[Check]:
     comparison.main()  # without it there is no conclusion to overturn
     frame = comparison.frame
-    lowest, *between, highest = sorted(set(frame["rating"]))
     checks: dict[str, tuple[str, Callable[[Comparison], Fit]]] = {
-        "main": ("Main model", Comparison.main),
-        "linear": ("Linear model", Comparison.linear),
+        "main": ("Main model", Comparison.main)
     }
-    if between:
+    if comparison.family != "gaussian":
+        checks["linear"] = "Linear model", Comparison.linear
+    lowest, *between, highest = sorted(set(frame["rating"]))
+    if between and comparison.family == "ordinal":
         top, bottom = ratings.labels[highest], ratings.labels[lowest]
         checks["binary_top"] = f"Binary: {top} or not", partial(_binary, "binary_top", between[-1])
         checks["binary_bottom"] = (
@@ -79,7 +80,7 @@ def _rater_variance_by_source(comparison: Comparison) -> Fit:
     if not Design(frame).is_grouping("rater"):
         raise Unsupported("This needs several raters who each gave several ratings.")
     terms = model_terms(frame, preferences="by_source")
-    return comparison.models.fit("rater_variance", terms, frame)
+    return comparison.refit("rater_variance", frame, terms)
 
 
 def _has_few_crossed_raters(frame: pd.DataFrame) -> bool:

@@ -24,13 +24,16 @@ read <- function(name) {
 }
 ratings <- read("ratings.csv")
 ratings <- ratings[ratings$excluded == "False", ]
-ratings$rating <- as.integer(ratings$rating)
+ratings$rating <- as.numeric(ratings$rating)
 people <- ratings[ratings$rater_kind == "human", ]
 if (!file.exists(file.path(folder, "tables/coefficients.csv"))) {
   stop("The report has no model to refit.", call. = FALSE)
 }
 reported <- read("tables/coefficients.csv")
 reported <- reported[reported$model %in% wanted & reported$converged == "True", ]
+models <- read("tables/models.csv")
+reported$family <- models$family[match(paste(reported$judge, reported$model),
+                                       paste(models$judge, models$model))]
 
 rated_by_both <- function(rows, other) merge(rows, unique(other[c("item", "source")]))
 
@@ -59,8 +62,12 @@ refit <- function(model) {
   groups <- intersect(c("rater", "item", "emotion"), all.vars(formula))
   rows$source_kind <- factor(rows$source_kind)
   rows[groups] <- lapply(rows[groups], factor)
-  if (model$model[1] == "linear") {
+  if (model$family[1] == "gaussian") {
     return(if (mixed) lme4::lmer(formula, rows) else lm(formula, rows))
+  }
+  if (model$family[1] == "binomial") {
+    rows$rating <- rows$rating == max(rows$rating)
+    return(if (mixed) lme4::glmer(formula, rows, binomial) else glm(formula, binomial, rows))
   }
   if (any(sapply(rows[groups], nlevels) < 3)) return("clmm needs three levels of each grouping.")
   rows$rating <- factor(rows$rating, ordered = TRUE)

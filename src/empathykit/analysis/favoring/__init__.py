@@ -6,6 +6,7 @@ from os import PathLike
 import pandas as pd
 from pydantic import ValidationError
 
+from empathykit.analysis.design import family_of
 from empathykit.analysis.favoring.gaps import Variant
 from empathykit.analysis.favoring.judges import TESTS, Judges
 from empathykit.analysis.plans import resolved
@@ -70,7 +71,10 @@ def self_favoring(
     except ValidationError as error:
         raise EmpathyKitError(f"own_models or families: {error.errors()[0]['msg']}") from None
     plan = resolved(plan, read.sources, read.judges, "own_models or families")
-    table = Judges(read.as_merit(read.in_order()), plan).test(Variant(length, by_emotion), wanted)
+    family = family_of(read)
+    table = Judges(read.as_merit(read.in_order()), plan, family).test(
+        Variant(length, by_emotion), wanted
+    )
     return table.assign(note=[" ".join([note, *read.notes]).strip() for note in table["note"]])
 
 

@@ -24,6 +24,7 @@ _MANY_RATERS = 30
 SURE = 1.96
 _HARDLY = 0.1  # the usual lower bound for a small correlation
 _NEARLY_ALL = 0.95
+_BANDS = 10
 HARDLY_FOLLOWS = "The judge hardly follows people's ratings of single responses"
 AT_AN_END = (
     "An evaluator gave each source on one side nothing but its lowest or its highest label, so the "
@@ -75,13 +76,24 @@ def _crossed(first: Ints, second: Ints) -> Ints:
     return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
 
 
-class Table:
-    """Ratings by all evaluators, coded once. An evaluator is a mask over its rows."""
+def _bands(frame: pd.DataFrame, people: Mask) -> Ints:
+    """Each rating's tenth among its evaluator's ratings. Equal ratings share a band."""
+    ratings = frame["rating"].groupby(frame["rater"].mask(people), dropna=False)
+    return np.asarray(ratings.rank() * _BANDS // (ratings.transform("size") + 1), dtype=np.intp)
 
-    def __init__(self, frame: pd.DataFrame) -> None:
+
+class Table:
+    """Ratings by all evaluators, coded once. An evaluator is a mask over its rows.
+
+    Continuous ratings are cut into bands, since the tests rest on their order alone.
+    """
+
+    def __init__(self, frame: pd.DataFrame, continuous: bool = False) -> None:
         self.frame = frame
         self.people: Mask = frame["rater_kind"].eq("human").to_numpy()
-        self.ratings: Ints = frame["rating"].to_numpy(int)
+        self.ratings: Ints = (
+            _bands(frame, self.people) if continuous else frame["rating"].to_numpy(int)
+        )
         self.items, self.sources = self.codes("item"), self.codes("source")
         self.raters = self.codes("rater")
         self.responses = _crossed(self.items, self.sources)

@@ -1,13 +1,13 @@
 """Whether a judge's gap between LLM and human responses differs from people's."""
 
 from dataclasses import dataclass, replace
-from math import exp, isfinite, nan
+from math import exp, inf, isfinite, nan
 from statistics import fmean
 
 import pandas as pd
 
 from empathykit.analysis import design
-from empathykit.analysis.design import Unsupported, model_terms
+from empathykit.analysis.design import Family, Unsupported, model_terms
 from empathykit.analysis.favoring.gaps import Variant
 from empathykit.analysis.favoring.results import FavoringTest, Result
 from empathykit.analysis.models import Models
@@ -33,7 +33,7 @@ class InteractionResult:
     conf_low: float | None
     conf_high: float | None
     note: str
-    ratio_of_odds_ratios: float
+    ratio_of_odds_ratios: float | None  # None on a continuous scale
     baseline: str
     means: dict[str, dict[str, float]]  # by evaluator and kind of source
     responses_in_common: int
@@ -46,7 +46,10 @@ class Interaction:
     On different responses, the gaps could differ for that reason alone.
     """
 
-    def __init__(self, people: pd.DataFrame, judge: pd.DataFrame, baseline: str) -> None:
+    def __init__(
+        self, people: pd.DataFrame, judge: pd.DataFrame, baseline: str, family: Family = "ordinal"
+    ) -> None:
+        self._family = family
         self._people = design.without_confounded(_of_responses_in(judge, people))[0]
         self._judge = _of_responses_in(self._people, judge)
         common = sorted(set(self._people["source"]))
@@ -81,10 +84,13 @@ class Interaction:
             kinds=True,
             people=self._people,
         )
-        fit = self.models.fit(name, terms, frame)
+        fit = self.models.fit(name, terms, frame, self._family)
         results = _by_emotion(fit, frame) if variant.by_emotion else [self._overall(fit)]
         few = allowance(fit, frame[frame["evaluator"] == "people"], "source_kind")
-        return [replace(row, std_error=row.std_error * few.widening, df=few.df) for row in results]
+        return [
+            replace(row, std_error=row.std_error * few.widening, df=min(row.df, few.df))
+            for row in results
+        ]
 
     def described(self, test: FavoringTest) -> InteractionResult:
         """The overall test, with plain means and the rank correlation."""
@@ -100,7 +106,7 @@ class Interaction:
             conf_low=test.conf_low,
             conf_high=test.conf_high,
             note=test.note,
-            ratio_of_odds_ratios=exp(estimate),
+            ratio_of_odds_ratios=None if self._family == "gaussian" else exp(estimate),
             baseline=self._baseline,
             means=plain(means.to_dict("index")),
             responses_in_common=len(by_response),
@@ -108,8 +114,8 @@ class Interaction:
         )
 
     def _overall(self, fit: Fit) -> Result:
-        table = fit.coefficients.set_index("term")
-        estimates, errors = table["estimate"].to_dict(), table["std_error"].to_dict()
+        rows = {row["term"]: row for row in fit.coefficients.to_dict("records")}
+        estimates = {term: row["estimate"] for term, row in rows.items()}
         if not isfinite(estimates.get(_TERM, nan)):
             raise Unsupported(
                 "The judge or the people gave all responses of one kind the lowest or the highest "
@@ -119,15 +125,16 @@ class Interaction:
         effects = [estimates.get(f"source{name}", 0.0) for name in sources["source"]]
         means = sources.assign(effect=effects).groupby("source_kind")["effect"].agg(fmean)
         gap = float(means["llm"] - means["human"])
-        estimate, error = estimates[_TERM], errors[_TERM]
-        return Result(estimate, error, note=_LIMITS, judge_gap=gap + estimate, reference_gap=gap)
+        estimate, df = estimates[_TERM], rows[_TERM].get("df", inf)
+        error = rows[_TERM]["std_error"]
+        return Result(estimate, error, df, _LIMITS, judge_gap=gap + estimate, reference_gap=gap)
 
 
 def _by_emotion(fit: Fit, frame: pd.DataFrame) -> list[Result]:
     estimated = fit.coefficients.dropna(subset="estimate").to_dict("records")
     rows = {row["term"]: row for row in estimated}
     return [
-        Result(row["estimate"], row["std_error"], note=_LIMITS, emotion=emotion)
+        Result(row["estimate"], row["std_error"], row.get("df", inf), _LIMITS, emotion=emotion)
         for emotion in sorted(set(frame["emotion"]))
         if (row := rows.get(f"emotion{emotion}:favoured"))
     ]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from empathykit.analysis import design
-from empathykit.analysis.design import Unsupported
+from empathykit.analysis.design import Family, Unsupported
 from empathykit.analysis.favoring.adjusted import adjusted
 from empathykit.analysis.favoring.gaps import ALL, Table, Variant
 from empathykit.analysis.favoring.interaction import Interaction
@@ -30,18 +30,23 @@ _NOT_A_SOURCE = (
 class Judges:
     """`frame` has every evaluator's ratings, and `plan` is resolved against them."""
 
-    def __init__(self, frame: pd.DataFrame, plan: Plan) -> None:
+    def __init__(self, frame: pd.DataFrame, plan: Plan, family: Family = "ordinal") -> None:
+        self._family = family
         is_person = frame["rater_kind"].eq("human")
         self._people, self._plan, self._kin = frame[is_person], plan, Kin(plan)
         comparable = design.without_confounded(self._people)[0]
-        self._table = Table(pd.concat([comparable, frame[~is_person]], ignore_index=True))
+        self._table = Table(
+            pd.concat([comparable, frame[~is_person]], ignore_index=True), family == "gaussian"
+        )
         self._own_models: dict[Variant, OwnModel] = {}
         self._interactions: dict[str, Interaction] = {}
 
     def interaction(self, judge: str) -> Interaction:
         if judge not in self._interactions:
             rows = self._table.frame[self._table.judges[judge]]
-            self._interactions[judge] = Interaction(self._people, rows, self._plan.baseline)
+            self._interactions[judge] = Interaction(
+                self._people, rows, self._plan.baseline, self._family
+            )
         return self._interactions[judge]
 
     def instruments(self) -> list[Instrument]:
