@@ -2,7 +2,7 @@
 
 import os
 from importlib.util import find_spec
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
@@ -16,7 +16,7 @@ _REQUEST_KEYS = {
     *("temperature", "top_p", "seed", "max_tokens", "max_completion_tokens", "reasoning_effort")
 }
 _ENDPOINT_ONLY = (
-    *("api_key_env", "max_completion_tokens", "reasoning_effort", "extra_body"),
+    *("api_key_env", "max_completion_tokens", "extra_body"),
     *("requests_per_minute", "tokens_per_minute", "input_price", "output_price"),
 )
 
@@ -47,6 +47,7 @@ class ModelSpec(BaseModel):
 
     local: bool = False
     batch_size: int | None = Field(default=None, ge=1)  # if unset, sized to the device
+    device: Literal["cuda", "mps", "cpu"] | None = None  # if unset, the first that is here
 
     temperature: float | None = Field(default=None, ge=0)
     top_p: float | None = Field(default=None, gt=0, le=1)
