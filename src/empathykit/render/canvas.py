@@ -11,6 +11,9 @@ from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.text import Text
+
+from empathykit.render import fonts
 
 WIDTH = 6.8
 GREY = "#666666"
@@ -29,7 +32,7 @@ _STYLE = {
 _FORMATS: dict[str, dict[str, Any]] = {
     "svg": {"metadata": {"Date": None}},
     "pdf": {"metadata": {"CreationDate": None}},
-    "png": {"dpi": 200},
+    "png": {"dpi": 200, "pil_kwargs": {"compress_level": 2}},
 }
 
 
@@ -39,6 +42,10 @@ def saved(draw: Callable[[], Figure]) -> dict[str, bytes]:
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = draw()
+        words = "".join(text.get_text() for text in figure.findobj(Text))
+        if (families := fonts.families_for(words)) != [fonts.DEFAULT]:
+            mpl.rcParams["font.family"] = [*families, "sans-serif"]
+            figure = draw()
         ConstrainedLayoutEngine().execute(figure)  # once, for every format
         figure.set_layout_engine(None)
         for suffix, options in _FORMATS.items():

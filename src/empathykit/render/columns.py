@@ -8,6 +8,11 @@ from empathykit.render.words import ABSENT, Tested, is_clear, number, p_value
 
 Format = Callable[[float | None], str]
 
+UNCORRECTED = (
+    "† This interval is uncorrected. Once corrected for multiple comparisons, the difference is "
+    "not clear."
+)
+
 
 class Bounded(Protocol):
     @property
@@ -40,10 +45,22 @@ def interval(row: Bounded, show: Format) -> str:
     return f"{show(row.conf_low)} to {show(row.conf_high)}"
 
 
+def needs_a_word(row: Estimated) -> bool:
+    """Whether the interval shows a difference although the corrected p-value does not."""
+    if row.conf_low is None or row.conf_high is None or row.p_adjusted is None:
+        return False
+    return (row.conf_low > 0 or row.conf_high < 0) and not is_clear(row)
+
+
+def mark(row: Estimated) -> str:
+    """For the end of an interval, in a column whose footnote is UNCORRECTED."""
+    return UNCORRECTED[0] if needs_a_word(row) else ""
+
+
 def estimate(title: str, show: Format) -> list[Column[Estimated]]:
     return [
         Column(title, lambda row: show(row.estimate), is_bold=is_clear),
-        Column("95% interval", lambda row: interval(row, show)),
+        Column("95% interval", lambda row: interval(row, show) + mark(row), footnote=UNCORRECTED),
     ]
 
 

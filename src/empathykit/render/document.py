@@ -18,7 +18,8 @@ class Heading:
 @dataclass(frozen=True)
 class Text:
     text: str
-    style: Literal["plain", "small", "aside", "warning", "quote"] = "plain"
+    # "paper" is text for a manuscript, whose statistical symbols are set in italics.
+    style: Literal["plain", "small", "aside", "warning", "quote", "answer", "paper"] = "plain"
     lead: str = ""  # in bold, before the text
 
 
@@ -47,6 +48,13 @@ class Folded:
 
 
 @dataclass(frozen=True)
+class FirstScreen:
+    """A page's first block, which fills a laptop's screen. Its figure stands beside the rest."""
+
+    blocks: Sequence["Block"]
+
+
+@dataclass(frozen=True)
 class Image:
     name: str
     caption: str
@@ -59,6 +67,7 @@ class Column(Generic[Row]):
     show: Callable[[Row], str]
     is_text: bool = False
     is_bold: Callable[[Row], bool] = lambda _: False
+    footnote: str = ""  # shown if some cell ends with its first character
 
 
 @dataclass(frozen=True)
@@ -76,8 +85,17 @@ class Table(Generic[Row]):
         """Each cell's text, and whether it is bold."""
         return [[(c.show(row), c.is_bold(row)) for c in self.columns] for row in self.rows]
 
+    def footnotes(self) -> list[str]:
+        marked = (
+            column.footnote
+            for column in self.columns
+            if column.footnote
+            and any(column.show(r).endswith(column.footnote[0]) for r in self.rows)
+        )
+        return list(dict.fromkeys(marked))
 
-Block = Heading | Text | Points | Links | Link | Folded | Image | Table[Any]
+
+Block = Heading | Text | Points | Links | Link | Folded | FirstScreen | Image | Table[Any]
 Blocks = Iterable[Block]
 
 
@@ -85,7 +103,7 @@ def unfolded(blocks: Blocks) -> Iterator[Block]:
     """Every block in order, each fold followed by what it holds."""
     for block in blocks:
         yield block
-        if isinstance(block, Folded):
+        if isinstance(block, Folded | FirstScreen):
             yield from unfolded(block.blocks)
 
 

@@ -38,13 +38,13 @@ def write(
         for name, formats in figures.items()
         for kind in ("png", "pdf")
     }
-    section = subject = ""
+    section = subject = "Findings"
     for block in every:
         if isinstance(block, Heading):
             section = block.text if block.anchor else section
             subject = section if block.anchor else f"{section}: {block.text}"
         elif isinstance(block, Table):
-            made[f"tables/{block.name}.csv"] = _csv(plain(block.records or block.rows))
+            made[f"tables/{block.name}.csv"] = _csv(records(block))
             made[f"tables/{block.name}.tex"] = latex.table(block, subject)
     dumped = {"format": FORMAT, **plain(results), "files": sorted(made)}
     made |= {
@@ -61,9 +61,15 @@ def write(
     return folder / "index.html"
 
 
-def _csv(records: list[dict[str, Any]]) -> str:
-    header = list(dict.fromkeys(key for record in records for key in record))
-    return csv_text(header, ([record.get(key) for key in header] for record in records))
+def records(table: Table[Any]) -> list[dict[str, Any]]:
+    """The unrounded rows of the table's CSV file."""
+    rows: list[dict[str, Any]] = plain(table.records or table.rows)
+    return rows
+
+
+def _csv(rows: list[dict[str, Any]]) -> str:
+    header = list(dict.fromkeys(key for row in rows for key in row))
+    return csv_text(header, ([row.get(key) for key in header] for row in rows))
 
 
 def _written_before(folder: Path) -> set[str]:

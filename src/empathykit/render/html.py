@@ -4,6 +4,7 @@ import base64
 
 import jinja2
 
+from empathykit.render.apa import italics
 from empathykit.render.document import Block
 
 
@@ -16,5 +17,6 @@ def page(title: str, blocks: list[Block], figures: dict[str, dict[str, bytes]]) 
         lstrip_blocks=True,
     )
     jinja.filters["base64"] = lambda data: base64.b64encode(data).decode()
+    jinja.filters["italics"] = italics
     jinja.filters["kind"] = lambda block: type(block).__name__
     return jinja.get_template("page.html").render(title=title, blocks=blocks, figures=figures)

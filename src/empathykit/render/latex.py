@@ -19,6 +19,7 @@ _COMMANDS = {
     '"': "''",
     "\N{NO-BREAK SPACE}": "~",
     "\N{MINUS SIGN}": "$-$",
+    "\N{DAGGER}": r"\dag{}",
     "\N{EN DASH}": r"\textendash{}",
     "\N{GREEK SMALL LETTER CHI}": r"$\chi$",
     "\N{GREEK SMALL LETTER ETA}": r"$\eta$",
@@ -47,9 +48,10 @@ def table(block: Table[Row], subject: str) -> str:
         + r" \\"
         for row in block.cells()
     ]
+    caption = " ".join([f"{subject}.", block.caption, *block.footnotes()])
     lines = [
         f"\\begin{{longtable}}{{{_layout(block)}}}",
-        f"\\caption{{{escaped(f'{subject}. {block.caption}')}}}",
+        f"\\caption{{{escaped(caption)}}}",
         f"\\label{{tab:{block.name}}} \\\\",
         f"\\toprule {header} \\endfirsthead",
         f"\\toprule {header} \\endhead",

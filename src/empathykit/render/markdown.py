@@ -2,8 +2,10 @@
 
 import re
 
+from empathykit.render.apa import italics
 from empathykit.render.document import (
     Block,
+    FirstScreen,
     Folded,
     Heading,
     Image,
@@ -34,8 +36,11 @@ def _block(block: Block) -> str:
     match block:
         case Heading(text, anchor):
             return f"{'##' if anchor else '###'} {escaped(text)}"
+        case Text(text, "paper"):
+            pieces = italics(escaped(text))
+            return "> " + "".join(f"*{part}*" if is_symbol else part for part, is_symbol in pieces)
         case Text(text, style, lead):
-            start = "" if style in ("plain", "small") else "> "
+            start = "" if style in ("plain", "small", "answer") else "> "
             return start + (f"**{escaped(lead)}** " if lead else "") + escaped(text)
         case Points(points):
             return "\n".join(f"- {escaped(point)}" for point in points)
@@ -45,6 +50,8 @@ def _block(block: Block) -> str:
             return f"[{escaped(text)}]({file})"
         case Folded(summary, blocks):
             return "\n\n".join([f"**{escaped(summary)}**", *map(_block, blocks)])
+        case FirstScreen(blocks):
+            return "\n\n".join(map(_block, blocks))
         case Image(name, caption):
             return f"![{name}](figures/{name}.png)\n\n*{escaped(caption)}*"
         case Table():
@@ -61,4 +68,4 @@ def _table(table: Table[Row]) -> str:
         ),
     ]
     body = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-    return f"*{escaped(table.caption)}*\n\n{body}"
+    return "\n\n".join([f"*{escaped(table.caption)}*", body, *map(escaped, table.footnotes())])

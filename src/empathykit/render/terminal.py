@@ -13,4 +13,4 @@ def aligned(table: Table[Row]) -> str:
         )
         for row in rows
     )
-    return "\n".join([table.caption, *(f"  {line}".rstrip() for line in lines)])
+    return "\n".join([table.caption, *(f"  {line}".rstrip() for line in lines), *table.footnotes()])
