@@ -3,10 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
+from scipy import special
 
 from empathykit.analysis.ratings import Ratings
-from empathykit.analysis.rows import records
 from empathykit.io.results import finite, plain
 from empathykit.llm.refusals import refusal_in
 from empathykit.study.records import digest
@@ -34,6 +35,16 @@ class LengthGroup:
     words: float
     rating: float
     n: int
+    margin: float | None  # half the width of the 95% interval of `rating`
+
+
+@dataclass(frozen=True)
+class Spread:
+    """Of one source's observed ratings."""
+
+    n: int
+    sd: float | None
+    margin: float | None  # half the width of the 95% interval of their mean
 
 
 @dataclass(frozen=True)
@@ -82,11 +93,34 @@ def rating_by_length(frame: pd.DataFrame, sources: list[str]) -> list[LengthGrou
     for source in sources:
         rows = frame[frame["source"] == source].dropna(subset="words")
         groups = max(1, min(_LENGTH_GROUPS, len(rows) // _FEWEST_IN_GROUP))
-        table = rows.groupby(rows["words"].rank() * groups // (len(rows) + 1)).agg(
-            words=("words", "median"), rating=("rating", "mean"), n=("rating", "size")
-        )
-        found += records(table.assign(source=source), LengthGroup)
+        for _, part in rows.groupby(rows["words"].rank() * groups // (len(rows) + 1)):
+            words, rating = float(part["words"].median()), float(part["rating"].mean())
+            found.append(LengthGroup(source, words, rating, len(part), _margin(part)))
     return found
+
+
+def spreads(frame: pd.DataFrame, sources: list[str]) -> dict[str, Spread]:
+    parts = {source: frame[frame["source"] == source] for source in sources}
+    return {
+        source: Spread(len(rows), finite(rows["rating"].std()), _margin(rows))
+        for source, rows in parts.items()
+    }
+
+
+def _margin(rows: pd.DataFrame) -> float | None:
+    """By errors clustered on rater and on prompt (Cameron, Gelbach and Miller, 2011)."""
+    if (n := len(rows)) < 2:
+        return None
+    residuals = (rows["rating"] - rows["rating"].mean()).to_numpy(float)
+    plain_variance = residuals.var(ddof=1) / n
+    clustered, df = [], n - 1
+    for unit in ("rater", "item"):
+        sums = np.bincount(pd.factorize(rows[unit])[0], residuals)
+        if len(sums) > 1:
+            clustered.append(sums @ sums / n**2 * len(sums) / (len(sums) - 1))
+            df = min(df, len(sums) - 1)
+    both = sum(clustered) - plain_variance * (len(clustered) - 1)
+    return finite(special.stdtrit(df, 0.975) * np.sqrt(max([both, plain_variance, *clustered])))
 
 
 def examples(ratings: Ratings, frame: pd.DataFrame) -> list[Example]:
