@@ -8,6 +8,7 @@ import pandas as pd
 from empathykit.analysis.flaws import flaws
 from empathykit.analysis.plans import plan_for_table, resolved
 from empathykit.analysis.ratings import Ratings, Reading, dimensions_in
+from empathykit.analysis.ratings.table import labels_of
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.report import provenance
 from empathykit.study.records import PLAIN, transcript
@@ -105,7 +106,7 @@ def _by_dimension(settings: Settings, contents: Contents, frame: pd.DataFrame) -
     return [
         Ratings(
             rows,
-            dict(zip(dimension.points, dimension.labels, strict=True)),
+            labels_of(dimension),
             contents.sources,
             bool(rows["simulated"].any()),
             provenance.notes(contents, dimension.name),
@@ -115,6 +116,7 @@ def _by_dimension(settings: Settings, contents: Contents, frame: pd.DataFrame) -
             dimension.question,
             dimension.higher_is_better,
             frozenset(contents.example_items),
+            continuous=dimension.slider is not None,
         )
         for dimension in settings.rubric.dimensions
         if not (rows := frame[frame["dimension"] == dimension.name])["excluded"].all()

@@ -55,7 +55,7 @@ def analysed(inputs: Inputs, ratings: Ratings, supplements: Sequence[Supplement]
     results = Results(
         **vars(analyse(ratings, inputs.plan)),
         title=title,
-        agreement=agreement_with_people(without_examples, ratings.labels),
+        agreement=agreement_with_people(without_examples, ratings.labels, ratings.continuous),
         notes=ratings.notes,
         study=inputs.study,
         flow=inputs.flow,

@@ -1,8 +1,10 @@
 """Tables of raters in groups: their layouts, scales and faults."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
+from empathykit.analysis.agreement.findings import analyse
 from empathykit.analysis.agreement.reading import read_panel
 from empathykit.analysis.ratings import Reading
 from empathykit.errors import EmpathyKitError
@@ -164,3 +166,33 @@ def test_examples_and_excluded_ratings_are_left_out(read):
 def test_bad_input_is_refused_with_its_place(read, text, options, message):
     with pytest.raises(EmpathyKitError, match=message):
         read(text, **options)
+
+
+def _two_people_and_a_judge(**columns):
+    draw = np.random.default_rng(0)
+    truth = draw.uniform(0.1, 0.9, 40)
+    frames = [
+        pd.DataFrame({"rater": name, "item": range(40), "rating": truth + draw.normal(0, 0.03, 40)})
+        for name in ("ann", "bob", "gpt-4o")
+    ]
+    return pd.concat(frames).round(2).assign(source="human", **columns)
+
+
+def test_a_slider_is_not_rounded_to_categories():
+    table = _two_people_and_a_judge()
+    found = analyse(read_panel(table)).tables
+    (group,) = found.groups
+    ann, bob = (table.loc[table["rater"] == name, "rating"].to_numpy() for name in ("ann", "bob"))
+    spread = ann.var() + bob.var() + (ann.mean() - bob.mean()) ** 2
+    assert group.kappa.value == pytest.approx(2 * np.cov(ann, bob, ddof=0)[0, 1] / spread)
+    assert (group.exact.value, group.ac1.value, found.thresholds) == (None, None, [])
+    assert 0.1 < found.verdicts[0].constant < 0.9
+
+
+def test_ratings_are_compared_under_the_same_condition():
+    table = _two_people_and_a_judge()
+    people, judge = table[table["rater"] != "gpt-4o"], table[table["rater"] == "gpt-4o"]
+    turned = people.assign(condition="b", rating=1 - people["rating"])
+    found = analyse(read_panel(pd.concat([people.assign(condition="a"), turned, judge]))).tables
+    assert found.groups[0].n == found.raters[0].measures.n == 80
+    assert found.groups[0].kappa.value > 0.9 > 0.1 > abs(found.raters[0].measures.kappa.value)

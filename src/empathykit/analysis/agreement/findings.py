@@ -8,7 +8,16 @@ import numpy as np
 from empathykit.analysis.agreement import measures
 from empathykit.analysis.agreement.ceiling import Ceiling
 from empathykit.analysis.agreement.estimates import estimates
-from empathykit.analysis.agreement.panel import CROWD, EXPERTS, GROUPS, JUDGES, Panel, Sheet
+from empathykit.analysis.agreement.panel import (
+    CROWD,
+    EXPERTS,
+    GROUPS,
+    JUDGES,
+    RESPONSE,
+    Panel,
+    Sheet,
+    under_conditions,
+)
 from empathykit.analysis.agreement.results import (
     Agreement,
     Bootstrap,
@@ -29,7 +38,7 @@ FEWEST_DIMENSIONS = 5
 def analyse(panel: Panel, epsilon: float | None = None) -> Agreement:
     if epsilon is not None and not 0 <= epsilon < 1:
         raise EmpathyKitError(f"epsilon is {epsilon:g}. Give a share from 0 to under 1, like 0.15.")
-    if not panel.frame.duplicated(["item", "source", "dimension"]).any():
+    if not under_conditions(panel.frame).duplicated([*RESPONSE, "dimension"]).any():
         raise EmpathyKitError(
             "No response was rated twice, so this design cannot measure agreement. Have a judge "
             "or a second person rate the same responses (in a study: `empathykit judge`, or "
@@ -54,8 +63,9 @@ def analyse(panel: Panel, epsilon: float | None = None) -> Agreement:
 
 def _dimension(sheet: Sheet) -> RatedDimension:
     scale = sheet.dimension
+    points = sheet.points or scale.bounds
     return RatedDimension(
-        scale.name, list(scale.points), scale.higher_is_better, len(sheet.sources), sheet.reference
+        scale.name, list(points), scale.higher_is_better, len(sheet.sources), sheet.reference
     )
 
 

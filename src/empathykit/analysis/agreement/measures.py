@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import combinations
+from math import ceil, floor
 
 import numpy as np
 
@@ -34,7 +35,7 @@ _NEARLY_CROSSED = 0.8
 
 
 def inside(sheet: Sheet, group: str, ceiling: Ceiling) -> Group:
-    slots, points, how = sheet.slots(group), sheet.dimension.points, sheet.resampling
+    slots, points, how = sheet.slots(group), sheet.points, sheet.resampling
     rounded, names = np.round(slots), sheet.members[group]
     shared = int(((~np.isnan(slots)).sum(axis=1) > 1).sum())
     table, crossed = slots, False
@@ -52,13 +53,15 @@ def inside(sheet: Sheet, group: str, ceiling: Ceiling) -> Group:
         kappa=measure(ceiling.kappa),
         alpha=measure(krippendorff_alpha(slots, "ordinal", resampling=how)),
         alpha_interval=measure(krippendorff_alpha(slots, "interval", resampling=how)),
-        alpha_nominal=measure(krippendorff_alpha(rounded, "nominal", resampling=how)),
+        alpha_nominal=sheet.counting(
+            lambda: krippendorff_alpha(rounded, "nominal", resampling=how)
+        ),
         icc=measure(iccs["A,1" if crossed else "1,1"]),
         icc_mean=measure(iccs["A,k" if crossed else "1,k"]),
-        ac1=measure(gwet(rounded, "none", points, how)),
-        ac2=measure(gwet(rounded, "quadratic", points, how)),
-        exact=measure(share_of_pairs(rounded, 0, how)),
-        within_one=measure(share_of_pairs(rounded, 1, how)),
+        ac1=sheet.counting(lambda: gwet(rounded, "none", points, how)),
+        ac2=sheet.counting(lambda: gwet(rounded, "quadratic", points, how)),
+        exact=sheet.counting(lambda: share_of_pairs(rounded, 0, how)),
+        within_one=sheet.counting(lambda: share_of_pairs(rounded, 1, how)),
     )
 
 
@@ -79,7 +82,7 @@ def against(sheet: Sheet, people: str, ceiling: Ceiling) -> Iterator[tuple[Rater
             inflation=measure(mean(ratings - reference, sheet.resampling)),
         )
         both = np.round(np.column_stack([ratings, reference])[~np.isnan(ratings + reference)])
-        points = sheet.dimension.points[1:] if len(both) else ()
+        points = sheet.points[1:] if len(both) else ()
         yield row, [_threshold(about, both, point) for point in points]
 
 
@@ -117,20 +120,32 @@ def _measures(sheet: Sheet, first: Floats, second: Floats, how: Resampling | Non
         kappa.n,
         kappa=measure(kappa),
         spearman=measure(spearman(first, second, resampling=how)),
-        ac1=measure(gwet(rounded, "none", sheet.dimension.points, how)),
-        ac2=measure(gwet(rounded, "quadratic", sheet.dimension.points, how)),
-        exact=measure(share_agreeing(rounded[:, 0], rounded[:, 1], resampling=how)),
-        within_one=measure(share_agreeing(first, second, 1, resampling=how)),
+        ac1=sheet.counting(lambda: gwet(rounded, "none", sheet.points, how)),
+        ac2=sheet.counting(lambda: gwet(rounded, "quadratic", sheet.points, how)),
+        exact=sheet.counting(lambda: share_agreeing(rounded[:, 0], rounded[:, 1], resampling=how)),
+        within_one=sheet.counting(lambda: share_agreeing(first, second, 1, resampling=how)),
     )
 
 
 def label_shares(sheet: Sheet) -> Iterator[LabelShare]:
     """How each group of people, and each judge, used the scale."""
-    scale = sheet.dimension
+    scale, points = sheet.dimension, sheet.points
+    if scale.slider:
+        points = range(floor(scale.bounds[0]), ceil(scale.bounds[1]) + 1)
+    # A long slider is shown by its tenths.
+    step = 1 if sheet.points else ceil((len(points) - 1) / 10)
+    labels = map(str, points) if scale.slider else scale.labels
+    shown = list(zip(points, labels, strict=True))[::step]
     used = [(g, sheet.rows(g)["rating"].to_numpy()) for g in SUMMARIES if sheet.members[g]]
     used += [(judge, sheet.named[judge]) for judge in sheet.members[JUDGES]]
     for name, ratings in used:
         given = ratings[~np.isnan(ratings)]
-        for point, label in zip(scale.points, scale.labels, strict=True):
-            share = (given.round() == point).mean()
+        nearest = given.round() if step == 1 else _nearest(given, points[::step])
+        for point, label in shown:
+            share = (nearest == point).mean()
             yield LabelShare(scale.name, name, len(given), given.mean(), point, label, share)
+
+
+def _nearest(ratings: Floats, points: range) -> Floats:
+    steps = ((ratings - points.start) / points.step).round().clip(0, len(points) - 1)
+    return np.asarray(points.start + points.step * steps)

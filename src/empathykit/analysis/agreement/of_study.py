@@ -5,7 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from empathykit.analysis.agreement.groups import check_size
-from empathykit.analysis.agreement.panel import COLUMNS, CROWD, EXPERTS, JUDGES, Panel
+from empathykit.analysis.agreement.panel import (
+    COLUMNS,
+    CROWD,
+    EXPERTS,
+    JUDGES,
+    UNDER_CONDITIONS,
+    Panel,
+)
 from empathykit.analysis.ratings.kinds import chosen
 from empathykit.errors import EmpathyKitError
 from empathykit.study.settings import Settings, match_name
@@ -42,7 +49,10 @@ def panel_of(settings: Settings, store: Store, contents: Contents, experts: Sequ
         )
 
     dimensions = list(settings.rubric.dimensions)
-    rows = frame.assign(group=frame["rater"].map(groups))[COLUMNS].astype({"rating": float})
+    rows = frame.assign(group=frame["rater"].map(groups)).astype({"rating": float})
+    rows = rows.filter([*COLUMNS, "condition"])
+    if "condition" in rows:
+        notes.append(UNDER_CONDITIONS)
     baseline = match_name(settings.plan.baseline, contents.sources)
     return Panel(rows, dimensions, notes, bool(frame["simulated"].any()), baseline)
 

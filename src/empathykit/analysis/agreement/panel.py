@@ -1,27 +1,38 @@
 """Raters in groups, and their ratings on one or more dimensions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import ceil, floor
 
 import numpy as np
 import pandas as pd
 
+from empathykit.analysis.agreement.results import Measure, measure
 from empathykit.errors import EmpathyKitError
-from empathykit.stats.agreement import Resampling
+from empathykit.stats.agreement import Coefficient, Resampling
 from empathykit.stats.arrays import Floats, Ints
 from empathykit.study.settings.rubric import Dimension
 
 EXPERTS, CROWD, JUDGES = GROUPS = ("experts", "crowd", "judges")
 COLUMNS = ["rater", "group", "item", "source", "dimension", "rating"]
+RESPONSE = ["item", "source", "condition"]
 MOST_NAMED = 20  # the members of a larger group are only pooled
 MOST_CELLS = 20_000_000
 RUNS = 2000
+UNDER_CONDITIONS = (
+    "Ratings are compared only under the same condition. A rating with no condition, as by a "
+    "judge who saw no label, is compared under each."
+)
+_MOST_COUNTED = 101  # points of a slider, for the measures that count categories
 
 
 @dataclass(frozen=True)
 class Panel:
-    """`frame` has COLUMNS. A rating is a value on its dimension's scale, and may be a mean."""
+    """`frame` has COLUMNS, and may have `condition`.
+
+    A rating is a value on its dimension's scale, and may be a mean.
+    """
 
     frame: pd.DataFrame
     dimensions: list[Dimension]
@@ -35,13 +46,26 @@ class Panel:
                 yield Sheet(rows, dimension)
 
 
+def under_conditions(frame: pd.DataFrame) -> pd.DataFrame:
+    """A rating of the text alone, as by a judge who saw no label, counts under each condition."""
+    if "condition" not in frame or frame["condition"].isna().all():
+        return frame.assign(condition="")
+    is_blind = frame["condition"].isna()
+    shown = frame.loc[~is_blind, RESPONSE].drop_duplicates()
+    blind = frame[is_blind].drop(columns="condition").merge(shown, "left", ["item", "source"])
+    return pd.concat([frame[~is_blind], blind.fillna({"condition": ""})])
+
+
 class Sheet:
-    """One dimension. Arrays have an entry for each response: an item's, from one source."""
+    """One dimension. Arrays have an entry for each response: an item's, from one source.
+
+    Under each condition it is another response, since its raters saw something else.
+    """
 
     def __init__(self, frame: pd.DataFrame, dimension: Dimension) -> None:
         self.dimension = dimension
-        frame = frame.sort_values(["item", "source", "rater"], ignore_index=True)
-        is_first = ~frame.duplicated(["item", "source"])
+        frame = under_conditions(frame).sort_values([*RESPONSE, "rater"], ignore_index=True)
+        is_first = ~frame.duplicated(RESPONSE)
         self.frame = frame.assign(response=is_first.cumsum() - 1)
         self.sources = frame.loc[is_first, "source"].to_numpy()
         self.clusters: Ints = pd.factorize(frame.loc[is_first, "item"])[0]
@@ -54,6 +78,21 @@ class Sheet:
     def reference(self) -> str | None:
         """The people against whom the others are measured."""
         return next((group for group in (EXPERTS, CROWD) if self.members[group]), None)
+
+    @cached_property
+    def points(self) -> range:
+        """The categories to count. A slider has none, unless its ratings are few whole numbers."""
+        if not self.dimension.slider:
+            return self.dimension.points
+        whole = range(floor(self.dimension.bounds[0]), ceil(self.dimension.bounds[1]) + 1)
+        is_counted = len(whole) <= _MOST_COUNTED and not (self.frame["rating"] % 1).any()
+        return whole if is_counted else range(0)
+
+    def counting(self, coefficient: Callable[[], Coefficient]) -> Measure:
+        """A coefficient that counts categories, if the scale has any."""
+        if not self.points:
+            return Measure(None, note="undefined: a continuous scale has no categories to count")
+        return measure(coefficient())
 
     def rows(self, group: str) -> pd.DataFrame:
         return self._rows.get(group, self.frame[:0])

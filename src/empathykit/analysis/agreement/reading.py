@@ -6,18 +6,20 @@ from dataclasses import replace
 import pandas as pd
 
 from empathykit.analysis.agreement.groups import groups_in, summaries
-from empathykit.analysis.agreement.panel import COLUMNS, JUDGES, Panel
+from empathykit.analysis.agreement.panel import COLUMNS, JUDGES, UNDER_CONDITIONS, Panel
 from empathykit.analysis.ratings.layouts import Needs
 from empathykit.analysis.ratings.long import Given, Long, read_long
 from empathykit.analysis.ratings.options import AS_FOUND, Reading, names_in
-from empathykit.analysis.ratings.scales import in_words
+from empathykit.analysis.ratings.scales import as_slider, in_words
+from empathykit.analysis.ratings.trials import TRIAL, conditions_of
 from empathykit.analysis.ratings.values import values_of
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables.cells import id_key
 from empathykit.study.records import HUMAN
 
 _FLAGS = {"simulated": False, "excluded": False, "example": False, "higher_is_better": True}
-_OPTIONAL = ("dimension", "group", "rater_kind", *_FLAGS)
+_OPTIONAL = ("dimension", "group", "rater_kind", "condition", *_FLAGS)
+_MOST_MEANS = 11  # distinct values, as in means of two ratings from 0 to 5
 
 
 def read_panel(given: Given, experts: Sequence[str] = (), reading: Reading = AS_FOUND) -> Panel:
@@ -40,14 +42,21 @@ def read_panel(given: Given, experts: Sequence[str] = (), reading: Reading = AS_
             f"These seem to sum up several people, so they are not counted as one more of their "
             f"group: {listing(derived)}. If one is a person, rename it."
         )
+    kinds = frame["group"].eq(JUDGES).map({True: "llm", False: "human"})
+    frame = frame.assign(condition=conditions_of(long, frame.assign(rater_kind=kinds), notes))
+    if has_conditions := frame["condition"].nunique() > 1:
+        notes.append(UNDER_CONDITIONS)
     parts, dimensions = [], []
     for name, part in frame.groupby("dimension", sort=False):
         ratings, dimension = values_of(long, part, str(name), notes)
+        with_decimals = (ratings % 1 != 0).groupby(part["rater"]).any()
+        if with_decimals.mean() > 0.5 and ratings.nunique() > _MOST_MEANS:
+            dimension = as_slider(dimension)
         parts.append(part.assign(rating=ratings, dimension=dimension.name))
         is_merit = dimension.higher_is_better and bool(part["higher_is_better"].all())
         dimensions.append(replace(dimension, higher_is_better=is_merit))
     frame = pd.concat(parts)
-    if len(repeats := frame.loc[frame.duplicated(["rater", "item", "source", "dimension"]), "row"]):
+    if len(repeats := frame.loc[frame.duplicated([*TRIAL, "dimension"]), "row"]):
         raise long.repeated(
             repeats.iloc[0],
             "an earlier row has this rater's rating of this item too. Keep one, or tell them apart "
@@ -58,18 +67,19 @@ def read_panel(given: Given, experts: Sequence[str] = (), reading: Reading = AS_
         raise EmpathyKitError(f"{table.name} mixes simulated and real people's ratings. Keep one.")
     long.tell(frame, list(map(in_words, dimensions)), notes)
     if not long.scales.is_declared:
-        spans = dict.fromkeys(f"{d.lowest} to {d.points[-1]}" for d in dimensions)
+        spans = dict.fromkeys("{:g} to {:g}".format(*d.bounds) for d in dimensions)
         notes.append(
             f"No scale was declared, so the range of the ratings is used: {listing(spans)}. Gwet's "
             "coefficients depend on that; --scale declares one."
         )
     baseline = next((name for name in set(frame["source"]) if id_key(name) == HUMAN), None)
-    return Panel(frame[COLUMNS], dimensions, notes, simulated, baseline)
+    columns = [*COLUMNS, "condition"] if has_conditions else COLUMNS
+    return Panel(frame[columns], dimensions, notes, simulated, baseline)
 
 
 def _filled(long: Long) -> pd.DataFrame:
     """The ratings, with the usual value in each role that the table lacks."""
-    frame = long.frame.assign(condition=None)
+    frame = long.frame.copy()
     for role in ("source", "dimension", "group", "rater_kind"):
         if role not in frame or frame[role].isna().all():
             frame[role] = ""

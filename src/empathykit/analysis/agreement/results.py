@@ -35,7 +35,7 @@ class Verdict:
     n: int
     winning_rate: float | None = None
     advantage: float | None = None
-    constant: int | None = None
+    constant: float | None = None
     constant_winning_rate: float | None = None
     constant_advantage: float | None = None
     verdict: str = ""
@@ -167,7 +167,7 @@ class Tracking:
 @dataclass(frozen=True)
 class RatedDimension:
     name: str
-    points: list[int]
+    points: list[float]  # a continuous scale has only its two ends
     higher_is_better: bool
     responses: int
     reference: str | None

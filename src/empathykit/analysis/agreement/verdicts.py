@@ -27,7 +27,9 @@ def verdict(sheet: Sheet, judge: str, epsilon: float | None = None) -> Verdict:
         return replace(row, verdict=UNTESTED, note=_needed(test, group))
 
     judged = test.run(pd.Series(ratings), epsilon)
-    constants = {point: test.run(point, epsilon) for point in sheet.dimension.points}
+    # On a continuous scale, the constants tried are twentieths of the people's ratings.
+    tried = sheet.points or rows["rating"].quantile(np.linspace(0, 1, 21)).round(2).tolist()
+    constants = {point: test.run(point, epsilon) for point in tried}
     point, best = max(constants.items(), key=lambda c: (c[1].winning_rate, c[1].advantage))
     weak = test.raters < _ADVISED or test.against_one
     return replace(

@@ -33,6 +33,7 @@ _UNREMARKABLE = (
     "index unnamed0 seconds position words teq refusal truncated emotion valence sourcekind "
     "example expected labelmass reason"
 )
+_EXPERIMENTS = ("experiment", "exp", "study")
 _MOST_LEVELS = 6  # of a column that looks like a second factor
 _MOST_CODES = 3  # of such a column of numbers
 
@@ -100,6 +101,7 @@ def read_long(given: Given, reading: Reading, needs: Needs) -> Long:
     used = {*layout.roles.values(), *layout.ratings, *layout.texts.values()}
     used |= {table.require([each.column]) for each in filters_of(reading.where)}
     unused = [at for at, title in enumerate(table.header) if at not in used and title]
+    notes += _about_experiments(table, unused)
     notes += _about_unused(table, unused, bool(layout.headed))
     table = _without_sums(table, layout, needs, notes)
 
@@ -139,6 +141,16 @@ def _table(given: Given, reading: Reading, needs: Needs) -> Table:
     for names in (reading.columns or {}).values():
         expected += [names] if isinstance(names, str) else names
     return read_table(Path(given).expanduser(), expected)
+
+
+def _about_experiments(table: Table, unused: Sequence[int]) -> list[str]:
+    return [
+        f"The table pools {count} experiments, by its column '{table.header[at]}'. Their people "
+        "were not randomised against each other, and their ids may repeat. --where "
+        f"{table.header[at]}={table.rows[0][at]} reads one."
+        for at in unused
+        if fold(table.header[at]) in _EXPERIMENTS and (count := distinct(table, at)) > 1
+    ]
 
 
 def _about_unused(table: Table, unused: Sequence[int], is_wide: bool) -> list[str]:

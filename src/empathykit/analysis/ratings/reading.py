@@ -17,9 +17,10 @@ from empathykit.analysis.ratings.table import (
     OPTIONAL,
     REQUIRED,
     Ratings,
+    labels_of,
 )
 from empathykit.analysis.ratings.trials import TRIAL, conditions_of, guesses_of
-from empathykit.analysis.ratings.values import is_continuous, values_of
+from empathykit.analysis.ratings.values import to_model, values_of
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables import Table
 from empathykit.io.tables.cells import could_be_thousands, id_key, is_missing, number
@@ -96,7 +97,8 @@ def _read(
     """One dimension's ratings, and its scale in words."""
     name = next(iter(frame["dimension"].dropna()), "")
     values, dimension = values_of(long, frame, name, notes)
-    continuous = is_continuous(long, frame.assign(rating=values), dimension)
+    dimension = to_model(long, frame.assign(rating=values), dimension)
+    continuous = dimension.slider is not None
     frame = frame.assign(rating=values if continuous else values.astype(int))
     frame = frame.drop(columns=["row", "column", "cell"])
     _check_consistent(long.table, frame)
@@ -108,17 +110,12 @@ def _read(
         )
     kinds = dict(zip(frame["source"], frame["source_kind"], strict=True))
     order = sorted(kinds, key=lambda source: (kinds[source], id_key(source) != HUMAN, source))
-    labels = dict(zip(dimension.points, dimension.labels, strict=True))
-    scale = in_words(dimension)
-    if continuous:
-        labels = {end: labels[end] for end in (min(labels), max(labels))}
-        scale += ", continuous"
     is_merit = dimension.higher_is_better and not frame[DIRECTION].isin([False]).any()
-    ratings = Ratings(frame, labels, order, bool(simulated.any()), notes)
+    ratings = Ratings(frame, labels_of(dimension), order, bool(simulated.any()), notes)
     ratings = replace(ratings, higher_is_better=is_merit, continuous=continuous)
     if name not in ("", PLAIN) or not is_merit:
         ratings = replace(ratings, dimension=name or PLAIN, question=dimension.question)
-    return ratings, scale
+    return ratings, in_words(dimension)
 
 
 def _with_kinds(frame: pd.DataFrame, reading: Reading, notes: list[str]) -> pd.DataFrame:

@@ -7,13 +7,21 @@ from math import ceil, floor
 from pathlib import Path
 
 from empathykit.analysis.ratings.options import Reading, names_in
+from empathykit.analysis.ratings.table import MOST_LABELS
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables import fold, whole_number
 from empathykit.io.tables.cells import is_missing, number, spelling
 from empathykit.study.settings import layout
-from empathykit.study.settings.rubric import FOLDER, Dimension, Rubric, load_rubric, read_rubric
+from empathykit.study.settings.rubric import (
+    FOLDER,
+    Dimension,
+    Rubric,
+    Total,
+    load_rubric,
+    read_rubric,
+)
+from empathykit.study.settings.slider import Slider
 
-MOST_POINTS = 1001
 HOW_TO_DECLARE = (
     "Give --scale as a range (1-5, or slider:1-5), as labels lowest first (Bad,Okay,Good) or a "
     "rubric."
@@ -37,13 +45,11 @@ class Scales:
         self._rubric: Rubric | None = None
         self._common: Dimension | None = None
         self.is_declared = declared is not None
-        self.is_slider = False
         if declared is None:
             return
         text = declared.strip()
         if match := _RANGE.fullmatch(text):
-            self._common = _numbered(int(match[2]), int(match[3]), text)
-            self.is_slider = bool(match[1])
+            self._common = _numbered(int(match[2]), int(match[3]), text, is_slider=bool(match[1]))
         elif Path(text).suffix == ".toml":
             if not (path := Path(text).expanduser()).is_file():
                 raise EmpathyKitError(f"--scale: {text} is not a file. Check the path.")
@@ -66,6 +72,10 @@ class Scales:
             )
         return self._rubric.dimensions[0]
 
+    @property
+    def totals(self) -> tuple[Total, ...]:
+        return self._rubric.totals if self._rubric else ()
+
     def lacks(self, name: str) -> bool:
         """Whether a rubric was declared that has no such dimension."""
         return self._rubric is not None and self._rubric.find(name) is None
@@ -86,7 +96,7 @@ class Scales:
                 cell = self._codes[spelling(cell)]
             elif number(cell) is not None and any(number(code) is not None for code in self._codes):
                 return None  # as a point of the scale, it could run against the codes
-        if (value := number(cell)) is not None or dimension is None:
+        if (value := number(cell)) is not None or dimension is None or dimension.slider:
             return value
         points = dict(zip(map(spelling, dimension.labels), dimension.points, strict=True))
         return points.get(spelling(cell))
@@ -110,24 +120,34 @@ def _scale_of(codes: Mapping[str, str]) -> str | None:
 
 
 def in_words(dimension: Dimension) -> str:
-    ends = f"{dimension.lowest} to {dimension.points[-1]}"
+    ends = "{:g} to {:g}".format(*dimension.bounds)
+    if dimension.slider:
+        return f"{ends}, continuous"
     return ends if dimension.labels[-1] in ends else f"{ends}: {listing(dimension.labels)}"
 
 
-def observed(name: str, least: float, most: float) -> Dimension | None:
-    """The scale that these ratings span, unless it is too long to be believed."""
+def as_option(dimension: Dimension) -> str:
+    return "{:.0f}..{:.0f}".format(*dimension.bounds)
+
+
+def spanning(name: str, least: float, most: float) -> Dimension:
+    """The whole numbers around these. With too many for an ordinal model, it is a slider."""
     low, high = floor(least), ceil(most)
-    if high - low >= MOST_POINTS:
-        return None
-    return Dimension(name or "rating", "", tuple(map(str, range(low, high + 1))), low)
+    if high - low >= MOST_LABELS:
+        return Dimension(name, "", (str(low), str(high)), slider=Slider(low, high))
+    return Dimension(name, "", tuple(map(str, range(low, high + 1))), low)
 
 
-def _numbered(low: int, high: int, text: str) -> Dimension:
-    if not 0 < high - low < MOST_POINTS:
+def as_slider(dimension: Dimension) -> Dimension:
+    return replace(dimension, slider=Slider(*dimension.bounds))
+
+
+def _numbered(low: int, high: int, text: str, is_slider: bool = False) -> Dimension:
+    if high <= low:
         raise EmpathyKitError(
-            f"--scale {text}: a scale has 2 to {MOST_POINTS:,} points, lowest first, such as 1-5."
+            f"--scale {text}: a scale has two points or more, lowest first, such as 1-5."
         )
-    return Dimension("", "", tuple(map(str, range(low, high + 1))), low)
+    return as_slider(spanning("", low, high)) if is_slider else spanning("", low, high)
 
 
 def _labelled(labels: list[str], text: str) -> Dimension:

@@ -1,8 +1,11 @@
 """The ratings table that every analysis starts from."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
+
+from empathykit.study.settings.rubric import Dimension
 
 MOST_LABELS = 21
 MOST_SOURCES = 100
@@ -13,6 +16,14 @@ NUMBERS = ("words", "teq")
 DIRECTION = "higher_is_better"
 _ABOUT = ("rater_kind", "source_kind", "emotion", "valence", "dimension", "simulated")
 OPTIONAL = (*_ABOUT, *NUMBERS, *FLAGS, DIRECTION, "condition", "guess")
+
+
+def labels_of(dimension: Dimension) -> dict[Any, str]:
+    """For `Ratings.labels`. Only a slider's ends can be other than whole numbers."""
+    if not dimension.slider:
+        return dict(zip(dimension.points, dimension.labels, strict=True))
+    low, high = (int(end) if end % 1 == 0 else end for end in dimension.bounds)
+    return {low: dimension.labels[0], high: dimension.labels[-1]}
 
 
 @dataclass(frozen=True)

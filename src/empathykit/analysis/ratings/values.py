@@ -11,10 +11,11 @@ from empathykit.analysis.ratings.long import Long
 from empathykit.analysis.ratings.options import Unclear
 from empathykit.analysis.ratings.scales import (
     HOW_TO_DECLARE,
-    MOST_POINTS,
+    as_option,
+    as_slider,
     in_usual_order,
     in_words,
-    observed,
+    spanning,
 )
 from empathykit.analysis.ratings.table import MOST_LABELS
 from empathykit.errors import listing
@@ -45,18 +46,18 @@ def values_of(
         values[cell] = value
     ratings = part["cell"].map(values).astype(float)
     if declared:
-        low, high = declared.lowest, declared.points[-1]
+        low, high = declared.bounds
         if beyond := [cell for cell, value in values.items() if not low <= value <= high]:
             raise _off_scale(places, beyond, declared)
         return ratings, declared
 
     least, most = min(values.values()), max(values.values())
-    dimension, codes = observed(name, least, most), _codes(ratings)
-    far = codes or _far_from_the_rest(ratings)
-    if dimension is None or far:
-        odd = far[0] if far else max(least, most, key=lambda end: abs(end - ratings.median()))
-        place = next(places[cell] for cell in values if values[cell] == odd)
-        raise _far(place, odd, ratings, codes, dimension)
+    dimension, codes = spanning(name or "rating", least, most), _codes(ratings)
+    if far := codes or _far_from_the_rest(ratings):
+        place = next(places[cell] for cell in values if values[cell] == far[0])
+        raise _far(place, far[0], codes, dimension)
+    if dimension.slider and least >= 0 and 0.9 * _PERCENT <= most <= _PERCENT:
+        dimension = spanning(dimension.name, 0, _PERCENT)
     counts = Counter(ratings.tolist())
     is_judge = part["rater_kind"].eq("llm") | part["rater"].map(cache(is_model))
     only_judges_give_zero = least == 0 and ratings[~is_judge].min() == 1
@@ -76,20 +77,18 @@ def values_of(
     return ratings, dimension
 
 
-def is_continuous(long: Long, part: pd.DataFrame, dimension: Dimension) -> bool:
-    """Whether these ratings need a linear model. A few decimals are refused, as slips."""
-    if long.scales.is_slider or len(dimension.points) > MOST_LABELS:
-        return True
+def to_model(long: Long, part: pd.DataFrame, dimension: Dimension) -> Dimension:
+    """The dimension, as a slider if its ratings have decimals. A few are refused, as slips."""
     has_decimals = part["rating"] % 1 != 0
-    if not has_decimals.any():
-        return False
+    if dimension.slider or not has_decimals.any():
+        return dimension
     is_person = part["rater_kind"] == "human"
     deciding = has_decimals[is_person] if is_person.any() else has_decimals
     is_common = deciding.sum() > max(2, _RARE * len(deciding))
     if is_common and deciding.groupby(part["column"]).any().mean() > 0.5:
-        return True
+        return as_slider(dimension)
     row, column, cell = part.loc[has_decimals, ["row", "column", "cell"]].iloc[0]
-    slider = f"--scale=slider:{dimension.lowest}..{dimension.points[-1]}"
+    slider = f"--scale=slider:{as_option(dimension)}"
     choices = {"the scale is continuous, and needs a linear model": [slider]}
     if long.layout.headed:
         title = long.table.header[column]
@@ -124,17 +123,9 @@ def _far_from_the_rest(ratings: "pd.Series[float]") -> list[float]:
     return sorted(set(ratings[is_over])) if is_over.mean() <= _RARE else []
 
 
-def _far(
-    place: str,
-    odd: float,
-    ratings: "pd.Series[float]",
-    codes: list[float],
-    dimension: Dimension | None,
-) -> Unclear:
-    problem = (
-        f"{place}: {odd:g} is far from the other ratings; they run from {ratings.min():g} to "
-        f"{ratings.max():g}."
-    )
+def _far(place: str, odd: float, codes: list[float], dimension: Dimension) -> Unclear:
+    low, high = dimension.bounds
+    problem = f"{place}: {odd:g} is far from the other ratings; they run from {low:g} to {high:g}."
     choices = {}
     if codes:
         named = ",".join(f"{code:g}" for code in codes)
@@ -144,10 +135,7 @@ def _far(
             " Correct it. Name codes for no answer with --missing, and columns that hold no "
             "ratings with --column ignore=NAME."
         )
-    if dimension and (len(dimension.points) <= MOST_LABELS or not codes or codes[0] > 0):
-        choices["it is a rating"] = [f"--scale={dimension.lowest}..{dimension.points[-1]}"]
-    elif not codes:
-        problem += f" A scale may have {MOST_POINTS:,} points at most."
+    choices["it is a rating"] = [f"--scale={as_option(dimension)}"]
     return Unclear(problem, choices)
 
 

@@ -9,12 +9,13 @@ from empathykit.report.provenance import Provenance
 def section(results: Agreement, about: Provenance) -> Blocks:
     yield Heading("Method", "method")
     drawn = results.bootstrap
-    scales = dict.fromkeys(f"{d.points[0]} to {d.points[-1]}" for d in results.dimensions)
+    scales = dict.fromkeys(f"{d.points[0]:g} to {d.points[-1]:g}" for d in results.dimensions)
     yield Text(
         f"Ratings are values from {joined(scales, 'or')}. Kappa has quadratic weights by value, so "
         "a mean or median between two points needs no rounding. Nominal alpha, Gwet's AC1 and AC2 "
         "(quadratic), exact agreement and F1 count categories, so they take the nearest point, "
-        "and for a half the even one. Where every two members of a group share items, its kappa "
+        "and for a half the even one; on a continuous scale they are left out. "
+        "Where every two members of a group share items, its kappa "
         "is the median over its pairs; otherwise all pairs of ratings are pooled. Intervals are "
         f"percentiles of {drawn.runs:,} bootstrap samples of the items, in which the "
         "responses to one dialogue stay together and the raters are fixed; the ICC's come from "
