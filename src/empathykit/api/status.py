@@ -91,6 +91,7 @@ def study_status(settings: Settings, store: Store) -> Status:
         for source, count in responses.items()
         if ("generate", source) not in contents.recipes
     ]
+    given += [Arm(name, 0, 0, {}, "retired") for name in contents.retired]
     given_names = {arm.name for arm in given}
     crowds = [_crowd_arm(people, HUMAN, counted.get(HUMAN, []))]
     if ratings[SIMULATED]:
@@ -136,6 +137,7 @@ def _crowd_arm(people: People, name: str, ratings: list[Rating]) -> Arm:
     """An excluded person's ratings were collected, but their responses still want a rating."""
     analysed = [rating for rating in ratings if people.counts(rating.rater)]
     wanted = len(people.contents.responses) * len(people.settings.rubric.dimensions)
+    wanted *= len(people.settings.design.conditions.levels) or 1
     unrated = max(wanted - len({rating.topic for rating in analysed}), 0)
     raters = len({rating.rater for rating in ratings})
     note = f"{raters:,} raters" if raters else "`assign` and `serve`, or `import` ratings"
@@ -165,6 +167,8 @@ def _model_arms(
 
     arms, commands = [], []
     for name in {**jobs, **stored}:
+        if stage == "generate" and name in contents.retired:
+            continue
         job = jobs.get(name)
         recipe = stored.get(name) or jobs[name].recipe
         total = len(contents.items) if stage == "generate" else _to_rate(recipe, contents)

@@ -24,7 +24,6 @@ class Study(Planning):
 
     def __init__(self, path: str | PathLike[str] = ".") -> None:
         super().__init__(path)
-        self._store = Store(self.path)
         self._settings()
 
     def __repr__(self) -> str:
@@ -284,6 +283,10 @@ class Study(Planning):
 
         folder = _optional(out) or self.path
         return agreement_in_study(self._settings(), self._store, folder, experts, epsilon)
+
+    @property
+    def _store(self) -> Store:
+        return Store(self.path)
 
     def _settings(self) -> Settings:
         return Settings.load(self.path)

@@ -9,7 +9,7 @@ from empathykit.errors import listing
 from empathykit.evaluation import questionnaire
 from empathykit.study.views.exclusions import NO_CONSENT, People
 from empathykit.study.views.flow import participant_flow
-from empathykit.study.views.tables import unrated
+from empathykit.study.views.tables import gaps, unrated
 
 _FEW_NAMES = 8
 
@@ -64,6 +64,8 @@ def _findings(
 
     wanted = people.settings.design.crowd.responses_per_rater
     yield from line("Kept, but saw more than one source", counting(people.in_several_arms()))
+    several = counting(people.in_several_arms("condition"))
+    yield from line("Kept, but saw more than one condition", several)
     yield from line(f"Kept, but rated fewer than {wanted}", counting(people.incomplete()))
     yield from line("Kept, but gave every response one rating", counting(people.straight_lining()))
     if people.on_prolific:
@@ -76,12 +78,17 @@ def _findings(
 
 
 def _to_recruit(people: People) -> Iterator[str]:
-    each = people.settings.design.crowd.responses_per_rater
-    cells = Counter(response.source for response in unrated(people))
-    if cells:
+    design = people.settings.design
+    each = design.crowd.responses_per_rater
+    groups: Counter[str] = Counter()
+    for response, condition in gaps(people):
+        source = response.source if design.sources.vary == "between" else "all sources"
+        is_apart = condition and design.conditions.vary == "between"
+        groups[f"{source} / {condition}" if is_apart else source] += 1
+    if groups:
         yield "Still to recruit (`empathykit export unrated FILE` lists the responses)"
-        for source, count in cells.items():
-            yield f"  {source}: {count:,} responses, so {ceil(count / each):,} more raters"
+        for group, count in groups.items():
+            yield f"  {group}: {count:,} responses, so {ceil(count / each):,} more raters"
     elif people.ratings:
         yield "Every response has a rating that counts."
 

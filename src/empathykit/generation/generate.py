@@ -14,7 +14,7 @@ from empathykit.runner.calls import Run, Task, Work, Workload, prompt_hash, stil
 from empathykit.runner.jobs import Job, run_jobs
 from empathykit.runner.options import Options
 from empathykit.study.records import Item, Response, digest
-from empathykit.study.settings import MODELS, Settings, match_name
+from empathykit.study.settings import DESIGN, MODELS, Settings, match_name
 from empathykit.study.settings.templates import Template
 from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
@@ -96,6 +96,8 @@ def _review(store: Store, job: Job) -> list[str]:
 
 def _protect_source(job: Job, contents: Contents) -> None:
     """A new version must never take the place of responses that cannot be made or rated again."""
+    if contents.design.sources.is_retired(job.spec.name):
+        raise EmpathyKitError(f"it is retired. Take it out of `retired` in {DESIGN} first.")
     name = match_name(job.spec.name, contents.sources)
     if name is None:
         return

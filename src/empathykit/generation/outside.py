@@ -10,11 +10,11 @@ from empathykit.generation.table_roles import Roles, TableOptions
 from empathykit.io.tables import Table, fold, read_table, unguarded
 from empathykit.io.tables.commands import in_study
 from empathykit.io.tables.filters import Where
-from empathykit.io.tables.headings import is_source, words_in
+from empathykit.io.tables.headings import is_person, is_source, words_in
 from empathykit.progress import say
 from empathykit.runner.calls import Run
-from empathykit.study.records import HUMAN, SIMULATED, Batch, Response, digest
-from empathykit.study.settings import Settings, match_name
+from empathykit.study.records import HUMAN, SIMULATED, Batch, Kind, Response, digest
+from empathykit.study.settings import DESIGN, Settings, match_name
 from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
 
@@ -67,11 +67,20 @@ def import_responses(
         if not texts:
             raise EmpathyKitError(f"{table.name} has no responses in '{table.header[column]}'.")
         new = {key: text for key, text in texts.items() if key not in contents.responses}
-        _store(store, path, new)
+        kinds = {source: _kind(source, contents) for source in dict.fromkeys(s for _, s in new)}
+        _store(store, path, new, kinds)
 
     counts, added = Counter(source for _, source in texts), Counter(source for _, source in new)
     items = len({item for item, _ in texts})
     roles.tell(f"Prompts: {items:,}. Sources: {len(counts):,} ({listing(counts)}).")
+    for source, kind in kinds.items():
+        if kind == "human":
+            say(f"The responses of {source} are stored as written by people.")
+        elif is_person(source):
+            say(
+                f"The responses of {source} are stored as an LLM's. If people wrote them, put "
+                f'human = ["{source}"] under [sources] in {DESIGN}.'
+            )
     if twins := _twins(texts):
         say(f"Note: most responses of {twins[0]} and {twins[1]} are the same texts.")
     runs = []
@@ -155,7 +164,15 @@ def _same(one: str, other: str) -> bool:
     return one.split() == other.split()
 
 
-def _store(store: Store, path: Path, texts: Texts) -> None:
+def _kind(source: str, contents: Contents) -> Kind:
+    """A new source is human if the design says so, or if its whole name does, as `nurses` does."""
+    if stored := next((r for r in contents.every_response if r.source == source), None):
+        return stored.source_kind
+    is_named_so = is_person(source) and all(map(is_person, words_in(source)))
+    return "human" if is_named_so or contents.design.sources.is_human(source) else "llm"
+
+
+def _store(store: Store, path: Path, texts: Texts, kinds: Mapping[str, Kind]) -> None:
     if not texts:
         return
     batch = digest("responses", sorted(texts.items()))
@@ -166,7 +183,7 @@ def _store(store: Store, path: Path, texts: Texts) -> None:
             id=digest("outside", item, source, text),
             item=item,
             source=source,
-            source_kind="llm",
+            source_kind=kinds[source],
             text=text,
             batch=batch,
         )
@@ -255,6 +272,11 @@ def _sources(
             if name is None and column is not None and _has_several(table, column):
                 raise roles.leaving_out(problem, column, [given])
             raise EmpathyKitError(problem)
+        if settings.design.sources.is_retired(given):
+            raise EmpathyKitError(
+                f"{where}'{given}' is retired. Choose another name, or take it out of `retired` "
+                f"in {DESIGN}."
+            )
         if taken := match_name(given, generated):
             raise EmpathyKitError(
                 f"{where}'{taken}' is a source that this study generates itself, and the two "

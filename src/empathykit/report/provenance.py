@@ -139,12 +139,15 @@ def notes(contents: Contents, dimension: str | None = None) -> list[str]:
     found += [
         f"Nobody has rated {s} yet, so it is left out." for s in contents.sources if s not in rated
     ]
+    found += [f"The source {s} is retired, so it is left out." for s in contents.retired]
 
     outcomes: dict[Stage, list[Outcome]] = {
         "generate": list(contents.every_response),
         "judge": list(ratings),
     }
     for (stage, name), recipe in contents.recipes.items():
+        if stage == "generate" and name in contents.retired:
+            continue
         made = [outcome for outcome in outcomes[stage] if outcome.recipe == recipe.id]
         if failed := sum(bool(outcome.failure) for outcome in made):
             what = "responses from" if stage == "generate" else "ratings by"

@@ -1,7 +1,7 @@
 """The `assign` stage: a list for each participant. It only ever adds lists."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -10,6 +10,9 @@ from msgspec.structs import replace
 
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.evaluation.assignment.blocks import balanced_blocks
+from empathykit.evaluation.assignment.counterbalance import Counterbalance
+from empathykit.evaluation.assignment.notes import cautions, too_late
+from empathykit.evaluation.assignment.soundness import refusal, require_sound, too_few_people
 from empathykit.study.records import HUMAN, Batch, RatingList, digest
 from empathykit.study.settings import (
     CONSENT,
@@ -26,6 +29,7 @@ from empathykit.study.store.contents import Contents
 from empathykit.study.store.submissions import VOID
 from empathykit.study.views.exclusions import People
 from empathykit.study.views.lists import finishers, standing, unfilled
+from empathykit.study.views.sources import require_sources
 
 # A model with fewer responses than this share of the best-covered one's is still being tried out.
 _NEARLY_ALL = 0.9
@@ -36,7 +40,7 @@ Blocks = dict[str, tuple[str, ...]]  # block -> its dialogues
 
 @dataclass(frozen=True)
 class Assignment:
-    lists: dict[str, int]  # source -> its lists
+    lists: dict[str, int]  # arm -> its lists; in the reference design, an arm is a source
     new: int
     participants: int  # still needed
     cost: float  # of those, with the platform's fee
@@ -44,14 +48,17 @@ class Assignment:
     overlap: float  # the share of the listed responses that are in more than one list
     notes: list[str]
     _crowd: Crowd
+    _dealing: Counterbalance
 
     def __str__(self) -> str:
         crowd, total = self._crowd, sum(self.lists.values())
-        arms = listing(f"{source} {count:,}" for source, count in self.lists.items())
+        arms = listing(f"{arm} {count:,}" for arm, count in self.lists.items())
+        if self._dealing.cells_seen > 1 and len(sizes := set(self.lists.values())) == 1:
+            arms = f"{min(sizes):,} in each of {len(self.lists):,} counterbalanced arms"
         lines = [
             f"{total:,} lists, {self.new:,} of them new, over {self.dialogues:,} dialogues: "
             f"{arms}.",
-            f"Participants needed: {self.participants:,}. Each rates one source.",
+            f"Participants needed: {self.participants:,}. Each rates {self._dealing}.",
             f"Cost: {crowd.money(self.cost)}, at {crowd.money(crowd.pay)} each for "
             f"{crowd.minutes:g} minutes, plus a {crowd.platform_fee:.1%} platform fee.",
             f"A second person rates {self.overlap:.0%} of the responses. More overlap buys "
@@ -73,20 +80,31 @@ def _assign(settings: Settings, store: Store, dry_run: bool) -> Assignment:
     contents, design = store.load(), settings.design
     contents.first_items()
     contents.require_rubric(settings.rubric)
+    require_sources(settings, contents)
+    if not contents.sources:
+        raise EmpathyKitError(f"Every source is retired. Take one out of `retired` in {DESIGN}.")
     stored = store.lists.read()
-    lists = standing(stored, contents)
-    details = {"seed": design.seed, **design.crowd.model_dump()}
-    batch = Batch(
-        id=digest("lists", len(stored), details), kind="lists", origin="", details=details
-    )
+    dealing = Counterbalance.of(design, sources_to_deal(contents))
+    batch = _batch(contents, dealing, len(stored))
+    lists = [] if batch.replaces else standing(stored, contents)
 
     blocks = {each.block: each.dialogues for each in lists}
-    blocks |= _new_blocks(settings, contents, blocks)
-    new = list(_missing_lists(settings, contents, blocks, lists, batch.id))
+    blocks |= _new_blocks(settings, contents, dealing, blocks)
+    # The reference design has always been dealt at any size, for a trial of the site.
+    few = list(too_few_people(dealing, len(blocks)))
+    if few and design.factors:
+        raise refusal(few)
+    new = list(_missing_lists(settings, contents, dealing, blocks, lists, batch.id))
     repeats = list(_repeats(People(settings, contents), lists, batch.id))
-    notes = list(_too_late(contents, lists, details))
+    notes = [f"Warning: {problem}" for problem in few]
+    if batch.replaces and stored:
+        notes.append(
+            "Note: the design has changed, and these lists replace the earlier ones. Restart the "
+            "site, and do not use a pack that was made before."
+        )
+    notes += too_late(contents, lists, batch.details)
     lists += new + repeats
-    notes += _cautions(settings, contents, lists, len(repeats))
+    notes += cautions(settings, contents, lists, len(repeats))
     if dry_run:
         notes.append("This was a dry run: nothing was stored.")
     else:
@@ -97,11 +115,11 @@ def _assign(settings: Settings, store: Store, dry_run: bool) -> Assignment:
             notes.append(f"Added the site's texts, which the study lacked: {listing(added)}.")
         notes.append("Next: `empathykit serve --preview`, then `empathykit serve` or `pack`.")
 
-    places = Counter(response for each in lists if not each.repeat for response in each.responses)
-    by_source = Counter(each.source for each in lists)
+    places = Counter(shown for each in lists if not each.repeat for shown in each.shown)
+    by_arm = Counter(each.arm for each in lists)
     needed = len(unfilled(lists, contents.submissions.values()))
     return Assignment(
-        {source: by_source[source] for source in contents.sources if by_source[source]},
+        {arm.name: by_arm[arm.name] for arm in dealing.arms if by_arm[arm.name]},
         len(new) + len(repeats),
         needed,
         round(needed * design.crowd.pay * (1 + design.crowd.platform_fee), 2),
@@ -109,15 +127,42 @@ def _assign(settings: Settings, store: Store, dry_run: bool) -> Assignment:
         sum(count > 1 for count in places.values()) / len(places),
         notes,
         design.crowd,
+        dealing,
     )
 
 
-def _new_blocks(settings: Settings, contents: Contents, blocks: Blocks) -> Blocks:
+def sources_to_deal(contents: Contents) -> list[str]:
+    """Sources that share the lists are fixed once people have begun to rate."""
+    if contents.design.sources.vary == "within" and contents.dealt.is_rated:
+        return [source for source in contents.dealt.sources if source not in contents.retired]
+    return contents.sources
+
+
+def _batch(contents: Contents, dealing: Counterbalance, stored: int) -> Batch:
+    """It records the design, and replaces the lists that were made under another."""
+    design, dealt = contents.design, contents.dealt
+    details: dict[str, Any] = {"seed": design.seed, **design.crowd.model_dump()}
+    if design.factors:
+        details["factors"] = design.factors
+    shared = list(dealing.sources) if dealing.sources_within else []
+    if shared:
+        details["sources"] = shared
+    is_changed = dealt.differences(design) or shared != dealt.sources
+    replaces = tuple(batch.id for batch in dealt.batches if is_changed and not dealt.is_rated)
+    name = digest("lists", stored, details, *sorted(dealt.replaced.union(replaces)))
+    return Batch(id=name, kind="lists", origin="", replaces=replaces or None, details=details)
+
+
+def _new_blocks(
+    settings: Settings, contents: Contents, dealing: Counterbalance, blocks: Blocks
+) -> Blocks:
     """Of the dialogues that every source has answered, so that the arms can be the same."""
     crowd, valence = settings.design.crowd, settings.emotions.valence
     sizes = Counter(source for _, source in contents.responses)
     most = max((size for source, size in sizes.items() if source != HUMAN), default=0)
-    sources = [source for source, size in sizes.items() if size >= _NEARLY_ALL * most]
+    sources = [
+        s for s in dealing.sources if dealing.sources_within or sizes[s] >= _NEARLY_ALL * most
+    ]
     placed = Counter(item for dialogues in blocks.values() for item in dialogues)
     strata = {
         item.id: (valence.get(item.emotion or "") or "", item.emotion or "")
@@ -133,18 +178,21 @@ def _new_blocks(settings: Settings, contents: Contents, blocks: Blocks) -> Block
     is_generated = contents.has_conversations or _tried(contents).issuperset(
         product(contents.items, sources)
     )
-    if len(strata) < (1 if is_generated else crowd.responses_per_rater):
+    size = crowd.responses_per_rater // dealing.showings
+    if len(strata) < (1 if is_generated else size):
         raise EmpathyKitError(
             f"Only {len(strata):,} prompts have a response from every source, and a list takes "
-            f"{crowd.responses_per_rater}. Run `empathykit generate` first."
+            f"{size}. Run `empathykit generate` first."
         )
-    if len(strata) * len(sources) * (1 + crowd.overlap) > _MOST_PLACES:
+    if settings.design.factors:
+        require_sound(settings.design, dealing, crowd.responses_per_rater, len(strata))
+    if len(strata) * len(sources) * len(dealing.conditions) * (1 + crowd.overlap) > _MOST_PLACES:
         raise EmpathyKitError(
             f"These lists would hold over {_MOST_PLACES:,} ratings, which is the limit. Lower "
             f"`overlap` in {DESIGN}, or use fewer prompts."
         )
     seed = f"{settings.design.seed} {len(blocks)}"
-    new = balanced_blocks(strata, placed, crowd.responses_per_rater, crowd.overlap, seed)
+    new = balanced_blocks(strata, placed, size, crowd.overlap, seed)
     return {digest(seed, at, block): tuple(block) for at, block in enumerate(new)}
 
 
@@ -155,30 +203,43 @@ def _tried(contents: Contents) -> set[tuple[str, str]]:
 
 
 def _missing_lists(
-    settings: Settings, contents: Contents, blocks: Blocks, lists: Sequence[RatingList], batch: str
+    settings: Settings,
+    contents: Contents,
+    dealing: Counterbalance,
+    blocks: Blocks,
+    lists: Sequence[RatingList],
+    batch: str,
 ) -> Iterator[RatingList]:
-    """A source gets a block's list once it has answered, or failed on, each of its dialogues."""
-    made = {(each.block, each.source) for each in lists}
+    """An arm gets a block's list once its sources have answered, or failed on, each dialogue."""
+    made = {(each.block, each.arm) for each in lists}
     earlier = {each.block: each.checks for each in lists}  # a later arm gets the others' checks
-    tried = _tried(contents)
+    tried, arms, factors = _tried(contents), dealing.arms, settings.design.factors
     labels = len(settings.rubric.dimensions[0].labels)
     checks = settings.design.crowd.attention_checks
     for block, dialogues in blocks.items():
+        if dealing.sources_within and block in earlier:
+            continue
         # Each asks for the label after the last one's, so that always choosing one label fails.
         asked = tuple((int(block, 16) + at) % labels + 1 for at in range(checks))
-        for source in contents.sources:
-            keys = [(item, source) for item in dialogues]
-            responses = tuple(contents.responses[k].id for k in keys if k in contents.responses)
-            if (block, source) not in made and responses and tried.issuperset(keys):
-                yield RatingList(
-                    id="L" + digest(block, responses)[:12],
-                    source=source,
-                    block=block,
-                    dialogues=dialogues,
-                    responses=responses,
-                    checks=earlier.get(block, asked),
-                    batch=batch,
-                )
+        for arm in (arm for arm in arms if (block, arm.name) not in made):
+            screens = list(dealing.screens(arm, dialogues))
+            shown = [screen for screen in screens if screen[:2] in contents.responses]
+            if not shown or not tried.issuperset(screen[:2] for screen in screens):
+                continue
+            responses = tuple(contents.responses[screen[:2]].id for screen in shown)
+            conditions = tuple(screen.condition for screen in shown if screen.condition)
+            named_by = (block, responses, conditions, batch) if factors else (block, responses)
+            yield RatingList(
+                id="L" + digest(*named_by)[:12],
+                source="" if dealing.sources_within else dealing.sources[arm.source],
+                block=block,
+                version=arm.name if factors else None,
+                dialogues=dialogues,
+                responses=responses,
+                conditions=conditions or None,
+                checks=earlier.get(block, asked),
+                batch=batch,
+            )
 
 
 def _repeats(people: People, lists: Sequence[RatingList], batch: str) -> Iterator[RatingList]:
@@ -188,7 +249,8 @@ def _repeats(people: People, lists: Sequence[RatingList], batch: str) -> Iterato
     good = finishers(s for s in work if people.counts(s.rater) and s.status not in VOID)
     alike = defaultdict(list)
     for each in lists:
-        alike[frozenset(each.shown)].append(each)
+        if people.contents.retired_responses.isdisjoint(each.responses):
+            alike[frozenset(each.shown)].append(each)
     waiting = Counter(frozenset(each.shown) for each in unfilled(lists, work))
     for key, copies in alike.items():
         lacking = sum(not each.repeat for each in copies) - good[key] - waiting[key]
@@ -196,51 +258,3 @@ def _repeats(people: People, lists: Sequence[RatingList], batch: str) -> Iterato
         for repeat in range(first, first + lacking):
             code = "L" + digest(copies[0].id, repeat)[:12]
             yield replace(copies[0], id=code, repeat=repeat, batch=batch)
-
-
-def _too_late(
-    contents: Contents, lists: Sequence[RatingList], now: Mapping[str, Any]
-) -> Iterator[str]:
-    """Settings that have changed in a way that adding lists cannot honour."""
-    changed: dict[str, object] = {}
-    for batch in dict.fromkeys(each.batch for each in lists):
-        then = contents.batches[batch].details if batch in contents.batches else now
-        fixed = ("seed", "responses_per_rater", "attention_checks")
-        changed = {key: then[key] for key in fixed if then[key] != now[key]} | changed
-        if then["overlap"] > now["overlap"]:
-            changed["overlap"] = then["overlap"]
-    if changed:
-        made = listing(f"{key} = {value}" for key, value in changed.items())
-        yield (
-            f"Note: lists that were made with {made} stay as they are. If nobody has rated from "
-            "one and no pack is in use, delete data/lists.jsonl and assign again to start afresh."
-        )
-
-
-def _cautions(
-    settings: Settings, contents: Contents, lists: Sequence[RatingList], repeats: int
-) -> Iterator[str]:
-    if repeats:
-        yield f"Note: {repeats:,} new lists repeat those of participants who are left out."
-    placed = {item for each in lists for item in each.dialogues}
-    stage = "items" if contents.has_conversations else "generate"
-    if count := len(contents.items) - len(placed):
-        yield (
-            f"Note: {count:,} prompts are in no list, since some source has no response to them. "
-            f"After `empathykit {stage}`, assign again to add them."
-        )
-    listed = {response for each in lists for response in each.responses}
-    shown = Counter(r.source for r in contents.responses.values() if r.id in listed)
-    models = [] if contents.has_conversations else [model.name for model in settings.models]
-    sources = dict.fromkeys([*contents.sources, *models])
-    if waiting := [source for source in sources if not shown[source]]:
-        yield (
-            f"Note: there are no lists yet for {listing(waiting)}. Run `empathykit {stage}` and "
-            "assign again before you recruit, so that the arms are randomised together."
-        )
-    for source in shown:
-        if count := len(placed) - shown[source]:
-            yield (
-                f"Note: the lists of {source} lack {count:,} of the dialogues: it had failed on "
-                "them, or has not finished generating."
-            )

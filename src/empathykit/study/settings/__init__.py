@@ -101,6 +101,18 @@ class Design(Section):
     crowd: Crowd = Field(default_factory=Crowd)
     exclusions: Exclusions = Field(default_factory=Exclusions)
 
+    @property
+    def factors(self) -> dict[str, str | bool]:
+        """The settings that decide who sees what, less those that are as in the reference study."""
+        chosen: dict[str, str | bool] = {
+            "sources.vary": self.sources.vary,
+            "sources.repeat_prompts": self.sources.repeat_prompts,
+            "conditions.vary": self.conditions.vary,
+        }
+        found = {key: value for key, value in chosen.items() if value not in ("between", False)}
+        levels = self.conditions.levels.items()
+        return found | {f"conditions.levels.{name}.text": level.text for name, level in levels}
+
 
 class Emotions(Section):
     positive: list[Text] = []
@@ -129,6 +141,7 @@ class Settings:
     importing: Import
     plan: Plan
     rubric: Rubric
+    retired_models: tuple[str, ...] = ()  # listed in the file of models, but not among `models`
 
     @classmethod
     def load(cls, root: Path) -> Self:
@@ -139,15 +152,18 @@ class Settings:
                 "with --study DIR, or make one with `empathykit init DIR`."
             )
         design = read_settings(root / DESIGN, Design)
+        models = read_models(root / MODELS)
+        retired = tuple(model.name for model in models if design.sources.is_retired(model.name))
         return cls(
             root,
             design,
             read_settings(root / EMOTIONS, Emotions),
-            read_models(root / MODELS),
+            [model for model in models if model.name not in retired],
             read_judges(root / JUDGES),
             read_settings(root / IMPORT, Import),
             read_settings(root / PLAN, Plan),
             design.scale.as_rubric(root),
+            retired,
         )
 
 

@@ -27,6 +27,12 @@ class Sources(Section):
             )
         return self
 
+    def is_human(self, source: str) -> bool:
+        return source.casefold() in map(str.casefold, self.human)
+
+    def is_retired(self, source: str) -> bool:
+        return source.casefold() in map(str.casefold, self.retired)
+
 
 class Level(Section):
     text: str = Field(default="", max_length=2000)  # shown with the reply; a control has none

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from empathykit.progress import say
 from empathykit.study.records import digest
+from empathykit.study.settings import DESIGN, Design
+from empathykit.study.settings.toml import read_settings
 from empathykit.study.store import declared
 from empathykit.study.store.contents import Contents
 from empathykit.study.store.site_file import SiteFile
@@ -13,7 +15,9 @@ from empathykit.study.store.site_file import SiteFile
 
 class Store:
     def __init__(self, root: Path) -> None:
+        """The design is read once, so that editing it cannot upset a command that is running."""
         self.folder = root / "data"
+        self.design = read_settings(root / DESIGN, Design) if (root / DESIGN).exists() else Design()
         self.items = declared.ITEMS.open(self.folder)
         self.responses = declared.RESPONSES.open(self.folder)
         self.ratings = declared.RATINGS.open(self.folder)
@@ -34,7 +38,9 @@ class Store:
         items = self.items.read()
         responses = self.responses.read()
         recipes, batches = self.recipes.read(), self.batches.read()
-        return Contents(items, responses, ratings, raters, recipes, batches, submissions)
+        return Contents(
+            items, responses, ratings, raters, recipes, batches, submissions, self.design
+        )
 
     @contextmanager
     def writing(self) -> Iterator[None]:

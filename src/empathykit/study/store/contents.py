@@ -6,6 +6,8 @@ from functools import cached_property
 from itertools import zip_longest
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from empathykit.errors import EmpathyKitError
 from empathykit.study.records import (
     HUMAN,
@@ -20,9 +22,10 @@ from empathykit.study.records import (
     Stage,
     Submission,
 )
-from empathykit.study.settings import DESIGN
+from empathykit.study.settings import DESIGN, Design
 from empathykit.study.settings.examples import Example, items_among
 from empathykit.study.settings.rubric import Rubric
+from empathykit.study.store.dealt import Dealt
 from empathykit.study.store.submissions import merged, voided
 from empathykit.study.store.votes import voted
 
@@ -49,7 +52,9 @@ class Contents:
         recipes: Sequence[Recipe],
         batches: Sequence[Batch],
         submissions: Sequence[Submission] = (),
+        design: Design | None = None,
     ) -> None:
+        self.design = design or Design()
         self._records = items, responses, ratings, raters, recipes, batches, submissions
         self.batches = {batch.id: batch for batch in batches}
         # Imports that were undone, or that a crash cut short.
@@ -77,7 +82,13 @@ class Contents:
             if response.item in self.items
             and (not response.is_drawn or response.batch == self.items[response.item].batch)
         ]
+        if (sources := self.design.sources).human:
+            self.every_response = [
+                replace(r, source_kind="human") if sources.is_human(r.source) else r
+                for r in self.every_response
+            ]
         self.every_rating = settled(ratings)
+        self.dealt = Dealt(self.batches.values(), self.every_rating)
 
     def plus(
         self,
@@ -98,6 +109,7 @@ class Contents:
             recipes,
             [*old_batches, *batches],
             [*old_submissions, *submissions],
+            self.design,
         )
 
     @cached_property
@@ -133,7 +145,8 @@ class Contents:
         return sum(o.call.cost or 0 for o in outcomes if o.call and o.recipe == recipe.id)
 
     def require_rubric(self, rubric: Rubric) -> None:
-        """People's ratings cannot be given again, so they fix their dimensions and labels."""
+        """People's ratings cannot be given again, so they fix their scales and their design."""
+        self.dealt.require(self.design)
         scales = rubric.scales
         rated = {(r.dimension, r.scale) for r in self.every_rating if r.evaluator == HUMAN}
         for dimension, labels in sorted(rated):
@@ -176,13 +189,23 @@ class Contents:
         return {None, *(recipe.id for recipe in self.recipes.values())}
 
     @cached_property
+    def _latest(self) -> list[Response]:
+        return [r for r in self.every_response if not r.failure and r.recipe in self._current]
+
+    @cached_property
+    def retired(self) -> list[str]:
+        """The sources that are stored, but neither rated nor analysed."""
+        sources = dict.fromkeys(response.source for response in self.every_response)
+        return list(filter(self.design.sources.is_retired, sources))
+
+    @cached_property
+    def retired_responses(self) -> set[str]:
+        return {response.id for response in self._latest if response.source in self.retired}
+
+    @cached_property
     def responses(self) -> dict[tuple[str, str], Response]:
         """The responses that count, by item and source."""
-        return {
-            (response.item, response.source): response
-            for response in self.every_response
-            if not response.failure and response.recipe in self._current
-        }
+        return {(r.item, r.source): r for r in self._latest if r.source not in self.retired}
 
     @cached_property
     def ratings(self) -> list[Rating]:

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 from empathykit.study.records import HUMAN, SIMULATED, Rating, Submission
 from empathykit.study.settings import Settings
@@ -20,6 +21,10 @@ NO_CONSENT = "withdrew consent on Prolific"
 _SHORTEST_LINE = 5
 
 
+def _screens(given: list[Rating]) -> int:
+    return len({(each.response, each.condition) for each in given})
+
+
 @dataclass
 class People:
     """The real people in a study."""
@@ -29,9 +34,13 @@ class People:
 
     @cached_property
     def ratings(self) -> dict[str, list[Rating]]:
-        """Each person's ratings, before anyone is left out."""
-        found = defaultdict(list)
-        for rating in self.contents.ratings:
+        """Each person's ratings, before anyone is left out.
+
+        Those of retired sources are here too, so retiring changes nobody's pay or exclusion.
+        """
+        found, retired = defaultdict(list), self.contents.retired_responses
+        earlier = [r for r in self.contents.every_rating if r.response in retired]
+        for rating in (*self.contents.ratings, *earlier):
             if rating.evaluator == HUMAN:
                 found[rating.rater].append(rating)
         return dict(found)
@@ -84,7 +93,12 @@ class People:
     @cached_property
     def counted(self) -> dict[str, list[Rating]]:
         """The people whose ratings count, with those ratings."""
-        return {rater: given for rater, given in self.ratings.items() if self.counts(rater)}
+        retired = self.contents.retired
+        return {
+            rater: current
+            for rater, given in self.ratings.items()
+            if self.counts(rater) and (current := [r for r in given if r.source not in retired])
+        }
 
     @cached_property
     def admitted(self) -> list[Rating]:
@@ -134,23 +148,27 @@ class People:
                 found[rater] = PROLIFIC, whole.seconds / len(self.ratings[rater])
         return found
 
-    def in_several_arms(self) -> list[str]:
-        return [r for r, given in self.ratings.items() if len({each.source for each in given}) > 1]
-
-    def incomplete(self) -> list[str]:
-        wanted = self.settings.design.crowd.responses_per_rater
+    def in_several_arms(self, factor: Literal["source", "condition"] = "source") -> list[str]:
+        """Those who saw several levels of a factor that is to vary between people."""
+        design = self.settings.design
+        if (design.sources if factor == "source" else design.conditions).vary == "within":
+            return []
         return [
             rater
             for rater, given in self.ratings.items()
-            if len({each.response for each in given}) < wanted
+            if len({getattr(each, factor) for each in given}) > 1
         ]
+
+    def incomplete(self) -> list[str]:
+        wanted = self.settings.design.crowd.responses_per_rater
+        return [rater for rater, given in self.ratings.items() if _screens(given) < wanted]
 
     def straight_lining(self) -> list[str]:
         """Under a rubric, those who never varied on any dimension."""
         return [
             rater
             for rater, given in self.ratings.items()
-            if len({each.response for each in given}) >= _SHORTEST_LINE
+            if _screens(given) >= _SHORTEST_LINE
             and len({(each.dimension, each.answer) for each in given})
             == len({each.dimension for each in given})
         ]
@@ -173,7 +191,7 @@ class People:
     def _faster_than(self, share: float) -> list[str]:
         """Both per rating and per response: people may have been asked more dimensions or fewer."""
         per_response = {
-            rater: (clock, seconds * (len(given) / len({each.response for each in given})))
+            rater: (clock, seconds * (len(given) / _screens(given)))
             for rater, (clock, seconds) in self.pace.items()
             if (given := self.ratings[rater])
         }

@@ -41,6 +41,10 @@ def participant_flow(people: People) -> list[FlowStep]:
         if rater in people.ratings:
             participants[reason] += 1
             ratings[reason] += len(people.ratings[rater])
+    for rater in filter(people.counts, people.ratings):
+        if retired := len(people.ratings[rater]) - len(people.counted.get(rater, ())):
+            participants["rated a retired source"] += rater not in people.counted
+            ratings["rated a retired source"] += retired
     kept = [len(given) for given in people.counted.values()]
     if not kept and not ratings:
         return []

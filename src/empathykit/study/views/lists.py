@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from empathykit.errors import EmpathyKitError
 from empathykit.study.records import RatingList, Shown, Submission, digest, split_topic
+from empathykit.study.settings import DESIGN
 from empathykit.study.settings.rubric import Rubric
 from empathykit.study.store.contents import Contents
 
@@ -51,17 +52,40 @@ def tasks_of(rating_list: RatingList, participant: str = "") -> list[Task]:
 
 
 def standing(lists: Iterable[RatingList], contents: Contents) -> list[RatingList]:
-    """Those whose responses count. A new version of a source, or a new draw, retires a list."""
-    current = {response.id for response in contents.responses.values()}
-    return [each for each in lists if current.issuperset(each.responses)]
+    """Those whose responses count. A new version of a source, draw or design replaces a list.
+
+    Where sources share the lists, a block that people finished stays when one source is retired.
+    """
+    dealt, current = contents.dealt, {response.id for response in contents.responses.values()}
+    known, earlier = (
+        current | contents.retired_responses,
+        dealt.with_other_sources(contents.retired),
+    )
+    lists = [
+        each
+        for each in lists
+        if each.batch not in dealt.replaced
+        and (known if each.batch in earlier else current).issuperset(each.responses)
+    ]
+    if not earlier:
+        return lists
+    waiting = {(each.batch, each.block) for each in unfilled(lists, contents.submissions.values())}
+    return [e for e in lists if e.batch not in earlier or (e.batch, e.block) not in waiting]
 
 
 def require_standing(
     lists: Sequence[RatingList], contents: Contents, rubric: Rubric
 ) -> list[RatingList]:
     contents.require_rubric(rubric)
+    if lists and contents.dealt.differences(contents.design):
+        raise EmpathyKitError(
+            f"The lists were made under another design than that in {DESIGN}. "
+            "Run `empathykit assign` again."
+        )
+    lists = [each for each in lists if each.batch not in contents.dealt.replaced]
     found = standing(lists, contents)
-    if not found:
+    earlier = contents.dealt.with_other_sources(contents.retired)
+    if not found or (len(found) < len(lists) and all(each.batch in earlier for each in found)):
         cause = "has other responses than its lists" if lists else "has no lists yet"
         raise EmpathyKitError(f"The study {cause}. Run `empathykit assign`.")
     if lost := {each.source for each in lists} & set(contents.sources) - {f.source for f in found}:

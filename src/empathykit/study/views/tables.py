@@ -1,13 +1,16 @@
 """The study's records as tables."""
 
 from collections.abc import Iterable
+from itertools import product
 from typing import TYPE_CHECKING
 
 from empathykit.errors import EmpathyKitError
-from empathykit.study.records import Response, topic, transcript
-from empathykit.study.settings import Settings
+from empathykit.study.records import Rating, Response, topic, transcript
+from empathykit.study.settings import DESIGN, Settings
 from empathykit.study.store.contents import Contents
 from empathykit.study.views.exclusions import People
+from empathykit.study.views.moderators import column_of
+from empathykit.study.views.sources import require_sources
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,20 +43,27 @@ def responses_table(contents: Contents, only: Iterable[Response] | None = None) 
 
 
 def ratings_table(
-    settings: Settings, contents: Contents, with_excluded: bool = False, timed: bool = False
+    settings: Settings,
+    contents: Contents,
+    with_excluded: bool = False,
+    timed: bool = False,
+    columns: Iterable[str] = (),
 ) -> "pd.DataFrame":
     """The ratings that count.
 
     A rating is its label's number on its dimension's scale, which need not start at 1.
     `with_excluded` adds those that the exclusion rules leave out, and a column that marks them.
     `timed` adds each rating's time and place in its list, if any came from the site, and what
-    judges gave beside their labels.
+    judges gave beside their labels. `columns` adds what is known of the raters or the prompts
+    under these names.
     """
     import pandas as pd
 
     people = People(settings, contents)
     ratings = people.to_analyse(with_excluded)
     contents.require_rubric(settings.rubric)
+    require_sources(settings, contents)
+    _require_conditions(settings, ratings)
     dimensions = {dimension.name: dimension for dimension in settings.rubric.dimensions}
     ratings = [rating for rating in ratings if rating.dimension in dimensions]
     valence = settings.emotions.valence
@@ -97,20 +107,36 @@ def ratings_table(
         frame["label_mass"] = pd.Series([rating.label_mass for rating in ratings], dtype=float)
     if timed and any(rating.reason for rating in ratings):
         frame["reason"] = [rating.reason for rating in ratings]
+    for name in columns:
+        if name not in frame:
+            frame[name] = column_of(name, frame, contents)
     if with_excluded:
         frame["excluded"] = frame["rater"].isin(people.excluded)
     return frame
 
 
-def unrated(people: People) -> list[Response]:
-    """The responses that, on some dimension, have no person's rating that counts."""
+def _require_conditions(settings: Settings, ratings: Iterable[Rating]) -> None:
+    for rating in ratings:
+        if rating.condition and rating.condition not in settings.design.conditions.levels:
+            raise EmpathyKitError(
+                f"'{rating.evaluator}' rated under the condition {rating.condition}, which "
+                f"{DESIGN} no longer has. Change it back, or run that judge again."
+            )
+
+
+def gaps(people: People) -> list[tuple[Response, str | None]]:
+    """Each response and condition that, on some dimension, has no person's rating that counts."""
     rated = {rating.topic for given in people.counted.values() for rating in given}
-    names = list(people.settings.rubric.scales)
+    names, levels = list(people.settings.rubric.scales), people.settings.design.conditions.levels
     return [
-        response
-        for response in people.contents.responses.values()
-        if any(topic(response.id, name) not in rated for name in names)
+        (response, condition)
+        for response, condition in product(people.contents.responses.values(), levels or [None])
+        if any(topic(response.id, name, condition) not in rated for name in names)
     ]
+
+
+def unrated(people: People) -> list[Response]:
+    return list({response.id: response for response, _ in gaps(people)}.values())
 
 
 def participants_table(people: People) -> "pd.DataFrame":
@@ -120,11 +146,13 @@ def participants_table(people: People) -> "pd.DataFrame":
     rows = []
     for rater, given in people.ratings.items():
         about, prolific = people.contents.raters.get(rater), people.on_prolific.get(rater)
+        conditions = sorted({rating.condition for rating in given if rating.condition})
         scales = about.answers if about else {}
         rows.append(
             {
                 "rater": rater,
                 "sources": "; ".join(sorted({rating.source for rating in given})),
+                **({"conditions": "; ".join(conditions)} if conditions else {}),
                 "ratings": len(given),
                 "seconds_per_rating": round(people.pace[rater][1], 1)
                 if rater in people.pace

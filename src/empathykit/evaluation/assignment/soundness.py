@@ -1,0 +1,75 @@
+"""Why a design could not answer its question, and what would."""
+
+from collections.abc import Iterator
+
+from empathykit.errors import EmpathyKitError
+from empathykit.evaluation.assignment.counterbalance import Counterbalance
+from empathykit.study.settings import DESIGN, Design
+
+
+def require_sound(design: Design, dealing: Counterbalance, per_rater: int, prompts: int) -> None:
+    """Of a study with this many `prompts` that every source has answered."""
+    if problems := [*_in_factors(design, dealing), *_in_lists(dealing, per_rater, prompts)]:
+        raise refusal(problems)
+
+
+def refusal(problems: list[str]) -> EmpathyKitError:
+    lines = [f"The design in {DESIGN} cannot answer its question.", *problems]
+    return EmpathyKitError("\n- ".join(lines))
+
+
+def _in_factors(design: Design, dealing: Counterbalance) -> Iterator[str]:
+    texts: dict[str, str] = {}
+    for name, level in design.conditions.levels.items():
+        if (twin := texts.setdefault(" ".join(level.text.split()), name)) != name:
+            yield (
+                f"The conditions {twin} and {name} look the same to a participant, so nothing "
+                "could differ between them. Give each its own `text`."
+            )
+    if len(design.conditions.levels) == 1:
+        yield (
+            f"{dealing.conditions[0]} is the only condition, so there is nothing to compare it "
+            "with. Add another under [conditions.levels]; `no-label = {}` is one without a text."
+        )
+    if dealing.sources_within and len(dealing.sources) < 2:
+        yield (
+            "Sources are to vary within people, but the study has fewer than two. Run "
+            '`empathykit generate` first, or set vary = "between" under [sources].'
+        )
+    if dealing.sources_within and design.exclusions.several_sources:
+        yield (
+            "Everyone is to rate several sources, so `several_sources` under [exclusions] would "
+            "leave everyone out. Set it to false."
+        )
+
+
+def _in_lists(dealing: Counterbalance, per_rater: int, prompts: int) -> Iterator[str]:
+    cells, showings = dealing.cells_seen, dealing.showings
+    counts = ((dealing.sources_seen, "sources"), (dealing.conditions_seen, "conditions"))
+    seen = " under ".join(f"{count} {name}" for count, name in counts if count > 1)
+    if per_rater < cells:
+        yield (
+            f"Each person is to see {seen}, but a list has room for only {per_rater}. Set "
+            f"responses_per_rater to {cells}, or better {2 * cells} or more, or vary a factor "
+            "between people."
+        )
+    elif spare := per_rater % showings:
+        yield (
+            f"Each prompt is shown with {showings} sources, which does not fill a list of "
+            f"{per_rater}. Set responses_per_rater to {per_rater - spare} or "
+            f"{per_rater - spare + showings}."
+        )
+    if prompts < (fewest := max(cells // showings, 2)):
+        yield (
+            f"It needs at least {fewest} prompts that every source has answered, and better "
+            f"dozens, but there are {prompts}. Add some with `empathykit items` and `generate`."
+        )
+
+
+def too_few_people(dealing: Counterbalance, blocks: int) -> Iterator[str]:
+    if blocks * len(dealing.arms) < 2 * dealing.groups:
+        yield (
+            "Each arm has one participant, so an effect could not be told from that person's own "
+            "way of rating. Use more prompts, raise `overlap` or lower `responses_per_rater`; "
+            "`empathykit power --find raters` says how many people you need."
+        )

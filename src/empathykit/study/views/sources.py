@@ -1,0 +1,21 @@
+"""Checks the sources that the design names against those that the study has."""
+
+from empathykit.errors import EmpathyKitError
+from empathykit.study.settings import DESIGN, Settings, require_name
+from empathykit.study.store.contents import Contents
+
+
+def require_sources(settings: Settings, contents: Contents) -> None:
+    """A misspelt name would leave a source in the analysis, or count people as a model."""
+    declared = settings.design.sources
+    models = [*(model.name for model in settings.models), *settings.retired_models]
+    known = dict.fromkeys([*contents.sources, *contents.retired, *models])
+    for key, names in ("human", declared.human), ("retired", declared.retired):
+        where = f"{settings.root / DESIGN}: `{key}` under [sources]"
+        for name in names:
+            problem = f"{where} has '{name}', which is not a source of this study."
+            source = require_name(name, known, problem, "Correct it, or import its responses.")
+            if key == "human" and ("generate", source) in contents.recipes:
+                raise EmpathyKitError(
+                    f"{where} has '{name}', whose responses a model generated. Take it out."
+                )
