@@ -1,13 +1,18 @@
 """What every model takes and gives."""
 
-import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
+
+from empathykit.llm.thinking import without_thinking as without_thinking
 
 EMPTY = "empty reply"
 REFUSED = "the model refused"
-CUT_OFF = ("length", "model_length")
+NOTHING_LEFT = "the token limit left no reply"
+CUT_OFF = ("length", "model_length", "max_tokens", "model_context_window_exceeded")
+# With less probability than this on all labels together, the model was not answering.
+NEGLIGIBLE_MASS = 0.001
+NO_MASS = "the model put almost no probability on any label"
 
 
 @dataclass(frozen=True)
@@ -51,12 +56,11 @@ class Reply:
     def truncated(self) -> bool:
         return self.finish_reason in CUT_OFF
 
-
-def without_thinking(text: str | None) -> str | None:
-    """A reasoning model's notes are no part of its reply, and would give the source away."""
-    # Where the chat template opens the block, only its end is in the reply.
-    notes = r"\A(?:\s*<think>.*?(?:</think>|\Z)|(?:(?!<think>).)*?</think>)"
-    return re.sub(notes, "", text or "", flags=re.DOTALL).strip() or None
+    def failed(self, reason: str) -> "Reply":
+        """The same call, with its raw text and its cost, but with nothing that could be used."""
+        return replace(
+            self, failure=reason, text=None, choice=None, probabilities=None, reason=None
+        )
 
 
 # Takes replies as they arrive, in any order, each with the position of its prompt.

@@ -3,8 +3,9 @@
 import json
 from typing import Any
 
-from empathykit.llm.base import CUT_OFF, EMPTY, REFUSED, Reply, without_thinking
+from empathykit.llm.base import CUT_OFF, EMPTY, REFUSED, Reply
 from empathykit.llm.endpoint.faults import FILTERED
+from empathykit.llm.thinking import without_thinking
 
 
 def read_completion(body: bytes) -> tuple[Reply, Any]:

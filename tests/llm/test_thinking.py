@@ -1,0 +1,59 @@
+"""A model's notes are never its reply, and a loop is no reply either."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from empathykit.llm.loops import is_looping
+from empathykit.llm.thinking import THINKING_MARKS, without_thinking
+
+ANALYSIS = "<|channel|>analysis<|message|>Sad.<|end|><|start|>assistant"
+
+
+@pytest.mark.parametrize(("opening", "closing"), THINKING_MARKS)
+def test_notes_are_dropped_whether_they_are_closed_or_cut_off(opening, closing):
+    assert without_thinking(f"\n{opening}\nThey are sad.\n{closing}\n\nOh no.") == "Oh no."
+    assert without_thinking(f"{opening}They are sad, so") is None
+    assert without_thinking(f"Oh no.\n{opening}Was that") == "Oh no."
+
+
+@pytest.mark.parametrize(
+    ("text", "reply"),
+    [
+        ("They are sad.[/THINK]Oh no.", "Oh no."),
+        ("<Think>a</Think><think>b</think>Oh no.<think>c</think>", "Oh no."),
+        ("<think>a</think>\n<answer>\nOh no.\n</answer>", "Oh no."),
+        ("<|think|>a<|end|><|begin|>assistant<|content|>Oh no.<|end|>", "Oh no."),
+        (f"{ANALYSIS}<|channel|>final<|message|>Oh no.<|return|>", "Oh no."),
+        (f"{ANALYSIS}<|channel|>final <|constrain|>json<|message|>{{}}", "{}"),
+        (ANALYSIS, None),
+        ("analysisThey are sad.assistantfinalOh no.", "Oh no."),
+        ("analysisThey are sad, so", None),
+    ],
+)
+def test_other_ways_of_marking_them(text, reply):
+    assert without_thinking(text) == reply
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I think so <3",
+        "You can type <think> to see it.",
+        "analysis can wait.",
+        "Oh no.<|end|>",
+        '{"reason": "It ends in </think>.", "label": "Bad"}',
+    ],
+)
+def test_a_reply_without_notes_is_left_alone(text):
+    assert without_thinking(text) == text
+
+
+@given(st.text("ab .", min_size=1, max_size=80).filter(str.strip), st.integers(0, 80))
+def test_a_loop_is_found_wherever_it_is_cut(unit, cut):
+    assert is_looping("I am sorry. " + unit * 130 + unit[:cut])
+
+
+def test_ordinary_repetition_is_no_loop():
+    assert not is_looping("Oh no, no, no, no, no, no")
+    assert not is_looping("I am so sorry that this happened to you. " * 2)
