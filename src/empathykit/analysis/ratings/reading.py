@@ -19,6 +19,7 @@ from empathykit.analysis.ratings.table import (
     Ratings,
     labels_of,
 )
+from empathykit.analysis.ratings.texts import response_texts, with_words
 from empathykit.analysis.ratings.trials import TRIAL, conditions_of, guesses_of
 from empathykit.analysis.ratings.values import to_model, values_of
 from empathykit.errors import EmpathyKitError, listing
@@ -69,6 +70,8 @@ def dimensions_of(long: Long, reading: Reading, keep_first: bool = False) -> lis
     frame = frame.reindex(columns=["row", "column", "cell", *REQUIRED, *OPTIONAL])
     frame["condition"] = conditions_of(long, frame, notes)
     frame["guess"] = guesses_of(long, frame, notes)
+    texts = response_texts(long, frame)
+    frame = with_words(frame, texts)
     for role, most in (("source", MOST_SOURCES), ("dimension", MOST_DIMENSIONS)):
         if (count := frame[role].nunique()) > most:
             raise EmpathyKitError(
@@ -85,7 +88,7 @@ def dimensions_of(long: Long, reading: Reading, keep_first: bool = False) -> lis
         )
     frames = [frame[frame["dimension"] == name] for name in names] if len(names) > 1 else [frame]
     read = [_read(long, part, list(notes), keep_first) for part in frames]
-    parts = [part for part, _ in read]
+    parts = [replace(part, texts=texts) for part, _ in read]
     kept = pd.concat([part.frame for part in parts])
     long.tell(kept, [scale for _, scale in read], [note for part in parts for note in part.notes])
     return parts
