@@ -63,6 +63,44 @@ class Study:
         return self.layout == "panel" or (rater + item) % self.sources == source
 
 
+@dataclass(frozen=True)
+class Factorial:
+    """Source by condition. Raters and prompts have tastes for each, and for each pairing.
+
+    Each rater rates every prompt once. Effects are in log odds, or on a slider in fives of points.
+    """
+
+    source: str  # varies "between" or "within" people
+    condition: str
+    raters: int = 32
+    items: int = 12
+    conditions: int = 2
+    taste: float = 0.5
+    slider: bool = False
+    effects: tuple[float, float, float] = (0, 0, 0)  # of the LLM, the last condition, and both
+
+    def ratings(self, seed):
+        random = np.random.default_rng(seed)
+        rater, item = np.indices((self.raters, self.items)).reshape(2, -1)
+        source = (rater + item * (self.source == "within")) % 2
+        turn = item // 2 if self.source == "within" else item
+        condition = (rater // 2 + turn * (self.condition == "within")) % self.conditions
+        latent = self._truth(source, condition)
+        for unit, count, sd in ((rater, self.raters, 0.8), (item, self.items, 0.5)):
+            latent += random.normal(0, sd, count)[unit]
+            for level in (source, condition, source * self.conditions + condition):
+                latent += random.normal(0, self.taste, (count, level.max() + 1))[unit, level]
+        table = _table([f"r{at}" for at in rater], "human", item, source, latent, random)
+        if self.slider:
+            table["rating"] = (50 + 5 * (latent + random.logistic(size=len(latent)))).round(1)
+        return table.assign(condition=[f"c{at}" for at in condition])
+
+    def _truth(self, source, condition):
+        """Coded so that each main effect is the average over the other factor."""
+        is_llm, is_last = source - 0.5, (condition == self.conditions - 1) - 1 / self.conditions
+        return np.array(self.effects) @ [is_llm, is_last, is_llm * is_last] * 1.0
+
+
 def _table(rater, rater_kind, item, source, latent, random):
     return pd.DataFrame(
         {

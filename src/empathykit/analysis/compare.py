@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
+from itertools import combinations
 from math import inf
 from os import PathLike
 
 import pandas as pd
 
 from empathykit.analysis import contrasts, kinds
-from empathykit.analysis.comparison import Contrast, comparison_of
+from empathykit.analysis.comparison import Comparison, Contrast, comparison_of
+from empathykit.analysis.conditions.cells import has_conditions, named, rated_cells
+from empathykit.analysis.conditions.effects import INTERACTION, Effect, effects
 from empathykit.analysis.design import Unsupported, family_of
 from empathykit.analysis.plans import plan_for_table
 from empathykit.analysis.ratings import Ratings, Reading, dimensions_in
 from empathykit.errors import EmpathyKitError
-from empathykit.stats import Fit
 from empathykit.study.records import PLAIN
 from empathykit.study.settings.plan import Plan
 
@@ -51,22 +53,25 @@ def compare(
     judges: Sequence[str] | None = None,
     humans: Sequence[str] | None = None,
 ) -> pd.DataFrame:
-    """Compare each source with the baseline, and all LLMs with all human sources.
+    """Compare each source with the baseline, all LLMs with all human sources, and the conditions.
 
     The model follows the design that the table shows, as in the report.
 
     Args:
         table: The ratings table, or a file that holds it: rater, item, source and rating, and
-            optionally rater_kind, source_kind, emotion and dimension.
+            optionally rater_kind, source_kind, emotion, dimension and condition.
         baseline: The source that the others are compared with. By default the human one.
         columns, where, codes, missing, headings, scale, judges, humans: How to read the table, as
             the options of `report --ratings` say it.
 
     Returns:
         A row for each evaluator ("people" or a judge), dimension and contrast. `term` is "source",
-        or "source_kind" for the pooled one, and `estimate` is `level` less `versus`. Intervals are
-        95% and uncorrected; `p_adjusted` is corrected by Holm's method within a term. A contrast
-        that the ratings cannot support has no estimate, and its `note` says why.
+        "source_kind" for the pooled one, "condition" for each pair of conditions, or
+        "source:condition" for how a source's difference from the baseline changes between two
+        conditions. One factor's contrasts average over the other. `estimate` is `level` less
+        `versus`, in the `unit` "log odds", or "points" of a continuous scale. Intervals are 95%
+        and uncorrected; `p_adjusted` is corrected by Holm's method within a term. A contrast that
+        the ratings cannot support has no estimate, and its `note` says why.
 
     Raises:
         EmpathyKitError: If the table is faulty, or supports no contrast at all.
@@ -89,7 +94,7 @@ def compare(
         columns=["evaluator", "dimension", *(field.name for field in fields(_Row))],
     )
     if found["estimate"].isna().all():
-        raise EmpathyKitError(f"The sources cannot be compared. {found['note'].iloc[0]}")
+        raise EmpathyKitError(f"Nothing can be compared. {' '.join(found['note'].unique())}")
     return found.astype(dict.fromkeys(_NUMBERS, float))
 
 
@@ -105,38 +110,74 @@ def _evaluators(ratings: Ratings) -> Iterator[tuple[str, pd.DataFrame]]:
 def _rows(ratings: Ratings, frame: pd.DataFrame, plan: Plan) -> Iterator[_Row]:
     family = family_of(ratings)
     comparison, notes = comparison_of(frame, ratings.sources, plan, family)
+    yield from _of_sources(
+        comparison, [s for s in ratings.sources if s in set(frame["source"])], notes
+    )
+    if has_conditions(frame):
+        yield from _of_conditions(comparison, frame)
+
+
+def _of_sources(comparison: Comparison, rated: list[str], notes: list[str]) -> Iterator[_Row]:
     try:
         found = {row.source: row for row in contrasts.odds(comparison)}
     except Unsupported as reason:
         found, notes = {}, [*notes, str(reason)]
-    rated = set(frame["source"])
-    for source in ratings.sources:
+    for source in rated:
         if source in found:
-            yield _row("source", found[source], comparison.main(), notes)
-        elif source in rated and source != comparison.baseline:
+            yield _row(
+                "source",
+                (source, comparison.baseline),
+                found[source],
+                comparison.main().formula,
+                notes,
+            )
+        elif source != comparison.baseline:
             yield _Row("source", source, comparison.baseline, note=" ".join(notes))
     if not found:
         yield _Row("source_kind", "llm", "human", note=" ".join(notes))
         return
     try:
         pooled = kinds.llms_against_people(comparison)
-        yield _row("source_kind", pooled, kinds.with_kinds(comparison), notes)
+        yield _row(
+            "source_kind", ("llm", "human"), pooled, kinds.with_kinds(comparison).formula, notes
+        )
     except Unsupported as reason:
         yield _Row("source_kind", "llm", "human", note=str(reason))
 
 
-def _row(term: str, contrast: Contrast, fit: Fit, notes: list[str]) -> _Row:
+def _of_conditions(comparison: Comparison, frame: pd.DataFrame) -> Iterator[_Row]:
+    try:
+        found = effects(comparison, frame)
+    except Unsupported as reason:
+        for versus, level in combinations(rated_cells(named(frame)), 2):
+            yield _Row("condition", level, versus, note=str(reason))
+        return
+    formula = comparison.models.fits[found.model].formula
+    for row in found.contrasts:
+        yield _row("condition", (row.level, row.versus), row, formula, found.cautions)
+    for row in found.interactions:
+        gap = f"{row.within} - {found.baseline} under"
+        compared = f"{gap} {row.level}", f"{gap} {row.versus}"
+        yield _row(INTERACTION, compared, row, formula, found.cautions)
+
+
+def _row(
+    term: str,
+    compared: tuple[str, str],
+    contrast: Contrast | Effect,
+    formula: str,
+    notes: list[str],
+) -> _Row:
     return _Row(
         term,
-        contrast.source,
-        contrast.versus or "",
+        *compared,
         contrast.estimate,
         contrast.std_error,
         contrast.conf_low,
         contrast.conf_high,
         contrast.p_value,
         contrast.p_adjusted,
-        formula=fit.formula,
+        formula=formula,
         df=contrast.df or inf,
         note=" ".join([contrast.note, *notes]).strip(),
     )

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from empathykit.analysis import design
+from empathykit.analysis.conditions import cells
 from empathykit.analysis.design import Family, Terms, Unsupported, model_terms
 from empathykit.analysis.models import Models
 from empathykit.analysis.rows import records
@@ -117,6 +118,8 @@ def comparison_of(
 ) -> tuple[Comparison, list[str]]:
     """Of the sources that can be compared in one evaluator's ratings, with notes on the others."""
     comparable, notes = design.without_confounded(frame)
+    comparable, on_conditions = cells.for_sources(comparable, plan.baseline)
+    notes += on_conditions
     rated = set(comparable["source"])
     sources = [source for source in sources if source in rated]
     baseline = plan.baseline if plan.baseline in sources else sources[0]

@@ -26,7 +26,7 @@ class Unsupported(Exception):
 
 @dataclass(frozen=True)
 class Layout:
-    """How raters and items lie against the sources. A judge, or a pooled id, is one rater."""
+    """How raters and items lie against a factor. A judge, or a pooled id, is one rater."""
 
     raters: Literal["between", "within", "mixed", "one"]
     items: Literal["crossed", "nested"]
@@ -40,10 +40,10 @@ class Design:
 
     @property
     def factors(self) -> tuple[str, ...]:
-        """What is compared: the source, and the condition if the table has several."""
-        if "condition" in self.frame and self.frame["condition"].nunique() > 1:
-            return ("source", "condition")
-        return ("source",)
+        """What is compared: the source, the condition if the table has several, or both."""
+        if "condition" not in self.frame or self.frame["condition"].nunique() < 2:
+            return ("source",)
+        return ("source", "condition") if self.frame["source"].nunique() > 1 else ("condition",)
 
     @property
     def response(self) -> tuple[str, ...]:
@@ -61,12 +61,15 @@ class Design:
 
     @property
     def layout(self) -> Layout:
+        return self.layout_of("source")
+
+    def layout_of(self, factor: str) -> Layout:
         items: Literal["crossed", "nested"] = "nested"
-        if self._count("item", "source") > self._count("item"):
+        if self._count("item", factor) > self._count("item"):
             items = "crossed"
         if self._count("rater") == 1:
             return Layout("one", items)
-        saw_several = self.frame.groupby("rater")["source"].nunique() > 1
+        saw_several = self.frame.groupby("rater")[factor].nunique() > 1
         if not saw_several.any():
             return Layout("between", items)
         return Layout("within" if saw_several.mean() > 0.5 else "mixed", items)
@@ -131,12 +134,13 @@ def model_terms(
             source has a variance of its own; with "none", the model speaks of these raters only.
         kinds: Where a rater or item has an effect for each source, add one for each kind.
         people: People's ratings, if `frame` has a judge's too. The judge is a fixed effect, so
-            raters' effects apply only where the column `person` is 1.
+            raters' effects apply only where the column `person` is 1. The two may have had
+            different conditions, so the conditions' fixed effects are left to `added`.
     """
     design = Design(frame)
-    compared = " * ".join(design.factors)
+    compared = " * ".join(design.factors if people is None else ["source"])
     if by:
-        compared = f"{compared} * {by}"
+        compared = f"source * {by}" if compared == "source" else f"{compared} + source * {by}"
     elif all(frame[factor].nunique() < 2 for factor in design.factors):
         compared = "1"
 
@@ -157,20 +161,27 @@ def model_terms(
     if raters.is_grouping("rater") and preferences == "shared":
         random += [f"({who}|{group})" for group in _crossed(raters, "rater", by, kinds)]
     random += [f"(1|{group})" for group in _crossed(design, "item", by, kinds and people is None)]
-    if people is not None and raters.is_well_repeated(*design.response):
-        # What people agree on in a response, and the judge does not see, never averages out.
-        random.append(f"(1|{':'.join(design.response)}:evaluator)")
+    if people is not None and _is_seen_again(frame, raters):
+        # What one evaluator sees in a response, and the other does not, never averages out.
+        random.append("(1|item:source:evaluator)")
     is_repeated = emotion == "by_source_if_repeated" and design.is_grouping("emotion", "source")
     if has_emotions and (emotion == "by_source" or is_repeated):
         random.append("(1|emotion:source)")
     return Terms((compared, *added), tuple(random))
 
 
+def _is_seen_again(both: pd.DataFrame, people: Design) -> bool:
+    """Whether people, or the judge under several conditions, rated a response more than once."""
+    judged = len(both) - len(people.frame)
+    responses = both.groupby(["item", "source"]).ngroups
+    return people.is_well_repeated("item", "source") or judged >= 1.5 * responses
+
+
 def _crossed(design: Design, unit: str, by: str | None, kinds: bool) -> list[str]:
     """The groups in which a rater's or an item's effect varies with what is compared."""
     groups = design.crossings(unit, design.factors)
-    if groups and by and not is_numeric_dtype(design.frame[by]):
-        further = design.crossings(unit, (*design.factors, by))
+    if (unit, "source") in groups and by and not is_numeric_dtype(design.frame[by]):
+        further = design.crossings(unit, ("source", by))
         groups += [group for group in further if by in group and design.is_well_repeated(*group)]
     if kinds and (unit, "source") in groups and design.frame["source"].nunique() > 2:
         groups += design.crossings(unit, ["source_kind"])
@@ -188,6 +199,12 @@ def require_comparable(frame: pd.DataFrame) -> None:
     """Refuse a comparison of sources that could not mean what it says."""
     if frame["source"].nunique() < 2:
         raise Unsupported("Only one source was rated. A comparison needs ratings of two or more.")
+    require_variation(frame)
+    if alone := confounded(frame):
+        raise Unsupported(_why_confounded(alone))
+
+
+def require_variation(frame: pd.DataFrame) -> None:
     if frame["rating"].nunique() < 2:
         raise Unsupported(
             "Every rating is the same label, so there is no difference to estimate. "
@@ -195,27 +212,28 @@ def require_comparable(frame: pd.DataFrame) -> None:
         )
     if frame["item"].nunique() < 2:
         raise Unsupported("Only one prompt was rated. A comparison needs ratings of several.")
-    if frame.groupby("source")["rating"].nunique().max() < 2:
+    factors = Design(frame).factors
+    if frame.groupby(list(factors))["rating"].nunique().max() < 2:
         raise Unsupported(
-            "Each source got one label only, so there is no variation to measure a difference by."
+            f"Each {' and '.join(factors)} got one label only, so there is no variation to measure "
+            "a difference by."
         )
-    if confounded := _confounded(frame):
-        raise Unsupported(_why_confounded(confounded))
 
 
 def without_confounded(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Leave out the sources that cannot be compared, and say so, if two others remain."""
-    confounded = _confounded(frame)
-    rest = frame[~frame["source"].isin(confounded)]
-    if not confounded or rest["source"].nunique() < 2:
+    alone = confounded(frame)
+    rest = frame[~frame["source"].isin(alone)]
+    if not alone or rest["source"].nunique() < 2:
         return frame, []
-    return rest, [f"The models leave out {listing(confounded)}. {_why_confounded(confounded)}"]
+    return rest, [f"The models leave out {listing(alone)}. {_why_confounded(alone)}"]
 
 
-def _confounded(frame: pd.DataFrame) -> list[str]:
-    stays = frame.groupby("rater")["source"].transform("nunique").eq(1)
-    alone = frame.groupby("source")["rater"].transform("nunique").eq(1)
-    return sorted(set(frame.loc[stays & alone, "source"]))
+def confounded(frame: pd.DataFrame, factor: str = "source", unit: str = "rater") -> list[str]:
+    """The levels of a factor that have only one rater, or item, which has no other level."""
+    stays = frame.groupby(unit)[factor].transform("nunique").eq(1)
+    alone = frame.groupby(factor)[unit].transform("nunique").eq(1)
+    return sorted(set(frame.loc[stays & alone, factor]))
 
 
 def _why_confounded(sources: list[str]) -> str:

@@ -10,6 +10,8 @@ import pandas as pd
 from empathykit.analysis import cautions, contrasts, design, emotions, kinds, responses
 from empathykit.analysis.classical import Classical, classical
 from empathykit.analysis.comparison import Comparison, Contrast, comparison_of
+from empathykit.analysis.conditions.cells import has_conditions
+from empathykit.analysis.conditions.effects import Conditions, effects
 from empathykit.analysis.contrasts import Pairs, ProportionalOdds, Variance
 from empathykit.analysis.design import Design, Family, Layout, Unsupported
 from empathykit.analysis.emotions import ByEmotion, ByValence, Observed, Pooled
@@ -19,7 +21,7 @@ from empathykit.analysis.moderation import Moderation, by_empathy
 from empathykit.analysis.ratings import Ratings
 from empathykit.analysis.robustness import Check, robustness
 from empathykit.errors import EmpathyKitError
-from empathykit.io.results import INLINE
+from empathykit.io.results import INLINE, OPTIONAL
 from empathykit.study.settings.plan import Plan
 
 Result = TypeVar("Result")
@@ -72,6 +74,7 @@ class Differences:
     models: dict[str, Model]
     diagnostics: dict[str, Diagnostics]
     of_judge: OfJudge | None = field(default=None, metadata=INLINE)
+    conditions: Conditions | None = field(default=None, metadata=OPTIONAL)  # if there are several
 
     @property
     def moderation(self) -> Moderation | None:
@@ -112,6 +115,12 @@ def differences(
 
     if main := attempt("contrasts", contrasts.odds):
         notes += cautions.of_model(comparison.models.fits["main"])
+    conditions = None
+    if has_conditions(frame):
+        try:
+            conditions = effects(comparison, frame)
+        except (Unsupported, EmpathyKitError) as reason:
+            left_out["conditions"] = str(reason)
     checks = partial(robustness, ratings=ratings, everyone=everyone, is_judge=is_judge)
     return Differences(
         family=family,
@@ -139,6 +148,7 @@ def differences(
         classical=attempt("classical", classical),
         robustness=attempt("robustness", checks),
         of_people=None if is_judge else OfPeople(attempt("moderation", by_empathy)),
+        conditions=conditions,
         left_out=left_out,
         models=comparison.models.fits,
         diagnostics=comparison.models.diagnostics,

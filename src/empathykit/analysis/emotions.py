@@ -135,9 +135,13 @@ def _variance_test(without: Fit, with_it: Fit) -> VarianceTest:
 
 
 def observed(comparison: Comparison) -> list[Observed]:
-    """Plain differences in mean rating, which need no model and carry no test."""
+    """Plain differences in mean rating, which need no model and carry no test.
+
+    Conditions weigh equally.
+    """
     frame, baseline = comparison.frame, comparison.baseline
-    means = frame.pivot_table("rating", "emotion", "source")
+    by_cell = frame.groupby(["emotion", "source", "condition"], dropna=False)["rating"].mean()
+    means = by_cell.reset_index().pivot_table("rating", "emotion", "source")
     if baseline not in means:
         return []
     valence = plain(frame.groupby("emotion")["valence"].first().to_dict())

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from empathykit.analysis.design import Family, family_of
+from empathykit.analysis.design import Family, Unsupported, family_of
 from empathykit.analysis.differences import Differences, OfJudge, differences
 from empathykit.analysis.favoring.gaps import Variant
 from empathykit.analysis.favoring.interaction import InteractionResult
@@ -106,7 +106,10 @@ def _favoring(frame: pd.DataFrame, plan: Plan, family: Family, variant: Variant)
     found = _Favoring(records(judges.test(variant), FavoringTest), {}, {}, {})
     for row in found.tests:
         if row.test == "interaction":
-            fitted = judges.interaction(row.judge)
+            try:
+                fitted = judges.interaction(row.judge)
+            except Unsupported:  # the row's note says why
+                continue
             found.models[row.judge] = fitted.models.fits
             found.diagnostics[row.judge] = fitted.models.diagnostics
             if variant == Variant() and row.estimate is not None:
@@ -124,8 +127,8 @@ def _self_favoring(plain: _Favoring, with_length: _Favoring, by_emotion: _Favori
 def _with_interaction(judge: str, found: Differences, variants: list[_Favoring]) -> Differences:
     models, diagnostics, left_out = found.models, found.diagnostics, found.left_out
     for variant in variants:
-        models = models | variant.models[judge]
-        diagnostics = diagnostics | variant.diagnostics[judge]
+        models = models | variant.models.get(judge, {})
+        diagnostics = diagnostics | variant.diagnostics.get(judge, {})
     overall = variants[0]
     if (interaction := overall.interactions.get(judge)) is None:
         row = next(r for r in overall.tests if r.judge == judge and r.test == "interaction")

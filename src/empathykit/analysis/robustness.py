@@ -8,6 +8,7 @@ import pandas as pd
 
 from empathykit.analysis import design
 from empathykit.analysis.comparison import Comparison, Contrast
+from empathykit.analysis.conditions import cells
 from empathykit.analysis.design import Design, Unsupported, model_terms
 from empathykit.analysis.kinds import with_kinds
 from empathykit.analysis.ratings import Ratings
@@ -120,4 +121,4 @@ def _complete(ratings: Ratings, comparison: Comparison) -> Fit:
 def _with_excluded(everyone: pd.DataFrame, comparison: Comparison) -> Fit:
     if not everyone["excluded"].any():
         raise Unsupported("Nobody was excluded by a rule.")
-    return comparison.refit("no_exclusions", everyone[everyone["source"].isin(comparison.sources)])
+    return comparison.refit("no_exclusions", cells.like(everyone, comparison.frame))

@@ -5,16 +5,18 @@ docs/report.md has the method and its error rates.
 """
 
 from dataclasses import dataclass, replace
-from math import inf, isfinite, sqrt
+from math import inf, isfinite, prod, sqrt
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 from scipy import special
 
+from empathykit.analysis.design import Design
 from empathykit.stats import Fit, JointTest, multiplicity
 
 _MANY_DF = 200  # beyond this, the t distribution is the normal one for every purpose
+_OTHER_FACTOR = {"source": "condition", "source_kind": "condition", "condition": "source"}
 _TOO_FEW_DF = 5  # too few to learn that a variance is zero, although its estimate may be
 
 
@@ -46,12 +48,13 @@ class Allowance:
         )
 
     def of_test(self, test: JointTest) -> JointTest:
-        """A Wald chi-square as an F."""
+        """A Wald chi-square as an F. A linear model's F keeps its statistic."""
         if not (isfinite(self.df) and isfinite(test.p_value)):
             return test
-        ratio = test.statistic / test.df / self.widening**2
-        p = float(special.fdtrc(test.df, self.df, ratio))
-        return replace(test, statistic=ratio, p_value=p, denominator_df=self.df)
+        ratio = test.statistic / (1 if test.denominator_df else test.df) / self.widening**2
+        df = min(self.df, test.denominator_df or inf)
+        p = float(special.fdtrc(test.df, df, ratio))
+        return replace(test, statistic=ratio, p_value=p, denominator_df=df)
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,18 @@ def allowance(
     """
     if frame[factor].nunique() < 2:
         return Allowance()
-    strata = _strata(fit, frame, factor, by, interaction)
+    compared = [factor, by] if by and interaction else [factor]
+    return _combined(fit, frame, factor, _strata(fit, frame, factor, by, compared))
+
+
+def of_means(fit: Fit, frame: pd.DataFrame) -> Allowance:
+    """For the mean of one source in one condition, from which no random effect cancels."""
+    frame = frame.assign(cell=frame.groupby(list(Design(frame).factors)).ngroup())
+    strata = _strata(fit, frame, "cell", None, compared=[])
+    return _combined(fit, frame, "cell", strata)
+
+
+def _combined(fit: Fit, frame: pd.DataFrame, factor: str, strata: list[_Stratum]) -> Allowance:
     if fit.family == "gaussian":  # REML and the fit's own degrees of freedom do the rest
         return Allowance(min((s.df for s in strata if s.df < _TOO_FEW_DF), default=inf))
     residual = _residual_variance(frame) * _weight(frame.groupby(factor).size())
@@ -102,26 +116,34 @@ def of_rater_slopes(frame: pd.DataFrame) -> Allowance:
 
 
 def _strata(
-    fit: Fit, frame: pd.DataFrame, factor: str, by: str | None, interaction: bool
+    fit: Fit, frame: pd.DataFrame, factor: str, by: str | None, compared: list[str]
 ) -> list[_Stratum]:
-    """Of the random effects that do not cancel: those whose groups mostly lie in one level."""
-    table, compared = fit.variances, [factor, by] if by and interaction else [factor]
+    """Of the random effects that do not cancel: those whose groups mostly lie in one level.
+
+    That is a level of the columns `compared`. With none, no effect cancels.
+    """
+    table = fit.variances
     variances: dict[str, float] = {}
     for (group, is_slope), rows in table.groupby(["group", table["term"].str.startswith(factor)]):
         columns = [*str(group).split(":"), *([factor] if is_slope else [])]
         if not set(columns) <= set(frame.columns):
             continue  # a linear model's residual
-        cells = frame[list(dict.fromkeys([*columns, *compared]))].drop_duplicates()
-        if cells.groupby(columns).size().eq(1).mean() >= 0.5:
+        cells = frame[list(dict.fromkeys([*columns, factor, *compared]))].drop_duplicates()
+        if not compared or cells.groupby(columns).size().eq(1).mean() >= 0.5:
             part = rows["variance"].mean() * _weight(cells.groupby(factor).size())
             variances[columns[0]] = variances.get(columns[0], 0) + part
 
     strata, levels = [], frame[factor].nunique()
+    factors = Design(frame).factors
+    other = _OTHER_FACTOR.get(factor) if len(factors) > 1 else None
     for unit, variance in variances.items():
         units, pairs = frame[unit].nunique(), frame.groupby([unit, factor]).ngroups
-        means = _means_fitted(frame, unit, by)
+        means = prod(_means_fitted(frame, unit, column) for column in {by, other})
         between, within = units - levels * means, pairs - units - (levels - 1) * means
         spent = means if within >= between else levels * means
+        if not compared:  # a mean rests on its own group of units, however often they rated
+            spent = max(round(levels * units / pairs), 1)
+            between = within = units - spent
         strata.append(_Stratum(variance, max(between, within, 1), spent / max(units - spent, 1)))
     return strata
 

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from empathykit.analysis import design
+from empathykit.analysis.conditions.alike import alike, condition_columns
+from empathykit.analysis.conditions.cells import has_conditions
 from empathykit.analysis.design import Unsupported
 from empathykit.errors import listing
 from empathykit.stats.arrays import Floats, Ints, Mask
@@ -76,6 +78,10 @@ def _crossed(first: Ints, second: Ints) -> Ints:
     return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
 
 
+def _is_crossed(sources: Ints, conditions: pd.Series) -> bool:
+    return bool(conditions.notna().any() and pd.crosstab(sources, conditions).to_numpy().all())
+
+
 def _bands(frame: pd.DataFrame, people: Mask) -> Ints:
     """Each rating's tenth among its evaluator's ratings. Equal ratings share a band."""
     ratings = frame["rating"].groupby(frame["rater"].mask(people), dropna=False)
@@ -98,6 +104,7 @@ class Table:
         self.raters = self.codes("rater")
         self.responses = _crossed(self.items, self.sources)
         self.sessions = _crossed(self.items, self.raters)
+        self.readings = _crossed(self.responses, self.raters)  # one for all of its conditions
         self.names: list[str] = sorted(frame["source"].unique())
         judges = sorted(frame.loc[~self.people, "rater"].unique())
         self.judges = {name: self.where("rater", [name]) for name in judges}
@@ -120,6 +127,28 @@ class Table:
         """For every row, how often the evaluator rated its response."""
         counts = np.bincount(self.responses[evaluator], minlength=self.responses.max() + 1)
         return counts[self.responses]
+
+    def raters_of(self, evaluator: Mask) -> Ints:
+        """For every row, how many of the evaluator's raters rated its response."""
+        return self.times_rated(evaluator & self._is_first_reading)
+
+    @cached_property
+    def _is_first_reading(self) -> Mask:
+        return ~pd.Series(self.readings).duplicated().to_numpy()
+
+    def under_like_conditions(self, both: tuple[Mask, Mask]) -> tuple[Mask, pd.Series, list[str]]:
+        """The rows that two evaluators are compared on, with everyone else's, as in `alike`.
+
+        Then each row's condition, where that is crossed with the source, and notes.
+        """
+        rows, conditions = np.ones(len(self.frame), bool), pd.Series(dtype=object)
+        if not has_conditions(self.frame):
+            return rows, conditions, []
+        first, second, notes = alike(self.frame[both[0]], self.frame[both[1]])
+        kept = pd.concat([first["condition"], second["condition"]])
+        rows = ~(both[0] | both[1]) | self.frame.index.isin(kept.index)
+        others = self.frame.loc[~(both[0] | both[1]), "condition"]
+        return rows, pd.concat([kept, others]), notes
 
     @cached_property
     def emotions(self) -> tuple[Ints, list[str]]:
@@ -164,7 +193,9 @@ class Gaps:
     ) -> None:
         self._table, self._variant, self._both = table, variant, both
         self._sides = table.llm.astype(np.intp)
-        self.rows = table.times_rated(both[0]) * table.times_rated(both[1]) > 0
+        self._alike, self._conditions, self._notes = table.under_like_conditions(both)
+        first, second = (table.times_rated(evaluator & self._alike) for evaluator in both)
+        self.rows = self._alike & (first * second > 0)
         if models_only:
             self.rows &= table.llm
         if variant.length:
@@ -238,7 +269,7 @@ class Gaps:
     def paired(self, evaluator: Mask, witness: Mask) -> list[int]:
         """For each side, the responses that the evaluator and a different witness both rated."""
         table = self._table
-        rows = self.rows & evaluator & (table.times_rated(witness) > witness)
+        rows = self.rows & evaluator & (table.raters_of(witness) > witness)
         sides = (table.responses[rows & (self._sides == side)] for side in (0, 1))
         return [int(np.count_nonzero(np.bincount(responses))) for responses in sides]
 
@@ -264,7 +295,7 @@ class Gaps:
         return Sensitivity(same[0], same[1], same[1].value / max(self.error(same[1])[0], 1e-12))
 
     def cautions(self) -> list[str]:
-        table, found = self._table, []
+        table, found = self._table, [*self._notes]
         at_an_end = [
             table.names[code] for code in np.unique(table.sources[self.rated & ~self.rows])
         ]
@@ -331,14 +362,14 @@ class Gaps:
     def _same_response(self, side: int, alone: bool) -> Pairs:
         chosen = self._sides == side
         pairs = [(1, self._table.responses)]
-        if alone:  # a rating is no pair with itself
-            pairs.append((-1, np.arange(len(chosen))))
+        if alone:  # a rater is no witness to their own rating, under any condition
+            pairs.append((-1, self._table.readings))
         return [(sign, np.where(chosen, codes, -1)) for sign, codes in pairs]
 
     def _same_prompt(self, alone: bool) -> Pairs:
         """Different responses to one prompt, and different raters."""
         table = self._table
-        same_rater = [(-1, table.sessions), (1, np.arange(len(table.items)))]
+        same_rater = [(-1, table.sessions), (1, table.readings)]
         return [(1, table.items), (-1, table.responses), *(same_rater if alone else [])]
 
     def _finite(self, evaluator: Mask) -> Mask:
@@ -351,15 +382,24 @@ class Gaps:
         return self.rows & np.isin(self._cells, above) & np.isin(self._cells, below)
 
     def _covariates(self, rows: Ints) -> list[Floats]:
-        """Length, and the leniencies of a small panel, which would else bias a covariance."""
+        """Length, conditions, and a small panel's leniencies, which would bias a covariance."""
         table = self._table
         found = [design.log_length(table.frame.iloc[rows])] if self._variant.length else []
         raters, sides = table.raters[rows], self._sides[rows]
+        leniencies = []
         if len(np.unique(raters)) < _MANY_RATERS:
             panel = np.intersect1d(raters[sides == 0], raters[sides == 1])
             labels = pd.Series(table.ratings[rows]).groupby(raters).nunique()
-            found += [(raters == rater) * 1.0 for rater in panel if labels[rater] > 1][1:]
-        return found
+            leniencies = [(raters == rater) * 1.0 for rater in panel if labels[rater] > 1][1:]
+        conditions = self._conditions.reindex(rows)
+        if _is_crossed(table.sources[rows], conditions):
+            columns = condition_columns(conditions)
+            # Where each person has one condition, the leniencies already hold its effect.
+            if not leniencies or conditions.groupby(raters).nunique().max() > 1:
+                found += columns
+            if np.ptp(sides):
+                found += [column * sides for column in columns]
+        return found + leniencies
 
     def _residuals(self, evaluator: Mask) -> Residuals:
         if (key := evaluator.tobytes()) not in self._fitted.residuals:
@@ -367,7 +407,7 @@ class Gaps:
             rows = np.flatnonzero(self._finite(evaluator) & evaluator)
             if not len(rows):
                 raise NotEstimable
-            times = table.times_rated(evaluator)[rows]
+            times = table.times_rated(evaluator & self._alike)[rows]
             # Each response weighs the same in a gap, however often it was rated. In a covariance
             # it weighs more, up to the limit that a correlation of a quarter sets.
             columns = table.ratings[rows], self._cells[rows], self._sides[rows], 1 / times

@@ -7,6 +7,8 @@ from statistics import fmean
 import pandas as pd
 
 from empathykit.analysis import design
+from empathykit.analysis.conditions import cells
+from empathykit.analysis.conditions.alike import alike, condition_columns
 from empathykit.analysis.design import Family, Unsupported, model_terms
 from empathykit.analysis.favoring.gaps import Variant
 from empathykit.analysis.favoring.results import FavoringTest, Result
@@ -15,6 +17,7 @@ from empathykit.analysis.rows import or_nan
 from empathykit.analysis.small_sample import allowance
 from empathykit.io.results import finite, plain
 from empathykit.stats import Fit
+from empathykit.stats.arrays import Floats
 
 _TERM = "evaluatorjudge:source_kindllm"
 _LIMITS = (
@@ -50,6 +53,7 @@ class Interaction:
         self, people: pd.DataFrame, judge: pd.DataFrame, baseline: str, family: Family = "ordinal"
     ) -> None:
         self._family = family
+        people, judge, self._notes = alike(people, judge)
         self._people = design.without_confounded(_of_responses_in(judge, people))[0]
         self._judge = _of_responses_in(self._people, judge)
         common = sorted(set(self._people["source"]))
@@ -77,6 +81,11 @@ class Interaction:
         if variant.length:
             frame, name = design.with_length(frame), f"{name}_length"
             added.append("evaluator * length")
+        if codes := _condition_codes(frame):
+            frame = cells.named(frame).assign(**codes)
+            added.append(f"({' + '.join(codes)}) * source_kind")
+        else:
+            frame = cells.pooled(frame)
         terms = model_terms(
             frame,
             added=added,
@@ -88,7 +97,12 @@ class Interaction:
         results = _by_emotion(fit, frame) if variant.by_emotion else [self._overall(fit)]
         few = allowance(fit, frame[frame["evaluator"] == "people"], "source_kind")
         return [
-            replace(row, std_error=row.std_error * few.widening, df=min(row.df, few.df))
+            replace(
+                row,
+                std_error=row.std_error * few.widening,
+                df=min(row.df, few.df),
+                note=" ".join([row.note, *self._notes]),
+            )
             for row in results
         ]
 
@@ -128,6 +142,19 @@ class Interaction:
         estimate, df = estimates[_TERM], rows[_TERM].get("df", inf)
         error = rows[_TERM]["std_error"]
         return Result(estimate, error, df, _LIMITS, judge_gap=gap + estimate, reference_gap=gap)
+
+
+def _condition_codes(both: pd.DataFrame) -> dict[str, Floats]:
+    """Each evaluator's conditions, coded so that its gap is the average over them."""
+    if "condition" not in both:
+        return {}
+    return {
+        f"{evaluator}_condition{at}": column
+        for evaluator in ("people", "judge")
+        for at, column in enumerate(
+            condition_columns(both["condition"].where(both["evaluator"] == evaluator)), 1
+        )
+    }
 
 
 def _by_emotion(fit: Fit, frame: pd.DataFrame) -> list[Result]:

@@ -87,7 +87,7 @@ class Judges:
     def _results(self, judge: str, test: str, variant: Variant) -> list[Result]:
         table = self._table
         if test == "interaction":
-            return self._attempt(variant, "llm", self.interaction(judge).test)
+            return self._attempt(variant, "llm", lambda v: self.interaction(judge).test(v))
         if test == "adjusted":
             return self._attempt(variant, "llm", partial(adjusted, table, judge, self._kin))
         return [

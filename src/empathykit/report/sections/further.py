@@ -4,7 +4,7 @@ from typing import Protocol
 
 from empathykit.render.document import Blocks
 from empathykit.report.results import Finding, Results
-from empathykit.report.sections import material
+from empathykit.report.sections import conditions, material
 
 
 class Section(Protocol):
@@ -17,5 +17,6 @@ class Section(Protocol):
 
 
 SECTIONS: list[Section] = [
+    conditions,
     material,
 ]

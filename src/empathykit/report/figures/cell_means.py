@@ -1,0 +1,33 @@
+"""The mean rating of each source under each condition."""
+
+from collections.abc import Sequence
+
+from matplotlib.figure import Figure
+
+from empathykit.analysis.conditions.effects import CellMean
+from empathykit.analysis.rows import or_nan
+from empathykit.render.canvas import canvas, marks, short
+
+_LEGEND_COLUMNS = 3
+
+
+def cell_means(rows: Sequence[CellMean], conditions: list[str], axis: str) -> Figure:
+    """A band for each source, with a point and an interval for each condition."""
+    sources = list(dict.fromkeys(row.source for row in rows))
+    legend_rows = -(-len(conditions) // _LEGEND_COLUMNS)
+    band = 0.25 + 0.17 * len(conditions)
+    figure, axes = canvas(0.8 + 0.25 * legend_rows + band * len(sources))
+    step = 0.7 / len(conditions)
+    for at, (condition, mark) in enumerate(zip(conditions, marks(), strict=False)):
+        shown = [row for row in rows if row.condition == condition]
+        y = [sources.index(row.source) + step * (at - (len(conditions) - 1) / 2) for row in shown]
+        lows = [or_nan(row.conf_low) for row in shown]
+        axes.hlines(y, lows, [or_nan(row.conf_high) for row in shown], color=mark["color"])
+        axes.plot([or_nan(row.estimate) for row in shown], y, linestyle="", **mark)
+    names = short(conditions)  # given outright, since a leading _ would hide a label
+    figure.legend(list(axes.lines), names, loc="outside upper center", ncols=_LEGEND_COLUMNS)
+    for at in range(1, len(sources)):
+        axes.axhline(at - 0.5, color="#dddddd", linewidth=0.8)
+    axes.set_yticks(range(len(sources)), short(sources))
+    axes.set(ylim=(len(sources) - 0.5, -0.5), xlabel=axis)
+    return figure
