@@ -1,14 +1,18 @@
 """A simulated crowd, whose ratings follow the report's ordinal model with known effects."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from itertools import product
+from math import sqrt
 
 import numpy as np
 import pandas as pd
 
+from empathykit.evaluation.assignment.counterbalance import Counterbalance, Screen
 from empathykit.evaluation.importing.merging import person_rating
 from empathykit.study.records import Batch, digest
 from empathykit.study.settings import Settings
+from empathykit.study.settings.dump import stable_dump
 from empathykit.study.store import Store
 
 
@@ -22,6 +26,18 @@ class Crowd:
     emotion_sd: float = 0.32
     response_sd: float = 0.0  # those data cannot give it: each response was rated once
     emotion_source_sd: float = 0.0  # of a source's effect in one emotion, about its average
+    preference_share: float = 0.0  # of raters' variance: their tastes in sources and conditions
+
+
+# Those that are in the id of every simulation: see `stable_dump`.
+CROWD_FIELDS = (
+    "thresholds",
+    "rater_sd",
+    "item_sd",
+    "emotion_sd",
+    "response_sd",
+    "emotion_source_sd",
+)
 
 
 @dataclass(frozen=True)
@@ -32,19 +48,34 @@ class Judge:
     bias: float
 
 
+def dealt(
+    responses: pd.DataFrame,
+    dealing: Counterbalance,
+    per_rater: int,
+    passes: int,
+    random: np.random.Generator,
+) -> pd.DataFrame:
+    """Each response `passes` times under each condition, with a rater who sees `per_rater`."""
+    lists, size = [], per_rater // dealing.showings
+    for round_ in range(passes):
+        items = list(random.permutation(responses["item"].unique()))
+        rows = [
+            (f"sim-{round_}-{at // size}-{arm.name}", *screen)
+            for at, arm in product(range(0, len(items), size), dealing.arms)
+            for screen in dealing.screens(arm, items[at : at + size])
+        ]
+        screens = pd.DataFrame(rows, columns=["rater", *Screen._fields])
+        lists.append(responses.merge(screens, on=["item", "source"]))
+    frame = pd.concat(lists, ignore_index=True)
+    return frame if any(dealing.conditions) else frame.drop(columns="condition")
+
+
 def between_subjects(
     responses: pd.DataFrame, per_rater: int, passes: int, random: np.random.Generator
 ) -> pd.DataFrame:
-    """Each response `passes` times, with a rater who sees `per_rater` responses of one source."""
-    lists = []
-    items = responses["item"].unique()
-    for round_ in range(passes):
-        list_of = dict(
-            zip(random.permutation(items), np.arange(len(items)) // per_rater, strict=True)
-        )
-        number = responses["item"].map(list_of).astype(str)
-        lists.append(responses.assign(rater=f"sim-{round_}-" + number + "-" + responses["source"]))
-    return pd.concat(lists, ignore_index=True)
+    """As in the reference study: each rater sees one source."""
+    dealing = Counterbalance(tuple(responses["source"].unique()))
+    return dealt(responses, dealing, per_rater, passes, random)
 
 
 def simulate_ratings(
@@ -58,6 +89,7 @@ def simulate_ratings(
 ) -> np.ndarray:
     """A rating, from 1, for each row of rater, item, source and emotion. No text is read.
 
+    A crowd without thresholds gives the latent number itself, as on a slider.
     `shifts` adds to each row's quality. The `judge` gives the rows whose rater_kind is "llm".
     """
 
@@ -65,7 +97,12 @@ def simulate_ratings(
         group = design.groupby(list(columns), dropna=False).ngroup().to_numpy()
         return np.asarray(random.normal(0, sd, group.max() + 1)[group])
 
-    leniency = drawn(crowd.rater_sd, "rater")
+    leniency = drawn(crowd.rater_sd * sqrt(1 - crowd.preference_share), "rater")
+    if crowd.preference_share:
+        tastes = [["source"], ["condition"], ["source", "condition"]]
+        tastes = [factors for factors in tastes if set(factors) <= set(design)]
+        sd = crowd.rater_sd * sqrt(crowd.preference_share / len(tastes))
+        leniency += sum(drawn(sd, "rater", *factors) for factors in tastes)
     quality = design["source"].map(lambda source: effects.get(source, 0.0)).to_numpy(float)
     quality = quality + shifts + drawn(crowd.item_sd, "item") + drawn(crowd.emotion_sd, "emotion")
     quality += drawn(crowd.response_sd, "item", "source")
@@ -78,7 +115,7 @@ def simulate_ratings(
         seen = judge.sensitivity * quality + judge.bias * design["source_kind"].eq("llm").to_numpy()
         latent = np.where(design["rater_kind"].eq("llm"), seen, latent)
     latent = latent + random.logistic(size=len(design))
-    return np.asarray(np.searchsorted(crowd.thresholds, latent) + 1)
+    return np.asarray(np.searchsorted(crowd.thresholds, latent) + 1 if crowd.thresholds else latent)
 
 
 def store_simulated_crowd(
@@ -91,10 +128,11 @@ def store_simulated_crowd(
         contents = store.load()
         rows = [(*key, contents.items[key[0]].emotion) for key in sorted(contents.responses)]
         responses = pd.DataFrame(rows, columns=["item", "source", "emotion"])
-        plan = between_subjects(responses, design.crowd.responses_per_rater, passes, random)
+        dealing = Counterbalance.of(design, contents.sources)
+        plan = dealt(responses, dealing, design.crowd.responses_per_rater, passes, random)
         plan["rating"] = simulate_ratings(plan, effects, crowd, random)
 
-        details = {"effects": dict(effects), "seed": seed, **asdict(crowd)}
+        details = {"effects": dict(effects), "seed": seed, **stable_dump(crowd, CROWD_FIELDS)}
         batch = Batch(id=digest(details), kind="simulation", origin="simulated", details=details)
         stored = {rating.id for rating in contents.every_rating}
         ratings = [

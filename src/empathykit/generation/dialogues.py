@@ -25,6 +25,7 @@ class Dialogue:
     emotion: str | None = None
     stand_in: bool = False  # the reply stands in for a person's, but a model wrote it
     conversations: tuple[Conversation, ...] = ()  # if there are any, they are rated, not the reply
+    columns: dict[str, str] = field(default_factory=dict, hash=False)  # what else its table says
 
 
 @dataclass(frozen=True)

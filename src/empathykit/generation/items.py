@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec import structs
+
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.generation import corpus
 from empathykit.generation.dialogues import Dialogue, Pool, in_drawing_order
@@ -13,8 +15,9 @@ from empathykit.generation.table_roles import TableOptions
 from empathykit.io.archives import parts_of
 from empathykit.io.tables.commands import in_study
 from empathykit.io.tables.filters import Where
+from empathykit.progress import say
 from empathykit.study.records import HUMAN, Batch, Item, Response, digest, said_by
-from empathykit.study.settings import EMOTIONS, Settings
+from empathykit.study.settings import EMOTIONS, PLAN, Settings
 from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
 
@@ -110,6 +113,10 @@ def draw_items(
             store_dialogues(store, new, batch.id)
         if added:
             store.responses.append_all(added)
+        if not replaces and (described := _with_further_columns(chosen, contents)):
+            store.items.append_all(described)
+    if titles := dict.fromkeys(title for dialogue in chosen for title in dialogue.columns):
+        say(f"Kept with the prompts, for use as moderators in {PLAN}: {listing(titles)}.")
     per_emotion = Counter(dialogue.emotion for dialogue in chosen if dialogue.emotion)
     dialogues = len(pool.dialogues) + pool.left_out.total()
     counts = (len(chosen), len(new), dict(per_emotion))
@@ -160,9 +167,26 @@ def store_dialogues(store: Store, dialogues: Sequence[Dialogue], batch: str) -> 
     """The items go last: a reply counts only once its item is there, so a crash leaves neither."""
     store.responses.append_all(r for dialogue in dialogues for r in _responses(dialogue, batch))
     store.items.append_all(
-        Item(id=d.id, utterance=d.utterance, situation=d.situation, emotion=d.emotion, batch=batch)
+        Item(
+            id=d.id,
+            utterance=d.utterance,
+            situation=d.situation,
+            emotion=d.emotion,
+            columns=d.columns or None,
+            batch=batch,
+        )
         for d in dialogues
     )
+
+
+def _with_further_columns(chosen: Sequence[Dialogue], contents: Contents) -> list[Item]:
+    """Prompts that the study has, of which the table now says more, or something else."""
+    return [
+        structs.replace(item, columns=columns)
+        for dialogue in chosen
+        if (item := contents.items.get(dialogue.id))
+        and (columns := (item.columns or {}) | dialogue.columns) != (item.columns or {})
+    ]
 
 
 def _read(path: Path, settings: Settings, options: TableOptions) -> Pool:

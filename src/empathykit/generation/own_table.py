@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import cached_property
 from unicodedata import normalize
 
 from empathykit.errors import EmpathyKitError
@@ -9,6 +10,7 @@ from empathykit.generation import conversations
 from empathykit.generation.dialogues import Conversation, Dialogue, Pool
 from empathykit.generation.table_roles import Roles, TableOptions
 from empathykit.io.tables import Table, fold, parse_table
+from empathykit.io.tables.cells import is_missing
 from empathykit.io.tables.headings import is_model, is_person
 from empathykit.study.records import HUMAN, digest, said_by
 from empathykit.study.settings import EMOTIONS, require_name
@@ -23,6 +25,7 @@ _NAMES = {
     "written_by": ("written_by",),
 }
 _QUESTIONS = ("question", "query")  # taken where no column has a usual name
+_LONGEST_VALUE = 80  # characters; a column with longer ones holds texts
 
 
 def read_own_table(
@@ -45,7 +48,7 @@ class _About:
 
     def __init__(self, roles: Roles, emotions: Collection[str]) -> None:
         table = self._table = roles.table
-        self._emotions = emotions
+        self._roles, self._emotions = roles, emotions
         self._situation, self._emotion, self._author = map(
             roles.find, ("situation", "emotion", "written_by")
         )
@@ -59,6 +62,23 @@ class _About:
         fix = f"Labels of your own go in {EMOTIONS}."
         column = self._emotion
         return None if column is None else self._one_of(self._emotions, at, column, fix)
+
+    @cached_property
+    def further(self) -> list[int]:
+        """The columns of short values that have no role, once every role is given out."""
+        table, taken = self._table, self._roles.taken.values()
+        return [
+            at
+            for at, title in enumerate(table.header)
+            if title and at not in taken and all(len(r[at]) <= _LONGEST_VALUE for r in table.rows)
+        ]
+
+    def columns(self, at: int) -> dict[str, str]:
+        """What the plan may name as a moderator or covariate."""
+        cells = {
+            self._table.header[column]: self._table.rows[at][column] for column in self.further
+        }
+        return {title: cell for title, cell in cells.items() if not is_missing(cell)}
 
     def is_by_model(self, at: int) -> bool | None:
         if self._author is None or not self._table.rows[at][self._author]:
@@ -133,7 +153,8 @@ def _replies(roles: Roles, about: _About) -> list[Dialogue]:
             what = "prompt and reply" if given_id is None else f"id '{item}'"
             raise _repeated(table, at, what, line)
         stand_in = bool(about.is_by_model(at))
-        dialogues.append(Dialogue(item, *texts, about.situation(at), about.emotion(at), stand_in))
+        known = about.situation(at), about.emotion(at)
+        dialogues.append(Dialogue(item, *texts, *known, stand_in, columns=about.columns(at)))
     roles.tell(f"Prompts, each with a human reply: {len(dialogues):,}.")
     return dialogues
 
@@ -152,6 +173,7 @@ def _conversations(roles: Roles, about: _About) -> list[Dialogue]:
         )
     dialogues: dict[str, Dialogue] = {}
     first_line: dict[tuple[str, str], int] = {}
+    varying: set[str] = set()  # columns that describe a conversation, and not its prompt
     sources = {HUMAN: (HUMAN, True)}  # as first spelt, and whether people wrote it
     for at, turns in conversations.read_conversations(roles):
         item = "item-" + digest(turns)[:10] if given_id is None else table.filled(at, given_id)
@@ -169,7 +191,8 @@ def _conversations(roles: Roles, about: _About) -> list[Dialogue]:
             what = "conversation" if given_id is None else f"id '{item}' and source"
             raise _repeated(table, at, what, earlier)
         new = Dialogue(item, opening(turns), said_by(turns), about.situation(at), about.emotion(at))
-        old = dialogues.setdefault(key, new)
+        old = dialogues.setdefault(key, replace(new, columns=about.columns(at)))
+        varying.update(title for title, _ in old.columns.items() ^ about.columns(at).items())
         if (old.situation, old.emotion) != (new.situation, new.emotion):
             raise EmpathyKitError(
                 f"{table.place(at)}: '{item}' has another situation or emotion here than in an "
@@ -177,9 +200,13 @@ def _conversations(roles: Roles, about: _About) -> list[Dialogue]:
             )
         conversation = Conversation(source, turns, is_human, stand_in=is_human and bool(by_model))
         shown = new if source == HUMAN else old
-        dialogues[key] = replace(shown, id=old.id, conversations=(*old.conversations, conversation))
+        every = (*old.conversations, conversation)
+        dialogues[key] = replace(shown, id=old.id, conversations=every, columns=old.columns)
     roles.tell(f"The table holds whole conversations: {len(first_line):,}.")
-    return list(dialogues.values())
+    return [
+        replace(each, columns={t: cell for t, cell in each.columns.items() if t not in varying})
+        for each in dialogues.values()
+    ]
 
 
 def _repeated(table: Table, at: int, what: str, line: int) -> EmpathyKitError:

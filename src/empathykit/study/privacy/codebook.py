@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from empathykit._version import __version__
-from empathykit.study.settings import Settings
+from empathykit.study.settings import Design, Settings
 from empathykit.study.settings.rubric import Rubric
 from empathykit.study.views.flow import FlowStep
 
@@ -31,6 +31,8 @@ _COLUMNS = {
     "valence": ("string", "positive or negative"),
     "words": ("integer", "The length of the response"),
     "dimension": ("string", "What was rated"),
+    "condition": ("string", "The condition under which the response was shown"),
+    "guess": ("string", "Who the rater thought had written it: human or llm"),
     "higher_is_better": ("boolean", "False where a high rating on this dimension marks a fault"),
     "simulated": ("boolean", "Whether the rating was drawn from a model of a crowd"),
     "teq": ("number", "The Toronto Empathy Questionnaire's total, 0 to 64"),
@@ -46,6 +48,7 @@ _COLUMNS = {
     "conversation": ("string", "The whole conversation, each turn starting on a new line"),
     "version": ("string", "A hash of the model, settings and template that wrote it"),
     "sources": ("string", "The sources that the person rated"),
+    "conditions": ("string", "The conditions under which they rated"),
     "ratings": ("integer", "How many ratings they gave"),
     "seconds_per_rating": ("number", "Their time on the platform, divided by their ratings"),
     "failed_checks": ("integer", "The attention checks that they failed"),
@@ -60,9 +63,13 @@ _COLUMNS = {
 _ANSWER = ("integer", "The answer to that item, not reversed: 0 is Never and 4 is Always")
 
 
-def _about(column: str) -> tuple[str, str]:
+def _about(column: str, table: str, settings: Settings) -> tuple[str, str]:
+    if column == "rating" and any(each.slider for each in settings.rubric.dimensions):
+        return "number", "The number chosen on a slider, or a label's number on its scale"
     if column in _COLUMNS or column.startswith("teq_"):
         return _COLUMNS.get(column, _ANSWER)
+    if table == "ratings.csv":
+        return "any", "A column of the table that the prompts came from"
     if column[-1].isdigit():
         return "integer", "The answer to that questionnaire item, not reversed: 0 is the first"
     return "number", "That questionnaire's total, with its answers counted from 0"
@@ -73,10 +80,25 @@ def _questions(rubric: Rubric) -> Iterator[str]:
         yield f"\nRatings on the rubric {rubric.title}. Its dimensions must not be pooled.\n"
     for each in rubric.dimensions:
         labels = ", ".join(f"{at} = {label}" for at, label in enumerate(each.labels, each.lowest))
+        scale = f"on {each.slider} ({', '.join(each.labels)})" if each.slider else f"coded {labels}"
         start = "\nRatings of the question" if rubric.plain else f"- `{each.name}`:"
         fault = "" if each.higher_is_better else " A high rating marks a fault."
-        yield f'{start} "{each.question}", coded {labels}.{fault}'
+        yield f'{start} "{each.question}", {scale}.{fault}'
+    for total in rubric.totals:
+        parts = ", ".join(f"`{name}`" for name in total.of)
+        yield f"- `{total.name}` has no rows: the {total.combine} of {parts}, faults reversed."
     if not rubric.plain:
+        yield ""
+
+
+def _design(design: Design) -> Iterator[str]:
+    if design.sources.vary == "within":
+        yield "\nSources varied within people."
+    if levels := design.conditions.levels:
+        yield f"\nConditions varied {design.conditions.vary} people. Shown with the response:\n"
+        for name, level in levels.items():
+            text = f'"{" ".join(level.text.split())}"' if level.text.strip() else "nothing"
+            yield f"- `{name}`: {text}"
         yield ""
 
 
@@ -90,6 +112,7 @@ def readme(
     lines = [
         f"# {settings.design.title}",
         *_questions(settings.rubric),
+        *_design(settings.design),
         *notes,
         f"\nWritten by empathykit {__version__}. It holds no participant id, date, address or "
         "demographic. An empty cell is a missing value. Text that a spreadsheet would take for a "
@@ -99,7 +122,7 @@ def readme(
     for name, frame in tables.items():
         lines.append(f"\n### {name}\n\nOne row for each {_ROWS[name]}: {len(frame):,} rows.\n")
         lines += ["| Column | Type | Meaning |", "|---|---|---|"]
-        lines += [f"| `{column}` | {' | '.join(_about(column))} |" for column in frame.columns]
+        lines += [f"| `{c}` | {' | '.join(_about(c, name, settings))} |" for c in frame.columns]
     if flow:
         lines += [
             "\n## Participants\n",
@@ -120,8 +143,9 @@ def descriptor(settings: Settings, tables: Tables, writer: str) -> str:
             "encoding": "utf-8",
             "schema": {
                 "fields": [
-                    {"name": column, "type": _about(column)[0], "description": _about(column)[1]}
+                    {"name": column, "type": kind, "description": meaning}
                     for column in frame.columns
+                    for kind, meaning in [_about(column, name, settings)]
                 ]
             },
         }

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io import files
-from empathykit.io.tables import frame_text
+from empathykit.io.tables import fold, frame_text
 from empathykit.study.companion import Companion
 from empathykit.study.privacy import codebook
 from empathykit.study.privacy.identifiers import Scanner
@@ -19,6 +19,7 @@ from empathykit.study.store.contents import Contents
 from empathykit.study.store.pseudonyms import Pseudonyms
 from empathykit.study.views.exclusions import People
 from empathykit.study.views.flow import participant_flow
+from empathykit.study.views.moderators import known_columns
 from empathykit.study.views.tables import (
     participants_table,
     ratings_table,
@@ -57,7 +58,10 @@ def write_release(
     with store.writing():  # so that nobody withdraws between the reading and the writing
         contents = store.load()
         people, pseudonyms = People(settings, contents), Pseudonyms(store, contents)
-        ratings = ratings_table(settings, contents, with_excluded=True, timed=True)
+        # What an import kept of a rater, such as their age, is not shared.
+        of_items = {fold(name) for whose, name in known_columns(contents) if whose == "item"}
+        columns = [name for name in settings.plan.columns if fold(name) in of_items]
+        ratings = ratings_table(settings, contents, True, timed=True, columns=columns)
         if ratings.empty:
             raise EmpathyKitError(
                 "The study has no ratings to release. `empathykit status` says what is next."
@@ -196,6 +200,8 @@ def _terms(contents: Contents) -> list[str]:
 
 def _notes(contents: Contents, simulated: bool) -> list[str]:
     notes = ["The crowd's ratings are simulated: no person gave them."] if simulated else []
+    if contents.retired:
+        notes.append(f"The package leaves out the retired sources: {listing(contents.retired)}.")
     if any(response.stand_in for response in contents.responses.values()):
         notes.append("Replies of the source `human` are stand-ins that a model wrote.")
     return notes
