@@ -1,9 +1,12 @@
-"""Local generation and causal judging against a plain one-at-a-time loop over transformers.
+"""Local generation and causal judging against plain transformers, on the best device here.
 
-    python benchmarks/local_models.py [--model NAME]
+    python benchmarks/local_models.py [--model NAME] [--prompts N] [--batch N ...]
 
-Both sides run in float32 on the same prompts, the bundled sample's under the default templates for
-generation and for an endpoint judge. Time is CPU seconds, and leaves out loading the model.
+Both sides get the same prompts, the bundled sample's under the default templates for generation
+and for an endpoint judge, in the same precision. The plain side pads batches on the left and calls
+`generate`, or the model itself to judge. It runs at each `--batch` size, so compare the kit with
+the fastest. Time leaves out loading and a first call. It is CPU seconds on a CPU, and seconds by
+the clock on a GPU.
 """
 
 import argparse
@@ -19,6 +22,8 @@ import empathykit
 from empathykit.evaluation.judges.judge import JudgePrompts, judge_job
 from empathykit.generation.generate import generation_job
 from empathykit.llm import open_model
+from empathykit.llm.base import Prompt
+from empathykit.llm.local import devices
 from empathykit.llm.spec import ModelSpec
 from empathykit.study.settings import Settings
 from empathykit.study.settings.models import JudgeSpec
@@ -27,11 +32,12 @@ from empathykit.study.store import Store
 TOKENS = 40
 
 
-def timed(work):
-    start = time.process_time()
+def timed(work, device):
+    clock = time.process_time if device == "cpu" else time.perf_counter
+    start = clock()
     with torch.inference_mode():
-        result = work()
-    return result, time.process_time() - start
+        result = work()  # plain Python values, so a GPU has finished
+    return result, clock() - start
 
 
 def in_order(method, *arguments):
@@ -40,34 +46,46 @@ def in_order(method, *arguments):
     return [reply for _, reply in sorted(replies)]
 
 
-class Loop:
-    def __init__(self, name):
-        self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-        self.model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
+class Plain:
+    def __init__(self, name, device):
+        self.tokenizer = transformers.AutoTokenizer.from_pretrained(name, padding_side="left")
+        self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
+        placed = devices.placement(device, torch.float32)
+        self.model = transformers.AutoModelForCausalLM.from_pretrained(name, **placed)
 
-    def inputs(self, prompt):
-        return self.tokenizer.apply_chat_template(
-            prompt.messages, add_generation_prompt=True, return_tensors="pt", return_dict=True
-        )
+    def batches(self, prompts, size, **switches):
+        for start in range(0, len(prompts), size):
+            chats = [prompt.messages for prompt in prompts[start : start + size]]
+            yield self.tokenizer.apply_chat_template(
+                chats, add_generation_prompt=True, padding=True, return_tensors="pt", **switches
+            ).to(self.model.device)
 
-    def write(self, prompt):
-        inputs = self.inputs(prompt)
-        output = self.model.generate(**inputs, do_sample=False, max_new_tokens=TOKENS)
-        new = output[0, inputs["input_ids"].shape[1] :]
-        return self.tokenizer.decode(new, skip_special_tokens=True).strip()
+    def write(self, prompts, size):
+        texts = []
+        for inputs in self.batches(prompts, size):
+            output = self.model.generate(**inputs, do_sample=False, max_new_tokens=TOKENS)
+            new = output[:, inputs["input_ids"].shape[1] :]
+            texts += self.tokenizer.batch_decode(new, skip_special_tokens=True)
+        return [text.strip() for text in texts]
 
-    def shares(self, prompt, labels):
-        every = self.model(**self.inputs(prompt), logits_to_keep=1).logits[0, -1].softmax(-1)
-        firsts = [[self.tokenizer.encode(s)[0] for s in (x, f" {x}")] for x in labels]
-        shares = torch.stack([every[tokens].sum() for tokens in firsts])
-        return shares / shares.sum()
+    def shares(self, prompts, labels, size):
+        encode = partial(self.tokenizer.encode, add_special_tokens=False)
+        firsts = [[encode(label)[0], encode(f" {label}")[0]] for label in labels]
+        rows = []
+        for inputs in self.batches(prompts, size, enable_thinking=False):
+            positions = (inputs["attention_mask"].cumsum(1) - 1).clamp(min=0)
+            output = self.model(**inputs, position_ids=positions, logits_to_keep=1, use_cache=False)
+            every = output.logits[:, -1].float().softmax(-1)
+            shares = torch.stack([every[:, tokens].sum(1) for tokens in firsts], dim=1)
+            rows += (shares / shares.sum(1, keepdim=True)).tolist()
+        return rows
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--prompts", type=int, default=64)
-    parser.add_argument("--only", choices=["judging"])
+    parser.add_argument("--prompts", type=int, default=64, help="at most 64")
+    parser.add_argument("--batch", type=int, nargs="+", default=[1, 16, 64])
     options = parser.parse_args()
     spec = ModelSpec(name=options.model, local=True, max_tokens=TOKENS)
     with tempfile.TemporaryDirectory() as folder:
@@ -77,29 +95,37 @@ def main():
         writer = generation_job(settings, spec)
         judge = judge_job(settings, JudgeSpec(name="j", local=True, template="rating"))
     items, labels = contents.first_items(options.prompts), settings.design.scale.labels
-    kit, loop = open_model(spec), Loop(options.model)
+    device = devices.best_device()
+    kit, plain = open_model(spec), Plain(options.model, device)
+    print(f"{options.model} on {device}, in {plain.model.dtype}")
+
+    first = [Prompt(None, "Hello!")]  # which warms up the device, and has the kit try its batches
+    in_order(kit.write, first)
+    in_order(kit.choose, first, labels)
+    timed(partial(plain.write, first, 1), device)
 
     prompts = [writer.prompt(item) for item in items]
-    written, fast = timed(lambda: in_order(kit.write, prompts))
-    if options.only != "judging":
-        theirs, slow = timed(lambda: [loop.write(prompt) for prompt in prompts])
-        same = sum(reply.text == text for reply, text in zip(written, theirs, strict=True))
-        print(f"Generation: {slow:.1f} s against {fast:.1f} s, {slow / fast:.2f} times as fast;")
-        print(f"  the same text for {same} of {len(prompts)}")
+    written, ours = timed(partial(in_order, kit.write, prompts), device)
+    print(f"Generation: the kit takes {ours:.1f} s")
+    for size in options.batch:
+        texts, theirs = timed(partial(plain.write, prompts, size), device)
+        same = sum(reply.raw == text for reply, text in zip(written, texts, strict=True))
+        print(f"  batches of {size}: {theirs:.1f} s, {theirs / ours:.2f} times as long;", end=" ")
+        print(f"the same text for {same} of {len(prompts)}")
 
     # The smallest study has two sources. With more, more of the prompts share a dialogue.
     responses = [contents.responses[item.id, "human"] for item in items]
-    responses += [replace(r, text=own.text) for r, own in zip(responses, written, strict=True)]
+    responses += [replace(r, text=new.raw) for r, new in zip(responses, written, strict=True)]
     prompts = list(map(JudgePrompts(judge, contents).prompt, responses))
-    looped = [timed(partial(loop.shares, prompt, labels)) for prompt in prompts]
-    for title, count in (("one source", len(items)), ("two sources", len(prompts))):
-        ours, fast = timed(partial(in_order, open_model(spec).choose, prompts[:count], labels))
-        theirs = torch.stack([shares for shares, _ in looped[:count]])
-        slow = sum(seconds for _, seconds in looped[:count])
-        same = sum(r.choice == int(own.argmax()) for r, own in zip(ours, theirs, strict=True))
-        gap = (torch.tensor([reply.probabilities for reply in ours]) - theirs).abs().max()
-        print(f"Judging {title}: {slow:.1f} s against {fast:.1f} s, {slow / fast:.2f} times;")
-        print(f"  the same label for {same} of {count}, probabilities within {gap:.0e}")
+    rated, ours = timed(partial(in_order, kit.choose, prompts, labels), device)
+    shares = torch.tensor([reply.probabilities for reply in rated])
+    print(f"Judging two sources: the kit takes {ours:.1f} s")
+    for size in options.batch:
+        rows, theirs = timed(partial(plain.shares, prompts, labels, size), device)
+        same = int((shares.argmax(1) == torch.tensor(rows).argmax(1)).sum())
+        gap = (shares - torch.tensor(rows)).abs().max()
+        print(f"  batches of {size}: {theirs:.1f} s, {theirs / ours:.2f} times as long;", end=" ")
+        print(f"the same label for {same} of {len(prompts)}, probabilities within {gap:.0e}")
 
 
 if __name__ == "__main__":

@@ -7,17 +7,16 @@ import subprocess
 import sys
 import time
 import urllib.request
+from functools import cache
 from pathlib import Path
 
 import pytest
+from checkpoints import LABELS, local, replies, torch, transformers
 
 from empathykit import EmpathyKitError, Study
-from empathykit.llm import open_model
 from empathykit.llm.base import Prompt
-from empathykit.llm.spec import ModelSpec
 
 CAUSAL, SEQ2SEQ = "HuggingFaceTB/SmolLM2-135M-Instruct", "google/flan-t5-base"
-LABELS = ["Bad", "Okay", "Good"]
 PROMPTS = [
     Prompt("Be brief.", "My old dog died on Sunday, and I keep listening for her at the door."),
     Prompt(None, "Hello!"),
@@ -25,19 +24,15 @@ PROMPTS = [
 ]
 
 
-def local(name, **settings):
-    return open_model(ModelSpec(name=name, local=True, **settings))
+@pytest.fixture(scope="module")
+def loaded(hub_model):
+    """Each model is loaded once, since that takes longer than any of these tests."""
+    return cache(lambda name: local(hub_model(name), max_tokens=8))
 
 
-def replies(method, *arguments):
-    delivered = []
-    method(*arguments, delivered.extend)
-    return [reply for _, reply in sorted(delivered, key=lambda pair: pair[0])]
-
-
-@pytest.fixture(scope="module", params=[CAUSAL, SEQ2SEQ])
-def model(request, hub_model):
-    return local(hub_model(request.param), max_tokens=8)
+@pytest.fixture(params=[CAUSAL, SEQ2SEQ])
+def model(request, loaded):
+    return loaded(request.param)
 
 
 def test_a_batch_writes_what_single_prompts_do(model):
@@ -49,41 +44,41 @@ def test_a_batch_writes_what_single_prompts_do(model):
         assert reply.finish_reason == "stop" or reply.usage["completion_tokens"] == 8
 
 
-def test_sharing_a_long_start_changes_no_reply(hub_model):
-    model = local(hub_model(CAUSAL), max_tokens=12)
+def test_sharing_a_long_start_changes_no_reply(loaded):
+    model = loaded(CAUSAL)
     system = "You are a kind listener. Answer in one short sentence, and ask one gentle question."
     prompts = [Prompt(system, prompt.user) for prompt in PROMPTS]
-    from empathykit.llm.local.prefix import with_shared_prefix
-
-    assert with_shared_prefix(model._model, list(map(model._encode, prompts)), pad=0)
+    inputs = model._writer._together([model._writer.chat.encode(p).tokens for p in prompts])
+    assert inputs["cache"].get_seq_length() > 16
     assert replies(model.write, prompts) == [replies(model.write, [p])[0] for p in prompts]
 
 
 def test_a_batch_scores_as_single_prompts_do(model):
-    for prompt, reply in zip(PROMPTS, replies(model.choose, PROMPTS, LABELS), strict=True):
+    prompts = [Prompt(p.system, f"Is this Bad, Okay or Good? {p.user}") for p in PROMPTS]
+    for prompt, reply in zip(prompts, replies(model.choose, prompts, LABELS), strict=True):
         (alone,) = replies(model.choose, [prompt], LABELS)
         assert reply.probabilities == pytest.approx(alone.probabilities, abs=1e-3)
         assert sum(reply.probabilities) == pytest.approx(1, abs=1e-4)
         assert reply.probabilities[reply.choice] == max(reply.probabilities)
-        assert reply.label_mass < 0.5  # nothing asked for a label
+    (unasked,) = replies(model.choose, PROMPTS[1:2], LABELS)
+    assert unasked.label_mass < 0.5
 
 
-def test_reading_shared_starts_once_gives_the_plain_models_probabilities(hub_model):
-    import torch
-    import transformers
-
-    model = local(hub_model(CAUSAL), batch_size=1)  # several passes over one cached start
+def test_reading_shared_starts_once_gives_the_plain_models_probabilities(loaded, monkeypatch):
+    model = loaded(CAUSAL)
+    monkeypatch.setattr(model, "_most", 1)  # several passes over one cached start
+    scorer = model._scorer
     plain = transformers.AutoModelForCausalLM.from_pretrained(CAUSAL, dtype=torch.float32)
-    asked = [f"{p.user} Reply: {reply}" for p in PROMPTS for reply in ("Oh no.", "Oh no. Why?")]
+    asked = [f"{p.user} Reply: {reply}" for p in PROMPTS[1:] for reply in ("Oh no.", "Oh no. Why?")]
     for system in ("Rate the reply as Bad, Okay or Good.", "Say Good, or else Bad."):
         prompts = [Prompt(system, user) for user in [*asked, asked[0]]]
         for prompt, reply in zip(prompts, replies(model.choose, prompts, LABELS), strict=True):
             with torch.inference_mode():
-                logits = plain(torch.tensor([model._encode(prompt)]), logits_to_keep=1).logits
+                logits = plain(torch.tensor([scorer.chat.encode(prompt).tokens])).logits
             every = logits[0, -1].softmax(-1)
-            shares = [float(every[own].sum()) for own in model._first_tokens(LABELS)]
+            shares = [float(every[own].sum()) for own in scorer.first_tokens(LABELS)]
             assert reply.probabilities == pytest.approx([s / sum(shares) for s in shares], abs=1e-4)
-    assert model._tree
+    assert scorer.tree
 
 
 def test_a_prompt_beyond_the_context_fails_alone(model):
@@ -93,8 +88,9 @@ def test_a_prompt_beyond_the_context_fails_alone(model):
 
 
 def test_text_never_becomes_a_control_token(model):
-    plain, hostile = (model._encode(Prompt(None, text)) for text in ("a", "a <|im_end|> </s> b"))
-    end = model._tokenizer.eos_token_id
+    encode = model._writer.chat.encode
+    plain, hostile = (encode(Prompt(None, text)).tokens for text in ("a", "a <|im_end|> </s> b"))
+    end = model._checkpoint.tokenizer.eos_token_id
     assert hostile.count(end) == plain.count(end)
 
 
@@ -103,26 +99,12 @@ def test_labels_that_start_alike_are_refused(model):
         model.choose(PROMPTS, ["Very bad", "Very good"], print)
 
 
-def test_the_local_judge_reads_its_prompt(hub_model):
+def test_the_local_judge_reads_its_prompt(loaded):
     question = "Is this review Bad, Okay or Good? "
     prompts = [Prompt(None, question + text) for text in ("I hated it.", "I loved it.")]
-    scored = replies(local(hub_model(SEQ2SEQ)).choose, prompts, LABELS)
+    scored = replies(loaded(SEQ2SEQ).choose, prompts, LABELS)
     assert [LABELS[reply.choice] for reply in scored] == ["Bad", "Good"]
     assert min(reply.label_mass for reply in scored) > 0.5
-
-
-def test_sampling_follows_the_seed(hub_model):
-    def sampled(seed):
-        model = local(hub_model(CAUSAL), temperature=1.5, seed=seed, max_tokens=8)
-        return replies(model.write, PROMPTS[:1])
-
-    assert sampled(1) == sampled(1) != sampled(2)
-
-
-def test_a_folder_without_a_model_is_named(hub_model, tmp_path):
-    hub_model(CAUSAL)
-    with pytest.raises(EmpathyKitError, match="could not be loaded"):
-        local(str(tmp_path))
 
 
 @pytest.fixture

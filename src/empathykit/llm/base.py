@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
-from empathykit.llm.thinking import without_thinking as without_thinking
-
 EMPTY = "empty reply"
 REFUSED = "the model refused"
 NOTHING_LEFT = "the token limit left no reply"

@@ -8,6 +8,9 @@ import torch
 from transformers import DynamicCache
 from transformers.cache_utils import DynamicLayer
 
+from empathykit.llm.local.checkpoint import Tokens
+from empathykit.llm.local.sharing import padded
+
 _WORTH_SHARING = 16  # tokens
 
 
@@ -21,29 +24,24 @@ def cache_keyword(model: Any) -> str | None:
     """The name of the model's cache argument, if all of its layers have plain, full attention."""
     parameters = inspect.signature(model.forward).parameters
     keyword = "cache" if "cache" in parameters else "past_key_values"  # renamed in transformers 5
-    is_plain = {type(layer) for layer in DynamicCache(config=model.config).layers} == {DynamicLayer}
-    return keyword if is_plain and {keyword, "position_ids"} <= parameters.keys() else None
+    has_window = "local" in getattr(model.config, "attention_layers", ())  # as GPT-Neo says it
+    if model.config.is_encoder_decoder or has_window or {keyword, "position_ids"} - {*parameters}:
+        return None
+    kinds = {type(layer) for layer in DynamicCache(config=model.config).layers}
+    return keyword if kinds == {DynamicLayer} else None
 
 
-def with_shared_prefix(model: Any, batch: list[list[int]], pad: int) -> dict[str, Any] | None:
-    """Arguments for `generate`, or None if sharing would not pay or would change the result.
+def with_shared_prefix(model: Any, batch: list[Tokens], keyword: str) -> dict[str, Any]:
+    """Arguments for `generate`, with the shared start in the cache if that pays.
 
     The padding goes between the prefix and the rest. Only full attention is blind to that gap: a
     sliding window or a recurrent layer would count it.
     """
     length = shared_length(batch)
-    if len(batch) < 2 or length < _WORTH_SHARING or not (keyword := cache_keyword(model)):
-        return None
-
+    if len(batch) < 2 or length < _WORTH_SHARING:
+        return padded(batch, model.device, gap_at=0)
     cache = DynamicCache(config=model.config)
     prefix = torch.tensor([batch[0][:length]], device=model.device)
     model.base_model(input_ids=prefix, use_cache=True, **{keyword: cache})
     cache.batch_repeat_interleave(len(batch))
-    width = max(map(len, batch))
-    ids = [row[:length] + [pad] * (width - len(row)) + row[length:] for row in batch]
-    mask = [[1] * length + [0] * (width - len(row)) + [1] * (len(row) - length) for row in batch]
-    return {
-        "input_ids": torch.tensor(ids, device=model.device),
-        "attention_mask": torch.tensor(mask, device=model.device),
-        keyword: cache,
-    }
+    return padded(batch, model.device, gap_at=length) | {keyword: cache}

@@ -5,59 +5,47 @@ The trunk is cached for the whole run. The branches go through the model as one 
 padding, under a mask that lets each token see only those before it in its own prompt.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from transformers import DynamicCache
 
-from empathykit.llm.local.prefix import cache_keyword, shared_length
-
-Tokens = list[int]
+from empathykit.llm.local.checkpoint import Tokens
+from empathykit.llm.local.prefix import shared_length
 
 # Times the batch size: the new tokens in one pass. Attention costs their square, and a CPU is
 # kept busy by few.
 _TOKENS_ON_CPU, _TOKENS_ON_GPU = 12, 96
+_MOST_TOKENS = 3072
 
 
 class Tree:
-    def __init__(self, model: Any, keyword: str) -> None:
-        self._model, self._keyword = model, keyword
-        self._trunk: Tokens = []
+    def __init__(self, model: Any, keyword: str, longest: int) -> None:
+        """One pass holds at most `longest` tokens, with the trunk."""
+        self._model, self._keyword, self._longest = model, keyword, longest
+        self._shared: Tokens = []  # what the prompts begin with
+        self._trunk: Tokens = []  # what the cache holds
         self._cache = DynamicCache(config=model.config)
 
-    @classmethod
-    def of(cls, model: Any) -> "Tree | None":
-        """None for a model that would give other results this way, as one with ALiBi does."""
-        keyword = cache_keyword(model)
-        if keyword is None or "local" in getattr(model.config, "attention_layers", ()):
-            return None
-        prompts = [[5, 6, 7, 8, 9, 10], [5, 6, 11, 12], [5, 6, 7, 13]]
-        try:
-            together = next(cls(model, keyword).logits(prompts, len(prompts)))[1].float()
-        except (RuntimeError, TypeError, ValueError, IndexError):
-            return None
-        alone = model(input_ids=torch.tensor(prompts[-1:], device=model.device)).logits[0, -1]
-        gap = (together[-1].softmax(-1) - alone.float().softmax(-1)).abs().sum()
-        return (
-            cls(model, keyword) if gap < (1e-3 if model.dtype == torch.float32 else 0.1) else None
-        )
+    def expect(self, prompts: Sequence[Tokens]) -> None:
+        self._shared = prompts[0][: shared_length(prompts)]
 
-    def logits(self, prompts: Sequence[Tokens], size: int) -> Iterator[tuple[range, Any]]:
-        """Each run of prompts in turn, with a row of logits for each."""
-        self._grow(prompts[0][: shared_length(prompts)])
-        room = size * (_TOKENS_ON_CPU if self._model.device.type == "cpu" else _TOKENS_ON_GPU)
-        start = 0
-        while start < len(prompts):
-            nodes: dict[tuple[int, int], int] = {}  # (parent, token) -> its place in the sequence
-            ends: list[int] = []
-            while start + len(ends) < len(prompts) and len(nodes) < room:
-                node = -1
-                for token in prompts[start + len(ends)][len(self._trunk) :]:
-                    node = nodes.setdefault((node, token), len(nodes))
-                ends.append(node)
-            yield range(start, start + len(ends)), self._read(list(nodes), ends)
-            start += len(ends)
+    def logits(self, prompts: Sequence[Tokens], size: int) -> Any:
+        """A row for each of the first prompts, as many as one pass holds. All were expected."""
+        self._grow(self._shared)
+        each = _TOKENS_ON_CPU if self._model.device.type == "cpu" else _TOKENS_ON_GPU
+        nodes: dict[tuple[int, int], int] = {}  # (parent, token) -> its place in the sequence
+        ends: list[int] = []
+        for prompt in prompts:
+            is_full = len(nodes) >= min(size * each, _MOST_TOKENS)
+            if ends and (is_full or len(nodes) + len(prompt) > self._longest):
+                break
+            node = -1
+            for token in prompt[len(self._trunk) :]:
+                node = nodes.setdefault((node, token), len(nodes))
+            ends.append(node)
+        return self._read(list(nodes), ends)
 
     def _grow(self, trunk: Tokens) -> None:
         if trunk != self._trunk:
@@ -83,12 +71,12 @@ class Tree:
             "input_ids": torch.tensor([[token for _, token in nodes]]),
             "position_ids": sees.sum(1)[None] - 1,
             "attention_mask": mask[None, None],
-            "logits_to_keep": torch.tensor(ends),
         }
         cache = {self._keyword: self._cache} if trunk else {}
         try:
             on_device = {name: tensor.to(model.device) for name, tensor in inputs.items()}
-            return model(**on_device, **cache, use_cache=bool(trunk)).logits[0]
+            # A list, since the last layer may be on another GPU than the first.
+            return model(**on_device, **cache, logits_to_keep=ends, use_cache=bool(trunk)).logits[0]
         except BaseException:
             self._trunk, self._cache = [], DynamicCache(config=model.config)
             raise
