@@ -36,6 +36,8 @@ class Contrast:
     random: str | None = field(default=None, metadata=OPTIONAL)  # as in `Fit.probabilities`
     note: str
     odds_ratio: float | None = field(default=None, metadata=OPTIONAL)
+    odds_ratio_low: float | None = field(default=None, metadata=OPTIONAL)
+    odds_ratio_high: float | None = field(default=None, metadata=OPTIONAL)
 
     @property
     def level(self) -> str:
@@ -110,7 +112,9 @@ def with_odds_ratios(contrasts: pd.DataFrame, fit: Fit) -> pd.DataFrame:
     """Unless the model is linear, in which case its contrasts are in points of the scale."""
     if fit.family == "gaussian":
         return contrasts
-    return contrasts.assign(odds_ratio=np.exp(contrasts["estimate"]))
+    with np.errstate(over="ignore"):
+        ratio, low, high = (np.exp(contrasts[c]) for c in ("estimate", "conf_low", "conf_high"))
+    return contrasts.assign(odds_ratio=ratio, odds_ratio_low=low, odds_ratio_high=high)
 
 
 def comparison_of(

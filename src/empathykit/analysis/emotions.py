@@ -1,16 +1,17 @@
 """How the differences between sources vary with the emotion and its valence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from math import hypot, inf, nan
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from empathykit.analysis import design
-from empathykit.analysis.comparison import Comparison, Contrast
+from empathykit.analysis.comparison import Comparison, Contrast, with_odds_ratios
 from empathykit.analysis.design import Design, Unsupported, model_terms
-from empathykit.analysis.rows import or_nan
-from empathykit.io.results import finite, plain
+from empathykit.analysis.rows import or_nan, records
+from empathykit.io.results import OPTIONAL, finite, plain
 from empathykit.stats import Fit, JointTest
 from empathykit.stats.multiplicity import critical
 
@@ -38,6 +39,9 @@ class PooledContrast:
     std_error: float | None
     conf_low: float | None
     conf_high: float | None
+    odds_ratio: float | None = field(default=None, metadata=OPTIONAL)
+    odds_ratio_low: float | None = field(default=None, metadata=OPTIONAL)
+    odds_ratio_high: float | None = field(default=None, metadata=OPTIONAL)
 
     @property
     def p_adjusted(self) -> None:
@@ -123,8 +127,9 @@ def _pooled_contrasts(comparison: Comparison, fit: Fit) -> list[PooledContrast]:
                 error = hypot(or_nan(row.std_error), effect["std_error"], base["std_error"])
                 half = float(critical(0.95, np.array(row.df or inf))) * error
                 numbers = estimate, error, estimate - half, estimate + half
-                rows.append(PooledContrast(emotion, row.source, baseline, *map(finite, numbers)))
-    return rows
+                rows.append((emotion, row.source, baseline, *numbers))
+    table = pd.DataFrame(rows, columns=[each.name for each in fields(PooledContrast)[:7]])
+    return records(with_odds_ratios(table, fit), PooledContrast)
 
 
 def _variance_test(without: Fit, with_it: Fit) -> VarianceTest:

@@ -38,6 +38,8 @@ class Effect:
     conf_high: float | None
     note: str
     odds_ratio: float | None = field(default=None, metadata=OPTIONAL)
+    odds_ratio_low: float | None = field(default=None, metadata=OPTIONAL)
+    odds_ratio_high: float | None = field(default=None, metadata=OPTIONAL)
 
 
 @dataclass(frozen=True)
