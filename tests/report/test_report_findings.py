@@ -82,7 +82,7 @@ def test_what_would_overturn_a_result_is_found_and_said_first(report, column, ch
     (title,) = (row["title"] for row in results["robustness"] if row["name"] == check)
     assert "lower than human" in results["summary"][0]
     assert f"a is not clearly different in “{title}”" in results["summary"][0]
-    assert sentence in results["summary"][1]
+    assert sentence in " ".join(results["summary"][1:])
 
 
 def test_excluded_raters_count_in_one_row_of_the_robustness_table_alone(report):

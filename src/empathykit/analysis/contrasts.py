@@ -10,6 +10,8 @@ import pandas as pd
 from empathykit.analysis.comparison import Comparison, Contrast, with_odds_ratios
 from empathykit.analysis.design import Unsupported
 from empathykit.analysis.rows import corrected, records
+from empathykit.stats import Fit
+from empathykit.stats.mixed.grid import At
 
 _LOGISTIC_VARIANCE = pi**2 / 3
 _NO_LABELS = "The scale is continuous, so the model is linear and has no labels."
@@ -52,12 +54,14 @@ def linear(comparison: Comparison) -> list[Contrast]:
     return comparison.against_baseline(comparison.linear())
 
 
-def top_label(comparison: Comparison) -> list[Contrast]:
+def top_label(comparison: Comparison, fit: Fit | None = None, at: At = None) -> list[Contrast]:
     """Differences in the chance of the highest label used, averaged over raters and prompts."""
     if comparison.family == "gaussian":
         raise Unsupported(_NO_LABELS)
-    fit, correction = comparison.main(), comparison.plan.correction
-    table = fit.probability_contrasts("source", against=comparison.baseline, adjust=correction)
+    fit, correction = fit or comparison.main(), comparison.plan.correction
+    table = fit.probability_contrasts(
+        "source", against=comparison.baseline, adjust=correction, at=at
+    )
     return comparison.rows(comparison.models.allowance(fit).of_table(table, correction))
 
 

@@ -20,6 +20,7 @@ from empathykit.analysis.models import Diagnostics, Model
 from empathykit.analysis.moderation import Moderation, by_empathy
 from empathykit.analysis.ratings import Ratings
 from empathykit.analysis.robustness import Check, robustness
+from empathykit.analysis.text.gaps import LengthAndFeatures, length_and_features
 from empathykit.errors import EmpathyKitError
 from empathykit.io.results import INLINE, OPTIONAL
 from empathykit.study.settings.plan import Plan
@@ -70,6 +71,7 @@ class Differences:
     pooled_emotions: Pooled | None
     classical: Classical | None
     robustness: list[Check] | None
+    length_and_features: LengthAndFeatures | None
     of_people: OfPeople | None = field(metadata=INLINE)
     models: dict[str, Model]
     diagnostics: dict[str, Diagnostics]
@@ -147,6 +149,9 @@ def differences(
         pooled_emotions=attempt("pooled_emotions", emotions.pooled),
         classical=attempt("classical", classical),
         robustness=attempt("robustness", checks),
+        length_and_features=attempt(
+            "length_and_features", partial(length_and_features, ratings=ratings)
+        ),
         of_people=None if is_judge else OfPeople(attempt("moderation", by_empathy)),
         conditions=conditions,
         left_out=left_out,

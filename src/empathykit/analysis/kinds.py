@@ -8,6 +8,7 @@ from empathykit.analysis.design import Unsupported, model_terms
 from empathykit.analysis.rows import records
 from empathykit.stats import Fit
 from empathykit.stats.mixed.estimates import Functions
+from empathykit.stats.mixed.grid import At
 from empathykit.stats.mixed.marginal import wald_table
 from empathykit.stats.mixed.weighted import weighted_sums
 
@@ -39,13 +40,13 @@ def llms_against_people(comparison: Comparison, fit: Fit | None = None) -> Contr
     return records(with_odds_ratios(table.assign(source="llm", versus="human"), fit), Contrast)[0]
 
 
-def top_label_gap(comparison: Comparison, fit: Fit | None = None) -> Contrast:
+def top_label_gap(comparison: Comparison, fit: Fit | None = None, at: At = None) -> Contrast:
     """As `llms_against_people`, but in the chance of the highest label used."""
     if comparison.family == "gaussian":
         raise Unsupported("The scale is continuous, so it has no top label.")
     weights = _weights(comparison)
     fit = fit or with_kinds(comparison)
-    pairs = fit.probability_contrasts("source", adjust="none")
+    pairs = fit.probability_contrasts("source", adjust="none", at=at)
     first, second = (pairs[side].map(weights).astype(float) for side in ("level", "versus"))
     # Weights that sum to zero make both the estimate and its variance a sum over the pairs.
     estimate = ((first - second) * pairs["estimate"]).sum(skipna=False) / len(weights)

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from empathykit.render.document import Blocks
 from empathykit.report.results import Finding, Results
-from empathykit.report.sections import conditions, material
+from empathykit.report.sections import conditions, length, material
 
 
 class Section(Protocol):
@@ -18,5 +18,6 @@ class Section(Protocol):
 
 SECTIONS: list[Section] = [
     conditions,
+    length,
     material,
 ]

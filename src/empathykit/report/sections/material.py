@@ -11,14 +11,13 @@ from empathykit.report.columns import SOURCE
 from empathykit.report.results import Finding, Results
 from empathykit.study.views.flow import FlowStep
 
-_UNLIKE_IN_LENGTH = 1.5
 _COMMON = 0.01  # of a source's responses
 _Counts = list[tuple[SourceResponses, int]]
 
 
 def findings(results: Results) -> list[Finding]:
     """What stands out in the responses, as one point or none."""
-    sentences = [*_flaws(results.responses), *_lengths(results)]
+    sentences = list(_flaws(results.responses))
     return [Finding(" ".join(sentences))] if sentences else []
 
 
@@ -41,19 +40,6 @@ def _shares(counts: _Counts) -> str:
         f"{count:,} of the {row.responses:,} {'' if at else 'responses '}from {row.source}"
         for at, (row, count) in enumerate(counts)
     )
-
-
-def _lengths(results: Results) -> Iterator[str]:
-    words = {row.source: row.mean_words for row in results.responses if row.mean_words}
-    baseline = results.plan.baseline
-    if baseline not in words:
-        return
-    times = {source: count / words[baseline] for source, count in words.items()}
-    if unlike := {s: t for s, t in times.items() if max(t, 1 / t) >= _UNLIKE_IN_LENGTH}:
-        figures = joined(number(t, 1 if t > 1 else 2) for t in unlike.values())
-        yield (
-            f"Responses from {joined(unlike)} are {figures} times as long as those from {baseline}."
-        )
 
 
 def section(results: Results) -> Blocks:
