@@ -80,11 +80,7 @@ def _findings(
 def _to_recruit(people: People) -> Iterator[str]:
     design = people.settings.design
     each = design.crowd.responses_per_rater
-    groups: Counter[str] = Counter()
-    for response, condition in gaps(people):
-        source = response.source if design.sources.vary == "between" else "all sources"
-        is_apart = condition and design.conditions.vary == "between"
-        groups[f"{source} / {condition}" if is_apart else source] += 1
+    groups = Counter(design.group(each.source, condition) for each, condition in gaps(people))
     if groups:
         yield "Still to recruit (`empathykit export unrated FILE` lists the responses)"
         for group, count in groups.items():

@@ -71,9 +71,13 @@ class Counterbalance:
         return len(self.sources) if self.repeat_prompts else 1
 
     @property
+    def rotations(self) -> int:
+        """The lists that a block has for each group."""
+        return self.cells_seen // self.showings
+
+    @property
     def arms(self) -> list[Arm]:
         firsts = product(range(len(self.sources) // self.showings), range(len(self.conditions)))
-        rotations = self.cells_seen // self.showings
         arms = []
         for source, condition in firsts:
             rotation = source % self.sources_seen * self.conditions_seen
@@ -81,7 +85,7 @@ class Counterbalance:
             parts = (
                 None if self.sources_within else self.sources[source],
                 None if self.conditions_within else self.conditions[condition],
-                f"rotation {rotation + 1}" if rotations > 1 else None,
+                f"rotation {rotation + 1}" if self.rotations > 1 else None,
             )
             arms.append(Arm(" / ".join(filter(None, parts)) or "all sources", source, condition))
         return arms

@@ -59,7 +59,7 @@ def _in_lists(dealing: Counterbalance, per_rater: int, prompts: int) -> Iterator
             f"{per_rater}. Set responses_per_rater to {per_rater - spare} or "
             f"{per_rater - spare + showings}."
         )
-    if prompts < (fewest := max(cells // showings, 2)):
+    if prompts < (fewest := max(dealing.rotations, 2)):
         yield (
             f"It needs at least {fewest} prompts that every source has answered, and better "
             f"dozens, but there are {prompts}. Add some with `empathykit items` and `generate`."
@@ -67,7 +67,7 @@ def _in_lists(dealing: Counterbalance, per_rater: int, prompts: int) -> Iterator
 
 
 def too_few_people(dealing: Counterbalance, blocks: int) -> Iterator[str]:
-    if blocks * len(dealing.arms) < 2 * dealing.groups:
+    if blocks * dealing.rotations < 2:
         yield (
             "Each arm has one participant, so an effect could not be told from that person's own "
             "way of rating. Use more prompts, raise `overlap` or lower `responses_per_rater`; "

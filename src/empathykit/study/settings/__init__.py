@@ -101,6 +101,12 @@ class Design(Section):
     crowd: Crowd = Field(default_factory=Crowd)
     exclusions: Exclusions = Field(default_factory=Exclusions)
 
+    def group(self, source: str, condition: str | None) -> str:
+        """Names the people who rate this source under this condition."""
+        sources = source if self.sources.vary == "between" else "all sources"
+        is_apart = condition and self.conditions.vary == "between"
+        return f"{sources} / {condition}" if is_apart else sources
+
     @property
     def factors(self) -> dict[str, str | bool]:
         """The settings that decide who sees what, less those that are as in the reference study."""
