@@ -35,6 +35,39 @@ items = {[f"Made-up statement {number}" for number in range(1, 17)]}
 """
 
 
+BY_A_PERSON, BY_AN_AI = "A <b>person</b> wrote this.", "An AI wrote this."
+CONDITIONS = f"""
+[conditions.levels]
+label-human = {{ text = "{BY_A_PERSON}", claims = "human" }}
+label-ai = {{ text = "{BY_AN_AI}", claims = "llm" }}
+"""
+# The 2 x 2 of true source by label, both within people, on a slider and with a guess.
+TWO_BY_TWO = f"""
+[sources]
+vary = "within"
+retired = ["omega-model"]
+
+[scale]
+slider = [0, 10]
+step = 0.1
+labels = ["Not at all", "Extremely"]
+guess = true
+
+[crowd]
+responses_per_rater = 4
+attention_checks = 1
+overlap = 0
+
+[conditions]
+vary = "within"
+{CONDITIONS}"""
+
+
+def declare(study, design):
+    (study.path / "study/design.toml").write_text(design, "utf-8")
+    return study
+
+
 def add_source(study, source, text="That sounds like a lot.", failing=0, most=None):
     store = Store(study.path)
     store.responses.append(

@@ -146,7 +146,7 @@ class Study(Planning):
         """Run the rating site until it is interrupted. A `preview` stores nothing."""
         from empathykit.evaluation.site.server import serve
 
-        serve(self._settings(), self._store, host, port, preview)
+        serve(self._settings(), self._store, host, port, preview, COMPANIONS)
 
     def pack(
         self,

@@ -1,7 +1,7 @@
 """Everything that a participant reads, gathered from the study's folder for the site or a pack."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -10,10 +10,11 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from empathykit.errors import EmpathyKitError, listing
-from empathykit.evaluation import questionnaire
+from empathykit.evaluation import attention, questionnaire
 from empathykit.io import files
-from empathykit.study.records import RatingList, Turn
-from empathykit.study.settings import CONSENT, INSTRUCTIONS, SITE_TEXTS, TUTORIAL, Settings
+from empathykit.study.records import Kind, RatingList, Turn
+from empathykit.study.settings import CONSENT, DESIGN, INSTRUCTIONS, SITE_TEXTS, TUTORIAL, Settings
+from empathykit.study.settings.factors import Conditions
 from empathykit.study.settings.layout import reference
 from empathykit.study.settings.rubric import Rubric
 from empathykit.study.settings.site_texts import TEQ, Example, Scale, Site, Tutorial, scales_of
@@ -25,6 +26,7 @@ from empathykit.study.views.lists import Task
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable("image").enable("table")
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _BLANK = re.compile(r"\[[^\[\]]{3,60}\](?![(\[:])")
+_UNTOLD = re.compile(r"will\s+not\s+be\s+told\s+which")  # in a new study's consent page
 _LONGEST = 100_000
 
 
@@ -36,6 +38,7 @@ class Exchange(NamedTuple):
     utterance: str
     reply: str
     turns: tuple[Turn, ...] = ()  # if there are any, they are shown in place of the last two
+    label: str = ""  # its condition's text, which may claim an author
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,8 @@ class Materials:
     consent: Markup
     instructions: Markup
     rubric: Rubric
+    conditions: Conditions
+    asks_guess: bool
     in_turns: bool  # everything is shown as a conversation of seeker and supporter
     warnings: Sequence[str]
 
@@ -66,6 +71,12 @@ class Materials:
         instructions, warnings = _prose(settings.root, INSTRUCTIONS), []
         if blanks := _BLANK.findall(consent):
             warnings.append(f"{CONSENT} still has blanks to fill in: {listing(blanks)}.")
+        conditions = settings.design.conditions
+        if any(level.claims for level in conditions.levels.values()) and _UNTOLD.search(consent):
+            warnings.append(
+                f"{CONSENT} says that people will not be told who wrote a reply, but the "
+                "conditions tell them. Reword it."
+            )
         if in_turns and instructions == _prose(reference(), INSTRUCTIONS):
             warnings.append(
                 f"{INSTRUCTIONS} and {TUTORIAL} were written for one question about a single "
@@ -80,14 +91,45 @@ class Materials:
             Markup(_MARKDOWN.render(consent[heading.end() if heading else 0 :])),
             Markup(_MARKDOWN.render(instructions)) + framework,
             rubric,
+            conditions,
+            settings.design.scale.guess,
             in_turns,
             warnings,
         )
 
     @property
     def checked(self) -> Sequence[str]:
-        """The labels that an attention check can ask for: those of the first question."""
-        return self.rubric.dimensions[0].labels
+        """The answers that an attention check can ask for, which are to the first question."""
+        return attention.targets(self.rubric.dimensions[0])
+
+    @property
+    def has_slider(self) -> bool:
+        return any(dimension.slider for dimension in self.rubric.dimensions)
+
+    @property
+    def guess_question(self) -> str:
+        return self.site.words.guess_supporter if self.in_turns else self.site.words.guess
+
+    @property
+    def authors(self) -> dict[Kind, str]:
+        """The answers to that question."""
+        return {"human": self.site.words.guess_human, "llm": self.site.words.guess_llm}
+
+    @property
+    def debriefing(self) -> Markup:
+        return Markup(_MARKDOWN.render(self.site.notices.debriefing.text))
+
+    def unknown_condition(self, lists: Iterable[RatingList]) -> str | None:
+        """One that these lists show, and that the design has no text for."""
+        shown = {name for each in lists for name in each.conditions or ()}
+        return min(shown - self.conditions.levels.keys(), default=None)
+
+    def require_conditions(self, lists: Iterable[RatingList]) -> None:
+        if name := self.unknown_condition(lists):
+            raise EmpathyKitError(
+                f"The lists show the condition '{name}', which is not under [conditions.levels] "
+                f"in {DESIGN}. Put it back, or run `empathykit assign` again."
+            )
 
     @property
     def examples(self) -> list[tuple[Exchange, Example]]:
@@ -121,8 +163,15 @@ class Exchanges:
     def __init__(self, materials: Materials, contents: Contents) -> None:
         self._materials, self._items = materials, contents.items
         self.responses = {response.id: response for response in contents.every_response}
+        kinds = {response.source_kind for response in self.responses.values()}
+        self.misleads = materials.conditions.misleads(kinds)
 
     def of(self, task: Task) -> Exchange:
+        levels = self._materials.conditions.levels
+        label = levels[task.condition].text.strip() if task.condition else ""
+        return self._unlabelled(task)._replace(label=label)
+
+    def _unlabelled(self, task: Task) -> Exchange:
         materials = self._materials
         if task.response is None:
             check = materials.site.attention_check

@@ -70,7 +70,7 @@ def write_payments(settings: Settings, store: Store, bonus: str | float | None) 
     amount = None if bonus is None else _amount(str(bonus))
     with store.writing():
         contents = store.load()
-        if not contents.imports and not contents.submissions:
+        if not contents.imports and SITE not in contents.batches:
             raise EmpathyKitError(
                 "Nothing has been imported, and nobody has come to the site. Run `empathykit "
                 "serve` or `empathykit import FILE` first."
@@ -123,6 +123,8 @@ class _PaymentList:
         self._ids = pseudonyms.ids()
         on_mturk = self._mturk(people, pseudonyms.assignments())
         self._prolific(people, on_mturk)
+        for name in pseudonyms.owed().values():
+            self._approve(name)
 
     def _mturk(self, people: People, assignments: dict[str, dict[str, str]]) -> set[str]:
         work = defaultdict(list)
@@ -174,8 +176,12 @@ class _PaymentList:
                 self.unpaid[name] = "not in Prolific's export"
             elif rater in stopped:
                 self.unpaid[name] = "has not finished on the site"
-            elif PROLIFIC_ID.fullmatch(name):
-                self.to_approve.append(name)
-                self.earners.append(name)
             else:
-                self.unpaid[name] = "not a Prolific id"
+                self._approve(name)
+
+    def _approve(self, name: str) -> None:
+        if PROLIFIC_ID.fullmatch(name):
+            self.to_approve.append(name)
+            self.earners.append(name)
+        else:
+            self.unpaid[name] = "not a Prolific id"

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.site.guards import HEADERS, read_form
-from empathykit.evaluation.site.pages import FormTarget, Pages
+from empathykit.evaluation.site.pages import ASSETS, FormTarget, Pages
 from empathykit.evaluation.site.participants import Participant
 from empathykit.evaluation.site.progress import progress_of
 from empathykit.evaluation.site.session import Refusal, Sessions, usable_id
@@ -28,7 +28,8 @@ def make_app(sessions: Sessions, token: str | None) -> FastAPI:
     app.add_route("/study", routes.study, ["GET", "POST"])
     app.add_route("/", routes.arrive)
     app.add_route("/consent", routes.consent, ["GET", "POST"])
-    app.add_route("/style.css", routes.style)
+    for name in ASSETS:
+        app.add_route(f"/{name}", routes.asset)
     if token:
         app.add_route("/progress", routes.progress, ["GET", "POST"])
     for kind in (HTTPException, sqlite3.Error, OSError, EmpathyKitError):
@@ -81,6 +82,8 @@ class _Routes:
         elif place and form is None:
             return _go(address)
         if who is None:
+            if (rater := self._rater(place or cookie)) and self._sessions.has_withdrawn(rater):
+                return self._refuse("withdrawn")
             return self._pages.notice("no_session", 403)
         who = await self._sessions.up_to_date(who)
         # Another's page in this browser, another site, or a page of a retired list has no such key.
@@ -103,9 +106,10 @@ class _Routes:
         await self._sessions.refresh()
         return self._pages.page("progress", 200, title="Progress", **progress_of(self._sessions))
 
-    async def style(self, _: Request) -> Response:
+    async def asset(self, request: Request) -> Response:
+        name = request.url.path.rpartition("/")[2]
         headers = HEADERS | {"Cache-Control": "max-age=3600"}
-        return Response(self._pages.style, 200, headers, "text/css")
+        return Response(self._pages.assets[name], 200, headers, ASSETS[name])
 
     async def problem(self, _: Request, error: Exception) -> Response:
         if isinstance(error, HTTPException):
@@ -121,15 +125,21 @@ class _Routes:
         return _with_cookie(_go(f"study?place={session}"), request, self._cookie, session)
 
     def _refuse(self, refusal: Refusal) -> Response:
+        if refusal == "withdrawn":
+            return self._pages.code(refusal)
         return self._pages.notice(refusal, _STATUS[refusal])
 
     def _session(self, rater: str) -> str:
         """Signed with the study's key, so that it outlives a restart."""
         return f"{rater}.{self._sign(f'session {rater}')}{self._sign(f'session 2 {rater}')}"
 
-    def _who(self, session: str) -> Participant | None:
+    def _rater(self, session: str) -> str | None:
         rater = session.partition(".")[0][:32]
-        return self._sessions.find(rater) if _same(session, self._session(rater)) else None
+        return rater if _same(session, self._session(rater)) else None
+
+    def _who(self, session: str) -> Participant | None:
+        rater = self._rater(session)
+        return self._sessions.find(rater) if rater else None
 
 
 def _same(given: str, secret: str) -> bool:

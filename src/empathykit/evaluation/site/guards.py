@@ -22,6 +22,10 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "X-Robots-Tag": "noindex",
 }
+# For a page with a slider: the site's own script file, and still nothing inline.
+WITH_SCRIPT = {
+    "Content-Security-Policy": HEADERS["Content-Security-Policy"] + "; script-src 'self'"
+}
 
 
 class BoundedProtocol(HttpToolsProtocol):

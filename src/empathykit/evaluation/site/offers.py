@@ -25,13 +25,13 @@ class Offers:
         self.stamp = stamp(store)
         stored, contents = store.lists.read(), store.load()
         try:
-            require_standing(stored, contents, materials.rubric)
+            materials.require_conditions(require_standing(stored, contents, materials.rubric))
         except EmpathyKitError as error:
             if is_first:
                 raise
             say(f"Warning: {error}")
         self.lists = {each.id: each for each in stored}
-        self.exchanges = Exchanges(materials, contents)
+        self.materials, self.exchanges = materials, Exchanges(materials, contents)
         self.tasks = lru_cache(4096)(lambda code, rater: tasks_of(self.lists[code], rater))
         # Whoever rated on another platform has had an arm, and may have filled a list.
         self.rated_elsewhere = {
@@ -39,19 +39,22 @@ class Offers:
         }
         elsewhere = [s for s in contents.submissions.values() if s.platform != SITE]
         self.rated_elsewhere |= {s.rater for s in elsewhere if s.given}
-        self.arms: dict[str, list[str]] = defaultdict(list)  # source -> its lists on offer
-        self.standing = {each.id: each for each in standing(stored, contents)}
+        self.arms: dict[str, list[str]] = defaultdict(list)  # arm -> its lists on offer
+        self.standing = {
+            each.id: each for each in standing(stored, contents) if self.can_show(each.id)
+        }
         for each in unfilled(self.standing.values(), elsewhere):
-            self.arms[each.source].append(each.id)
+            self.arms[each.arm].append(each.id)
 
     def can_show(self, code: str) -> bool:
-        """Not if the prompts were drawn again, or the lists' file was removed."""
-        known = self.exchanges.responses
-        return code in self.lists and all(each in known for each in self.lists[code].responses)
+        """Not if the prompts were drawn again, or the list or one of its conditions was removed."""
+        if code not in self.lists or self.materials.unknown_condition([self.lists[code]]):
+            return False
+        return all(each in self.exchanges.responses for each in self.lists[code].responses)
 
     def instead_of(self, code: str, holders: Mapping[str, int], lot: str) -> str:
         """For someone whose list was retired before they rated. Their arm stays, if it can."""
-        if code in self.lists and (arm := self.arms.get(self.lists[code].source)):
+        if code in self.lists and (arm := self.arms.get(self.lists[code].arm)):
             return min(arm, key=lambda each: holders.get(each, 0))
         if self.can_show(code):
             return code
@@ -64,9 +67,9 @@ class Offers:
         out in the same order in every arm. An abandoned one goes last, as its holder may return.
         """
         offers = []
-        for source, codes in self.arms.items():
+        for arm, codes in self.arms.items():
             free = [code for code in codes if not holders.get(code)]
             if free:
                 people = sum(holders.get(code, 0) for code in codes)
-                offers.append((people, digest(lot, source), min(free, key=holders.__contains__)))
+                offers.append((people, digest(lot, arm), min(free, key=holders.__contains__)))
         return min(offers)[2] if offers else None

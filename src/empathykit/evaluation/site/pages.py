@@ -8,9 +8,11 @@ import jinja2
 from fastapi.responses import HTMLResponse
 
 from empathykit.evaluation.materials import filled
-from empathykit.evaluation.site.guards import HEADERS
+from empathykit.evaluation.site.guards import HEADERS, WITH_SCRIPT
 from empathykit.evaluation.site.participants import Participant
 from empathykit.evaluation.site.session import Sessions
+
+ASSETS = {"style.css": "text/css", "slider.js": "text/javascript"}
 
 
 class FormTarget(NamedTuple):
@@ -40,7 +42,8 @@ class Pages:
             "filled": filled,
             "problems": {},
         }
-        self.style = loader.get_source(self._templates, "style.css")[0]
+        self._templates.filters["plain"] = "{:.10g}".format
+        self.assets = {name: loader.get_source(self._templates, name)[0] for name in ASSETS}
 
     def page(self, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
         text = self._templates.get_template(f"{template}.html").render(values)
@@ -68,18 +71,31 @@ class Pages:
         elif step.kind == "scale":
             scale = next(each for each in sessions.materials.scales if each.name == step.name)
             values |= {"title": scale.title, "introduction": scale.introduction}
-        elif step.kind == "rating":
-            tasks = sessions.offers.tasks(who.list, who.rater)
+        elif step.task:
+            title = site.words.exchange if step.kind == "rating" else site.words.guess_title
+            is_last_round = step.kind == "guess" or not sessions.materials.asks_guess
             values |= {
-                "title": filled(site.words.exchange, number=step.name, total=len(tasks)),
-                "shown": sessions.offers.exchanges.of(tasks[who.answered]),
-                "done": who.answered,
-                "total": len(tasks),
+                "title": filled(title, number=step.name, total=step.total),
+                "shown": sessions.offers.exchanges.of(step.task),
+                "done": int(step.name) - 1,
+                "is_last": is_last_round and int(step.name) == step.total,
             }
+        elif step.kind == "debriefing":
+            values["title"] = site.notices.debriefing.title
         else:
-            code = sessions.completion_code
-            url = filled(site.return_url, code=quote(code, safe=""))
-            wait = site.return_after_seconds if url and not sessions.is_preview else 0
-            values |= {"title": site.notices.finished.title, "code": code, "url": url, "wait": wait}
-        is_malformed = problems and not all(field.chosen(form) for field in step.fields)
-        return self.page(step.kind, 422 if is_malformed else 200, **values)
+            return self.code("withdrawn" if who.withdraws else "finished")
+        is_malformed = problems and any(field.chosen(form) is None for field in step.fields)
+        page = self.page(step.kind, 422 if is_malformed else 200, **values)
+        if any(field.slider for field in step.fields):
+            page.headers.update(WITH_SCRIPT)
+        return page
+
+    def code(self, name: str) -> HTMLResponse:
+        """The last page, with one of the notices and the completion code."""
+        sessions, site = self._sessions, self._sessions.materials.site
+        notice, code = getattr(site.notices, name), sessions.completion_code
+        url = filled(site.return_url, code=quote(code, safe=""))
+        wait = site.return_after_seconds if url and not sessions.is_preview else 0
+        return self.page(
+            "finished", title=notice.title, text=notice.text, code=code, url=url, wait=wait
+        )

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from empathykit.study.records import Response, digest, now
+from empathykit.study.records import Kind, Response, digest, now
 
 
 class Participant(NamedTuple):
@@ -18,22 +18,38 @@ class Participant(NamedTuple):
     finished: bool
     answered: int  # screens
     scales: frozenset[str]  # the questionnaires that they have answered
+    guessed: int  # screens
+    debriefed: bool
+    withdraws: bool  # they asked to be erased at the debriefing, and have not been yet
 
 
 def find(db: Connection, rater: str) -> Participant | None:
     row = db.execute(
         "SELECT list, scale, seen, quiz_tries, trained, finished IS NOT NULL,"
         " (SELECT count(*) FROM answers WHERE rater = :rater),"
-        " (SELECT group_concat(name, ' ') FROM questionnaires WHERE rater = :rater)"
+        " (SELECT group_concat(name, ' ') FROM questionnaires WHERE rater = :rater),"
+        " (SELECT count(*) FROM guesses WHERE rater = :rater),"
+        " (SELECT withdraws FROM debriefings WHERE rater = :rater)"
         " FROM participants WHERE rater = :rater",
         {"rater": rater},
     ).fetchone()
     if row is None:
         return None
-    code, scale, seen, tries, trained, finished, answered, scales = row
+    code, scale, seen, tries, trained, finished, answered, scales, guessed, withdraws = row
     names = frozenset((scales or "").split())
     return Participant(
-        rater, code, scale, seen, tries, bool(trained), bool(finished), answered, names
+        rater,
+        code,
+        scale,
+        seen,
+        tries,
+        bool(trained),
+        bool(finished),
+        answered,
+        names,
+        guessed,
+        debriefed=withdraws is not None,
+        withdraws=bool(withdraws),
     )
 
 
@@ -87,9 +103,7 @@ def answer_scale(
     )
 
 
-def rate(
-    db: Connection, who: Participant, rating: int, of: Response | int, at: float, is_last: bool
-) -> None:
+def rate(db: Connection, who: Participant, rating: float, of: Response | int, at: float) -> None:
     """`of` is the response, or the rating that an attention check asked for."""
     about = (
         (of, None, None, None, None)
@@ -101,14 +115,35 @@ def rate(
         "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (who.rater, who.answered + 1, rating, seconds, now(), *about),
     )
-    if is_last:
-        db.execute("UPDATE participants SET finished = ? WHERE rater = ?", (now(), who.rater))
 
 
-def rate_dimensions(db: Connection, who: Participant, ratings: Mapping[str, int]) -> None:
+def rate_dimensions(db: Connection, who: Participant, ratings: Mapping[str, float]) -> None:
     """Under a rubric, this goes with `rate`, in the same transaction."""
     rows = [(who.rater, who.answered + 1, *rating) for rating in ratings.items()]
     db.executemany("INSERT INTO dimensions VALUES (?, ?, ?, ?)", rows)
+
+
+def note_condition(db: Connection, rater: str, response: str, condition: str) -> None:
+    """This goes with `rate` too."""
+    db.execute("INSERT INTO conditions VALUES (?, ?, ?)", (rater, response, condition))
+
+
+def guess(db: Connection, rater: str, response: str, author: Kind) -> None:
+    db.execute("INSERT INTO guesses VALUES (?, ?, ?)", (rater, response, author))
+
+
+def finish(db: Connection, rater: str) -> None:
+    """Their list is filled, whether or not they go on to read a debriefing."""
+    query = "UPDATE participants SET finished = ? WHERE rater = ? AND finished IS NULL"
+    db.execute(query, (now(), rater))
+
+
+def debrief(db: Connection, rater: str, withdraws: bool) -> None:
+    db.execute("REPLACE INTO debriefings VALUES (?, ?, ?)", (rater, withdraws, now()))
+
+
+def withdrawing(db: Connection) -> list[str]:
+    return [rater for (rater,) in db.execute("SELECT rater FROM debriefings WHERE withdraws")]
 
 
 def widen(db: Connection, rater: str, scale: str) -> None:

@@ -5,7 +5,7 @@ import ipaddress
 import secrets
 import socket
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 
 import uvicorn
@@ -15,6 +15,7 @@ from empathykit.evaluation.site.app import make_app
 from empathykit.evaluation.site.guards import BoundedProtocol
 from empathykit.evaluation.site.session import Sessions
 from empathykit.progress import say
+from empathykit.study.companion import Companion
 from empathykit.study.settings import SITE_TEXTS, Settings
 from empathykit.study.store import Store
 from empathykit.study.store.pseudonyms import Pseudonyms
@@ -23,9 +24,16 @@ _TOKEN = "progress-token"
 _BACKLOG = 2048
 
 
-def serve(settings: Settings, store: Store, host: str, port: int, is_preview: bool) -> None:
+def serve(
+    settings: Settings,
+    store: Store,
+    host: str,
+    port: int,
+    is_preview: bool,
+    companions: Sequence[Companion],
+) -> None:
     with closing(_bind(host, port)) as listener:
-        sessions = Sessions(settings, store, is_preview)
+        sessions = Sessions(settings, store, is_preview, companions)
         with closing(sessions.database):
             token = None if is_preview else _token(sessions.pseudonyms)
             config = uvicorn.Config(

@@ -4,45 +4,33 @@ import asyncio
 import re
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from sqlite3 import Connection
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from empathykit.errors import EmpathyKitError
+from empathykit.evaluation.attention import is_near
 from empathykit.evaluation.materials import Materials, score
-from empathykit.evaluation.site import participants
+from empathykit.evaluation.site import participants, steps
 from empathykit.evaluation.site.database import Database
 from empathykit.evaluation.site.guards import EntryLimit
 from empathykit.evaluation.site.offers import Offers, stamp
 from empathykit.evaluation.site.participants import Participant
+from empathykit.evaluation.site.steps import Step
+from empathykit.progress import say
+from empathykit.study.companion import Companion
+from empathykit.study.privacy.withdrawal import withdraw
 from empathykit.study.records import Batch
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
 from empathykit.study.store.pseudonyms import IP_ADDRESS, Pseudonyms, clean_id
 from empathykit.study.store.site_file import scales_text
 from empathykit.study.store.submissions import SITE
+from empathykit.study.views.lists import Task
 
-Refusal = Literal["full", "taken_part", "busy"]
+Refusal = Literal["full", "taken_part", "withdrawn", "busy"]
 
 _ID = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
-
-
-class Field(NamedTuple):
-    """One question with radio buttons, whose values count from 1."""
-
-    name: str
-    legend: str
-    options: Sequence[str]
-    hint: str = ""
-
-    def chosen(self, form: Mapping[str, str]) -> int | None:
-        values = {str(at): at for at in range(1, len(self.options) + 1)}
-        return values.get(form.get(self.name, ""))
-
-
-class Step(NamedTuple):
-    kind: Literal["tutorial", "scale", "rating", "finished"]
-    name: str  # sent back with the form, so that an old page's answer is never taken for a new one
-    fields: Sequence[Field] = ()
 
 
 def usable_id(text: str) -> str | None:
@@ -51,7 +39,13 @@ def usable_id(text: str) -> str | None:
 
 
 class Sessions:
-    def __init__(self, settings: Settings, store: Store, is_preview: bool) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        is_preview: bool,
+        companions: Sequence[Companion] = (),
+    ) -> None:
         self.settings, self.is_preview, self._store = settings, is_preview, store
         if not (lists := store.lists.read()):
             raise EmpathyKitError("The study has no lists yet. Run `empathykit assign`.")
@@ -72,15 +66,10 @@ class Sessions:
         made = "PREVIEW" if is_preview else "C" + self.pseudonyms.sign("completion")[:7].upper()
         self.completion_code = site.completion_code or made
         self._limit = EntryLimit(site.entries_per_address, site.entries_per_minute)
-        self._reloading = asyncio.Lock()
-        rubric = settings.rubric
-        self._scale = scales_text(rubric)
-        self._fields = [
-            Field(
-                "rating" if rubric.plain else f"rating-{d.name}", d.question, d.labels, d.guidance
-            )
-            for d in rubric.dimensions
-        ]
+        self._reloading, self._erasing = asyncio.Lock(), asyncio.Lock()
+        self._scale = scales_text(settings.rubric)
+        self._companions = companions
+        self._erase_those_withdrawing()  # in case the site stopped before it had
 
     def find(self, rater: str) -> Participant | None:
         return participants.find(self.database.reader, rater)
@@ -99,8 +88,8 @@ class Sessions:
 
     def refusal(self, rater: str) -> Refusal | None:
         """Why a newcomer should not be asked for consent."""
-        if self._has_taken_part(rater):
-            return "taken_part"
+        if refusal := self._earlier_part(rater):
+            return refusal
         db = self.database.reader
         has_room = participants.count(db) < sum(
             map(len, self.offers.arms.values())
@@ -114,8 +103,8 @@ class Sessions:
         def change(db: Connection) -> Refusal | None:
             if participants.find(db, rater):
                 participants.touch(db, rater, time.time())
-            elif self._has_taken_part(rater):
-                return "taken_part"
+            elif refusal := self._earlier_part(rater):
+                return refusal
             elif (code := self._offer(db, rater)) is None:
                 return "full"
             elif not self._limit.admit(address, time.monotonic()):
@@ -131,6 +120,8 @@ class Sessions:
 
     async def up_to_date(self, who: Participant) -> Participant:
         """Until someone rates, the researcher can change the responses and the labels."""
+        if who.withdraws:  # erasing them failed, or has not ended
+            await self._erase()
         if who.finished:
             return who
         if not who.answered or who.list not in self.offers.lists:
@@ -150,74 +141,114 @@ class Sessions:
             who = await self.database.write(change)
         if not offers.can_show(who.list):
             raise EmpathyKitError(
-                f"their list, {who.list}, or its responses are no longer in the study. "
-                "Run `empathykit assign`, or restore data/ from a backup."
+                f"their list, {who.list}, or its responses or conditions are no longer in the "
+                "study. Run `empathykit assign`, or restore what was removed."
             )
+        if not steps.work_left(who, offers):  # the study has stopped asking for guesses
+            await self.database.write(lambda db: participants.finish(db, who.rater))
         return who
 
     def step_of(self, who: Participant) -> Step:
-        materials = self.materials
-        if who.finished:
-            return Step("finished", "finished")
-        if not who.trained:
-            if materials.tutorial.is_out_of_tries(who.quiz_tries):
-                return Step("tutorial", "answers")
-            questions = enumerate(materials.tutorial.questions, 1)
-            fields = [Field(f"q{at}", each.question, each.options) for at, each in questions]
-            return Step("tutorial", "tutorial", fields)
-        for scale in materials.scales:
-            if scale.name not in who.scales:
-                fields = [Field(f"q{at}", i, scale.answers) for at, i in enumerate(scale.items, 1)]
-                return Step("scale", scale.name, fields)
-        return Step("rating", str(who.answered + 1), self._fields)
+        return steps.step_of(who, self.materials, self.offers)
 
     async def take(self, rater: str, form: Mapping[str, str]) -> dict[str, str]:
         """Store the form, if it is the present step's. Returns what is wrong with which field."""
+        withdraws = form.get("choice") == str(steps.WITHDRAW)
 
         def change(db: Connection) -> dict[str, str]:
-            who = participants.find(db, rater)
-            step = who and self.step_of(who)
-            if not who or not step or form.get("step") != f"{step.kind}-{step.name}":
+            if (who := participants.find(db, rater)) is None:
+                return {}
+            if withdraws and who.debriefed:  # they changed their mind, on a page that was open
+                participants.debrief(db, rater, withdraws=True)
+            step = self.step_of(who)
+            if form.get("step") != f"{step.kind}-{step.name}":
                 return {}
             chosen = {field.name: field.chosen(form) for field in step.fields}
-            blank = {name: self.materials.site.words.choose for name in chosen if not chosen[name]}
+            blank = {n: self.materials.site.words.choose for n in chosen if chosen[n] is None}
             if blank or step.kind == "finished":
                 return blank
             participants.touch(db, rater, time.time())
             return self._store_step(db, who, step, [value or 0 for value in chosen.values()])
 
-        return await self.database.write(change)
+        problems = await self.database.write(change)
+        if withdraws:
+            await self._erase()
+        return problems
 
     def _store_step(
-        self, db: Connection, who: Participant, step: Step, values: Sequence[int]
+        self, db: Connection, who: Participant, step: Step, values: Sequence[float]
     ) -> dict[str, str]:
         materials, wrong = self.materials, {}
+        places = [int(value) - 1 for value in values]  # of radio buttons, from 0
         if step.kind == "tutorial":
             # The page of right answers has no fields, so it is always passed.
-            asked = zip(step.fields, materials.tutorial.questions, values, strict=False)
-            wrong = {f.name: q.hint for f, q, value in asked if q.options[value - 1] != q.answer}
+            asked = zip(step.fields, materials.tutorial.questions, places, strict=False)
+            wrong = {f.name: q.hint for f, q, at in asked if q.options[at] != q.answer}
             participants.try_quiz(db, who.rater, not wrong)
             if materials.tutorial.is_out_of_tries(who.quiz_tries + 1):
                 return {}
         elif step.kind == "scale":
             scale = next(scale for scale in materials.scales if scale.name == step.name)
-            answers = [value - 1 for value in values]
-            participants.answer_scale(db, who.rater, scale.name, answers, score(scale, answers))
-        else:
-            tasks = self.offers.tasks(who.list, who.rater)
-            task, responses = tasks[who.answered], self.offers.exchanges.responses
-            of = responses[task.response] if task.response else task.asks(materials.checked)
-            participants.rate(db, who, values[0], of, time.time(), task is tasks[-1])
-            if task.response and not materials.rubric.plain:
-                ratings = dict(zip(materials.rubric.scales, values, strict=True))
-                participants.rate_dimensions(db, who, ratings)
-            if who.scale != self._scale:
-                participants.widen(db, who.rater, self._scale)
+            participants.answer_scale(db, who.rater, scale.name, places, score(scale, places))
+        elif step.kind == "debriefing":
+            participants.debrief(db, who.rater, withdraws=values[0] == steps.WITHDRAW)
+        elif task := step.task:
+            if step.kind == "guess" and task.response:
+                participants.guess(db, who.rater, task.response, list(materials.authors)[places[0]])
+            else:
+                self._store_rating(db, who, task, values)
+            self._finish_if_done(db, who)
         return wrong
 
-    def _has_taken_part(self, rater: str) -> bool:
-        is_erased = self.pseudonyms.mark(rater) in self.pseudonyms.withdrawn()
-        return not self.is_preview and (is_erased or rater in self.offers.rated_elsewhere)
+    def _store_rating(
+        self, db: Connection, who: Participant, task: Task, values: Sequence[float]
+    ) -> None:
+        rubric, checked = self.materials.rubric, self.materials.checked
+        if task.response is None:
+            asked, answer = task.asks(checked), values[0]
+            if slider := rubric.dimensions[0].slider:  # a check is passed if the two are equal
+                answer = asked if is_near(slider, float(checked[asked - 1]), answer) else 0
+            participants.rate(db, who, answer, asked, time.time())
+        else:
+            response = self.offers.exchanges.responses[task.response]
+            participants.rate(db, who, values[0], response, time.time())
+            if not rubric.plain:
+                participants.rate_dimensions(db, who, dict(zip(rubric.scales, values, strict=True)))
+            if task.condition:
+                participants.note_condition(db, who.rater, response.id, task.condition)
+        if who.scale != self._scale:
+            participants.widen(db, who.rater, self._scale)
+
+    def _finish_if_done(self, db: Connection, who: Participant) -> None:
+        if not steps.work_left(participants.find(db, who.rater) or who, self.offers):
+            participants.finish(db, who.rater)
+
+    def has_withdrawn(self, rater: str) -> bool:
+        """Whether they did so at the debriefing, and so are still owed their code."""
+        return self._is_erased(rater) and rater in self.pseudonyms.owed()
+
+    async def _erase(self) -> None:
+        async with self._erasing:
+            await asyncio.to_thread(self._erase_those_withdrawing)
+
+    def _erase_those_withdrawing(self) -> None:
+        if self.is_preview:
+            return
+        with closing(self._store.site.connect()) as db:
+            raters = participants.withdrawing(db)
+        for rater in raters:
+            erased = withdraw(self._store, self._companions, rater, keeps_id=True)
+            say(f"Someone withdrew at the debriefing, and is still to be paid. {erased}")
+
+    def _is_erased(self, rater: str) -> bool:
+        return not self.is_preview and self.pseudonyms.mark(rater) in self.pseudonyms.withdrawn()
+
+    def _earlier_part(self, rater: str) -> Refusal | None:
+        """Why someone who has no list here cannot be given one."""
+        if self.has_withdrawn(rater):
+            return "withdrawn"
+        has_rated = not self.is_preview and rater in self.offers.rated_elsewhere
+        return "taken_part" if has_rated or self._is_erased(rater) else None
 
     def _offer(self, db: Connection, rater: str) -> str | None:
         lot = f"{self.settings.design.seed} {rater}"

@@ -29,10 +29,13 @@ class Withdrawal:
     removed: list[Path]  # files that the kit had derived from them
     yours: list[Path]  # files that the kit did not write, and that still name them
     releases: list[str]  # written elsewhere
+    keeps_id: bool = False
 
     def __str__(self) -> str:
+        ratings, others = f"{self.ratings:,} ratings", f"{self.other_records:,} other records"
+        erased = f"{ratings} and {others}" if self.keeps_id else f"{ratings}, {others} and the id"
         lines = [
-            f"Erased {self.ratings:,} ratings, {self.other_records:,} other records and the id. "
+            f"Erased {erased}. "
             "Later imports will drop this participant's rows, and the site will turn them away."
         ]
         if self.removed:
@@ -48,8 +51,13 @@ class Withdrawal:
         return "\n".join(lines)
 
 
-def withdraw(store: Store, companions: Sequence[Companion], participant: str) -> Withdrawal:
-    """Takes an id or a pseudonym. After a crash, running it again finishes the job."""
+def withdraw(
+    store: Store, companions: Sequence[Companion], participant: str, keeps_id: bool = False
+) -> Withdrawal:
+    """Takes an id or a pseudonym. After a crash, running it again finishes the job.
+
+    With `keeps_id`, the id alone stays in data/private/, so that they can still be paid.
+    """
     name = clean_id(participant)
     journals = [each for each in every_journal(companions) if each.person is not nobody]
     with store.writing():
@@ -97,8 +105,9 @@ def withdraw(store: Store, companions: Sequence[Companion], participant: str) ->
                 removed.append(path)
             elif path not in ours:
                 yours.append(path)
-        pseudonyms.forget(rater)
-    return Withdrawal(ratings, others, removed, yours, elsewhere)
+        if not keeps_id:
+            pseudonyms.forget(rater)
+    return Withdrawal(ratings, others, removed, yours, elsewhere, keeps_id)
 
 
 def _people_in(journal: Declared[R], store: Store) -> set[str]:

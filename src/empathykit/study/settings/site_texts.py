@@ -12,6 +12,16 @@ from empathykit.study.views.tables import PARTICIPANT_COLUMNS
 
 TEQ = "teq"
 
+_DEBRIEFING = (
+    "To learn whether knowing the author changes how a reply is rated, we showed notes that said "
+    "who wrote the replies. **These notes were not always true.** They were assigned by chance, "
+    "so a reply by an AI may have been presented as a person's, or a person's as an AI's.\n\n"
+    "We could not tell you this beforehand, because knowing it would have changed your ratings. "
+    "We are sorry for misleading you. Please do not tell others who may take part.\n\n"
+    "Now that you know, you may withdraw. Your answers are then erased, and we keep only your ID, "
+    "so that you can be paid. **You are paid in full either way.**"
+)
+
 MaybeText = Annotated[str, StringConstraints(strip_whitespace=True)]
 
 
@@ -36,6 +46,20 @@ class Words(Section):
     reply: Text
     seeker: Text = "Seeker"
     supporter: Text = "Supporter"
+    label: Text = "About the supporter"
+    slider: Text = "Choose a point on the line, or type a number from {low} to {high}."
+    unanswered: Text = "No answer yet"
+    guess_title: Text = "Who wrote it? {number} of {total}"
+    guess_introduction: Text = (
+        "Your ratings are saved. You will now see each reply again, with one more question."
+    )
+    guess: Text = "Who do you think wrote the reply?"
+    guess_supporter: Text = "Who do you think the supporter is?"
+    guess_human: Text = "A person"
+    guess_llm: Text = "An AI"
+    may_keep: Text = "May we use your answers?"
+    keep: Text = "Yes, use my answers"
+    withdraw: Text = "No, withdraw me and erase my answers"
     reminder: Text
     choose: Text
     next: Text
@@ -45,6 +69,12 @@ class Words(Section):
     go_back: Text
     going_back: Text
     preview: Text
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        refuse_repeats([self.guess_human, self.guess_llm], "Word the two guesses differently")
+        refuse_repeats([self.keep, self.withdraw], "Word `keep` and `withdraw` differently")
+        return self
 
 
 class Check(Section):
@@ -70,6 +100,11 @@ class Notices(Section):
     no_session: Notice
     busy: Notice
     problem: Notice
+    debriefing: Notice = Notice(title="What this study was about", text=_DEBRIEFING)
+    withdrawn: Notice = Notice(
+        title="You have withdrawn",
+        text="Your answers have been erased. Please use the code below, so that you are paid.",
+    )
 
 
 class Site(Section):

@@ -93,6 +93,12 @@ class Pseudonyms:
         """Marks of those who were erased, so that an old export does not bring them back."""
         return set(self._read("withdrawn.json"))
 
+    def owed(self) -> dict[str, str]:
+        """The ids of those who withdrew at the debriefing. They are kept for payment alone."""
+        marks = self.withdrawn()
+        ids = self.ids() if marks else {}
+        return {rater: name for rater, name in ids.items() if self.mark(rater) in marks}
+
     def mark(self, rater: str) -> str:
         return self.sign(f"withdrawn {rater}")
 

@@ -4,10 +4,12 @@ Like the journals, it names people by pseudonym only. Its `user_version` is the 
 """
 
 import json
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from empathykit.errors import EmpathyKitError
 from empathykit.study.records import FORMAT, PLAIN, Rater, Rating, Submission, digest, topic
@@ -33,7 +35,7 @@ CREATE INDEX IF NOT EXISTS holds ON participants (list, finished, seen);
 CREATE TABLE IF NOT EXISTS answers (
     rater TEXT NOT NULL,
     position INTEGER NOT NULL,  -- the screen, from 1
-    rating INTEGER NOT NULL,    -- under a rubric, on its first dimension
+    rating INTEGER NOT NULL,    -- or a slider's value; under a rubric, on its first dimension
     seconds REAL NOT NULL,
     created TEXT NOT NULL,
     asked INTEGER,              -- of an attention check, which has none of the columns below
@@ -57,9 +59,28 @@ CREATE TABLE IF NOT EXISTS questionnaires (
     score REAL,
     PRIMARY KEY (rater, name)
 );
+CREATE TABLE IF NOT EXISTS conditions (
+    rater TEXT NOT NULL,
+    response TEXT NOT NULL,
+    name TEXT NOT NULL,  -- the condition under which they rated it
+    PRIMARY KEY (rater, response)
+);
+CREATE TABLE IF NOT EXISTS guesses (
+    rater TEXT NOT NULL,
+    response TEXT NOT NULL,
+    author TEXT NOT NULL,  -- human or llm
+    PRIMARY KEY (rater, response)
+);
+CREATE TABLE IF NOT EXISTS debriefings (
+    rater TEXT PRIMARY KEY,
+    withdraws INTEGER NOT NULL,  -- if so, the row lasts only until they are erased
+    created TEXT NOT NULL
+);
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+_TABLES = re.findall(r"CREATE TABLE IF NOT EXISTS (\w+)", SCHEMA)
+_SLIDER = "a slider from "  # how a slider's `Dimension.scale` starts
 
 
 class Collected(NamedTuple):
@@ -104,17 +125,15 @@ class SiteFile:
             if db is None:
                 return 0, 0
             db.execute("BEGIN IMMEDIATE")
-            ratings, *others = (
-                db.execute(f"DELETE FROM {rows} rater = ?", (rater,)).rowcount
-                for rows in (
-                    "answers WHERE asked IS NULL AND",
-                    *(f"{table} WHERE" for table in ("answers", "questionnaires", "participants")),
-                )
-            )
-            if _has_dimensions(db):
-                query = "SELECT count(DISTINCT position) FROM dimensions WHERE rater = ?"
-                ratings -= db.execute(query, (rater,)).fetchone()[0]  # counted among the answers
-                ratings += db.execute("DELETE FROM dimensions WHERE rater = ?", (rater,)).rowcount
+            query = "SELECT position FROM answers WHERE asked IS NULL AND rater = ?"
+            screens = [position for (position,) in db.execute(query, (rater,))]
+            by_screen = _by_screen(db)
+            ratings = sum(len(by_screen.get((rater, at), ())) or 1 for at in screens)
+            erased = {
+                table: db.execute(f"DELETE FROM {table} WHERE rater = ?", (rater,)).rowcount
+                for table in _TABLES
+                if _has(db, table)
+            }
             db.execute("COMMIT")
             db.execute("VACUUM")
             if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
@@ -122,7 +141,9 @@ class SiteFile:
                     f"Another program is reading {self.path}, so its log could not be emptied. "
                     "Close that program, and run `withdraw` again."
                 )
-            return ratings, sum(others)
+            # A rating's dimensions and condition are part of it.
+            parts = len(screens) + erased.get("dimensions", 0) + erased.get("conditions", 0)
+            return ratings, sum(erased.values()) - parts
 
     @contextmanager
     def _opened(self) -> "Iterator[Connection | None]":
@@ -158,16 +179,27 @@ def _scales(text: str) -> dict[str, tuple[str, ...]]:
     return {dimension: tuple(labels) for dimension, labels in scales.items()}
 
 
-def _has_dimensions(db: "Connection") -> bool:
-    """An older file lacks the table until it is served again."""
-    return bool(db.execute("SELECT 1 FROM sqlite_master WHERE name = 'dimensions'").fetchone())
+def _has(db: "Connection", table: str) -> bool:
+    """An older file lacks the later tables until it is served again."""
+    return bool(db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (table,)).fetchone())
 
 
-def _by_screen(db: "Connection") -> dict[tuple[str, int], dict[str, int]]:
-    found: dict[tuple[str, int], dict[str, int]] = {}
-    query = "SELECT rater, position, name, rating FROM dimensions ORDER BY rowid"
-    for rater, position, name, rating in db.execute(query) if _has_dimensions(db) else ():
+def _rows(db: "Connection", table: str) -> list[Any]:
+    return db.execute(f"SELECT * FROM {table} ORDER BY rowid").fetchall() if _has(db, table) else []
+
+
+def _by_screen(db: "Connection") -> dict[tuple[str, int], dict[str, Any]]:
+    found: dict[tuple[str, int], dict[str, Any]] = {}
+    for rater, position, name, rating in _rows(db, "dimensions"):
         found.setdefault((rater, position), {})[name] = rating
+    return found
+
+
+def _by_response(db: "Connection", table: str) -> defaultdict[str, dict[str, Any]]:
+    """For each rater, what the table says of each response."""
+    found = defaultdict[str, dict[str, Any]](dict)
+    for rater, response, value in _rows(db, table):
+        found[rater][response] = value
     return found
 
 
@@ -180,6 +212,7 @@ def _collected(db: "Connection") -> Collected:
     times: dict[str, float] = {}
     ratings = []
     by_screen = _by_screen(db)
+    conditions, guesses = _by_response(db, "conditions"), _by_response(db, "guesses")
     for rater, position, rating, seconds, created, asked, key, item, source, response in db.execute(
         "SELECT rater, position, rating, seconds, created, asked, id, item, source, response "
         "FROM answers ORDER BY rowid"
@@ -188,12 +221,14 @@ def _collected(db: "Connection") -> Collected:
             checks[rater][f"screen {position}"] = rating == asked
             continue
         times[rater] = times.get(rater, 0) + seconds
+        condition = conditions[rater].get(response)
         for dimension, value in (by_screen.get((rater, position)) or {PLAIN: rating}).items():
-            name = topic(response, dimension)
+            name, scale = topic(response, dimension, condition), scales[rater][dimension]
+            is_slider = scale[0].startswith(_SLIDER)
             given[rater][name] = value
             ratings.append(
                 Rating(
-                    id=key if dimension == PLAIN else digest(rater, name),
+                    id=key if name == response else digest(rater, name),
                     created=created,
                     item=item,
                     source=source,
@@ -201,8 +236,11 @@ def _collected(db: "Connection") -> Collected:
                     rater=rater,
                     rater_kind="human",
                     dimension=dimension,
-                    scale=scales[rater][dimension],
-                    rating=value,
+                    scale=scale,
+                    rating=None if is_slider else value,
+                    value=float(value) if is_slider else None,
+                    condition=condition,
+                    guess=guesses[rater].get(response),
                     seconds=seconds,
                     position=position,
                     batch=SITE,
@@ -226,6 +264,7 @@ def _collected(db: "Connection") -> Collected:
             seconds=times.get(rater),
             checks=checks[rater],
             given=given[rater],
+            guesses=guesses[rater] or None,
             batch=SITE,
         )
         for rater, _, consented, finished in people
