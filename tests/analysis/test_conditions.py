@@ -89,6 +89,10 @@ def test_unequal_cells_do_not_pass_for_an_effect_of_source():
     )
     assert plain.anova.p_value == pytest.approx(plain.contrasts[0].test.p_value)
     assert plain.anova.denominator_df == len(table) - 4
+    labelled = table.assign(rating=np.digitize(table["rating"], [42, 58]))
+    plain = classical(analysed(labelled, "ordinal")[0])
+    assert plain.chi_square.p_value > 0.01
+    assert abs(plain.contrasts[0].cohens_d) < 0.25
 
 
 def test_with_an_empty_cell_only_what_is_left_is_compared():
@@ -141,6 +145,39 @@ def test_one_source_is_enough_to_compare_conditions(report, undrawn):
     assert "interaction" not in text.casefold()
     with pytest.raises(EmpathyKitError, match="Only one source"):
         compare(table.query("condition == 'c0'"))
+
+
+def steady_judge(noise, shift):
+    """It rates each of 120 responses under two conditions, and finds the LLM's better."""
+    random, (item, source, condition) = (
+        np.random.default_rng(0),
+        np.indices((60, 2, 2)).reshape(3, -1),
+    )
+    latent = random.normal(0, 1, (60, 2))[item, source] + source + shift * condition
+    rating = np.digitize(latent + random.normal(0, noise, len(item)), [-0.5, 0.7]) + 1
+    names = {
+        "source": np.array(["human", "llm"])[source],
+        "condition": np.array(["a", "b"])[condition],
+    }
+    return pd.DataFrame(
+        {"rater": "judge", "rater_kind": "llm", "item": item, "rating": rating} | names
+    )
+
+
+@pytest.mark.parametrize(("noise", "shift"), [(0.1, 0.4), (0, 0)])
+def test_a_judge_that_repeats_itself_still_gets_its_answers(noise, shift):
+    table = steady_judge(noise, shift)
+    rows = compare(table).set_index("term")
+    assert rows.loc["source", "unit"] == "log odds"
+    assert rows.loc["source", "conf_low"] < 1.7 < rows.loc["source", "conf_high"]  # 1 SD
+    assert rows.loc["condition", "unit"] == "points"
+    change = table.groupby("condition")["rating"].mean().diff().iloc[1]
+    assert rows.loc["condition", "estimate"] == pytest.approx(change)
+    assert (
+        rows.loc["condition", "p_value"] < 0.001
+        if shift
+        else "no error" in rows.loc["condition", "note"]
+    )
 
 
 def judged(seed, label=0.0, bias=0.0, conditions=("c0", "c1")):

@@ -2,12 +2,13 @@
 
 import pandas as pd
 
-from empathykit.analysis.design import FEW_RATERS
+from empathykit.analysis.design import FEW_RATERS, Design
 from empathykit.analysis.models import Model
 from empathykit.errors import listing
 
 _LARGE_SD = 2.0
 _CROWDED_END = 1 / 3
+_UNEVEN = 0.2  # between two sources' shares of ratings under one condition
 
 
 def of_model(model: Model) -> list[str]:
@@ -57,6 +58,13 @@ def of_design(frame: pd.DataFrame, is_judge: bool) -> list[str]:
             f"The emotion is missing for {unlabelled:,} of the ratings, so the main model has no "
             "effect of emotion. Label every prompt to include it."
         )
+    if "condition" in Design(frame).factors:
+        shares = pd.crosstab(frame["source"], frame["condition"], normalize="index")
+        if (shares.max() - shares.min()).max() > _UNEVEN:
+            found.append(
+                "The sources were not rated equally often under each condition. The models allow "
+                "for that, but a source's plain mean and shares of labels do not."
+            )
     fewest = frame.groupby("source")["rater"].nunique().min()
     if not is_judge and frame["rater"].nunique() == 1:
         found.append(

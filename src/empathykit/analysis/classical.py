@@ -59,15 +59,12 @@ class Classical:
 
 
 def classical(comparison: Comparison) -> Classical:
-    """With conditions, the ANOVA is two-way, and a source's mean is that of its cells' means.
+    """With conditions, the ANOVA is two-way, and sources are compared within each condition.
 
     A continuous scale has no table of labels, so its contrasts are tested by t.
     """
-    import pingouin
-
     frame, baseline = comparison.frame, comparison.baseline
     others = [source for source in comparison.sources if source != baseline]
-    ratings = {source: rows.to_numpy(float) for source, rows in frame.groupby("source")["rating"]}
     plain = _LeastSquares(frame)
     mixed: dict[str, float | None] = {}
     with suppress(Unsupported):
@@ -89,7 +86,7 @@ def classical(comparison: Comparison) -> Classical:
                 source,
                 baseline,
                 test,
-                cohens_d=finite(pingouin.compute_effsize(ratings[source], ratings[baseline])),
+                cohens_d=finite(np.divide(difference, plain.sd([source, baseline]))),
                 difference=finite(difference),
                 std_error=finite(error),
                 mixed_std_error=mixed.get(source),
@@ -108,8 +105,10 @@ class _LeastSquares:
 
     def __init__(self, frame: pd.DataFrame) -> None:
         cells = frame.groupby(list(Design(frame).factors))["rating"]
-        self._df = len(frame) - cells.ngroups
-        self._squares = np.sum((frame["rating"] - cells.transform("mean")) ** 2)
+        squares = (frame["rating"] - cells.transform("mean")) ** 2
+        self._squares_of = squares.groupby(frame["source"]).sum()
+        self._df_of = (cells.size() - 1).groupby("source").sum()
+        self._squares, self._df = self._squares_of.sum(), int(self._df_of.sum())
         self._total = np.sum((frame["rating"] - frame["rating"].mean()) ** 2)
         self._means = cells.mean().groupby("source").mean()
         shares = (1 / cells.size()).groupby("source")
@@ -121,6 +120,10 @@ class _LeastSquares:
         error = np.sqrt(self._squares / self._df * (self._shares[source] + self._shares[versus]))
         return difference, error, float(two_sided(difference / error, np.array(self._df)))
 
+    def sd(self, sources: list[str]) -> float:
+        """Pooled over these sources' cells."""
+        return float(np.sqrt(self._squares_of[sources].sum() / self._df_of[sources].sum()))
+
     def anova(self) -> Anova:
         """Of the source, by Yates's weighted squares of means, which is the type III test."""
         centre = np.average(self._means, weights=1 / self._shares)
@@ -131,13 +134,20 @@ class _LeastSquares:
 
 
 def _chi_square(frame: pd.DataFrame) -> ChiSquare:
-    """Pearson's test of source by label, without Yates's correction."""
+    """Pearson's test of source by label, without Yates's correction, summed over the conditions."""
     import pingouin
 
-    if frame["rating"].nunique() < 2:
+    parts = [frame]
+    if "condition" in Design(frame).factors:
+        parts = [rows for _, rows in frame.groupby("condition")]
+    statistic, df, sparse = 0.0, 0, False
+    for rows in (rows for rows in parts if rows["rating"].nunique() > 1):
+        expected, _, tests = pingouin.chi2_independence(rows, "source", "rating", correction=False)
+        test = tests.set_index("test").loc["pearson"]
+        statistic, df = statistic + float(test["chi2"]), df + int(test["dof"])
+        sparse |= bool(expected.to_numpy().min() < 5)
+    if not df:
         return ChiSquare(None, 0, nan, None, sparse=True)
-    expected, _, tests = pingouin.chi2_independence(frame, "source", "rating", correction=False)
-    test = tests.set_index("test").loc["pearson"]
-    statistic, cramers_v = finite(test["chi2"]), finite(test["cramer"])
-    sparse = bool(expected.to_numpy().min() < 5)
-    return ChiSquare(statistic, int(test["dof"]), float(test["pval"]), cramers_v, sparse)
+    largest = len(frame) * (min(frame["source"].nunique(), frame["rating"].nunique()) - 1)
+    p = float(special.chdtrc(df, statistic))
+    return ChiSquare(statistic, df, p, (statistic / largest) ** 0.5, sparse)

@@ -1,7 +1,7 @@
 """`compare`: the report's main contrasts, without the report."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import combinations
 from math import inf
 from os import PathLike
@@ -37,6 +37,7 @@ class _Row:
     note: str = ""
 
 
+_UNITS = {"gaussian": "points", "binomial": "log odds", "ordinal": "log odds"}
 _NUMBERS = ["estimate", "std_error", "conf_low", "conf_high", "p_value", "p_adjusted", "df"]
 
 
@@ -69,7 +70,7 @@ def compare(
         "source_kind" for the pooled one, "condition" for each pair of conditions, or
         "source:condition" for how a source's difference from the baseline changes between two
         conditions. One factor's contrasts average over the other. `estimate` is `level` less
-        `versus`, in the `unit` "log odds", or "points" of a continuous scale. Intervals are 95%
+        `versus`, in the `unit` "log odds" or "points" of the scale. Intervals are 95%
         and uncorrected; `p_adjusted` is corrected by Holm's method within a term. A contrast that
         the ratings cannot support has no estimate, and its `note` says why.
 
@@ -86,7 +87,6 @@ def compare(
     found = pd.DataFrame(
         [
             {"evaluator": evaluator, "dimension": part.dimension or PLAIN, **vars(row)}
-            | {"unit": "points" if part.continuous else "log odds"}
             for part in parts
             for evaluator, frame in _evaluators(part)
             for row in _rows(part, frame, plan)
@@ -110,9 +110,8 @@ def _evaluators(ratings: Ratings) -> Iterator[tuple[str, pd.DataFrame]]:
 def _rows(ratings: Ratings, frame: pd.DataFrame, plan: Plan) -> Iterator[_Row]:
     family = family_of(ratings)
     comparison, notes = comparison_of(frame, ratings.sources, plan, family)
-    yield from _of_sources(
-        comparison, [s for s in ratings.sources if s in set(frame["source"])], notes
-    )
+    rated = [source for source in ratings.sources if source in set(frame["source"])]
+    yield from (replace(row, unit=_UNITS[family]) for row in _of_sources(comparison, rated, notes))
     if has_conditions(frame):
         yield from _of_conditions(comparison, frame)
 
@@ -150,22 +149,25 @@ def _of_conditions(comparison: Comparison, frame: pd.DataFrame) -> Iterator[_Row
         found = effects(comparison, frame)
     except Unsupported as reason:
         for versus, level in combinations(rated_cells(named(frame)), 2):
-            yield _Row("condition", level, versus, note=str(reason))
+            yield _Row("condition", level, versus, unit=_UNITS[comparison.family], note=str(reason))
         return
-    formula = comparison.models.fits[found.model].formula
-    for row in found.contrasts:
-        yield _row("condition", (row.level, row.versus), row, formula, found.cautions)
+    formula = comparison.models.fits[found.model].formula if found.model else None
+    rows = [
+        _row("condition", (row.level, row.versus), row, formula, found.cautions)
+        for row in found.contrasts
+    ]
     for row in found.interactions:
         gap = f"{row.within} - {found.baseline} under"
         compared = f"{gap} {row.level}", f"{gap} {row.versus}"
-        yield _row(INTERACTION, compared, row, formula, found.cautions)
+        rows.append(_row(INTERACTION, compared, row, formula, found.cautions))
+    yield from (replace(row, unit=_UNITS[found.family]) for row in rows)
 
 
 def _row(
     term: str,
     compared: tuple[str, str],
     contrast: Contrast | Effect,
-    formula: str,
+    formula: str | None,
     notes: list[str],
 ) -> _Row:
     return _Row(

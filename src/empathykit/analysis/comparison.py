@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from empathykit.analysis import design
-from empathykit.analysis.conditions import cells
+from empathykit.analysis.conditions import cells, repeats
 from empathykit.analysis.design import Family, Terms, Unsupported, model_terms
 from empathykit.analysis.models import Models
 from empathykit.analysis.rows import records
@@ -124,6 +124,9 @@ def comparison_of(
     comparable, notes = design.without_confounded(frame)
     comparable, on_conditions = cells.for_sources(comparable, plan.baseline)
     notes += on_conditions
+    if repeats.is_too_consistent(comparable, family):
+        comparable = repeats.once_each(comparable)
+        notes.append(repeats.ONE_RATING)
     rated = set(comparable["source"])
     sources = [source for source in sources if source in rated]
     baseline = plan.baseline if plan.baseline in sources else sources[0]

@@ -32,8 +32,8 @@ if (!file.exists(file.path(folder, "tables/coefficients.csv"))) {
 reported <- read("tables/coefficients.csv")
 reported <- reported[reported$model %in% wanted & reported$converged == "True", ]
 models <- read("tables/models.csv")
-reported$family <- models$family[match(paste(reported$judge, reported$model),
-                                       paste(models$judge, models$model))]
+at <- match(paste(reported$judge, reported$model), paste(models$judge, models$model))
+reported[c("family", "n")] <- models[at, c("family", "n")]
 
 rated_by_both <- function(rows, other) merge(rows, unique(other[c("item", "source")]))
 
@@ -51,6 +51,13 @@ rows_of <- function(model) {
   baseline <- model$baseline[1]
   rows <- rows[rows$source == baseline | paste0("source", rows$source) %in% model$term, ]
   rows$source <- relevel(factor(rows$source), baseline)
+  if (grepl("* condition", model$formula[1], fixed = TRUE)) {
+    rows$condition[is.na(rows$condition)] <- "(none)"
+    # It compares sources under the conditions that all of them had.
+    had <- tapply(rows$source, rows$condition, function(sources) length(unique(sources)))
+    rows <- rows[had[rows$condition] == nlevels(rows$source), ]
+    rows$condition <- factor(rows$condition, sort(unique(rows$condition), method = "radix"))
+  }
   rows
 }
 
@@ -58,6 +65,9 @@ refit <- function(model) {
   if (isTRUE(model[["method"]][1] == "ep")) return("R has no expectation propagation.")
   formula <- as.formula(model$formula[1])
   rows <- rows_of(model)
+  if (nrow(rows) != as.integer(model$n[1]) || !all(all.vars(formula) %in% names(rows))) {
+    return("the report chose or coded these ratings by their conditions.")
+  }
   mixed <- grepl("|", model$formula[1], fixed = TRUE)
   groups <- intersect(c("rater", "item", "emotion"), all.vars(formula))
   rows$source_kind <- factor(rows$source_kind)

@@ -1,14 +1,15 @@
 """The effects of the conditions, their interaction with the source, and the cells' means."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations, product
+from math import nan
 
 import pandas as pd
 
 from empathykit.analysis import design
 from empathykit.analysis.comparison import Comparison, with_odds_ratios
-from empathykit.analysis.conditions import cells
-from empathykit.analysis.design import Design, Layout, Unsupported, model_terms
+from empathykit.analysis.conditions import cells, repeats
+from empathykit.analysis.design import Design, Family, Layout, Unsupported, model_terms
 from empathykit.analysis.rows import corrected, records
 from empathykit.analysis.small_sample import Allowance, of_means
 from empathykit.errors import listing
@@ -17,6 +18,7 @@ from empathykit.stats import Fit, JointTest
 from empathykit.stats.mixed.weighted import Weights, outcome_means, weighted_sums
 
 INTERACTION = "source:condition"
+_EXACT = "Every response of a source changed by the same amount, so there is no error to test by."
 
 Cell = tuple[str, str]  # a source and a condition
 
@@ -64,14 +66,15 @@ class Conditions:
     levels: list[str]
     baseline: str  # among the sources
     design: Layout  # of raters and items against the conditions
-    model: str  # "main", unless that lacks some of these ratings
+    family: Family  # that of the scale, or "gaussian" for a very consistent judge
+    model: str | None  # "main" if that has all these ratings; None if nothing is left to chance
+    cautions: list[str]
     tests: dict[str, JointTest]  # of source, condition and source:condition
     contrasts: list[Effect]  # every pair of conditions, averaged over the sources
     interactions: list[Effect]  # the same pairs, in a source's difference from the baseline
     within_sources: list[Effect]  # every pair of conditions, for each source
     within_conditions: list[Effect]  # each source against the baseline, under each condition
     means: list[CellMean]
-    cautions: list[str]
 
 
 @dataclass(frozen=True)
@@ -86,14 +89,35 @@ class _Wanted:
 def effects(comparison: Comparison, frame: pd.DataFrame) -> Conditions:
     """`frame` has all of the evaluator's ratings, of which the comparison may lack some cells."""
     frame, notes = _testable(frame)
-    is_main = frame.index.equals(comparison.frame.index) and frame["source"].nunique() > 1
-    name = "main" if is_main and cells.has_conditions(comparison.frame) else "conditions"
-    fit = comparison.models.fit(name, model_terms(frame), frame, comparison.family)
     rated = cells.rated_cells(frame)
     sources = list(dict.fromkeys([*comparison.sources, *frame["source"]]))
     sources = [source for source in sources if source in set(frame["source"])]
     baseline = comparison.baseline if comparison.baseline in sources else sources[0]
     pairs = [(later, earlier) for earlier, later in combinations(rated, 2)]
+    main_effects = [_main_effect(*pair, rated, sources) for pair in pairs]
+    untested = Conditions(
+        levels=list(rated),
+        baseline=baseline,
+        design=Design(frame).layout_of("condition"),
+        family="gaussian",
+        model=None,
+        tests={},
+        contrasts=[],
+        interactions=[],
+        within_sources=[],
+        within_conditions=[],
+        means=[],
+        cautions=[*notes, *_cautions(frame, rated, sources)],
+    )
+    if repeats.is_too_consistent(frame, "gaussian"):
+        return _exact(untested, repeats.under_every_condition(frame), main_effects)
+    design.require_variation(frame)
+    family = (
+        "gaussian" if repeats.is_too_consistent(frame, comparison.family) else comparison.family
+    )
+    is_main = frame.index.equals(comparison.frame.index) and frame["source"].nunique() > 1
+    name = "main" if is_main and cells.has_conditions(comparison.frame) else "conditions"
+    fit = comparison.models.fit(name, model_terms(frame), frame, family)
     others = [source for source in sources if source != baseline]
     allowances = {"condition": comparison.models.allowance(fit, "condition")}
     if others:
@@ -115,18 +139,35 @@ def effects(comparison: Comparison, frame: pd.DataFrame) -> Conditions:
         for level, source in product(rated, others)
     ]
     crossed = [_interaction(source, baseline, *pair) for source, pair in product(others, pairs)]
-    return Conditions(
-        levels=list(rated),
-        baseline=baseline,
-        design=Design(frame).layout_of("condition"),
+    return replace(
+        untested,
+        family=family,
         model=name,
         tests={term: few.of_test(fit.joint_test(term)) for term, few in allowances.items()},
-        contrasts=tested("condition", [_main_effect(*pair, rated, sources) for pair in pairs]),
+        contrasts=tested("condition", main_effects),
         interactions=tested(INTERACTION, crossed),
         within_sources=tested("condition", in_sources),
         within_conditions=tested("source", in_conditions),
         means=_means(fit, frame, sources),
-        cautions=[*notes, *_cautions(frame, rated, sources)],
+    )
+
+
+def _exact(untested: Conditions, frame: pd.DataFrame, wanted: list[_Wanted]) -> Conditions:
+    """A condition moved every rating of a source by the same amount, so there is no error."""
+    seen = _observed(frame)
+    means = seen.set_index(["source", "condition"])["observed"].to_dict()
+    table = pd.DataFrame(map(vars, wanted)).assign(note=_EXACT)
+    table["estimate"] = [
+        round(sum(weight * means.get(cell, nan) for cell, weight in row.weights.items()), 9)
+        for row in wanted
+    ]
+    unknown = dict.fromkeys(["std_error", "conf_low", "conf_high"])
+    return replace(
+        untested,
+        contrasts=records(
+            table.assign(**unknown, statistic=None, p_value=None, p_adjusted=None), Effect
+        ),
+        means=records(seen.assign(estimate=seen["observed"], **unknown), CellMean),
     )
 
 
@@ -143,7 +184,6 @@ def _testable(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
             "Each source was rated under one condition only, so the condition cannot be told from "
             "the source. Rate each source under each condition."
         )
-    design.require_variation(frame)
     return frame, notes
 
 
@@ -197,12 +237,15 @@ def _factors(rated: dict[str, frozenset[str]]) -> list[str]:
     return ["source", "condition"] if len(frozenset().union(*rated.values())) > 1 else ["condition"]
 
 
-def _means(fit: Fit, frame: pd.DataFrame, sources: list[str]) -> list[CellMean]:
-    few, factors = of_means(fit, frame), list(Design(frame).factors)
-    seen = frame.groupby(["source", "condition"], as_index=False).agg(
+def _observed(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.groupby(["source", "condition"], as_index=False).agg(
         n=("rating", "size"), raters=("rater", "nunique"), observed=("rating", "mean")
     )
-    table = seen.merge(outcome_means(fit, factors, few.df, few.widening), on=factors)
+
+
+def _means(fit: Fit, frame: pd.DataFrame, sources: list[str]) -> list[CellMean]:
+    few, factors = of_means(fit, frame), list(Design(frame).factors)
+    table = _observed(frame).merge(outcome_means(fit, factors, few.df, few.widening), on=factors)
     return sorted(records(table, CellMean), key=lambda row: sources.index(row.source))
 
 

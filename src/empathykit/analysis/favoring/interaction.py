@@ -7,7 +7,7 @@ from statistics import fmean
 import pandas as pd
 
 from empathykit.analysis import design
-from empathykit.analysis.conditions import cells
+from empathykit.analysis.conditions import cells, repeats
 from empathykit.analysis.conditions.alike import alike, condition_columns
 from empathykit.analysis.design import Family, Unsupported, model_terms
 from empathykit.analysis.favoring.gaps import Variant
@@ -46,7 +46,8 @@ class InteractionResult:
 class Interaction:
     """People's and one judge's ratings of the responses that both rated.
 
-    On different responses, the gaps could differ for that reason alone.
+    On different responses, the gaps could differ for that reason alone. The model gives both
+    evaluators the same noise, so it takes one of the judge's ratings of each response.
     """
 
     def __init__(
@@ -55,7 +56,7 @@ class Interaction:
         self._family = family
         people, judge, self._notes = alike(people, judge)
         self._people = design.without_confounded(_of_responses_in(judge, people))[0]
-        self._judge = _of_responses_in(self._people, judge)
+        self._judge = repeats.once_each(_of_responses_in(self._people, judge))
         common = sorted(set(self._people["source"]))
         self._baseline = baseline if baseline in common else next(iter(common), "")
         levels = {"source": self._baseline, "evaluator": "people", "source_kind": "human"}

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from empathykit.analysis.conditions.effects import INTERACTION, CellMean, Conditions, Effect
-from empathykit.analysis.differences import Differences
 from empathykit.analysis.rows import or_nan
 from empathykit.render import apa
 from empathykit.render.columns import P, estimate, figure, interval, notes, signed, text
@@ -26,6 +25,7 @@ _RATERS = {
     "mixed": "Some raters had several conditions, and the others one. ",
     "one": "",
 }
+_LINEAR = "The ratings are too consistent for a model of labels, so this is a linear model. "
 _MOST_OPEN_PAIRS = 3
 
 
@@ -55,7 +55,7 @@ def paper(results: Results) -> list[str]:
     if not (first and first.conditions):
         return []
     rows = [row for row in first.conditions.contrasts if row.p_value is not None]
-    return [_tests(first.conditions), *(_in_apa(first, row) for row in rows)]
+    return [_tests(first.conditions), *(_in_apa(first.conditions, row) for row in rows)]
 
 
 def methods(results: Results) -> list[str]:
@@ -74,7 +74,7 @@ def methods(results: Results) -> list[str]:
     ]
 
 
-def _in_apa(found: Differences, row: Effect) -> str:
+def _in_apa(found: Conditions, row: Effect) -> str:
     figures = apa.tested(row) if found.family == "gaussian" else apa.tested(row, "OR", ratio)
     how = {1: "higher", -1: "lower", 0: "not significantly different"}[verdict(row)]
     word = "than" if is_clear(row) else "and"
@@ -92,11 +92,13 @@ def _with_conditions(results: Results) -> list[Evaluator]:
 def _finding(evaluator: Evaluator) -> str:
     if not (found := evaluator.found.conditions):
         return f"The conditions cannot be compared. {evaluator.found.left_out['conditions']}"
+    if found.model is None:
+        return f"{evaluator.name} {_exactly(found)}."
     if not (rows := [row for row in found.contrasts if row.p_adjusted is not None]):
         return f"The conditions' effect has no estimate. {found.contrasts[0].note}"
     clear = list(filter(is_clear, rows))
     row = max(clear or rows, key=lambda each: abs(or_nan(each.estimate)))
-    if evaluator.found.family == "gaussian":
+    if found.family == "gaussian":
         size = f"{signed(row.estimate)} points, 95% interval {interval(row, signed)}"
     else:
         size = f"odds ratio {ratio(row.estimate)}, 95% interval {interval(row, ratio)}"
@@ -117,6 +119,18 @@ def _finding(evaluator: Evaluator) -> str:
     return f"{evaluator.name} {said}.{_interaction(found)}"
 
 
+def _exactly(found: Conditions) -> str:
+    if len({(cell.source, cell.observed) for cell in found.means}) == len(
+        {cell.source for cell in found.means}
+    ):
+        return "gave every response the same rating under every condition"
+    row = max(found.contrasts, key=lambda each: abs(each.estimate or 0))
+    return (
+        f"followed the condition without exception ({row.level} against {row.versus}: "
+        f"{signed(row.estimate)} points on average)"
+    )
+
+
 def _interaction(found: Conditions) -> str:
     if not (test := found.tests.get(INTERACTION)) or not test.df:
         return ""
@@ -129,13 +143,16 @@ def _text_or_condition(judges: list[Evaluator]) -> Iterator[str]:
     """Whether each judge follows who wrote a response, or the condition that it came with."""
     by_verdict: dict[str, list[str]] = {}
     for judge in judges:
-        by_verdict.setdefault(_follows(judge.found), []).append(str(judge.judge))
+        by_verdict.setdefault(_follows(judge.found.conditions), []).append(str(judge.judge))
     for said, names in by_verdict.items():
         yield f"The ratings of the judge{'s' if len(names) > 1 else ''} {joined(names)} {said}."
 
 
-def _follows(found: Differences) -> str:
-    tests = found.conditions.tests if found.conditions else {}
+def _follows(found: Conditions | None) -> str:
+    if found and found.model is None:
+        is_moved = any(row.estimate for row in found.contrasts)
+        return "follow the condition without exception" if is_moved else "ignore the condition"
+    tests = found.tests if found else {}
     if not (condition := tests.get("condition")) or not condition.df:
         return "give no overall test of the condition"
     source = tests.get("source")
@@ -163,7 +180,9 @@ def _of_evaluator(results: Results, evaluator: Evaluator) -> Blocks:
         yield left_out(evaluator.found.left_out["conditions"])
         return
     key = f"{evaluator.key}-conditions"
-    yield Text(_RATERS[found.design.raters] + _tests(found))
+    if found.tests:
+        linear = _LINEAR if found.family != evaluator.found.family else ""
+        yield Text(_RATERS[found.design.raters] + linear + _tests(found))
     yield from (Text(caution, "warning") for caution in found.cautions)
     caption = (
         f"{evaluator.name}: the model's mean ratings, with 95% intervals. Two intervals may "
@@ -175,7 +194,7 @@ def _of_evaluator(results: Results, evaluator: Evaluator) -> Blocks:
     def table(name: str, caption: str, titles: list[str], rows: list[Effect]) -> Table[Effect]:
         corrected = CORRECTIONS[results.plan.correction]
         caption += f". The p-values are {corrected}.{notes(row.note for row in rows)}"
-        return Table(f"{key}{name}", caption, _columns(evaluator.found, *titles), rows)
+        return Table(f"{key}{name}", caption, _columns(found, *titles), rows)
 
     averaged = ", averaged over the sources" if found.interactions else ""
     pairs = table("", f"Conditions in pairs{averaged}", ["Condition"], found.contrasts)
@@ -199,7 +218,7 @@ def _of_evaluator(results: Results, evaluator: Evaluator) -> Blocks:
     yield Folded("Cell means and simple effects" if found.interactions else "The numbers", details)
 
 
-def _columns(found: Differences, compared: str, within: str = "") -> list[Column[Effect]]:
+def _columns(found: Conditions, compared: str, within: str = "") -> list[Column[Effect]]:
     is_linear = found.family == "gaussian"
     shown: list[Column[Effect]] = [
         text(compared, lambda row: row.level),
