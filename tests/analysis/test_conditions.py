@@ -64,7 +64,7 @@ def test_labels_give_log_odds_and_means_on_the_scale(family):
     found = analysed(table, family)[2]()
     (effect,) = found.contrasts
     assert effect.conf_low < 2 < effect.conf_high
-    assert 12 <= effect.df < 18  # 16 raters less four means, and a little for the prompts
+    assert 11 <= effect.df < 18  # the raters leave 12 degrees of freedom, and the prompts 11
     assert found.tests["condition"].p_value == pytest.approx(effect.p_value)
     assert found.tests["source:condition"].p_value == pytest.approx(found.interactions[0].p_value)
     for cell in found.means:

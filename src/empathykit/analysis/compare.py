@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 from itertools import combinations
 from math import inf
 from os import PathLike
+from pathlib import Path
 
 import pandas as pd
 
@@ -13,8 +14,11 @@ from empathykit.analysis.comparison import Comparison, Contrast, comparison_of
 from empathykit.analysis.conditions.cells import has_conditions, named, rated_cells
 from empathykit.analysis.conditions.effects import INTERACTION, Effect, effects
 from empathykit.analysis.design import Unsupported, family_of
-from empathykit.analysis.plans import plan_for_table
-from empathykit.analysis.ratings import Ratings, Reading, dimensions_in
+from empathykit.analysis.planned import is_asked, planned
+from empathykit.analysis.planned.adjusted import Adjusted
+from empathykit.analysis.planned.equivalence import Bounded
+from empathykit.analysis.plans import read_plan, under_plan, weights_of
+from empathykit.analysis.ratings import Ratings, Reading
 from empathykit.errors import EmpathyKitError
 from empathykit.study.records import PLAIN
 from empathykit.study.settings.plan import Plan
@@ -53,6 +57,7 @@ def compare(
     scale: str | None = None,
     judges: Sequence[str] | None = None,
     humans: Sequence[str] | None = None,
+    plan: str | PathLike[str] | None = None,
 ) -> pd.DataFrame:
     """Compare each source with the baseline, all LLMs with all human sources, and the conditions.
 
@@ -64,6 +69,9 @@ def compare(
         baseline: The source that the others are compared with. By default the human one.
         columns, where, codes, missing, headings, scale, judges, humans: How to read the table, as
             the options of `report --ratings` say it.
+        plan: An analysis plan's file. Its totals become dimensions, and its tests add the terms
+            "planned", "adjusted", "equivalence" (with a 90% interval), "moderator" (the test of
+            the interaction) and "source|COLUMN" (the contrasts at a moderator's levels).
 
     Returns:
         A row for each evaluator ("people" or a judge), dimension and contrast. `term` is "source",
@@ -71,25 +79,23 @@ def compare(
         "source:condition" for how a source's difference from the baseline changes between two
         conditions. One factor's contrasts average over the other. `estimate` is `level` less
         `versus`, in the `unit` "log odds" or "points" of the scale. Intervals are 95%
-        and uncorrected; `p_adjusted` is corrected by Holm's method within a term. A contrast that
-        the ratings cannot support has no estimate, and its `note` says why.
+        and uncorrected; `p_adjusted` is corrected within a term, by default by Holm's method.
+        A contrast that the ratings cannot support has no estimate, and its `note` says why.
 
     Raises:
         EmpathyKitError: If the table is faulty, or supports no contrast at all.
     """
     reading = Reading(columns, where, codes, scale, missing, headings, judges, humans)
-    parts = [part for part in dimensions_in(table, reading) if not part.in_order().empty]
-    if not parts:
-        raise EmpathyKitError("The table marks every rating as excluded. Correct that column.")
-    plan = plan_for_table(
-        Plan() if baseline is None else Plan(baseline=baseline), parts, "baseline"
-    )
+    given = read_plan(None if plan is None else Path(plan).expanduser())
+    if baseline is not None:
+        given = given.model_copy(update={"baseline": baseline})
+    read = under_plan(table, reading, given, plan or "baseline")
     found = pd.DataFrame(
         [
             {"evaluator": evaluator, "dimension": part.dimension or PLAIN, **vars(row)}
-            for part in parts
+            for part in read.parts
             for evaluator, frame in _evaluators(part)
-            for row in _rows(part, frame, plan)
+            for row in _rows(part, frame, read.plan)
         ],
         columns=["evaluator", "dimension", *(field.name for field in fields(_Row))],
     )
@@ -114,6 +120,39 @@ def _rows(ratings: Ratings, frame: pd.DataFrame, plan: Plan) -> Iterator[_Row]:
     yield from (replace(row, unit=_UNITS[family]) for row in _of_sources(comparison, rated, notes))
     if has_conditions(frame):
         yield from _of_conditions(comparison, frame)
+    for row in _of_plan(comparison, ratings.dimension or PLAIN):
+        yield replace(row, unit=row.unit or _UNITS[family])
+
+
+def _of_plan(comparison: Comparison, dimension: str) -> Iterator[_Row]:
+    plan = comparison.plan
+    if plan.contrasts and not plan.covariates:
+        for pair in Adjusted(comparison).tested(weights_of(plan.contrasts)):
+            yield _row("planned", (pair.source, ""), pair, pair.formula, [])
+    if not is_asked(plan, dimension):
+        return
+    found, baseline = planned(comparison, dimension), comparison.baseline
+    for weighted in found.contrasts:
+        yield _row("planned", (weighted.source, ""), weighted, weighted.formula, [])
+    for row in found.adjusted:
+        formula = comparison.models.fits["adjusted"].formula
+        yield _row("adjusted", (row.source, baseline), row, formula, [])
+    if margin := found.equivalence:
+        for each in (*margin.against_baseline, *margin.planned):
+            tested = _row(
+                "equivalence", (each.contrast, f"±{margin.margin:g}"), each, each.formula, []
+            )
+            yield replace(tested, unit=margin.unit)
+    for moderator in found.moderators:
+        column, test, formula = moderator.predictor.column, moderator.test, moderator.formula
+        overall = _Row("moderator", column, "", p_value=test.p_value, formula=formula)
+        yield replace(overall, p_adjusted=moderator.p_adjusted, note=moderator.note or test.note)
+        for row in moderator.contrasts:
+            at = row.level if moderator.predictor.sd is None else f"{float(row.level):+g} SD"
+            compared = f"{row.source} at {at}", f"{baseline} at {at}"
+            yield _row(f"source|{column}", compared, row, formula, [])
+    for what, reason in found.left_out.items():
+        yield _Row("planned", what, "", note=reason)
 
 
 def _of_sources(comparison: Comparison, rated: list[str], notes: list[str]) -> Iterator[_Row]:
@@ -166,7 +205,7 @@ def _of_conditions(comparison: Comparison, frame: pd.DataFrame) -> Iterator[_Row
 def _row(
     term: str,
     compared: tuple[str, str],
-    contrast: Contrast | Effect,
+    contrast: Contrast | Effect | Bounded,
     formula: str | None,
     notes: list[str],
 ) -> _Row:

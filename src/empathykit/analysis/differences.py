@@ -18,11 +18,14 @@ from empathykit.analysis.emotions import ByEmotion, ByValence, Observed, Pooled
 from empathykit.analysis.favoring.interaction import InteractionResult
 from empathykit.analysis.models import Diagnostics, Model
 from empathykit.analysis.moderation import Moderation, by_empathy
+from empathykit.analysis.planned import Planned, is_asked, planned
 from empathykit.analysis.ratings import Ratings
 from empathykit.analysis.robustness import Check, robustness
+from empathykit.analysis.scales.guesses import ByGuess, by_guess
 from empathykit.analysis.text.gaps import LengthAndFeatures, length_and_features
 from empathykit.errors import EmpathyKitError
 from empathykit.io.results import INLINE, OPTIONAL
+from empathykit.study.records import PLAIN
 from empathykit.study.settings.plan import Plan
 
 Result = TypeVar("Result")
@@ -77,6 +80,8 @@ class Differences:
     diagnostics: dict[str, Diagnostics]
     of_judge: OfJudge | None = field(default=None, metadata=INLINE)
     conditions: Conditions | None = field(default=None, metadata=OPTIONAL)  # if there are several
+    planned: Planned | None = field(default=None, metadata=OPTIONAL)  # if the plan asks for more
+    by_guess: ByGuess | None = field(default=None, metadata=OPTIONAL)  # if people guessed
 
     @property
     def moderation(self) -> Moderation | None:
@@ -123,6 +128,10 @@ def differences(
             conditions = effects(comparison, frame)
         except (Unsupported, EmpathyKitError) as reason:
             left_out["conditions"] = str(reason)
+    dimension, has_guesses = (
+        ratings.dimension or PLAIN,
+        not is_judge and frame["guess"].notna().any(),
+    )
     checks = partial(robustness, ratings=ratings, everyone=everyone, is_judge=is_judge)
     return Differences(
         family=family,
@@ -154,6 +163,8 @@ def differences(
         ),
         of_people=None if is_judge else OfPeople(attempt("moderation", by_empathy)),
         conditions=conditions,
+        planned=planned(comparison, dimension) if is_asked(plan, dimension) else None,
+        by_guess=attempt("by_guess", by_guess) if has_guesses else None,
         left_out=left_out,
         models=comparison.models.fits,
         diagnostics=comparison.models.diagnostics,

@@ -51,8 +51,10 @@ class Diagnostics:
 
 
 class Models:
-    def __init__(self, reference: dict[str, str], method: Method = "laplace") -> None:
-        self._reference, self._method = reference, method
+    def __init__(
+        self, reference: dict[str, str], method: Method = "laplace", link: str | None = None
+    ) -> None:
+        self._reference, self._method, self._link = reference, method, link
         self._frames: dict[Fit, pd.DataFrame] = {}
         self._done: dict[str, Fit] = {}
         self.fits: dict[str, Model] = {}
@@ -73,6 +75,7 @@ class Models:
                     terms.formula,
                     frame,
                     family=family,
+                    link=self._link,
                     reference=self._reference,
                     method=method or self._method,
                 )

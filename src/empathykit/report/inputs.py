@@ -1,20 +1,23 @@
 """What a report is made from, read from a study or from a bare table of ratings."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
 from empathykit.analysis.flaws import flaws
-from empathykit.analysis.plans import plan_for_table, resolved
-from empathykit.analysis.ratings import Ratings, Reading, dimensions_in
+from empathykit.analysis.plans import check_margin, read_plan, resolved, under_plan
+from empathykit.analysis.ratings import Ratings, Reading
 from empathykit.analysis.ratings.table import labels_of
+from empathykit.analysis.scales.guesses import Guesses, guesses_in
+from empathykit.analysis.scales.totals import Score, as_planned, with_totals
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.report import provenance
 from empathykit.study.records import PLAIN, transcript
 from empathykit.study.settings import PLAN, Settings
-from empathykit.study.settings.plan import Plan
-from empathykit.study.settings.toml import read_settings
+from empathykit.study.settings.plan import Plan, PlannedTotal
 from empathykit.study.store.contents import Contents
 from empathykit.study.views.exclusions import People
 from empathykit.study.views.flow import FlowStep, participant_flow
@@ -29,23 +32,34 @@ class Inputs:
     flow: list[FlowStep]
     study: provenance.StudyDetails | None = None
     overview_notes: list[str] | None = None  # None with one dimension, which has no overview
+    totals: Sequence[Score] = ()  # each is among the parts, if it has any score
+
+    @cached_property
+    def guesses(self) -> Guesses | None:
+        return guesses_in(self.parts)
 
 
 def of_study(settings: Settings, contents: Contents) -> Inputs:
-    frame = ratings_table(settings, contents, with_excluded=True)
+    frame = ratings_table(settings, contents, with_excluded=True, columns=settings.plan.columns)
     if frame["excluded"].all():
         raise EmpathyKitError(
             "The study has no ratings yet that count. Run `empathykit judge` or `empathykit import "
             "FILE` first; `empathykit status` shows what else is missing."
         )
     parts = _by_dimension(settings, contents, frame)
+    place = settings.root / PLAN
+    parts, totals = with_totals(parts, _totals_with_ratings(settings, parts), place)
+    bounds = {dimension.name: dimension.bounds for dimension in settings.rubric.dimensions}
+    bounds |= {total.name: total.bounds for total in totals}
+    if len(totals) == len(settings.rubric.totals) + len(settings.plan.totals):
+        check_margin(settings.plan, bounds, place)
     judges = [*(j for part in parts for j in part.judges), *(j.name for j in settings.judges)]
-    sources = [*contents.sources, *(model.name for model in settings.models)]
+    sources = [*contents.sources, *(model.name for model in settings.models), *contents.retired]
     plan = resolved(
         settings.plan,
         list(dict.fromkeys(sources)),
         list(dict.fromkeys(judges)),
-        settings.root / PLAN,
+        place,
         _same_models(contents),
     )
     flow = participant_flow(People(settings, contents))
@@ -57,21 +71,13 @@ def of_study(settings: Settings, contents: Contents) -> Inputs:
         notes.append(
             f"No rating counts yet on {listing(unrated, 30)}, so there is no report on it."
         )
-    return Inputs(settings.design.title, parts, plan, flow, study, notes)
+    return Inputs(settings.design.title, parts, plan, flow, study, notes, totals)
 
 
 def of_table(path: Path, plan_file: Path | None, reading: Reading) -> Inputs:
-    every = dimensions_in(path, reading)
-    parts = [part for part in every if not part.in_order().empty]
-    if not parts:
-        raise EmpathyKitError(f"{path} marks every rating as excluded. Correct that column.")
-    plan = Plan()
-    if plan_file is not None:
-        if not plan_file.is_file():
-            raise EmpathyKitError(f"{plan_file} is not a file. Check the path.")
-        plan = read_settings(plan_file, Plan)
+    read = under_plan(path, reading, read_plan(plan_file), plan_file or "--scale")
+    every, parts, plan = read.dimensions, read.parts, read.plan
     table = pd.concat([part.in_order(with_excluded=True) for part in every])
-    plan = plan_for_table(plan, parts, plan_file)
     title, flow = f"Ratings in {path.name}", _flow_in(table)
     if len(every) == 1:
         return Inputs(title, parts, plan, flow)
@@ -79,7 +85,7 @@ def of_table(path: Path, plan_file: Path | None, reading: Reading) -> Inputs:
     shared = [note for note in parts[0].notes if all(note in part.notes for part in parts)]
     if gone := [part.dimension or PLAIN for part in every if part.in_order().empty]:
         shared.append(f"Every rating of {listing(gone, 30)} is marked as excluded.")
-    return Inputs(title, parts, plan, flow, overview_notes=shared)
+    return Inputs(title, parts, plan, flow, overview_notes=shared, totals=read.totals)
 
 
 def _flow_in(table: pd.DataFrame) -> list[FlowStep]:
@@ -117,9 +123,21 @@ def _by_dimension(settings: Settings, contents: Contents, frame: pd.DataFrame) -
             dimension.higher_is_better,
             frozenset(contents.example_items),
             continuous=dimension.slider is not None,
+            columns=tuple(settings.plan.columns),
         )
         for dimension in settings.rubric.dimensions
         if not (rows := frame[frame["dimension"] == dimension.name])["excluded"].all()
+    ]
+
+
+def _totals_with_ratings(settings: Settings, parts: Sequence[Ratings]) -> list[PlannedTotal]:
+    """A total waits until each of its dimensions has ratings."""
+    rubric, rated = settings.rubric, {part.dimension for part in parts}
+    where = str(settings.root / PLAN)
+    return [
+        total
+        for total in (*as_planned(rubric.totals), *settings.plan.totals)
+        if rated.issuperset([rubric.require(name, where).name for name in total.of])
     ]
 
 

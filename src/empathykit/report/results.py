@@ -6,6 +6,8 @@ from typing import Literal
 
 from empathykit.analysis.agreement.with_people import JudgeAgreement
 from empathykit.analysis.findings import Analysis
+from empathykit.analysis.scales.guesses import Guesses
+from empathykit.analysis.scales.totals import Score
 from empathykit.io.results import INLINE, OPTIONAL
 from empathykit.render.document import Block
 from empathykit.report.provenance import Provenance, StudyDetails
@@ -58,6 +60,8 @@ class Results(Analysis):
     supplements: dict[str, object] = field(metadata=INLINE)
     provenance: Provenance
     dimension: RatedDimension | None = field(metadata=OPTIONAL)
+    guesses: Guesses | None = field(default=None, metadata=OPTIONAL)  # over all dimensions
+    total: Score | None = field(default=None, metadata=OPTIONAL)  # if this dimension is one
     summary: Sequence[str] = ()
     methods: str = ""
 

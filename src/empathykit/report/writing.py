@@ -13,7 +13,7 @@ from empathykit.render import folder
 from empathykit.report import dimensions, overview, provenance, sections
 from empathykit.report.inputs import Inputs
 from empathykit.report.results import RatedDimension, Results, Supplement
-from empathykit.report.sections import methods
+from empathykit.report.sections import guesses, methods, totals
 from empathykit.report.sections import overview as overview_page
 
 Supplements = Callable[[Ratings], Sequence[Supplement]]  # for the ratings of one dimension
@@ -37,6 +37,10 @@ def write_report(inputs: Inputs, out: Path, supplements: Supplements = lambda _:
     folders = dimensions.folders_for([str(part.dimension) for part in inputs.parts])
     by_folder = {name: report.results for name, report in zip(folders, reports, strict=True)}
     shared = [supplement for supplement in reports[0].supplements if supplement.about == "study"]
+    if inputs.guesses:
+        shared.insert(0, guesses.on_overview(inputs.guesses, inputs.parts[0].simulated))
+    if inputs.totals:
+        shared.insert(0, totals.on_overview(inputs.totals))
     results = overview.gather(inputs.title, by_folder, inputs.overview_notes, shared)
     blocks = list(overview_page.blocks(results, shared))
     dimensions.clear_earlier(place, kept=folders)
@@ -63,6 +67,8 @@ def analysed(inputs: Inputs, ratings: Ratings, supplements: Sequence[Supplement]
         supplements={supplement.key: supplement.result for supplement in supplements},
         provenance=provenance.of_ratings(table),
         dimension=dimension,
+        guesses=inputs.guesses,
+        total=next((score for score in inputs.totals if score.name == ratings.dimension), None),
     )
     summary = sections.summary(results, supplements)
     results = replace(results, summary=summary, methods=methods.paragraph(results))

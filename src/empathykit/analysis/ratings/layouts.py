@@ -66,6 +66,7 @@ def layout_of(table: Table, reading: Reading, scales: Scales, needs: Needs) -> L
         return Layout(roles, columns)
 
     ignored = declared.get("ignore", [])
+    ignored += [at for name in reading.kept if (at := table.find([name])) is not None]
     if "rater" not in roles:  # these could only describe a row's rater, and the row has several
         ignored += [roles.pop(role) for role in _OF_A_RATER if role in roles]
     free = [

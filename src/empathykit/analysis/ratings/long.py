@@ -100,6 +100,7 @@ def read_long(given: Given, reading: Reading, needs: Needs) -> Long:
     layout = layout_of(table, reading, scales, needs)
     used = {*layout.roles.values(), *layout.ratings, *layout.texts.values()}
     used |= {table.require([each.column]) for each in filters_of(reading.where)}
+    used |= {at for name in reading.kept if (at := table.find([name])) is not None}
     unused = [at for at, title in enumerate(table.header) if at not in used and title]
     notes += _about_experiments(table, unused)
     notes += _about_unused(table, unused, bool(layout.headed))

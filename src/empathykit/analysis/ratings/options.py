@@ -22,6 +22,7 @@ class Reading:
     headings: Names = None  # the roles that the heading of a column of ratings names, in order
     judges: Names = None
     humans: Names = None  # the sources that people wrote
+    kept: Sequence[str] = ()  # further columns; this is no option, but comes from the plan
 
 
 AS_FOUND = Reading()

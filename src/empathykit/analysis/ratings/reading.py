@@ -5,6 +5,7 @@ from functools import partial
 
 import pandas as pd
 
+from empathykit.analysis.ratings.further import further_columns
 from empathykit.analysis.ratings.kinds import humans_among, judges_among
 from empathykit.analysis.ratings.layouts import Needs
 from empathykit.analysis.ratings.long import Given, Long, read_long
@@ -88,10 +89,16 @@ def dimensions_of(long: Long, reading: Reading, keep_first: bool = False) -> lis
         )
     frames = [frame[frame["dimension"] == name] for name in names] if len(names) > 1 else [frame]
     read = [_read(long, part, list(notes), keep_first) for part in frames]
-    parts = [replace(part, texts=texts) for part, _ in read]
+    further = further_columns(long, reading.kept)
+    parts = [_with_columns(replace(part, texts=texts), further) for part, _ in read]
     kept = pd.concat([part.frame for part in parts])
     long.tell(kept, [scale for _, scale in read], [note for part in parts for note in part.notes])
     return parts
+
+
+def _with_columns(part: Ratings, further: pd.DataFrame) -> Ratings:
+    columns = {str(name): further[name].loc[part.frame.index].to_numpy() for name in further}
+    return replace(part, frame=part.frame.assign(**columns), columns=tuple(columns))
 
 
 def _read(

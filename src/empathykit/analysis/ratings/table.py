@@ -13,6 +13,7 @@ MOST_SOURCES = 100
 REQUIRED = ("rater", "item", "source", "rating")
 FLAGS = ("refusal", "truncated", "excluded")
 NUMBERS = ("words", "teq")
+DESCRIPTIVE = (*NUMBERS, "emotion", "valence", "refusal", "truncated")
 DIRECTION = "higher_is_better"
 _ABOUT = ("rater_kind", "source_kind", "emotion", "valence", "dimension", "simulated")
 OPTIONAL = (*_ABOUT, *NUMBERS, *FLAGS, DIRECTION, "condition", "guess")
@@ -42,6 +43,8 @@ class Ratings:
     higher_is_better: bool = True
     example_items: frozenset[str] = frozenset()  # agreement is measured without these
     continuous: bool = False  # a slider, a total, or a scale with decimals or very many points
+    is_total: bool = False  # of other dimensions
+    columns: tuple[str, ...] = ()  # further ones of `frame`, which the plan names
 
     @property
     def bounds(self) -> tuple[int, int]:
@@ -63,7 +66,9 @@ class Ratings:
 
     def in_order(self, with_excluded: bool = False) -> pd.DataFrame:
         """Every column, in an order of rows that does not depend on when each rating arrived."""
-        frame = self.frame.reindex(columns=[*REQUIRED, *OPTIONAL])
+        frame = self.frame.reindex(
+            columns=list(dict.fromkeys([*REQUIRED, *OPTIONAL, *self.columns]))
+        )
         frame = frame.astype(dict.fromkeys(NUMBERS, float))
         frame = frame.assign(**{flag: frame[flag].isin([True]) for flag in FLAGS})
         frame[DIRECTION] = None if self.higher_is_better else False

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from empathykit.render.document import Blocks
 from empathykit.report.results import Finding, Results
-from empathykit.report.sections import conditions, length, material
+from empathykit.report.sections import conditions, guesses, length, material, planned, totals
 
 
 class Section(Protocol):
@@ -18,6 +18,9 @@ class Section(Protocol):
 
 SECTIONS: list[Section] = [
     conditions,
+    planned,
+    totals,
+    guesses,
     length,
     material,
 ]

@@ -1,0 +1,1 @@
+"""Totals of several dimensions, their reliability, and guesses at the author."""
