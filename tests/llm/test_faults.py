@@ -14,7 +14,7 @@ from faulty_provider import FAULTS, Provider, providing
 
 from empathykit import EmpathyKitError
 from empathykit.llm.endpoint import pacing
-from empathykit.llm.endpoint.faults import quota_wait, retry_after
+from empathykit.llm.endpoint.quotas import quota_wait, retry_after
 
 
 def in_turn(*answers):
@@ -87,8 +87,8 @@ def test_a_400_is_stored_and_not_retried(study, server, made):
 
 @pytest.mark.parametrize(("wait", "words"), [("14400", "4 hours"), ("600", "10 minutes")])
 def test_a_very_long_retry_after_stops_the_run_and_says_when(study, server, made, wait, words):
-    server.answer = in_turn(None, (429, {"error": "daily quota"}, {"Retry-After": wait}))
-    with pytest.raises(EmpathyKitError, match=rf"daily quota.*asks to wait {words}.*again then"):
+    server.answer = in_turn(None, (429, {"error": "not now"}, {"Retry-After": wait}))
+    with pytest.raises(EmpathyKitError, match=rf"not now.*asks to wait {words}.*again then"):
         study.generate("a", base_url=server.url, concurrency=1)
     assert (len(server.requests), len(made())) == (2, 1)
 

@@ -7,10 +7,13 @@ from typing import Any
 
 from empathykit.errors import EmpathyKitError
 from empathykit.llm.base import Prompt
+from empathykit.llm.providers import Profile
 from empathykit.llm.spec import ModelSpec
 
 _BYTES_PER_TOKEN = 4
 _TOKENS_PER_MESSAGE = 4
+_CACHE_WRITES = ("cache_write_tokens", "cache_creation_tokens", "cache_creation_input_tokens")
+_CACHE_READS = ("cached_tokens", "cache_read_input_tokens")
 
 
 def amount(cost: float) -> str:
@@ -28,9 +31,30 @@ def prompt_tokens(prompt: Prompt) -> int:
 
 def tokens_used(usage: Mapping[str, Any] | None) -> tuple[int, int] | None:
     """Input and output. Gemini leaves its reasoning out of the output, but not of the total."""
-    keys = ("prompt_tokens", "completion_tokens", "total_tokens")
-    read, written, total = (_count((usage or {}).get(key)) for key in keys)
+    read, keys = tokens_read(usage), ("completion_tokens", "total_tokens")
+    written, total = (_count((usage or {}).get(key)) for key in keys)
     return (read, max(written, total - read)) if read else None
+
+
+def tokens_read(usage: Mapping[str, Any] | None) -> int:
+    """The whole prompt. Anthropic's own count leaves out what is cached, and OpenAI's does not."""
+    counted, cached = _count((usage or {}).get("prompt_tokens")), sum(_cache_counts(usage))
+    return counted + cached if cached > counted else counted
+
+
+def cache_surcharge(usage: Mapping[str, Any] | None, profile: Profile) -> float:
+    """What writing to the provider's cache adds to the cost, in input tokens."""
+    return _cache_counts(usage)[0] * (profile.cache_write_price - 1)
+
+
+def _cache_counts(usage: Mapping[str, Any] | None) -> tuple[int, int]:
+    """Tokens written to the cache, and read from it."""
+    details = (usage or {}).get("prompt_tokens_details")
+    counts = {**(usage or {}), **(details if isinstance(details, dict) else {})}
+    return (
+        max(_count(counts.get(key)) for key in _CACHE_WRITES),
+        max(_count(counts.get(key)) for key in _CACHE_READS),
+    )
 
 
 def _count(value: object) -> int:

@@ -1,13 +1,36 @@
 """What sets one provider apart from the next. The profiles are a file that users edit."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, field_validator
 
-from empathykit.llm.addresses import key_variable, plain_address
+from empathykit.llm.addresses import header_variables, key_variable, plain_address, plain_headers
+
+Ending = Literal["whole", "filtered", "aborted", "looped"]
+
+# A gateway passes on other providers' models and words, and a bare address could be anyone's.
+# So every model gets these fields from all of the profiles.
+_POOLED_LISTS = ("out_of_credit", "cannot_do")
+_POOLED_TABLES = ("spent_quota", "finish_reasons", "ignored_by_model")
+# A study's copy of a profile may be older than these fields, and then takes them from the kit's.
+_INHERITED = (*_POOLED_LISTS, *_POOLED_TABLES, "ceilings", "shortens_prompts")
+
+
+def _pattern(text: str) -> str:
+    try:
+        is_everywhere = re.search(text, "")
+    except re.error as error:
+        raise ValueError(f"this is not a regular expression ({error})") from None
+    if is_everywhere:
+        raise ValueError("this pattern would match any text; name the words to look for")
+    return text
+
+
+Pattern = Annotated[str, AfterValidator(_pattern)]
 
 
 class Profile(BaseModel):
@@ -21,10 +44,14 @@ class Profile(BaseModel):
     base_url: str | None = None
     hosts: list[str] = []  # others that are this provider's; "*.example.com" takes any subdomain
     api_key_env: str | None = None
+    headers: dict[str, str] = {}
+    headers_env: dict[str, str] = {}  # header -> the environment variable with its secret value
 
     rename: dict[str, str] = {}
     ignores: list[str] = []
     refuses: list[str] = []
+    ignored_by_model: dict[Pattern, list[str]] = {}
+    ceilings: dict[str, float] = {}  # it lowers a setting that is above this, without a word
     extra_body: dict[str, JsonValue] = {}
     sampling_effort: str | None = None  # at other efforts, no sampling and no log-probabilities
 
@@ -32,9 +59,35 @@ class Profile(BaseModel):
     top_logprobs: int = Field(default=5, ge=0, le=100)
     batch: bool = False
     batch_price: float = Field(default=0.5, gt=0, le=1)
+    cache_write_price: float = Field(default=1.25, ge=0)  # as a multiple of the input price
+
+    shortens_prompts: bool = False
+    finish_reasons: dict[str, Ending] = {}
+    out_of_credit: list[Pattern] = []
+    spent_quota: dict[Pattern, str] = {}  # -> when it returns, or "" if the error has to say
+    cannot_do: list[Pattern] = []  # said of a request with a schema or log-probabilities
 
     _address = field_validator("base_url")(plain_address)
     _variable = field_validator("api_key_env")(key_variable)
+    _headers = field_validator("headers")(plain_headers)
+    _header_variables = field_validator("headers_env")(header_variables)
+
+    def completed_from(self, kits: Sequence["Profile"]) -> Self:
+        """With what the kit's profile of the same name knows, where this one is silent."""
+        namesake = next((p for p in kits if p.name.lower() == self.name.lower()), self)
+        missing = (name for name in _INHERITED if name not in self.model_fields_set)
+        return self.model_copy(update={name: getattr(namesake, name) for name in missing})
+
+    def pooled_with(self, others: Sequence["Profile"]) -> Self:
+        """Where two profiles speak of the same thing, this one and then the earlier decides."""
+        pooled: dict[str, Any] = {name: {} for name in _POOLED_TABLES}
+        for name in _POOLED_LISTS:
+            pooled[name] = [text for profile in (self, *others) for text in getattr(profile, name)]
+        for profile in (self, *others):
+            for name in _POOLED_TABLES:
+                for key, value in getattr(profile, name).items():
+                    pooled[name].setdefault(key, value)
+        return self.model_copy(update=pooled)
 
     def owns(self, url: str) -> bool:
         """Whether this provider's key may go to `url`."""
@@ -62,6 +115,20 @@ class Profile(BaseModel):
                 return f"{self.name} takes {key} only at reasoning_effort '{self.sampling_effort}'"
         return None
 
+    def as_used(self, model: str, request: Mapping[str, Any]) -> dict[str, Any]:
+        """The settings as they take effect. Only these are sent, and recorded with a call."""
+        ignored = {
+            key
+            for names, keys in self.ignored_by_model.items()
+            if re.search(names, model, re.IGNORECASE)
+            for key in keys
+        }
+        used = {key: value for key, value in request.items() if key not in ignored}
+        for key, most in self.ceilings.items():
+            if isinstance(used.get(key), int | float) and used[key] > most:
+                used[key] = most
+        return used
+
     def spelt(self, request: Mapping[str, Any]) -> dict[str, Any]:
         """The settings under this provider's names for them."""
         body: dict[str, Any] = dict(self.extra_body)
@@ -74,4 +141,4 @@ class Profile(BaseModel):
 
 @cache
 def unknown_provider() -> Profile:
-    return Profile(name="the endpoint", batch=True)
+    return Profile(name="the endpoint", batch=True, shortens_prompts=True)

@@ -104,7 +104,10 @@ class ModelSpec(BaseModel):
             "base_url": self.base_url or urls[0],
             "api_key_env": self.api_key_env or key,
         }
-        spec = self.model_copy(update=filled)
+        return self.model_copy(update=filled).with_profile(profile)
+
+    def with_profile(self, profile: Profile) -> Self:
+        spec = self.model_copy()
         spec._profile = profile
         return spec
 
@@ -133,6 +136,26 @@ class ModelSpec(BaseModel):
         """With a local writer's defaults spelt out, so that changing one cannot mix two kinds."""
         return (LOCAL_DEFAULTS if self.local and writes else {}) | self.request
 
+    def used_request(self, writes: bool = False) -> dict[str, Any]:
+        """Those settings, less any that its provider is known to ignore."""
+        return self.profile.as_used(self.model_name, self.effective_request(writes))
+
+    def unused_settings(self) -> list[str]:
+        """A warning for each setting that will not take effect as it is written."""
+        used, warnings = self.used_request(), []
+        for key, value in self.request.items():
+            if key not in used:
+                warnings.append(
+                    f"Warning: {self.model_name} ignores {key}, so it is neither sent nor recorded "
+                    "as used. Replies come from the provider's own default."
+                )
+            elif used[key] != value:
+                warnings.append(
+                    f"Warning: {self.profile.name} lowers {key} from {value:g} to {used[key]:g}, "
+                    f"so {used[key]:g} is sent and recorded."
+                )
+        return warnings
+
     @property
     def has_batches(self) -> bool:
         return not self.local and self.profile.batch
@@ -145,6 +168,7 @@ class ModelSpec(BaseModel):
         """What this machine is without, if the model cannot be run here."""
         if self.local:
             return None if has_local_extra() else LOCAL_EXTRA
-        if self.api_key_env and not os.environ.get(self.api_key_env, "").strip():
-            return f"the environment variable {self.api_key_env}"
+        for variable in (self.api_key_env, *self.profile.headers_env.values()):
+            if variable and not os.environ.get(variable, "").strip():
+                return f"the environment variable {variable}"
         return None

@@ -17,16 +17,17 @@ from empathykit.llm.endpoint.trial import MOST_TRIALS
 from empathykit.progress import say
 from empathykit.runner.calls import Recorder, T, Task, Work, Workload, answered, as_asked
 from empathykit.runner.provider_batches import ProviderBatch, ProviderBatches
+from empathykit.runner.screening import Screen
 from empathykit.study.records import Rating, digest
 from empathykit.study.store.journal import Journal
 
 
 class Batching(Generic[T]):
     def __init__(
-        self, workload: Workload[T], batches: ProviderBatches, recorder: Recorder[T]
+        self, workload: Workload[T], batches: ProviderBatches, recorder: Recorder[T], screen: Screen
     ) -> None:
         self._workload, self._spec, self._journal = workload, workload.spec, workload.journal
-        self._batches, self._recorder = batches, recorder
+        self._batches, self._recorder, self._screen = batches, recorder, screen
         self._api = BatchApi(workload.spec)
 
     def collect(self) -> set[str]:
@@ -65,14 +66,17 @@ class Batching(Generic[T]):
     def _store(self, noted: ProviderBatch, progress: Progress, blanks: list[T]) -> None:
         dimensions = {blank.id: blank.dimension for blank in blanks if isinstance(blank, Rating)}
         replies = self._api.replies(progress, noted.labels, dimensions)
+        self._screen.learn(replies.values())
         before = self._journal.read()  # some are there already, if a crash cut this short
         have = {r.id for r in before if r.call and r.call.provider_batch == noted.batch}
         records = []
         for blank in blanks:
             if blank.id not in have and blank.call:
                 reply = replies.get(blank.id) or Reply(failure=progress.unanswered)
+                reply = self._screen.checked(reply)
                 if noted.prices and (used := money.tokens_used(reply.usage)):
-                    cost = sum(n * each for n, each in zip(used, noted.prices, strict=True)) / 1e6
+                    read = used[0] + money.cache_surcharge(reply.usage, self._spec.profile)
+                    cost = (read * noted.prices[0] + used[1] * noted.prices[1]) / 1e6
                     reply = dataclasses.replace(reply, cost=round(cost, 10))
                 asked = replace(blank, call=replace(blank.call, provider_batch=noted.batch))
                 records.append(answered(asked, reply, self._workload.fill))
@@ -110,7 +114,8 @@ class Batching(Generic[T]):
 
         def deliver(replies: Sequence[tuple[int, Reply]]) -> None:
             asked = as_asked(self._spec, work, tasks.pop(0))
-            tried.append(answered(asked, replies[0][1], self._workload.fill))
+            reply = self._screen.checked(replies[0][1])
+            tried.append(answered(asked, reply, self._workload.fill))
             self._recorder.store(tried[-1:])
 
         while tasks and not (tried and tried[-1].failure is None):

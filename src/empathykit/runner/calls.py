@@ -126,7 +126,7 @@ def as_asked(
     """The blank, with all that is known of its call before the answer."""
     call = Call(
         requested_model=spec.model_name,
-        settings={**spec.effective_request(writes=work.labels is None), **(added or {})},
+        settings={**spec.used_request(writes=work.labels is None), **(added or {})},
         prompt_hash=prompt_hash(task.prompt),
     )
     return replace(task.blank, call=call)

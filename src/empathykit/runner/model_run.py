@@ -7,11 +7,12 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Generic
 
 from empathykit.llm import money, open_model
-from empathykit.llm.base import Model, Reply
-from empathykit.progress import meter
+from empathykit.llm.base import Deliver, Model, Reply
+from empathykit.progress import meter, say
 from empathykit.runner.calls import Recorder, Run, T, Work, Workload, answered, as_asked
 from empathykit.runner.options import Options
 from empathykit.runner.provider_batches import ProviderBatches
+from empathykit.runner.screening import Screen
 from empathykit.study.store import Store
 from empathykit.study.store.journal import Journal
 
@@ -25,6 +26,7 @@ class ModelRun(Generic[T]):
         self.is_batched = options.batch and self.spec.has_batches
         self._recorder = Recorder(store, workload)
         self._batches = ProviderBatches(store.folder)
+        self._screen = Screen(workload.earlier)
         self._model: Model | None = None
 
     def waiting(self) -> int:
@@ -39,6 +41,8 @@ class ModelRun(Generic[T]):
         """Shows a missing key or model before anything is paid for."""
         is_proven = any(not outcome.failure for outcome in self.workload.earlier)
         self._model = open_model(self.spec, self._budget, is_proven)
+        for warning in self.spec.unused_settings():
+            say(warning)
 
     def send(self, works: Sequence[Work[T]]) -> None:
         assert self._model is not None
@@ -68,7 +72,7 @@ class ModelRun(Generic[T]):
         if self.is_batched and total.cost:
             total = replace(total, cost=total.cost * spec.profile.batch_price)
 
-        notes = []
+        notes = spec.unused_settings()
         if lengths:
             notes.append(f"The length of a reply is the mean of {len(lengths):,} that are stored.")
         elif not spec.local:
@@ -94,16 +98,24 @@ class ModelRun(Generic[T]):
                 advance(len(replies))
 
             for work in (*fresh, *retries):
-                prompts = [task.prompt for task in work.tasks]
-                if work.labels is None:
-                    model.write(prompts, partial(deliver, work), work.schema)
-                else:
-                    model.choose(prompts, work.labels, partial(deliver, work), work.reasons)
+                self._ask(model, work, partial(deliver, work))
+
+    def _ask(self, model: Model, work: Work[T], deliver: Deliver) -> None:
+        prompts = [task.prompt for task in work.tasks]
+        # A local model reads its own template, and so knows where its notes begin.
+        screened = deliver if self.spec.local else partial(self._screen.pass_on, deliver)
+        try:
+            if work.labels is None:
+                model.write(prompts, screened, work.schema)
+            else:
+                model.choose(prompts, work.labels, screened, work.reasons)
+        finally:
+            self._screen.release(deliver)
 
     def _batching(self) -> "Batching[T]":
         from empathykit.runner.batching import Batching  # which imports openai
 
-        return Batching(self.workload, self._batches, self._recorder)
+        return Batching(self.workload, self._batches, self._recorder, self._screen)
 
 
 def without(works: Sequence[Work[T]], ids: Collection[str]) -> list[Work[T]]:

@@ -1,4 +1,4 @@
-"""A model's key: where it may go, and where it may not."""
+"""A model's key and secret headers: where they may go, and where they may not."""
 
 import os
 from typing import Any
@@ -18,9 +18,13 @@ class Access:
                 "or take the model out of the settings."
             )
         self._spec = spec
-        self._key = os.environ[spec.api_key_env].strip() if spec.api_key_env else ""
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise EmpathyKitError(f"{spec.api_key_env} holds characters that no key has. Reset it.")
+        self._key = _secret(spec.api_key_env) if spec.api_key_env else ""
+        secret_headers = {name: _secret(at) for name, at in spec.profile.headers_env.items()}
+        self._headers = spec.profile.headers | secret_headers
+        # An error may repeat the token alone, without the "Bearer" before it.
+        values = [self._key, *secret_headers.values()]
+        secrets = {part for value in values if value for part in (value, value.split()[-1])}
+        self._secrets = sorted(secrets, key=len, reverse=True)
 
     def options(self, url: str) -> dict[str, Any]:
         """For the SDK's client. Left to itself, it sends OpenAI's key and headers to any host."""
@@ -31,6 +35,9 @@ class Access:
             headers = dict.fromkeys(["OpenAI-Organization", "OpenAI-Project", *names], openai.omit)
             headers = {name: v for name, v in headers.items() if name.lower() != "authorization"}
             headers["Authorization"] = f"Bearer {self._key or 'none'}"
+        for name, value in self._headers.items():  # in place of any other spelling of the name
+            spellings = [other for other in headers if other.lower() == name.lower()]
+            headers |= dict.fromkeys(spellings or [name], value)
         return {
             "base_url": url,
             "api_key": self._key or "none",
@@ -41,4 +48,13 @@ class Access:
 
     def safe(self, message: str) -> str:
         """Providers repeat a rejected key in their error; it must reach no file or log."""
-        return (message.replace(self._key, "[key]") if self._key else message)[:300]
+        for secret in self._secrets:
+            message = message.replace(secret, "[key]")
+        return message[:300]
+
+
+def _secret(variable: str) -> str:
+    value = os.environ[variable].strip()
+    if not (value.isascii() and value.isprintable()):
+        raise EmpathyKitError(f"{variable} holds characters that no key has. Reset it.")
+    return value

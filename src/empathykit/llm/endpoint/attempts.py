@@ -9,13 +9,13 @@ from dataclasses import dataclass, field, replace
 import httpx2
 import openai
 
-from empathykit.errors import EmpathyKitError
 from empathykit.llm.base import Prompt, Reply
-from empathykit.llm.endpoint import faults
+from empathykit.llm.endpoint import faults, quotas
 from empathykit.llm.endpoint.access import Access
 from empathykit.llm.endpoint.completions import error_message
 from empathykit.llm.endpoint.faults import Fault
 from empathykit.llm.endpoint.form import Form, read_answer
+from empathykit.llm.endpoint.shortening import SHORTENED, is_shortened
 from empathykit.llm.spec import ModelSpec
 
 # The SDK looks through all of its connections for every call, so several small pools are faster.
@@ -29,6 +29,9 @@ class Attempt:
     fault: Fault | None = None  # None: the model answered, if only to refuse
     headers: Mapping[str, str] = field(default_factory=dict)
     may_be_billed: bool = True
+    status: int | None = None  # of an error
+    asked_wait: float | None = None  # seconds
+    fatal: str | None = None  # why the run has to stop
 
 
 class Server:
@@ -75,32 +78,41 @@ class Server:
             failure = f"cannot connect to {self.url}"
             return Attempt(Reply(failure=failure), Fault.UNREACHED, may_be_billed=False)
         except openai.APIStatusError as error:
-            return self._failed(error.status_code, error.body, error.response.headers)
+            return self._failed(form, error.status_code, error.body, error.response.headers)
         finally:
             self.in_flight -= 1
             self._free.append(client)
 
-        reply = read_answer(answer.content, form.labels, prompt.dimension)
+        profile = self._spec.profile
+        reply = read_answer(answer.content, form.labels, prompt.dimension, profile.finish_reasons)
         if not reply.is_broken:
+            if is_shortened(prompt, reply, profile):
+                reply = reply.failed(SHORTENED)
             return Attempt(reply, None, answer.headers)
         if problem := _error_in(answer.content):
             code = faults.details(problem).get("code")  # OpenRouter's is the real status
             status = code if isinstance(code, int) and 400 <= code < 600 else 200
-            return self._failed(status, problem, answer.headers)
+            return self._failed(form, status, problem, answer.headers)
         reply = replace(reply, failure=self._access.safe(reply.failure or ""))
-        return Attempt(reply, Fault.PASSING, answer.headers)
+        wait = quotas.retry_after(answer.headers)
+        return Attempt(reply, Fault.PASSING, answer.headers, asked_wait=wait)
 
-    def _failed(self, status: int, body: object, headers: Mapping[str, str]) -> Attempt:
+    def _failed(self, form: Form, status: int, body: object, headers: Mapping[str, str]) -> Attempt:
         error = faults.details(body)
         if faults.is_filter(status, error):
             filtered = Reply(failure=faults.FILTERED, finish_reason="content_filter")
             return Attempt(filtered, None, headers, may_be_billed=False)
         reason = self._access.safe(f"HTTP {status}: {error_message(body)}")
-        if fix := faults.fatal_fix(status, error, self._spec, self.url):
-            raise EmpathyKitError(f"{reason.rstrip('.')}. {fix} {faults.RESUME}") from None
-        is_final = headers.get("x-should-retry") == "false"
-        fault = Fault.REJECTED if is_final else faults.fault_of(status)
-        return Attempt(Reply(failure=reason), fault, headers, may_be_billed=False)
+        failed = Attempt(Reply(failure=reason), Fault.REJECTED, headers, False, status)
+        is_unsupported = faults.cannot_do(status, error, self._spec)
+        if form.can_do_with_less and (is_unsupported or faults.is_bare_not_found(status, error)):
+            return failed
+        if fix := faults.fatal_fix(status, error, headers, self._spec, self.url):
+            return replace(failed, fatal=f"{reason.rstrip('.')}. {fix} {faults.RESUME}")
+        if headers.get("x-should-retry") == "false":
+            return failed
+        wait = quotas.asked_wait(error, headers)
+        return replace(failed, fault=faults.fault_of(status), asked_wait=wait)
 
 
 def _error_in(content: bytes) -> object:

@@ -74,7 +74,8 @@ class BatchApi:
         except openai.APIStatusError as error:
             status = error.status_code
             reason = self._access.safe(f"HTTP {status}: {error_message(error.body)}").rstrip(".")
-            fix = faults.fatal_fix(status, faults.details(error.body), self._spec, url)
+            problem, headers = faults.details(error.body), error.response.headers
+            fix = faults.fatal_fix(status, problem, headers, self._spec, url)
             if status == 404:
                 fix = f"Check that {url} has a Batch API, and that the key is the same project's."
             kind = Declined if 400 <= status < 500 and status != 408 else EmpathyKitError
@@ -147,7 +148,8 @@ class BatchApi:
         response = line.get("response") or {}
         status, body = response.get("status_code"), response.get("body")
         if status == 200:
-            reply = read_answer(json.dumps(body).encode(), labels, dimension)
+            endings = self._spec.profile.finish_reasons
+            reply = read_answer(json.dumps(body).encode(), labels, dimension, endings)
             return replace(reply, failure=reply.failure and self._access.safe(reply.failure))
         error = faults.details(line.get("error") or body)
         if error.get("code") == "batch_expired":

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from empathykit.errors import EmpathyKitError
 from empathykit.llm.base import REFUSED, Deliver, Prompt, Reply
-from empathykit.llm.endpoint import trial
+from empathykit.llm.endpoint import shortening, trial
 from empathykit.llm.endpoint.access import Access
 from empathykit.llm.endpoint.attempts import Attempt, Server
 from empathykit.llm.endpoint.background import run_to_the_end
@@ -36,7 +36,7 @@ class Endpoint:
         self.expected_tokens = self._caller.expected_tokens
         self._accepted: dict[Extras, Extras] = {}
         self._arrived: list[tuple[int, Reply]] = []
-        self._in_a_row, self._has_worked = 0, False
+        self._in_a_row, self._has_worked, self._has_shortened = 0, False, False
 
     def write(
         self, prompts: Sequence[Prompt], deliver: Deliver, schema: Schema | None = None
@@ -82,7 +82,8 @@ class Endpoint:
     async def _try_out(self, wanted: Form, position: int, prompt: Prompt, deliver: Deliver) -> None:
         """The trial is a real call and its answer is kept, so it costs nothing extra."""
         for form in wanted.plainer():
-            attempt = await self._caller.call(form, prompt, is_trial=True)
+            attempt = await self._caller.call(form, prompt)
+            self._stop_if_fatal(position, attempt, deliver)
             if attempt.fault is not Fault.REJECTED:
                 break
         reply = attempt.reply
@@ -90,7 +91,7 @@ class Endpoint:
             try:
                 trial.refuse_ignored_settings(self._spec, reply)
             except EmpathyKitError:  # paid for, so kept, but it is not what the settings describe
-                deliver([(position, replace(reply, failure="the endpoint ignored a setting"))])
+                deliver([(position, reply.failed("the endpoint ignored a setting"))])
                 raise
             for shortcoming in trial.shortcomings(wanted, form, reply):
                 say(f"{self._spec.name}: the endpoint {shortcoming}.")
@@ -109,6 +110,7 @@ class Endpoint:
                     continue
                 position, prompt = queue.popleft()
                 attempt = await caller.call(form, prompt)
+                self._stop_if_fatal(position, attempt, deliver)
                 # Replies that arrive together share one write to the disk. No worker goes on
                 # until its own is there, so a crash loses only calls in flight.
                 self._arrived.append((position, attempt.reply))
@@ -123,8 +125,18 @@ class Endpoint:
             caller.stop.set()
             raise
 
+    def _stop_if_fatal(self, position: int, attempt: Attempt, deliver: Deliver) -> None:
+        """The call is stored only if its earlier attempts cost something."""
+        if attempt.fatal:
+            if attempt.reply.cost:
+                deliver([(position, attempt.reply)])
+            raise EmpathyKitError(attempt.fatal)
+
     def _count(self, attempt: Attempt) -> None:
         """Until one call has worked, any failure may mean that none ever will."""
+        if attempt.reply.failure == shortening.SHORTENED and not self._has_shortened:
+            self._has_shortened = True
+            say(f"Warning: {self._spec.name}: {shortening.ADVICE}")
         self._has_worked = self._has_worked or not attempt.reply.failure
         is_prompts_own = self._proven and attempt.reply.failure in (FILTERED, REFUSED)
         is_suspect = attempt.fault or not (self._has_worked or is_prompts_own)

@@ -1,14 +1,22 @@
 """Turns the body of a chat completion, whatever it holds, into a reply or a failure."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
-from empathykit.llm.base import CUT_OFF, EMPTY, REFUSED, Reply
+from empathykit.llm.base import CUT_OFF, EMPTY, NOTHING_LEFT, REFUSED, Reply
 from empathykit.llm.endpoint.faults import FILTERED
-from empathykit.llm.thinking import without_thinking
+from empathykit.llm.loops import LOOPED, is_looping
+from empathykit.llm.providers import Ending
+from empathykit.llm.thinking import opens_like_notes, without_thinking
+
+_ABORTED = "the provider broke the reply off"
+_ERROR = "the provider reported an error part-way"
+_FAILURES = {"whole": None, "filtered": FILTERED, "aborted": _ABORTED, "looped": LOOPED}
+_NOTES_FIELDS = ("reasoning_content", "reasoning", "thinking")
 
 
-def read_completion(body: bytes) -> tuple[Reply, Any]:
+def read_completion(body: bytes, endings: Mapping[str, Ending]) -> tuple[Reply, Any]:
     """The reply, and its log-probabilities as they came."""
     try:
         completion = json.loads(body)
@@ -24,17 +32,20 @@ def read_completion(body: bytes) -> tuple[Reply, Any]:
     message = choices[0].get("message")
     message = message if isinstance(message, dict) else {}
     raw = _text(message.get("content"))
-    text = without_thinking(raw)
     finish_reason = _text(choices[0].get("finish_reason"))
-    failure = None
+    if (finish_reason or "").lower() in CUT_OFF:
+        finish_reason = (finish_reason or "").lower()
+    is_cut = finish_reason in CUT_OFF
+    text = _reply_in(raw, message, is_cut)
+    failure: str | None
     if (refusal := _text(message.get("refusal"))) or finish_reason == "refusal":
         raw, failure = refusal or raw, REFUSED
-    elif (finish_reason or "").startswith("content_filter"):
-        failure = FILTERED
-    elif finish_reason == "error":
-        failure = "the provider reported an error part-way"
-    elif not text:
-        failure = "the token limit left no reply" if finish_reason in CUT_OFF else EMPTY
+    else:
+        failure = _bad_ending(finish_reason, _text(choices[0].get("native_finish_reason")), endings)
+    if not failure and not text:
+        failure = NOTHING_LEFT if is_cut else EMPTY
+    elif not failure and is_cut and is_looping(text or ""):
+        failure = LOOPED
     usage, logprobs = completion.get("usage"), choices[0].get("logprobs")
     reply = Reply(
         text=text,
@@ -44,9 +55,31 @@ def read_completion(body: bytes) -> tuple[Reply, Any]:
         finish_reason=finish_reason,
         usage=_storable(usage) if isinstance(usage, dict) else None,
         has_logprobs=isinstance(logprobs, dict) and any(logprobs.values()),
-        is_broken=finish_reason == "error",
+        is_broken=failure in (_ERROR, _ABORTED),
     )
     return reply, logprobs
+
+
+def _reply_in(content: str | None, message: Mapping[str, Any], is_cut: bool) -> str | None:
+    notes = next(filter(None, (_text(message.get(field)) for field in _NOTES_FIELDS)), None)
+    text = without_thinking(content) or ""
+    if notes and " " in notes:  # some servers copy the notes into the content too
+        return text.removeprefix(notes).strip() or None
+    if is_cut and text == content and opens_like_notes(text):
+        return None
+    return text or None
+
+
+def _bad_ending(
+    reason: str | None, native: str | None, endings: Mapping[str, Ending]
+) -> str | None:
+    """A gateway may say `stop` whatever its host said, and give the host's own word beside it."""
+    known = {word.lower(): _FAILURES[ending] for word, ending in endings.items()}
+    known |= {"stop": None, "error": _ERROR, "content_filter": FILTERED} | dict.fromkeys(CUT_OFF)
+    word = (reason or "stop").partition(":")[0].lower()  # Gemini adds the cause after a colon
+    if word not in known:
+        return f"the reply ended with '{word[:40]}', which is not known to mean that it is whole"
+    return known[word] or known.get((native or "").lower())
 
 
 def _broken(failure: str) -> tuple[Reply, None]:
@@ -75,7 +108,10 @@ def _storable(value: object) -> Any:
 def _text(content: object) -> str | None:
     if isinstance(content, list):  # some providers send parts, with reasoning among them
         parts = [part for part in content if isinstance(part, dict)]
-        content = "".join(str(p.get("text") or "") for p in parts if p.get("type") == "text")
+        said = [
+            p for p in parts if p.get("type") in ("text", "output_text") and not p.get("thought")
+        ]
+        content = "".join(str(part.get("text") or "") for part in said)
     if not isinstance(content, str):
         return None
     # JSON can carry half of a surrogate pair, which no file can.

@@ -1,14 +1,15 @@
 """One kind of call to an endpoint: the body that is sent, and how the answer is read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, Self
 
-from empathykit.llm.base import Prompt, Reply
+from empathykit.llm.base import NEGLIGIBLE_MASS, NO_MASS, Prompt, Reply
 from empathykit.llm.endpoint.completions import read_completion
 from empathykit.llm.endpoint.logprobs import label_probabilities
 from empathykit.llm.labels import read_verdict
+from empathykit.llm.providers import Ending
 from empathykit.llm.spec import ModelSpec
 from empathykit.llm.structured import Schema, label_schema
 
@@ -31,6 +32,7 @@ class Form:
     labels: Sequence[str] | None
     schema: Schema | None
     extras: Extras
+    is_trial: bool = False
 
     @classmethod
     def of(
@@ -49,14 +51,18 @@ class Form:
         return cls(spec, labels, schema, extras)
 
     def plainer(self) -> Iterator[Self]:
-        """This call, and then the same with less and less added."""
+        """The forms of a trial: this call, and then the same with less and less added."""
         structured, top = self.extras.structured, self.extras.top_logprobs
         ladder = (self.extras, Extras(structured, 0), Extras(False, top), Extras())
-        return (replace(self, extras=extras) for extras in dict.fromkeys(ladder))
+        return (replace(self, extras=extras, is_trial=True) for extras in dict.fromkeys(ladder))
+
+    @property
+    def can_do_with_less(self) -> bool:
+        return self.is_trial and self.extras != Extras()
 
     @cached_property
     def _settings(self) -> dict[str, Any]:
-        request = self.spec.request
+        request = self.spec.used_request()
         if self.extras.structured:
             schema = {"name": "answer", "strict": True, "schema": self.schema}
             request["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -79,12 +85,17 @@ class Form:
 
     def _seed(self, prompt: Prompt) -> dict[str, Any]:
         """Under one seed, every repeat would be the first over again."""
-        seed = self.spec.seed
+        seed = self.spec.seed if "seed" in self._settings else None
         return {"seed": seed + prompt.sample} if seed is not None and prompt.sample else {}
 
 
-def read_answer(body: bytes, labels: Sequence[str] | None, dimension: str | None = None) -> Reply:
-    reply, logprobs = read_completion(body)
+def read_answer(
+    body: bytes,
+    labels: Sequence[str] | None,
+    dimension: str | None = None,
+    endings: Mapping[str, Ending] | None = None,
+) -> Reply:
+    reply, logprobs = read_completion(body, endings or {})
     if reply.failure or not labels:
         return reply
     choice, reason = _verdict(reply.text or "", tuple(labels), dimension)
@@ -95,6 +106,8 @@ def read_answer(body: bytes, labels: Sequence[str] | None, dimension: str | None
         cause = "the token limit cut the reply off before a label" if reply.truncated else None
         return replace(reply, failure=cause or "the reply was not one of the labels")
     shares, mass = (logprobs and label_probabilities(logprobs, labels, choice)) or (None, None)
+    if mass is not None and mass < NEGLIGIBLE_MASS:  # a schema can force a label on any model
+        return reply.failed(NO_MASS)
     return replace(reply, choice=choice, reason=reason, probabilities=shares, label_mass=mass)
 
 

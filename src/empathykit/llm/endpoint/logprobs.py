@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from math import exp
 from typing import Any
 
+from empathykit.llm.base import NEGLIGIBLE_MASS
 from empathykit.llm.labels import KEYS
+from empathykit.llm.thinking import without_thinking
 
 Position = tuple[str, dict[str, float]]  # the token written, and the likeliest that could have been
 
@@ -53,9 +55,10 @@ def _label_start(text: str, label: str) -> int | None:
     """Where the deciding label stands: after the last lead-in, or else at the very start."""
     key = f"(?:{'|'.join(KEYS)})"
     lead_in = rf'"{key}"\s*:|^[^\w\n]*(?:(?:my|the|final|overall) )*{key}(?: is)?'
-    pattern = rf"(?:\A|</think>|{lead_in})[\W_]*?({re.escape(label)})(?!\w)"
-    starts = [match.start(1) for match in re.finditer(pattern, text, re.IGNORECASE | re.MULTILINE)]
-    return starts[-1] if starts else None
+    pattern = rf"(?:\A|{lead_in})[\W_]*?({re.escape(label)})(?!\w)"
+    reply = without_thinking(text) or ""  # the tokens include the model's notes
+    starts = [match.start(1) for match in re.finditer(pattern, reply, re.IGNORECASE | re.MULTILINE)]
+    return text.rindex(reply) + starts[-1] if starts and reply in text else None
 
 
 def _shares(
@@ -74,6 +77,9 @@ def _shares(
             return None
         if meant:
             shares[meant[0]] += share
-    if begun_by(written) != [choice] or not (mass := sum(shares)):
+    if begun_by(written) != [choice]:
         return None
+    if not (mass := sum(shares)):  # no label is listed, so each is less likely than all that are
+        most = min(1 - sum(others.values()), min(others.values(), default=1) * len(labels))
+        return (tuple(shares), 0.0) if most < NEGLIGIBLE_MASS else None
     return tuple(round(share / mass, 6) for share in shares), round(min(mass, 1.0), 6)

@@ -8,15 +8,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
-from math import ceil
 
 from empathykit.errors import EmpathyKitError
 from empathykit.llm import money
 from empathykit.llm.base import EMPTY, Prompt
 from empathykit.llm.endpoint.attempts import Attempt, Server
-from empathykit.llm.endpoint.faults import RESUME, Fault, quota_wait, retry_after
+from empathykit.llm.endpoint.faults import RESUME, Fault
 from empathykit.llm.endpoint.form import Form
 from empathykit.llm.endpoint.pacing import Pace
+from empathykit.llm.endpoint.quotas import quota_wait, spoken
 from empathykit.llm.spec import ModelSpec
 from empathykit.progress import say
 
@@ -26,6 +26,7 @@ _MOST_TRIES = {Fault.OVERLOAD: 9, Fault.UNREACHED: 7, Fault.PASSING: 7, Fault.TI
 _FEW_TRIES = 3  # in a trial, and for an empty reply, which is billed each time
 _WORTH_SAYING = 10  # seconds of waiting
 _UNSEEN_REPLY = 200  # tokens expected until a reply has shown better
+_LONGEST_PASSING_LIMIT = 60  # seconds
 _NAP = 0.05
 
 
@@ -41,12 +42,13 @@ class Caller:
         self.stop = threading.Event()
         self._longest_reply = self._answers = 0
         self._tokens_per_estimate = 1.0
-        self._said_until = 0.0
+        self._said_until = self._answered_at = 0.0
 
-    async def call(self, form: Form, prompt: Prompt, is_trial: bool = False) -> Attempt:
+    async def call(self, form: Form, prompt: Prompt) -> Attempt:
         """The last attempt, with the cost of them all. A trial is quick to give up."""
         await self._turn(prompt)
-        deadline = time.monotonic() + self._spec.deadline
+        started = time.monotonic()
+        deadline = started + self._spec.deadline
         server, costs, answers_before = None, [], self._answers
         tries: Counter[Fault | None] = Counter()
         for number in count(1):
@@ -59,15 +61,15 @@ class Caller:
                 tries[Fault.OVERLOAD] = 0
             answers_before = self._answers
             tries[attempt.fault] += 1
-            if tries[attempt.fault] >= self._most_tries(attempt, is_trial):
+            if tries[attempt.fault] >= self._most_tries(attempt, form.is_trial):
+                break
+            if fatal := self._too_long_a_wait(attempt, deadline):
+                attempt = replace(attempt, fatal=fatal)
                 break
             if not await self._pause(attempt, number, deadline, prompt):
                 break
-        if attempt.fault is Fault.UNREACHED and not self.stop.is_set():
-            raise EmpathyKitError(
-                f"{attempt.reply.failure}. Check the address, and that the server is running. "
-                + RESUME
-            )
+        if not attempt.fatal and not self.stop.is_set():
+            attempt = replace(attempt, fatal=self._hopeless(attempt, started))
         known = [cost for cost in costs if cost is not None]
         reply = replace(
             attempt.reply,
@@ -76,6 +78,28 @@ class Caller:
             added=form.added(prompt),
         )
         return replace(attempt, reply=reply)
+
+    def _too_long_a_wait(self, attempt: Attempt, deadline: float) -> str | None:
+        if attempt.asked_wait is None or time.monotonic() + attempt.asked_wait < deadline:
+            return None
+        return (
+            f"{(attempt.reply.failure or '').rstrip('.')}. The provider asks to wait "
+            f"{spoken(attempt.asked_wait)}, which would pass this model's deadline of "
+            f"{self._spec.deadline:g} s. What is stored is safe; run the command again then."
+        )
+
+    def _hopeless(self, attempt: Attempt, started: float) -> str | None:
+        """Why other calls would fare no better than this one, which has used up its attempts."""
+        failure = (attempt.reply.failure or "").rstrip(".")
+        if attempt.fault is Fault.UNREACHED:
+            return f"{failure}. Check the address, and that the server is running. {RESUME}"
+        waited = time.monotonic() - max(started, self._answered_at)
+        if attempt.status == 429 and waited > _LONGEST_PASSING_LIMIT:
+            return (
+                f"{failure}. Every call has been turned away for {spoken(waited)}, so a quota for "
+                f"the day or month may be used up. Check it with the provider. {RESUME}"
+            )
+        return None
 
     def _most_tries(self, attempt: Attempt, is_trial: bool) -> int:
         fault = attempt.fault
@@ -88,23 +112,17 @@ class Caller:
 
     async def _pause(self, attempt: Attempt, number: int, deadline: float, prompt: Prompt) -> bool:
         """Wait for the next attempt, or say that there is to be none."""
-        asked = retry_after(attempt.headers)
+        asked = attempt.asked_wait
         wait = FIRST_WAIT * 2 ** min(number - 1, _DOUBLINGS) * random.uniform(1, 1.25)
         if asked is not None:
             wait = asked * random.uniform(1, 1.1)  # so that those told alike do not return alike
         elif attempt.fault is Fault.UNREACHED and number < len(self.servers):
             wait = 0
-        if asked is not None and time.monotonic() + wait >= deadline:
-            raise EmpathyKitError(
-                f"{(attempt.reply.failure or '').rstrip('.')}. The provider asks to wait "
-                f"{_spoken(asked)}, which would pass this model's deadline of "
-                f"{self._spec.deadline:g} s. What is stored is safe; run the command again then."
-            )
         if time.monotonic() + wait >= deadline:
             return False
         is_slow = wait > _WORTH_SAYING or attempt.fault is Fault.TIMEOUT
         if is_slow and time.monotonic() > self._said_until:
-            say(f"{self._spec.name}: {attempt.reply.failure} (trying again in {_spoken(wait)})")
+            say(f"{self._spec.name}: {attempt.reply.failure} (trying again in {spoken(wait)})")
             self._said_until = time.monotonic() + max(wait, _WORTH_SAYING)
         try:
             await self._sleep(wait)
@@ -125,7 +143,9 @@ class Caller:
             attempt = await server.attempt(form, prompt, min(self._spec.timeout, until - started))
         finally:
             self._budget.held.remove(held)
-        self._answers += attempt.fault is None
+        if attempt.fault is None:
+            self._answers += 1
+            self._answered_at = time.monotonic()
         self.pace.note(started, attempt.fault in (Fault.OVERLOAD, Fault.TIMEOUT))
         self.pace.hold(quota_wait(attempt.headers, sum(expected)))
         if not attempt.may_be_billed:
@@ -135,11 +155,12 @@ class Caller:
         # An answer that was lost on the way may still have been written, and billed, in full.
         unreported = expected if attempt.fault else (guess, money.tokens_in(reply.raw))
         used = money.tokens_used(reply.usage) or unreported
+        billed = used[0] + money.cache_surcharge(reply.usage, self._spec.profile)
         if not attempt.fault:
             self._longest_reply = max(self._longest_reply, used[1])
-            self._tokens_per_estimate = max(self._tokens_per_estimate, used[0] / max(guess, 1))
+            self._tokens_per_estimate = max(self._tokens_per_estimate, billed / max(guess, 1))
         self.pace.tokens.take(sum(used) - sum(expected))
-        cost = money.price(self._spec, *used)
+        cost = money.price(self._spec, billed, used[1])
         self._budget.spent += cost or 0
         return replace(attempt, reply=replace(reply, cost=cost))
 
@@ -175,9 +196,3 @@ class Caller:
             self.servers,
             key=lambda s: (s.rests_until > now, s is besides, s.in_flight, s.last_used),
         )
-
-
-def _spoken(seconds: float) -> str:
-    if seconds < 120:
-        return f"{ceil(seconds)} s"
-    return f"{seconds / 60:.0f} minutes" if seconds < 7200 else f"{seconds / 3600:,.0f} hours"

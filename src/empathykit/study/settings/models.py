@@ -77,8 +77,16 @@ def with_profiles(root: Path, specs: Sequence[Spec], where: str = "") -> list[Sp
     from empathykit.study.settings.layout import reference  # which imports the settings
 
     path = root / PROVIDERS
-    profiles = read_settings(path if path.exists() else reference() / PROVIDERS, Providers)
-    return [_served(spec, profiles.providers, path, f"{where}{spec.name}") for spec in specs]
+    kits = read_settings(reference() / PROVIDERS, Providers).providers
+    listed = read_settings(path, Providers).providers if path.exists() else kits
+    profiles = [profile.completed_from(kits) for profile in listed]
+    names = {profile.name.lower() for profile in profiles}
+    known = profiles + [profile for profile in kits if profile.name.lower() not in names]
+    served = [_served(spec, profiles, path, f"{where}{spec.name}") for spec in specs]
+    return [
+        spec if spec.local else spec.with_profile(spec.profile.pooled_with(known))
+        for spec in served
+    ]
 
 
 def _served(spec: Spec, profiles: Sequence[Profile], path: Path, who: str) -> Spec:
@@ -96,6 +104,11 @@ def _served(spec: Spec, profiles: Sequence[Profile], path: Path, who: str) -> Sp
                 f"{path} shows its form."
             )
     served = spec.served_by(profile) if profile else spec
+    if profile and profile.headers_env and not all(map(profile.owns, served.urls)):
+        raise EmpathyKitError(
+            f"{who} would send the secret headers of {profile.name} to an address that is not "
+            f"that provider's. If it is, make it the base_url of the profile in {path}."
+        )
     key_owners = [p for p in profiles if p.api_key_env and p.api_key_env == served.api_key_env]
     for url in served.urls if key_owners else ():
         other = next((p for p in profiles if p.api_key_env and p.owns(url)), None)
