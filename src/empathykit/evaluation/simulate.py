@@ -10,6 +10,7 @@ import pandas as pd
 
 from empathykit.evaluation.assignment.counterbalance import Counterbalance, Screen
 from empathykit.evaluation.importing.merging import person_rating
+from empathykit.stats.codes import Codes
 from empathykit.study.records import Batch, digest
 from empathykit.study.settings import Settings
 from empathykit.study.settings.dump import stable_dump
@@ -93,9 +94,10 @@ def simulate_ratings(
     `shifts` adds to each row's quality. The `judge` gives the rows whose rater_kind is "llm".
     """
 
+    codes = Codes(design)
+
     def drawn(sd: float, *columns: str) -> np.ndarray:
-        group = design.groupby(list(columns), dropna=False).ngroup().to_numpy()
-        return np.asarray(random.normal(0, sd, group.max() + 1)[group])
+        return np.asarray(random.normal(0, sd, codes.count(*columns))[codes.of(*columns)])
 
     leniency = drawn(crowd.rater_sd * sqrt(1 - crowd.preference_share), "rater")
     if crowd.preference_share:

@@ -1,10 +1,11 @@
 """Short names for the array types used throughout the statistics code."""
 
-from typing import TYPE_CHECKING, TypeAlias
+from copy import copy
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.intp]
@@ -18,7 +19,31 @@ else:
 def scale_rows(weights: Floats, matrix: Sparse) -> Sparse:
     """diag(weights) @ matrix."""
     data = matrix.data * np.repeat(weights, np.diff(matrix.indptr))
-    return csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
+    return _filled(matrix, data)
+
+
+class Pattern:
+    """The places of a sparse matrix's entries, row by row, to be filled many times.
+
+    SciPy checks the places whenever it builds or transposes a matrix, which for a small one takes
+    longer than a product with it. Here they are checked once.
+    """
+
+    def __init__(self, columns: Ints, starts: Ints, shape: tuple[int, int]) -> None:
+        parts = np.zeros(len(columns), dtype=np.int8), columns, starts
+        self._matrix, self._transposed = csr_array(parts, shape), csc_array(parts, shape[::-1])
+
+    def matrix(self, entries: Floats) -> Sparse:
+        return _filled(self._matrix, entries)
+
+    def transposed(self, entries: Floats) -> Sparse:
+        return _filled(self._transposed, entries)
+
+
+def _filled(empty: Any, entries: Floats) -> Sparse:
+    matrix: Sparse = copy(empty)
+    matrix.data = entries
+    return matrix
 
 
 def indicators(codes: Ints, width: int) -> Sparse:

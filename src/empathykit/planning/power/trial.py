@@ -1,5 +1,6 @@
 """One simulated study, analysed by the report's own code."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from math import hypot, isfinite, nan
@@ -7,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.stats import chi2_contingency
+from scipy import special
 
 from empathykit._version import __version__
 from empathykit.analysis import contrasts, emotions
@@ -21,7 +22,8 @@ from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.simulate import Judge, simulate_ratings
 from empathykit.planning.power.assumptions import NOISE, Assumptions
 from empathykit.stats import Fit
-from empathykit.stats.mixed.fitting import refit
+from empathykit.stats.arrays import Ints
+from empathykit.stats.mixed.refitting import Refitter
 from empathykit.study.records import HUMAN, digest
 from empathykit.study.settings.dump import stable_dump
 from empathykit.study.settings.plan import PLAN_FIELDS, Method, Plan
@@ -33,7 +35,8 @@ Outcome = dict[str, Any]
 # The fields of the simulated crowd that are in every key: see `stable_dump`.
 _CROWD = ("thresholds", "rater_sd", "item_sd", "emotion_sd", "response_sd", "emotion_source_sd")
 _JUDGE = -1  # among the raters' numbers
-_latest: dict[str, Fit] = {}  # this process's last fit, under its trial's key
+# For the trial that this process ran last, under its key: each model of its run 0, by name.
+_refitters: dict[str, dict[str, Refitter]] = {}
 
 
 class _Test(NamedTuple):
@@ -74,7 +77,7 @@ class Trial:
     def __call__(self, run: int) -> Outcome:
         outcome: Outcome = {"chi_square": self._chi_square(run)}
         try:
-            rows = self._analyse(self.ratings(run))
+            rows = self._analyse(self.ratings(run), self._refitters())
         except (Unsupported, EmpathyKitError) as reason:
             return outcome | {"failure": str(reason)}
         if not any(isfinite(row.p_value) for row in rows):
@@ -113,7 +116,25 @@ class Trial:
         others = (s for s in self.sources if s not in (self.tested, self.plan.baseline))
         return {source: assumed.stretch * assumed.effects.get(source, 0) for source in others}
 
-    def _analyse(self, frame: pd.DataFrame) -> list[_Test]:
+    def _refitters(self) -> dict[str, Refitter]:
+        """Every process takes them from run 0, so that a run depends on its number alone."""
+        if (known := _refitters.get(self.key)) is None:
+            fits: dict[str, Fit] = {}
+            if self.test != "self-favoring":
+                with suppress(Unsupported, EmpathyKitError):
+                    self._analyse(self.ratings(0), {}, fits)
+            known = {name: Refitter(fitted) for name, fitted in fits.items()}
+            _refitters.clear()
+            _refitters[self.key] = known
+        return known
+
+    def _analyse(
+        self,
+        frame: pd.DataFrame,
+        refitters: dict[str, Refitter],
+        fits: dict[str, Fit] | None = None,
+    ) -> list[_Test]:
+        """The models that are fitted on the way are put in `fits`."""
         if self.test == "self-favoring":
             row = Judges(frame, self.plan).test(Variant(), ["adjusted"]).iloc[0]
             # Where the other judges have no bias, Holm's and BH's corrections come to this.
@@ -123,7 +144,10 @@ class Trial:
             return [_Test(estimate, error, p, min(p * times, 1.0), note)]
         comparison = Comparison(frame, self.sources, self.plan.baseline, self.plan)
         comparison.models = models = _Refits(
-            self.key, {"source": self.plan.baseline}, self.plan.method
+            {"source": self.plan.baseline},
+            self.plan.method,
+            refitters,
+            {} if fits is None else fits,
         )
         if self.test == "emotion":
             rows = emotions.unpooled(comparison).contrasts
@@ -148,24 +172,33 @@ class Trial:
         """In a study with no effect at all: of the tested pair, and of all sources."""
         random = np.random.default_rng([self.seed, run, 1])
         ratings = simulate_ratings(self.frame, {}, self.assumptions.crowd, random)
-        counts = (
-            pd.Series(ratings).groupby(self.frame["source"]).value_counts().unstack(fill_value=0)
-        )
-        return [pearson(counts.loc[[self.plan.baseline, self.tested]]), pearson(counts)]
+        codes, sources = pd.factorize(self.frame["source"])
+        counts = np.zeros((len(sources), ratings.max() + 1), dtype=np.intp)
+        np.add.at(counts, (codes, ratings), 1)
+        pair = [sources.get_loc(source) for source in (self.plan.baseline, self.tested)]
+        return [pearson(counts[pair]), pearson(counts)]
 
 
-def pearson(counts: pd.DataFrame) -> float:
+def pearson(counts: Ints | pd.DataFrame) -> float:
     """The p-value of the report's chi-square test, for a table of sources by labels."""
-    used = counts.loc[:, counts.any()].to_numpy()
-    return float(chi2_contingency(used, correction=False).pvalue) if used.shape[1] > 1 else nan
+    used = np.asarray(counts)[:, np.any(counts, axis=0)]
+    expected = np.outer(used.sum(axis=1), used.sum(axis=0)) / used.sum()
+    df = (used.shape[0] - 1) * (used.shape[1] - 1)
+    return float(special.chdtrc(df, np.sum((used - expected) ** 2 / expected))) if df else nan
 
 
 class _Refits(Models):
-    """The report's models, without building the same design again for each run."""
+    """The report's models, each guided by the fit of the same name in `refitters`, if any."""
 
-    def __init__(self, key: str, reference: dict[str, str], method: Method) -> None:
+    def __init__(
+        self,
+        reference: dict[str, str],
+        method: Method,
+        refitters: dict[str, Refitter],
+        done: dict[str, Fit],
+    ) -> None:
         super().__init__(reference, method)
-        self._key, self.response_sd = key, 0.0
+        self._refitters, self._done, self.response_sd = refitters, done, 0.0
 
     def fit(
         self,
@@ -175,14 +208,11 @@ class _Refits(Models):
         family: str = "ordinal",
         method: Method | None = None,
     ) -> Fit:
-        if self._key in _latest and (again := refit(_latest[self._key], frame["rating"])):
-            self._done[name], self.diagnostics[name] = (
-                again,
-                Diagnostics(again.converged, again.notes),
-            )
+        refitter = None if name in self._done else self._refitters.get(name)
+        if refitter and (again := refitter.fit(terms.formula, frame)):
+            self._done[name] = again
+            self.diagnostics[name] = Diagnostics(again.converged, again.notes)
         fitted = super().fit(name, terms, frame, family, method)
-        _latest.clear()
-        _latest[self._key] = fitted
         table = fitted.variances
-        self.response_sd = float(table.loc[table["group"] == "item:source", "sd"].sum())
+        self.response_sd = float(table["sd"].to_numpy()[table["group"] == "item:source"].sum())
         return fitted

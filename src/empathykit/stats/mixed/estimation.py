@@ -14,8 +14,8 @@ from empathykit.stats.mixed.estimates import Estimates
 from empathykit.stats.mixed.model import Model
 from empathykit.stats.solver.bounds import Bounds
 from empathykit.stats.solver.cumulative import Cumulative
-from empathykit.stats.solver.gaussian import Gaussian
-from empathykit.stats.solver.identify import Rank, rank, separate
+from empathykit.stats.solver.gaussian import Gaussian, Profile
+from empathykit.stats.solver.identify import Limit, Rank, rank, separate
 from empathykit.stats.solver.laplace import Laplace
 from empathykit.stats.solver.links import LINKS, LOGIT
 from empathykit.stats.solver.optimise import Objective, Optimum, P, attempt
@@ -25,15 +25,18 @@ from empathykit.stats.solver.restarts import best_optimum
 
 
 def estimate(model: Model) -> Estimates:
-    y = model.outcome.y
     with one_thread(model.structure.layout.width):
         if model.options.family == "gaussian":
-            return _gaussian(model, y - model.offset(model.frame))
-        return cumulative(model, thresholds(model, y, model.threshold_sets(model.frame)))
+            objective, aliasing, basis = linear_objective(model)
+            optimum = _minimise(objective, model.structure.start(0.5), model.structure, 1.0)
+            return linear_estimates(model, objective, optimum, aliasing, basis)
+        sets = model.threshold_sets(model.frame)
+        return cumulative(model, thresholds(model, model.outcome.y, sets))
 
 
-def _gaussian(model: Model, y: Floats) -> Estimates:
-    structure = model.structure
+def linear_objective(model: Model) -> tuple[Gaussian, Rank, Floats]:
+    """With the columns that it keeps, and the basis in which it takes them."""
+    structure, y = model.structure, model.outcome.y - model.offset(model.frame)
     aliasing = rank((model.design.T @ model.design).toarray())
     _require_exact(aliasing, model.design, model.names)
     kept = np.flatnonzero(aliasing.kept)
@@ -50,7 +53,13 @@ def _gaussian(model: Model, y: Floats) -> Estimates:
             f"The fixed effects predict {model.outcome.name} exactly, leaving no variance to "
             "estimate. Check that no predictor is a copy of the outcome."
         )
-    optimum = _minimise(objective, structure.start(0.5), structure, 1.0)
+    return objective, aliasing, basis
+
+
+def linear_estimates(
+    model: Model, objective: Gaussian, optimum: Optimum[Profile], aliasing: Rank, basis: Floats
+) -> Estimates:
+    structure, kept = model.structure, np.flatnonzero(aliasing.kept)
     at, size = optimum.point, len(aliasing.kept)
     embed = np.eye(size)[:, kept] @ basis
     degrees = objective.satterthwaite(at, optimum.covariance)
@@ -62,7 +71,7 @@ def _gaussian(model: Model, y: Floats) -> Estimates:
     return Estimates(
         linear=embed @ at.coefficients,
         log_scales=np.zeros(0),
-        theta=_snap(at.x, objective.information(at), optimum),
+        theta=_snap(at.x, np.diag(objective.information(at)) + objective.bend(at), optimum),
         sigma=float(np.sqrt(at.variance)),
         covariance=embed @ (at.variance * at.unscaled) @ embed.T,
         log_likelihood=basis_term - at.value,
@@ -152,15 +161,31 @@ def cumulative(model: Model, setup: Thresholds) -> Estimates:
             "so their estimates are infinite. Remove the predictor that gives it away, or add data."
         )
     kept = limit.rank.kept
-    scales = model.scales(model.frame)
-    approximation = ExpectationPropagation if model.method == "ep" else Laplace
-    objective: Cumulative[Any] = approximation(limit.bounds.keep(kept), scales, link, structure)
+    objective = cumulative_objective(model, limit)
+    scales = objective.scales
     # Random effects stretch the latent scale, and with it every coefficient.
     theta = structure.start(0.35 * link.sd)
     stretch = np.sqrt(1 + 0.35**2 * min(len(model.random), 3)) * link.sd / LOGIT.sd
     start = np.concatenate([limit.start[kept] * stretch, np.zeros(scales.shape[1]), theta])
     optimum = _minimise(objective, start, structure, link.sd)
-    at = optimum.point
+    return cumulative_estimates(model, setup, objective, optimum, aliasing, limit)
+
+
+def cumulative_objective(model: Model, limit: Limit) -> Cumulative[Any]:
+    approximation = ExpectationPropagation if model.method == "ep" else Laplace
+    bounds, link = limit.bounds.keep(limit.rank.kept), LINKS[model.options.link]
+    return approximation(bounds, model.scales(model.frame), link, model.structure)
+
+
+def cumulative_estimates(
+    model: Model,
+    setup: Thresholds,
+    objective: Cumulative[Any],
+    optimum: Optimum[Any],
+    aliasing: Rank,
+    limit: Limit,
+) -> Estimates:
+    structure, kept, at = model.structure, limit.rank.kept, optimum.point
     linear, log_scales, theta = objective.split(at.x)
 
     size, others = len(kept), len(at.x) - len(linear)
@@ -171,10 +196,11 @@ def cumulative(model: Model, setup: Thresholds) -> Estimates:
     fixed = len(at.x) - len(theta)
     errors = np.sqrt(np.diag(optimum.covariance))[:fixed, None]
     determined = not np.any(np.abs(optimum.flat[:fixed]) > 0.1 * errors)
+    curvature = np.diag(objective.theta_information(at)) + objective.bend(at)[fixed:]
     estimates = Estimates(
         linear=(embed @ at.x)[:size],
         log_scales=log_scales,
-        theta=_snap(theta, objective.theta_information(at), optimum),
+        theta=_snap(theta, curvature, optimum),
         sigma=1.0,
         covariance=embed @ optimum.covariance @ embed.T,
         log_likelihood=-at.value,
@@ -219,7 +245,7 @@ def _minimise(
     return best_optimum(objective, point, sds, unit)
 
 
-def _snap(theta: Floats, information: Floats, optimum: Optimum[P]) -> Floats:
+def _snap(theta: Floats, curvature: Floats, optimum: Optimum[P]) -> Floats:
     """Set to zero what the search brought as close to zero as its tolerance allows."""
-    tiny = (theta**2 * np.diag(information) < 1e-5) & (np.abs(theta) < 0.01)
+    tiny = (theta**2 * curvature < 1e-5) & (np.abs(theta) < 0.01)
     return np.where(tiny & optimum.converged, 0.0, theta)

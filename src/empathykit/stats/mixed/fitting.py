@@ -1,12 +1,10 @@
 """The entry point: fit a mixed model from a formula."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import pandas as pd
 
 from empathykit.errors import EmpathyKitError
-from empathykit.stats.formula.outcome import read_outcome
 from empathykit.stats.mixed.estimation import estimate
 from empathykit.stats.mixed.model import Model
 from empathykit.stats.mixed.options import Options, explain_arguments
@@ -65,17 +63,4 @@ def fit(
         method=method,
     )
     model = Model(options, frame)
-    return Fit(model, estimate(model))
-
-
-def refit(earlier: Fit, values: "pd.Series[Any]") -> Fit | None:
-    """The same model and rows with another outcome, which saves building the designs again.
-
-    None if these values have other categories, and so need a model of their own.
-    """
-    model = earlier._model
-    outcome = read_outcome(model.outcome.name, values, model.options.family, model.options.order)
-    if outcome.categories != model.outcome.categories:
-        return None
-    model = model.with_outcome(outcome.y)
     return Fit(model, estimate(model))

@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
-from scipy.sparse import csr_array
 
-from empathykit.stats.arrays import Floats, Ints
+from empathykit.stats.arrays import Floats, Ints, Pattern
 from empathykit.stats.solver.ordering import Stage, Tail
 from empathykit.stats.solver.pairs import Pairs
 
@@ -24,7 +23,7 @@ class _Step:
     effects: slice
     diagonal: slice
     links: slice
-    starts: Ints
+    pattern: Pattern
     owners: Ints
     neighbours: Ints
     pairs: Pairs
@@ -58,7 +57,8 @@ class Layout:
             ]
             spans = _span(effect, count), _span(cell, count), _span(cell + count, entries)
             pairs = Pairs(stage.starts)
-            self.steps.append(_Step(*spans, stage.starts, owners, neighbours, pairs, owners[:0]))
+            pattern = Pattern(neighbours, stage.starts, (count, size))
+            self.steps.append(_Step(*spans, pattern, owners, neighbours, pairs, owners[:0]))
             effect, cell = effect + count, cell + count + entries
         all_keys = np.concatenate([*keys, self.rank[:0]])
         self._places = np.argsort(all_keys, kind="stable")
@@ -115,9 +115,8 @@ class Factor:
             ratios = links / pivots[step.owners]
             update = ratios[step.pairs.first] * links[step.pairs.second]
             np.subtract.at(values, step.targets, update)
-            shape = len(pivots), layout.size
-            matrix = csr_array((ratios, step.neighbours, step.starts), shape=shape)
-            self._stages.append((step, pivots, matrix, matrix.T))
+            matrices = step.pattern.matrix(ratios), step.pattern.transposed(ratios)
+            self._stages.append((step, pivots, *matrices))
             roots.append(np.sqrt(pivots))
 
         inner, width = layout.inner.stop - layout.inner.start, layout.width

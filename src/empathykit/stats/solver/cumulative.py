@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import numpy as np
-from scipy.linalg import block_diag
 from scipy.sparse import hstack
 
 from empathykit.stats.arrays import Floats, Sparse, scale_rows
@@ -51,7 +50,8 @@ class Cumulative(ABC, Generic[P]):
 
     def split(self, x: Floats) -> list[Floats]:
         """Coefficients, log scales and theta."""
-        return np.split(x, self._cuts)
+        first, second = self._cuts
+        return [x[:first], x[first:second], x[second:]]
 
     def reach(self, x: Floats) -> Floats:
         coefficients, log_scales, theta = self.split(x)
@@ -72,11 +72,17 @@ class Cumulative(ABC, Generic[P]):
         fixed, mixed = self._curvature(at, *designs)
         coupling = (at.penalty.transposed @ scale_rows(at.precision, mixed)).toarray()
         fixed -= coupling.T @ at.factor.solve(coupling)
-        return np.asarray(block_diag(fixed, self.theta_information(at)))
+        information, size = np.zeros((len(at.x), len(at.x))), len(fixed)
+        information[:size, :size], information[size:, size:] = fixed, self.theta_information(at)
+        return information
 
     def theta_information(self, at: P) -> Floats:
-        residuals, gradient = -at.interval.score * at.precision, self.split(at.gradient)[2]
-        return at.penalty.information(at.factor, at.weights, at.u, residuals, gradient)
+        residuals = -at.interval.score * at.precision
+        return at.penalty.information(at.factor, at.weights, at.u, residuals)
+
+    def bend(self, at: P) -> Floats:
+        fixed = self._cuts[1]
+        return np.concatenate([np.zeros(fixed), at.penalty.bend(at.gradient[fixed:])])
 
     def _curvature(self, at: P, upper: Sparse, lower: Sparse) -> tuple[Floats, Sparse]:
         """The rows' second derivatives while the random effects are held: see `curvature`."""

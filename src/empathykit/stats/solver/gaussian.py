@@ -85,9 +85,12 @@ class Gaussian:
     def information(self, at: Profile) -> Floats:
         sigma = np.sqrt(at.variance)
         weights, u, residuals = np.ones(len(self.y)), at.u / sigma, at.residuals / sigma
-        full = at.penalty.information(at.factor, weights, u, residuals, at.gradient)
+        full = at.penalty.information(at.factor, weights, u, residuals)
         shared = self._log_variance_slopes(at)
         return full - np.outer(shared, shared) * self.df / 2
+
+    def bend(self, at: Profile) -> Floats:
+        return at.penalty.bend(at.gradient)
 
     def satterthwaite(self, at: Profile, theta_covariance: Floats) -> Satterthwaite:
         """Sigma is measured from its profile, which makes it independent of theta."""

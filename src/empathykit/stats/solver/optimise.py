@@ -39,7 +39,10 @@ class Objective(Protocol[P]):
         """The value and gradient at x, or None where they do not exist."""
 
     def information(self, at: P) -> Floats:
-        """A positive definite approximation to the Hessian."""
+        """An approximation to the Hessian, which is positive definite once `bend` is added."""
+
+    def bend(self, at: P) -> Floats:
+        """The curvature in each parameter that `information` lacks where an SD is near zero."""
 
     def reach(self, x: Floats) -> Floats:
         """The largest sensible step in each parameter."""
@@ -86,7 +89,7 @@ def minimise(objective: Objective[P], point: P) -> Optimum[P]:
     for _ in range(8):
         point = descend(objective, point, inverse)
         point = attempt(objective, point.x, point, exact=True) or point
-        basis = _whitening(objective.information(point))
+        basis = _whitening(objective, point)
         basis /= np.max(np.abs(basis) / objective.reach(point.x)[:, None], axis=0).clip(1)
         hessian = _hessian(objective, point, basis)
         if hessian is None:
@@ -112,7 +115,7 @@ def descend(objective: Objective[P], point: P, inverse: Floats | None) -> P:
     for _ in range(_MAX_STEPS):
         scoring = inverse is None
         if inverse is None:
-            basis = _whitening(objective.information(point))
+            basis = _whitening(objective, point)
             inverse = basis @ basis.T
         step = -inverse @ point.gradient
         decrement = -float(step @ point.gradient)
@@ -162,8 +165,9 @@ def _escape(objective: Objective[P], point: P, direction: Floats) -> P | None:
     return None
 
 
-def _whitening(information: Floats) -> Floats:
+def _whitening(objective: Objective[P], point: P) -> Floats:
     """Directions (columns) about one standard error long and nearly uncorrelated."""
+    information = objective.information(point) + np.diag(objective.bend(point))
     norms = np.sqrt(np.abs(np.diag(information)) + 1e-200)
     values, vectors = np.linalg.eigh(information / np.outer(norms, norms))
     return np.asarray(vectors / np.sqrt(np.maximum(np.abs(values), 1e-14)) / norms[:, None])

@@ -1,9 +1,8 @@
 """Index maps over all pairs of entries that share a row of a sparse matrix."""
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array
 
-from empathykit.stats.arrays import Floats, Ints
+from empathykit.stats.arrays import Floats, Ints, Pattern
 
 
 class Pairs:
@@ -15,9 +14,9 @@ class Pairs:
         self.starts = np.concatenate([[0], np.cumsum(partners)])
         self.first = np.repeat(entries, partners)
         self.second = np.arange(self.starts[-1]) - (self.starts[:-1] - entries)[self.first]
+        self._upper = Pattern(self.second, self.starts, (len(entries), len(entries)))
 
     def apply(self, values: Floats, vector: Floats) -> Floats:
         """Multiply `vector` by the symmetric matrix that holds `values` at the pairs."""
-        parts, shape = (values, self.second, self.starts), (len(vector), len(vector))
-        both = csr_array(parts, shape=shape) @ vector + csc_array(parts, shape=shape) @ vector
+        both = self._upper.matrix(values) @ vector + self._upper.transposed(values) @ vector
         return np.asarray(both - values[self.starts[:-1]] * vector)

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array
+from scipy.sparse import csr_array
 
-from empathykit.stats.arrays import Floats, Ints, Sparse
+from empathykit.stats.arrays import Floats, Ints, Mask, Pattern, Sparse
 from empathykit.stats.memory import require
 from empathykit.stats.solver.cholesky import Factor, Layout
 from empathykit.stats.solver.ordering import bytes_needed, plan
@@ -78,6 +78,10 @@ class Structure:
         self.pairs = Pairs(self.starts)
         ends = self.effects[self.pairs.first], self.effects[self.pairs.second]
         self.places = self.layout.position(*ends)
+        self.pattern = Pattern(self.effects, self.starts, (n, self.size))
+        self.assembly = Pattern(
+            self.places, self.pairs.starts[self.starts], (n, self.layout.length)
+        )
         self.diagonal = self.layout.position(np.arange(self.size), np.arange(self.size))
 
         # The entries of A are linear in theta: `basis @ theta`. Transposes are kept, here and
@@ -92,11 +96,17 @@ class Structure:
             data.append(values[present, variable])
             parts = data[-1], self.effects[where[-1]], np.concatenate([[0], np.cumsum(present)])
             self.derivatives.append(csr_array(parts, shape=(n, self.size)))
+        self.transposed_derivatives = [change.T for change in self.derivatives]
         self.by_theta = csr_array(
             (np.concatenate(data), np.concatenate(where), np.cumsum([len(w) for w in where])),
             shape=(len(places), len(self.rows)),
         )
         self.basis = self.by_theta.T
+
+    @property
+    def is_sd(self) -> Mask:
+        """Which parameters are the SD of a term that has no other."""
+        return np.asarray(np.bincount(self.owner)[self.owner] == 1)
 
     def start(self, sd: float) -> Floats:
         """Independent effects of equal size."""
@@ -135,11 +145,10 @@ class Penalty:
         self.structure = s = structure
         self.theta = theta
         self.entries: Floats = s.basis @ theta
-        self.design = csr_array((self.entries, s.effects, s.starts), shape=(s.n, s.size))
-        self.transposed = self.design.T
+        self.design = s.pattern.matrix(self.entries)
+        self.transposed = s.pattern.transposed(self.entries)
         products = self.entries[s.pairs.first] * self.entries[s.pairs.second]
-        parts = products, s.places, s.pairs.starts[s.starts]
-        self._assembly = csc_array(parts, shape=(s.layout.length, s.n))
+        self._assembly = s.assembly.transposed(products)
 
     def factorise(self, weights: Floats) -> Factor:
         """Factorise H = I + A' W A."""
@@ -152,25 +161,23 @@ class Penalty:
         s = self.structure
         return s.pairs.apply(factor.selected_inverse()[s.places], self.entries)
 
-    def information(
-        self, factor: Factor, weights: Floats, u: Floats, residuals: Floats, gradient: Floats
-    ) -> Floats:
-        """A cheap positive definite stand-in for the Hessian in theta.
-
-        This is the average information, plus the curvature that comes of a variance being a
-        square. The latter is all there is at zero.
-        """
-        s, theta = self.structure, self.theta
-        if not len(theta):
+    def information(self, factor: Factor, weights: Floats, u: Floats, residuals: Floats) -> Floats:
+        """The average information, which is a cheap stand-in for the Hessian in theta."""
+        s = self.structure
+        if not len(self.theta):
             return np.zeros((0, 0))
-        columns = [change @ u + self.design @ (change.T @ residuals) for change in s.derivatives]
+        changes = zip(s.derivatives, s.transposed_derivatives, strict=True)
+        columns = [change @ u + self.design @ (back @ residuals) for change, back in changes]
         variates = np.array(columns).T
         weighted = variates * weights[:, None]
         projected = self.transposed @ weighted
-        average = (variates.T @ weighted - projected.T @ factor.solve(projected)) / 2
+        return np.asarray(variates.T @ weighted - projected.T @ factor.solve(projected)) / 2
+
+    def bend(self, gradient: Floats) -> Floats:
+        """The curvature that comes of a variance being a square, which is all there is at zero."""
+        s, theta = self.structure, self.theta
         bend = np.divide(gradient, theta, out=np.zeros(len(theta)), where=theta != 0)
-        bend = np.where(s.on_diagonal, np.abs(bend), 0)
-        return np.asarray(average + np.diag(bend + 0.05 / s.reach(theta) ** 2))
+        return np.where(s.on_diagonal, np.abs(bend), 0) + 0.05 / s.reach(theta) ** 2
 
 
 def _triangle(width: int) -> list[tuple[int, int]]:

@@ -1,0 +1,39 @@
+"""Count the groups of a table quickly, as integer codes."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from empathykit.stats.arrays import Ints
+
+
+@dataclass(frozen=True)
+class Codes:
+    """Each column is read once, where pandas' groupby would read it for every question.
+
+    A missing value is a level of its own, the last.
+    """
+
+    frame: pd.DataFrame
+    _known: dict[tuple[str, ...], Ints] = field(default_factory=dict)
+
+    def of(self, *columns: str) -> Ints:
+        """Each row's place among the sorted combinations of these columns that occur."""
+        if columns not in self._known:
+            if len(columns) == 1:
+                values = np.asarray(self.frame[columns[0]])
+            else:
+                values = self.of(*columns[:-1]) * self.count(columns[-1]) + self.of(columns[-1])
+            self._known[columns] = pd.factorize(values, sort=True, use_na_sentinel=False)[0]
+        return self._known[columns]
+
+    def count(self, *columns: str) -> int:
+        return int(self.of(*columns).max(initial=-1)) + 1
+
+    def distinct(self, counted: tuple[str, ...], within: tuple[str, ...]) -> Ints:
+        """For each group of the columns `within`, how many combinations of `counted` it has."""
+        cells = self.of(*within, *counted)
+        owners = np.zeros(self.count(*within, *counted), dtype=np.intp)
+        owners[cells] = self.of(*within)
+        return np.bincount(owners)
