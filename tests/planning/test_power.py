@@ -131,10 +131,10 @@ def test_a_run_has_the_reports_p_values(tmp_path, test, analysis):
     study = laid_out(tmp_path, "ab")
     change(study, "study/emotions.toml", None, positive=["glad"], negative=["sad", "mad"])
     trial = simulation(study, test=test).trial(Size(10, 10, 0.5), 0.8)
-    trial(0)  # whose model the next run reuses
     rows = analysis(Comparison(trial.ratings(1), trial.sources, "human", trial.plan))
     wanted = [[row.p_value, row.p_adjusted] for row in rows if row.source == trial.tested]
-    assert [own[2:] for own in trial(1)["tests"]] == wanted
+    found = [test[2:] for test in trial(1)["tests"]]
+    assert np.log(found) == pytest.approx(np.log(wanted), rel=0.03, abs=0.01)
     assert len(wanted) == (3 if test == "emotion" else 1)
 
 

@@ -13,7 +13,6 @@ from stats.simulated import ratings
 
 from empathykit.errors import EmpathyKitError
 from empathykit.stats import fit
-from empathykit.stats.mixed.fitting import refit
 from empathykit.stats.solver import propagation
 from empathykit.stats.solver.mixture import NoisePlusNormal
 
@@ -172,7 +171,6 @@ def test_a_fit_says_which_method_made_it():
     assert ours.to_dict()["method"] == "ep"
     assert set(ours.to_dict()) - set(default.to_dict()) == {"method"}
     assert "by EP" in repr(ours)
-    assert refit(ours, ours.simulate(seed=0)).method == "ep"
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Literal
 
@@ -12,6 +13,7 @@ from pandas.api.types import is_numeric_dtype
 from empathykit.analysis.ratings import Ratings
 from empathykit.errors import listing
 from empathykit.stats.arrays import Floats
+from empathykit.stats.codes import Codes
 
 # Below this, one emotion's contrast rests on too few ratings for its p-value to be trusted.
 MIN_ITEMS_PER_EMOTION = 10
@@ -91,12 +93,16 @@ class Design:
 
     def is_grouping(self, *columns: str) -> bool:
         """A variance needs several groups, and some with more than one rating."""
-        if self.frame[list(columns)].isna().to_numpy().any():
+        if any(self.frame[column].hasnans for column in columns):
             return False
         return 1 < self._count(*columns) < len(self.frame)
 
     def _count(self, *columns: str) -> int:
-        return self.frame.groupby(list(columns)).ngroups
+        return self._codes.count(*columns)
+
+    @cached_property
+    def _codes(self) -> Codes:
+        return Codes(self.frame)
 
 
 @dataclass(frozen=True)
@@ -213,7 +219,7 @@ def require_variation(frame: pd.DataFrame) -> None:
     if frame["item"].nunique() < 2:
         raise Unsupported("Only one prompt was rated. A comparison needs ratings of several.")
     factors = Design(frame).factors
-    if frame.groupby(list(factors))["rating"].nunique().max() < 2:
+    if Codes(frame).distinct(["rating"], within=factors).max() < 2:
         raise Unsupported(
             f"Each {' and '.join(factors)} got one label only, so there is no variation to measure "
             "a difference by."
@@ -231,9 +237,10 @@ def without_confounded(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
 
 def confounded(frame: pd.DataFrame, factor: str = "source", unit: str = "rater") -> list[str]:
     """The levels of a factor that have only one rater, or item, which has no other level."""
-    stays = frame.groupby(unit)[factor].transform("nunique").eq(1)
-    alone = frame.groupby(factor)[unit].transform("nunique").eq(1)
-    return sorted(set(frame.loc[stays & alone, factor]))
+    codes = Codes(frame)
+    stays = codes.distinct([factor], within=[unit])[codes.of(unit)] == 1
+    alone = codes.distinct([unit], within=[factor])[codes.of(factor)] == 1
+    return sorted(set(frame[factor][stays & alone].dropna()))
 
 
 def _why_confounded(sources: list[str]) -> str:

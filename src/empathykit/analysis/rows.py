@@ -24,10 +24,10 @@ def records(table: pd.DataFrame, kind: type[Row]) -> list[Row]:
     """
     wanted = [field for field in fields(kind) if field.name in table]
     optional = {field.name for field in wanted if field.metadata == OPTIONAL}
-    return [
-        kind(**{str(key): cell if key in optional else plain(cell) for key, cell in row.items()})
-        for row in table[[field.name for field in wanted]].to_dict("records")
-    ]
+    columns = {field.name: table[field.name].tolist() for field in wanted}
+    columns |= {name: plain(cells) for name, cells in columns.items() if name not in optional}
+    rows = zip(*columns.values(), strict=True)
+    return [kind(**dict(zip(columns, row, strict=True))) for row in rows]
 
 
 def or_nan(value: float | None) -> float:

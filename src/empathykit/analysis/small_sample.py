@@ -6,6 +6,7 @@ docs/report.md has the method and its error rates.
 
 from dataclasses import dataclass, replace
 from math import inf, isfinite, prod, sqrt
+from statistics import fmean
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,8 @@ from scipy import special
 
 from empathykit.analysis.design import Design
 from empathykit.stats import Fit, JointTest, multiplicity
+from empathykit.stats.arrays import Ints
+from empathykit.stats.codes import Codes
 
 _MANY_DF = 200  # beyond this, the t distribution is the normal one for every purpose
 _OTHER_FACTOR = {"source": "condition", "source_kind": "condition", "condition": "source"}
@@ -30,9 +33,13 @@ class Allowance:
         if not isfinite(self.df):
             return table
         df = np.minimum(table["df"], self.df) if "df" in table else np.full(len(table), self.df)
-        error = table["std_error"] * self.widening
-        statistic = table["estimate"] / error
-        p = multiplicity.two_sided(statistic.to_numpy(), np.asarray(df))
+        estimate, error = (
+            table["estimate"].to_numpy(),
+            table["std_error"].to_numpy() * self.widening,
+        )
+        with np.errstate(invalid="ignore", divide="ignore"):
+            statistic = estimate / error
+        p = multiplicity.two_sided(statistic, np.asarray(df))
         adjusted, tested = p.copy(), np.isfinite(p)
         if tested.any():
             adjusted[tested] = multiplicity.corrected(correction, p[tested])
@@ -43,8 +50,8 @@ class Allowance:
             statistic=statistic,
             p_value=p,
             p_adjusted=adjusted,
-            conf_low=table["estimate"] - half,
-            conf_high=table["estimate"] + half,
+            conf_low=estimate - half,
+            conf_high=estimate + half,
         )
 
     def of_test(self, test: JointTest) -> JointTest:
@@ -81,20 +88,21 @@ def allowance(
     if frame[factor].nunique() < 2:
         return Allowance()
     compared = [factor, by] if by and interaction else [factor]
-    return _combined(fit, frame, factor, _strata(fit, frame, factor, by, compared))
+    codes = Codes(frame)
+    return _combined(fit, codes, factor, _strata(fit, codes, factor, by, compared))
 
 
 def of_means(fit: Fit, frame: pd.DataFrame) -> Allowance:
     """For the mean of one source in one condition, from which no random effect cancels."""
-    frame = frame.assign(cell=frame.groupby(list(Design(frame).factors)).ngroup())
-    strata = _strata(fit, frame, "cell", None, compared=[])
-    return _combined(fit, frame, "cell", strata)
+    codes = Codes(frame.assign(cell=Codes(frame).of(*Design(frame).factors)))
+    strata = _strata(fit, codes, "cell", None, compared=[])
+    return _combined(fit, codes, "cell", strata)
 
 
-def _combined(fit: Fit, frame: pd.DataFrame, factor: str, strata: list[_Stratum]) -> Allowance:
+def _combined(fit: Fit, codes: Codes, factor: str, strata: list[_Stratum]) -> Allowance:
     if fit.family == "gaussian":  # REML and the fit's own degrees of freedom do the rest
         return Allowance(min((s.df for s in strata if s.df < _TOO_FEW_DF), default=inf))
-    residual = _residual_variance(frame) * _weight(frame.groupby(factor).size())
+    residual = _residual_variance(codes) * _weight(np.bincount(codes.of(factor)))
     total = residual + sum(stratum.variance for stratum in strata)
     strata = [s for s in strata if s.variance > 0 or s.df < _TOO_FEW_DF]
     if not strata:
@@ -116,29 +124,32 @@ def of_rater_slopes(frame: pd.DataFrame) -> Allowance:
 
 
 def _strata(
-    fit: Fit, frame: pd.DataFrame, factor: str, by: str | None, compared: list[str]
+    fit: Fit, codes: Codes, factor: str, by: str | None, compared: list[str]
 ) -> list[_Stratum]:
     """Of the random effects that do not cancel: those whose groups mostly lie in one level.
 
     That is a level of the columns `compared`. With none, no effect cancels.
     """
-    table = fit.variances
+    table, frame = fit.variances, codes.frame
+    by_group: dict[tuple[str, bool], list[float]] = {}
+    for group, term, variance in zip(table["group"], table["term"], table["variance"], strict=True):
+        by_group.setdefault((group, term.startswith(factor)), []).append(variance)
     variances: dict[str, float] = {}
-    for (group, is_slope), rows in table.groupby(["group", table["term"].str.startswith(factor)]):
-        columns = [*str(group).split(":"), *([factor] if is_slope else [])]
+    for (group, is_slope), parts in sorted(by_group.items()):
+        columns = [*group.split(":"), *([factor] if is_slope else [])]
         if not set(columns) <= set(frame.columns):
             continue  # a linear model's residual
-        cells = frame[list(dict.fromkeys([*columns, factor, *compared]))].drop_duplicates()
-        if not compared or cells.groupby(columns).size().eq(1).mean() >= 0.5:
-            part = rows["variance"].mean() * _weight(cells.groupby(factor).size())
+        cell = [*columns, factor, *compared]
+        if not compared or np.mean(codes.distinct(cell, within=columns) == 1) >= 0.5:
+            part = fmean(parts) * _weight(codes.distinct(cell, within=[factor]))
             variances[columns[0]] = variances.get(columns[0], 0) + part
 
-    strata, levels = [], frame[factor].nunique()
+    strata, levels = [], codes.count(factor)
     factors = Design(frame).factors
     other = _OTHER_FACTOR.get(factor) if len(factors) > 1 else None
     for unit, variance in variances.items():
-        units, pairs = frame[unit].nunique(), frame.groupby([unit, factor]).ngroups
-        means = prod(_means_fitted(frame, unit, column) for column in {by, other})
+        units, pairs = codes.count(unit), codes.count(unit, factor)
+        means = prod(_means_fitted(codes, unit, column) for column in {by, other})
         between, within = units - levels * means, pairs - units - (levels - 1) * means
         spent = means if within >= between else levels * means
         if not compared:  # a mean rests on its own group of units, however often they rated
@@ -148,19 +159,19 @@ def _strata(
     return strata
 
 
-def _means_fitted(frame: pd.DataFrame, unit: str, by: str | None) -> int:
+def _means_fitted(codes: Codes, unit: str, by: str | None) -> int:
     """For each source, among these units: more than one if `by` is a property of the unit."""
-    if by is None or frame.groupby(unit)[by].nunique().max() > 1:
+    if by is None or codes.distinct([by], within=[unit]).max() > 1:
         return 1
-    return 2 if is_numeric_dtype(frame[by]) else frame[by].nunique()
+    return 2 if is_numeric_dtype(codes.frame[by]) else codes.count(by)
 
 
-def _weight(counts: pd.Series) -> float:
+def _weight(counts: Ints) -> float:
     """What multiplies a variance in the difference of two means, of this many values each."""
     return 2 * float((1 / counts).mean())
 
 
-def _residual_variance(frame: pd.DataFrame) -> float:
+def _residual_variance(codes: Codes) -> float:
     """Of one rating, in log odds (Whitehead, 1993). Fewer labels in use make it larger."""
-    shares = frame["rating"].value_counts(normalize=True)
+    shares = np.bincount(codes.of("rating")) / len(codes.frame)
     return 3 / (1 - float((shares**3).sum()))

@@ -16,8 +16,23 @@ else:
     Sparse = csr_array  # SciPy 1.14 cannot subscript it.
 
 
-def scale_rows(weights: Floats, matrix: Sparse) -> Sparse:
-    """diag(weights) @ matrix."""
+Matrix: TypeAlias = Floats | Sparse
+
+_NARROW = 16  # With no more columns than this, dense arithmetic is the faster.
+
+
+def fastest_form(matrix: Sparse) -> Matrix:
+    return matrix.toarray(order="F") if matrix.shape[1] <= _NARROW else matrix
+
+
+def dense(matrix: Any) -> Floats:
+    return np.asarray(matrix if isinstance(matrix, np.ndarray) else matrix.toarray())
+
+
+def scale_rows(weights: Floats, matrix: Any) -> Any:
+    """diag(weights) @ matrix, which is sparse or dense as `matrix` is."""
+    if isinstance(matrix, np.ndarray):
+        return weights[:, None] * matrix
     data = matrix.data * np.repeat(weights, np.diff(matrix.indptr))
     return _filled(matrix, data)
 
@@ -36,7 +51,7 @@ class Pattern:
     def matrix(self, entries: Floats) -> Sparse:
         return _filled(self._matrix, entries)
 
-    def transposed(self, entries: Floats) -> Sparse:
+    def transposed(self, entries: Floats) -> Any:
         return _filled(self._transposed, entries)
 
 

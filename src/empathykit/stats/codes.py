@@ -1,5 +1,6 @@
 """Count the groups of a table quickly, as integer codes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -31,9 +32,9 @@ class Codes:
     def count(self, *columns: str) -> int:
         return int(self.of(*columns).max(initial=-1)) + 1
 
-    def distinct(self, counted: tuple[str, ...], within: tuple[str, ...]) -> Ints:
+    def distinct(self, counted: Sequence[str], within: Sequence[str]) -> Ints:
         """For each group of the columns `within`, how many combinations of `counted` it has."""
-        cells = self.of(*within, *counted)
-        owners = np.zeros(self.count(*within, *counted), dtype=np.intp)
-        owners[cells] = self.of(*within)
+        both = tuple(dict.fromkeys([*within, *counted]))
+        owners = np.zeros(self.count(*both), dtype=np.intp)
+        owners[self.of(*both)] = self.of(*within)
         return np.bincount(owners)

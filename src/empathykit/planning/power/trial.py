@@ -175,7 +175,7 @@ class Trial:
         codes, sources = pd.factorize(self.frame["source"])
         counts = np.zeros((len(sources), ratings.max() + 1), dtype=np.intp)
         np.add.at(counts, (codes, ratings), 1)
-        pair = [sources.get_loc(source) for source in (self.plan.baseline, self.tested)]
+        pair = sources.isin([self.plan.baseline, self.tested])
         return [pearson(counts[pair]), pearson(counts)]
 
 

@@ -27,8 +27,8 @@ def variances(model: Model, estimates: Estimates) -> pd.DataFrame:
             rows.append((term.grouping.name, name, int(levels), float(np.linalg.norm(row))))
     if model.options.family == "gaussian":
         rows.append(("Residual", "", model.n, estimates.sigma))
-    table = pd.DataFrame(rows, columns=["group", "term", "levels", "sd"])
-    return table.assign(variance=table["sd"] ** 2)
+    columns = ["group", "term", "levels", "sd", "variance"]
+    return pd.DataFrame([(*row, row[-1] ** 2) for row in rows], columns=columns)
 
 
 def correlations(model: Model, estimates: Estimates) -> pd.DataFrame:

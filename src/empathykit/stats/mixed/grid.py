@@ -97,10 +97,10 @@ class Grid:
             cell = cell * len(self.levels[column]) + self._codes[column]
         if len(set(columns)) < len(columns):
             raise EmpathyKitError("A column cannot be both the factor and in by=.")
-        table = pd.DataFrame(index=range(1))
-        if columns:
-            index = pd.MultiIndex.from_product([self.levels[c] for c in columns], names=columns)
-            table = index.to_frame(index=False)
+        shape = [len(self.levels[column]) for column in columns]
+        places = zip(columns, np.indices(shape).reshape(len(shape), prod(shape)), strict=True)
+        labels = {column: pd.Index(self.levels[column]).take(at) for column, at in places}
+        table = pd.DataFrame(labels, index=range(prod(shape)))
         totals = np.bincount(cell, self._weights, len(table))
         entries = self._weights / totals[cell], (cell, np.arange(len(cell)))
         return Cells(table, csr_array(entries, shape=(len(table), len(cell))), totals > 0)

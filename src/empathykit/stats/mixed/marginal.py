@@ -18,11 +18,15 @@ from empathykit.stats.mixed.grid import Cells, Grid
 
 def wald_table(values: Functions, with_df: bool, confidence: float = 0.95) -> pd.DataFrame:
     """Estimates with their tests against zero and their intervals."""
+    return pd.DataFrame(_wald_columns(values, with_df, confidence))
+
+
+def _wald_columns(values: Functions, with_df: bool, confidence: float) -> dict[str, Floats]:
     multiplicity.check(confidence=confidence)
     with np.errstate(invalid="ignore", divide="ignore"):
         statistic = values.estimate / values.std_error
     half = multiplicity.critical(confidence, values.df) * values.std_error
-    return pd.DataFrame(
+    return (
         {"estimate": values.estimate, "std_error": values.std_error}
         | ({"df": values.df} if with_df else {})
         | {"statistic": statistic, "p_value": multiplicity.two_sided(statistic, values.df)}
@@ -108,12 +112,12 @@ class Comparisons:
         """Test and correct each family of comparisons."""
         size = cells.table[self.factor].nunique()
         family = np.zeros(len(first)) if self.across_by else first // size
-        tables = []
+        tables, notes = [], []
         for members in (family == number for number in np.unique(family)):
             one, other = first[members], second[members]
             values = differences(one, other)
-            table = wald_table(values, with_df, self.confidence)
-            statistic = table["statistic"].to_numpy()
+            table = _wald_columns(values, with_df, self.confidence)
+            statistic = table["statistic"]
             ok = np.isfinite(statistic)
             p, width = np.full((2, len(one)), np.nan)
             p[ok], width[ok] = multiplicity.adjusted(
@@ -124,15 +128,18 @@ class Comparisons:
                 len(np.union1d(one[ok], other[ok])),
                 self.confidence,
             )
-            table.insert(len(table.columns) - 2, "p_adjusted", p)
-            half: Floats = width * values.std_error
-            low, high = values.estimate - half, values.estimate + half
-            tables.append(table.assign(conf_low=low, conf_high=high, note=values.notes))
-        results = pd.concat(tables, ignore_index=True)
+            half = width * values.std_error
+            del table["conf_low"], table["conf_high"]
+            interval = {"conf_low": values.estimate - half, "conf_high": values.estimate + half}
+            tables.append(table | {"p_adjusted": p} | interval)
+            notes += values.notes
         levels = cells.table[self.factor].to_numpy()
-        results.insert(0, "level", levels[first])
-        results.insert(1, "versus", levels[second])
-        return beside(cells.table[self.by].iloc[first], results)
+        results = pd.DataFrame(
+            {"level": levels[first], "versus": levels[second]}
+            | {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+            | {"note": notes}
+        )
+        return beside(cells.table[self.by].iloc[first], results) if self.by else results
 
 
 def contrasts(estimates: Estimates, grid: Grid, wanted: Comparisons) -> pd.DataFrame:

@@ -45,7 +45,8 @@ class Refitter:
         model, options, name = self._model, self._model.options, self._model.outcome.name
         if formula != options.formula or name not in model.frame:
             return None
-        if not all(frame[c].equals(model.frame[c]) for c in model.frame.columns if c != name):
+        predictors = (column for column in model.frame.columns if column != name)
+        if not all(np.array_equal(frame[column], model.frame[column]) for column in predictors):
             return None
         outcome = read_outcome(name, frame[name], options.family, options.order)
         if outcome.categories != model.outcome.categories:
@@ -73,7 +74,9 @@ class Refitter:
         objective, aliasing, basis = estimation.linear_objective(model)
         checked = np.ones(len(guide.x), dtype=bool)
         optimum = _in_variances(objective, model, guide.x).minimise(guide, checked, _DF_TOLERANCE)
-        return optimum and estimation.linear_estimates(model, objective, optimum, aliasing, basis)
+        if optimum is None:
+            return None
+        return estimation.linear_estimates(model, objective, optimum, aliasing, basis)
 
     def _cumulative(self, model: Model, guide: Guide) -> Estimates | None:
         setup, aliasing = self._thresholds(model), self._first.aliasing

@@ -1,7 +1,7 @@
 """A fitted model, and everything that can be asked of it."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from math import log
 from typing import Any
 
@@ -95,7 +95,7 @@ class Fit:
     @property
     def variances(self) -> pd.DataFrame:
         """Variance components: group, term, levels, sd, variance. Last the residual, if any."""
-        return components.variances(self._model, self._estimates)
+        return self._variances.copy()
 
     @property
     def correlations(self) -> pd.DataFrame:
@@ -269,6 +269,10 @@ class Fit:
         measure = partial(_measure, statistic or _all_parameters)
         with Workers(workers, scheduler) as pool:
             return bootstrap(self._model, self._estimates, measure, runs, seed, confidence, pool)
+
+    @cached_property
+    def _variances(self) -> pd.DataFrame:
+        return components.variances(self._model, self._estimates)
 
     def _parameters(self, thresholds: bool) -> pd.DataFrame:
         estimates = self._estimates

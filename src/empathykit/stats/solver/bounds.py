@@ -1,10 +1,11 @@
 """The fixed part of an ordinal or binary model: the two bounds of each row's latent interval."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from empathykit.stats.arrays import Floats, Mask, Sparse, scale_rows
+from empathykit.stats.arrays import Floats, Mask, Matrix, Sparse, dense, fastest_form, scale_rows
 from empathykit.stats.solver.links import Interval, Symmetric
 
 
@@ -21,6 +22,11 @@ class Bounds:
     lower_open: Mask
     offset: Floats
 
+    @cached_property
+    def designs(self) -> tuple[Matrix, Matrix]:
+        """`upper` and `lower`, for arithmetic."""
+        return fastest_form(self.upper), fastest_form(self.lower)
+
     def keep(self, columns: Mask) -> "Bounds":
         if columns.all():
             return self
@@ -30,19 +36,20 @@ class Bounds:
 
     def gram(self) -> Floats:
         """The cross-products of the design of the finite bounds."""
-        upper = self.upper.T @ scale_rows(np.where(self.upper_open, 0.0, 1.0), self.upper)
-        lower = self.lower.T @ scale_rows(np.where(self.lower_open, 0.0, 1.0), self.lower)
-        return np.asarray((upper + lower).toarray())
+        upper, lower = self.designs
+        gram = upper.T @ scale_rows(np.where(self.upper_open, 0.0, 1.0), upper)
+        return dense(gram + lower.T @ scale_rows(np.where(self.lower_open, 0.0, 1.0), lower))
 
     def at(self, coefficients: Floats) -> tuple[Floats, Floats]:
-        return self.upper @ coefficients - self.offset, self.lower @ coefficients - self.offset
+        upper, lower = self.designs
+        return upper @ coefficients - self.offset, lower @ coefficients - self.offset
 
     def interval(self, noise: Symmetric, upper: Floats, lower: Floats) -> Interval:
         upper = np.where(self.upper_open, noise.far, upper)
         return Interval(noise, upper, np.where(self.lower_open, -noise.far, lower))
 
 
-def curvature(interval: Interval, upper: Sparse, lower: Sparse) -> tuple[Floats, Sparse]:
+def curvature(interval: Interval, upper: Matrix, lower: Matrix) -> tuple[Floats, Matrix]:
     """The loss's Hessian in parameters that move the bounds by the designs `upper` and `lower`.
 
     Also each row's mixed derivative in those parameters and a shift of both its bounds.
@@ -51,4 +58,4 @@ def curvature(interval: Interval, upper: Sparse, lower: Sparse) -> tuple[Floats,
     both = -top.first * bottom.first
     by_upper = scale_rows(top.first**2 - top.second, upper) + scale_rows(both, lower)
     by_lower = scale_rows(bottom.first**2 + bottom.second, lower) + scale_rows(both, upper)
-    return (upper.T @ by_upper + lower.T @ by_lower).toarray(), by_upper + by_lower
+    return dense(upper.T @ by_upper + lower.T @ by_lower), by_upper + by_lower

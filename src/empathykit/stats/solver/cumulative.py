@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import numpy as np
-from scipy.sparse import hstack
+from scipy.sparse import csr_array, hstack
 
-from empathykit.stats.arrays import Floats, Sparse, scale_rows
+from empathykit.stats.arrays import Floats, Matrix, Sparse, dense, scale_rows
 from empathykit.stats.solver.bounds import Bounds, curvature
 from empathykit.stats.solver.cholesky import Factor
-from empathykit.stats.solver.links import Interval, Link
+from empathykit.stats.solver.links import Edge, Interval, Link
 from empathykit.stats.solver.penalty import Penalty, Structure
 
 
@@ -41,7 +41,7 @@ class Cumulative(ABC, Generic[P]):
 
     def __init__(self, bounds: Bounds, scales: Sparse, link: Link, structure: Structure) -> None:
         self.bounds, self.scales, self.link, self.structure = bounds, scales, link, structure
-        self._by_upper, self._by_lower = bounds.upper.T.tocsr(), bounds.lower.T.tocsr()
+        self._by_upper, self._by_lower = (design.T for design in bounds.designs)
         self._cuts = np.cumsum([bounds.upper.shape[1], scales.shape[1]])
 
     @abstractmethod
@@ -60,17 +60,12 @@ class Cumulative(ABC, Generic[P]):
 
     def information(self, at: P) -> Floats:
         """Nearly the Hessian: it leaves out how the weights in the determinant change."""
-        designs = []
-        for design, edge in (
-            (self.bounds.upper, at.interval.upper),
-            (self.bounds.lower, at.interval.lower),
-        ):
-            if self.scales.shape[1]:
-                parts = [scale_rows(at.precision, design), scale_rows(-edge.x, self.scales)]
-                design = hstack(parts, format="csr")
-            designs.append(design)
-        fixed, mixed = self._curvature(at, *designs)
-        coupling = (at.penalty.transposed @ scale_rows(at.precision, mixed)).toarray()
+        upper, lower = self.bounds.designs
+        if self.scales.shape[1]:
+            upper = self._with_scales(at, self.bounds.upper, at.interval.upper)
+            lower = self._with_scales(at, self.bounds.lower, at.interval.lower)
+        fixed, mixed = self._curvature(at, upper, lower)
+        coupling = dense(at.penalty.transposed @ scale_rows(at.precision, mixed))
         fixed -= coupling.T @ at.factor.solve(coupling)
         information, size = np.zeros((len(at.x), len(at.x))), len(fixed)
         information[:size, :size], information[size:, size:] = fixed, self.theta_information(at)
@@ -84,7 +79,12 @@ class Cumulative(ABC, Generic[P]):
         fixed = self._cuts[1]
         return np.concatenate([np.zeros(fixed), at.penalty.bend(at.gradient[fixed:])])
 
-    def _curvature(self, at: P, upper: Sparse, lower: Sparse) -> tuple[Floats, Sparse]:
+    def _with_scales(self, at: P, design: Sparse, edge: Edge) -> Sparse:
+        """How a bound, in its row's own scale, moves with the coefficients and the log scales."""
+        parts = [scale_rows(at.precision, design), scale_rows(-edge.x, self.scales)]
+        return csr_array(hstack(parts, format="csr"))
+
+    def _curvature(self, at: P, upper: Matrix, lower: Matrix) -> tuple[Floats, Matrix]:
         """The rows' second derivatives while the random effects are held: see `curvature`."""
         return curvature(at.interval, upper, lower)
 

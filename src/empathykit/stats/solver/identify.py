@@ -101,8 +101,9 @@ def separate(bounds: Bounds, aliasing: Rank, start: Floats) -> Limit:
 def _fit_fixed(bounds: Bounds, coefficients: Floats) -> Floats:
     interval = bounds.interval(LOGIT, *bounds.at(coefficients))
     for _ in range(100 if len(coefficients) else 0):
-        gradient = bounds.lower.T @ interval.lower.first - bounds.upper.T @ interval.upper.first
-        hessian, _ = curvature(interval, bounds.upper, bounds.lower)
+        upper, lower = bounds.designs
+        gradient = lower.T @ interval.lower.first - upper.T @ interval.upper.first
+        hessian, _ = curvature(interval, upper, lower)
         norms = np.sqrt(np.diag(hessian) + 1e-200)
         scaled = hessian / np.outer(norms, norms) + 1e-14 * np.eye(len(norms))
         step = -np.linalg.solve(scaled, gradient / norms) / norms

@@ -72,7 +72,7 @@ class InVariances(Generic[P]):
         in_sds = hessian * np.outer(slopes, slopes) + np.diag(2 * gradient * self.squared)
         if not _is_positive(in_sds):
             return None
-        covariance = np.linalg.inv(in_sds)
+        covariance = np.asarray(np.linalg.inv(in_sds), dtype=float)
         distance = float(point.gradient @ covariance @ point.gradient)
         if distance > 10 * _CLOSE_ENOUGH:
             return None
@@ -144,7 +144,7 @@ class InVariances(Generic[P]):
                 return None
             rows.append((self._gradient(nudged) - self._gradient(centre)) / step.sum())
         hessian = np.array(rows)
-        return (hessian + hessian.T) / 2
+        return np.asarray((hessian + hessian.T) / 2)
 
     def _clip(self, x: Floats) -> Floats:
         return np.where(self.squared, np.maximum(x, _LEAST_VARIANCE), x)
@@ -166,7 +166,8 @@ class InVariances(Generic[P]):
     def _information(self, point: P) -> Floats:
         bend = np.where(self.squared, 0.0, self.objective.bend(point))
         slopes = self._slopes(point)
-        return (self.objective.information(point) + np.diag(bend)) / np.outer(slopes, slopes)
+        information = self.objective.information(point) + np.diag(bend)
+        return np.asarray(information / np.outer(slopes, slopes))
 
 
 def _bfgs_update(hessian: Floats, step: Floats, change: Floats) -> Floats:

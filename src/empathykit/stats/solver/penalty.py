@@ -152,7 +152,7 @@ class Penalty:
 
     def factorise(self, weights: Floats) -> Factor:
         """Factorise H = I + A' W A."""
-        values = self._assembly @ weights
+        values = np.asarray(self._assembly @ weights)
         values[self.structure.diagonal] += 1
         return Factor(self.structure.layout, values)
 
@@ -170,8 +170,8 @@ class Penalty:
         columns = [change @ u + self.design @ (back @ residuals) for change, back in changes]
         variates = np.array(columns).T
         weighted = variates * weights[:, None]
-        projected = self.transposed @ weighted
-        return np.asarray(variates.T @ weighted - projected.T @ factor.solve(projected)) / 2
+        projected = np.asarray(self.transposed @ weighted)
+        return np.asarray((variates.T @ weighted - projected.T @ factor.solve(projected)) / 2)
 
     def bend(self, gradient: Floats) -> Floats:
         """The curvature that comes of a variance being a square, which is all there is at zero."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from empathykit.stats.arrays import Floats, Sparse, scale_rows
+from empathykit.stats.arrays import Floats, Matrix, dense, scale_rows
 from empathykit.stats.solver.bounds import curvature
 from empathykit.stats.solver.cumulative import Cumulative, Posterior
 from empathykit.stats.solver.links import Interval
@@ -107,12 +107,12 @@ class ExpectationPropagation(Cumulative[FixedPoint]):
         noise = distance - at.cavity.variance * at.precision**2
         return int(np.sum(noise > MIXTURES[self.link.name].accurate_within))
 
-    def _curvature(self, at: FixedPoint, upper: Sparse, lower: Sparse) -> tuple[Floats, Sparse]:
+    def _curvature(self, at: FixedPoint, upper: Matrix, lower: Matrix) -> tuple[Floats, Matrix]:
         """Undo the averaging over the cavity, as `_sites` does for a shift of both bounds."""
         fixed, mixed = curvature(at.interval, upper, lower)
         variance = at.cavity.variance
         unaveraged = scale_rows(1 + at.weights * variance, mixed)
-        fixed += (mixed.T @ scale_rows(variance * at.precision**2, unaveraged)).toarray()
+        fixed += dense(mixed.T @ scale_rows(variance * at.precision**2, unaveraged))
         return fixed, unaveraged
 
 
