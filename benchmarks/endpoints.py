@@ -20,7 +20,8 @@ from pathlib import Path
 import openai
 
 import empathykit
-from empathykit.evaluation.judges.judge import JudgePrompts, judge_job
+from empathykit.evaluation.judges.judge import judge_job
+from empathykit.evaluation.judges.prompt import JudgePrompts
 from empathykit.generation.generate import generation_job
 from empathykit.runner.options import Options, choose_specs
 from empathykit.study.settings import Settings

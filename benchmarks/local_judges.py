@@ -21,7 +21,8 @@ import pandas as pd
 import torch
 from scipy import stats
 
-from empathykit.evaluation.judges.judge import JudgePrompts, judge_job
+from empathykit.evaluation.judges.judge import judge_job
+from empathykit.evaluation.judges.prompt import JudgePrompts
 from empathykit.llm.local.model import LocalModel
 from empathykit.study.records import digest
 from empathykit.study.settings import Settings

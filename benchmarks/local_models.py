@@ -19,7 +19,8 @@ import transformers
 from msgspec.structs import replace
 
 import empathykit
-from empathykit.evaluation.judges.judge import JudgePrompts, judge_job
+from empathykit.evaluation.judges.judge import judge_job
+from empathykit.evaluation.judges.prompt import JudgePrompts
 from empathykit.generation.generate import generation_job
 from empathykit.llm import open_model
 from empathykit.llm.base import Prompt

@@ -215,7 +215,8 @@ def _is_asked(recipe: Recipe, settings: Settings) -> bool:
 def _to_rate(recipe: Recipe, contents: Contents) -> int:
     examples = contents.items_among(judge_prompt.held_out(recipe.constants))
     responses = sum(item not in examples for item, _ in contents.responses)
-    return responses * len(recipe.constants.get("dimensions", [PLAIN]))
+    conditions = len(recipe.constants.get("conditions", [None]))
+    return responses * conditions * len(recipe.constants.get("dimensions", [PLAIN]))
 
 
 def _command(recipe: Recipe, job: Job | None, jobs: dict[str, Job], batch: bool) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from empathykit.io.tables import fold
-from empathykit.llm.structured import read_loosely, split_object
+from empathykit.llm.structured import is_slider, read_loosely, split_object
 
 _DECORATION = re.compile(r"[*_`#\"'“”‘’\[\]{}]")  # noqa: RUF001
 KEYS = ("label", "rating", "answer", "verdict", "score")
@@ -30,6 +30,9 @@ def read_verdict(
 
     The object may give the label under the name of the dimension that was asked about.
     """
+    if is_slider(labels):  # 7.0 and 7/10 are 7
+        text = re.sub(r"(?<=\d)(?:\.0+|(\.\d*[1-9])0+)(?!\d)", r"\1", text)
+        text = re.sub(rf"(?<=\d)(?: ?/ ?| out of ){re.escape(labels[-1])}(?!\.?\d)", "", text)
     prose, written = split_object(text)
     if ":" not in written:
         return _in_text(text, labels)

@@ -19,10 +19,16 @@ _NEXT = r'\s*(?:,(?=\s*["“][^"“”\n]+["”]\s*:)|,?\s*\}\Z|\Z)'
 _FIELD = re.compile(rf"{_KEY}(?:{_TEXT}|{_NUMBER}){_NEXT}", re.DOTALL)
 
 
+def is_slider(labels: Sequence[str]) -> bool:
+    """Whether the labels are more numbers than a rating scale has, and than are worth listing."""
+    return len(labels) > 11 and all(re.fullmatch(r"-?\d+(\.\d+)?", x) for x in labels)
+
+
 def label_schema(labels: Sequence[str], reasons: bool) -> Schema:
     """The reason comes first, so that the label can follow from it."""
     fields: Schema = {"reason": {"type": "string"}} if reasons else {}
-    fields["label"] = {"type": "string", "enum": list(labels)}
+    choice = {"type": "string", "enum": list(labels)}
+    fields["label"] = {"type": "number"} if is_slider(labels) else choice
     return {
         "type": "object",
         "properties": fields,

@@ -85,7 +85,13 @@ def run_jobs(
             with store.writing():  # `items --replace` either sees this run or has finished
                 contents = store.load()
         _refuse_twin(job, contents)
-        return replace(plan(job, contents), register=partial(_make_current, store, job, contents))
+        planned = plan(job, contents)
+
+        def register() -> None:
+            _make_current(store, job, contents)
+            planned.register()
+
+        return replace(planned, register=register)
 
     plans = {job.spec.name: partial(workload, job) for job in jobs}
     return run_models(store, doing, plans, options)

@@ -138,6 +138,7 @@ class Rating(Outcome, frozen=True, kw_only=True):
     reason: str | None = None  # a judge's, where it was asked for one
     repeat: int | None = None  # 1 for a judge's second rating of this response, and so on
     reverse: bool | None = None  # the judge saw the labels highest first: a check, not a vote
+    copy_of: str | None = None  # the rating that this version of a judge took over, at no cost
     seconds: float | None = None  # on the rating site: the time on its screen
     position: int | None = None  # and which of the person's screens that was, from 1
 

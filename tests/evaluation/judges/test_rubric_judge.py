@@ -1,11 +1,13 @@
 import re
 
 import pytest
+from batch_provider import BatchProvider
 from evaluation.visitors import change
 from fakes import completion
+from released.stored import copy
 from rubric_studies import ITEMS, QUESTIONS, SCALES, SOURCES, conversation_study, stored
 
-from empathykit import EmpathyKitError
+from empathykit import EmpathyKitError, Study
 from empathykit.study.store import Store
 
 EXAMPLES = '''
@@ -166,3 +168,71 @@ def test_status_asks_for_the_judge_again_once_none_of_its_ratings_counts(study, 
     study.judge()
     change(study, "design", scale__dimensions=["advice"])
     assert study.status().next.startswith("empathykit judge")
+
+
+def edit(study, old, new, rubric="three"):
+    path = study.path / f"prompts/rubrics/{rubric}.toml"
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "calls"),
+    [
+        ("<i>kind</i>", "gentle", 8),
+        (QUESTIONS["advice"], f"{QUESTIONS['advice']} Count it.", 8),
+        ('["Little", "Some"]', '["Little", "Some", "Plenty"]', 8),
+        ("<b>counts</b>", "matters", 24),  # the description is part of every dimension
+    ],
+)
+def test_editing_a_dimension_pays_again_for_that_one_alone(study, server, old, new, calls):
+    configure(study, server, 'examples = "experts"\ninput_price = 10000\noutput_price = 0')
+    study.judge()
+    edit(study, old, new)
+    server.requests.clear()
+    assert study.judge(dry_run=True)[0].estimate.calls == calls
+    study.judge()
+    study.judge()
+    assert len(server.requests) == calls
+    assert stored(study, "llm") == ratings_of(ITEMS[2:])
+    note = study.status().evaluators[-1].note
+    assert f"cost {calls * 0.3:.2f}; {calls} of other versions are kept" in note
+
+
+def test_an_unedited_dimension_keeps_its_prompt_for_new_responses(study, server):
+    configure(study, server)
+    study.judge(limit=1)
+    edit(study, "<i>kind</i>", "gentle")
+    study.judge(limit=2)
+    edit(study, "gentle", "soft")
+    server.requests.clear()
+    assert "The prompts of felt_heard, advice stay as they were" in str(study.judge(limit=3)[0])
+    assert len(server.requests) == 6 + 2 + 2
+    for prompt in prompts(server):
+        assert ("soft words" if QUESTIONS["warmth"] in prompt else "<i>kind</i> words") in prompt
+
+    edit(study, "soft", "<i>kind</i>")  # the first version lacks only warmth on two prompts
+    assert study.judge(limit=3)[0].new == 4
+    assert len(set(stored(study, "llm")) & set(ratings_of(ITEMS))) == 18
+    configure(study, server, "temperature = 0.5")
+    assert study.judge(limit=3)[0].new == 18
+
+
+def test_an_edit_does_not_pay_again_for_calls_that_wait_in_a_batch(study, server):
+    configure(study, server)
+    provider = server.answer = BatchProvider()
+    provider.reply = by_the_words
+    study.judge(batch=True)
+    edit(study, "<i>kind</i>", "gentle")
+    assert study.judge(dry_run=True)[0].estimate.calls == 12
+    provider.finish()
+    study.judge()
+    assert study.judge()[0].new == 12
+    assert stored(study, "llm") == ratings_of(ITEMS)
+
+
+def test_a_study_that_the_release_stored_pays_only_for_the_edited_dimension(server, tmp_path):
+    study = Study(copy("conversations", tmp_path, server.url))
+    edit(study, "kind words", "gentle words", "two")
+    (run,) = study.judge(dry_run=True)
+    assert (run.estimate.calls, run.reused) == (14, 14)

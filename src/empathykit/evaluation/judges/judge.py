@@ -2,30 +2,34 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import product
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from empathykit.errors import EmpathyKitError
+from empathykit.errors import listing
 from empathykit.evaluation.judges import prompt as judge_prompt
+from empathykit.evaluation.judges import sliders
+from empathykit.evaluation.judges.prompt import JudgePrompts
+from empathykit.evaluation.judges.versions import Versions
 from empathykit.io import files
-from empathykit.llm.base import Prompt, Reply
+from empathykit.llm.base import Reply
 from empathykit.llm.spec import ModelSpec
 from empathykit.progress import say
 from empathykit.runner.calls import Run, Task, Work, Workload, prompt_hash, still_to_do
 from empathykit.runner.jobs import Job, run_jobs
 from empathykit.runner.options import Options, choose_specs
-from empathykit.study.records import PLAIN, Rating, Response, digest, topic
+from empathykit.runner.provider_batches import ProviderBatches
+from empathykit.study.records import Rating, Recipe, Response, digest, topic
 from empathykit.study.settings import DESIGN, INSTRUCTIONS, JUDGES, Scale, Settings
-from empathykit.study.settings.examples import filled_in
 from empathykit.study.settings.layout import reference
 from empathykit.study.settings.models import JudgeSpec
-from empathykit.study.settings.rubric import Rubric
 from empathykit.study.settings.templates import Template
 from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
+from empathykit.study.store.journal import Journal
 from empathykit.study.views.call_notes import mixed_models
 from empathykit.study.views.judge_checks import checks
 
@@ -60,7 +64,7 @@ def run_judges(settings: Settings, store: Store, options: Options) -> list[Run]:
             f"Warning: {INSTRUCTIONS} or the question in {DESIGN} still speaks of a single reply, "
             "and the judges will see whole conversations. Reword both, or name a rubric."
         )
-    plan = partial(_workload, store, settings.rubric, options.limit)
+    plan = partial(_workload, store, settings, options.limit)
     return run_jobs(store, "judging with", jobs, plan, options)
 
 
@@ -71,30 +75,58 @@ def _asks_of_a_reply(settings: Settings) -> bool:
     return is_unchanged or settings.design.scale.question == Scale().question
 
 
+class _Call(NamedTuple):
+    response: Response
+    condition: str | None
+    dimension: str
+    repeat: int
+
+    @property
+    def topic(self) -> str:
+        return topic(self.response.id, self.dimension, self.condition)
+
+
 def _workload(
-    store: Store, rubric: Rubric, limit: int | None, job: Job, contents: Contents
+    store: Store, settings: Settings, limit: int | None, job: Job, contents: Contents
 ) -> Workload[Rating]:
-    contents.require_rubric(rubric)
-    prompts, spec = JudgePrompts(job, contents), job.spec
+    contents.require_rubric(settings.rubric)
+    spec, scales = job.spec, settings.rubric.scales
     assert isinstance(spec, JudgeSpec)
+    versions = Versions(job, contents, _waiting(store, job))
+    prompts = {name: versions.prompts_of(name) for name in scales}
+    held_out = contents.items_among(judge_prompt.held_out(job.constants))
     # Prompt by prompt, so that a run that stops early has covered every source alike.
-    items = [item for item in contents.first_items(limit) if item.id not in prompts.held_out]
+    items = [item for item in contents.first_items(limit) if item.id not in held_out]
     dialogues = [
         [r for source in contents.sources if (r := contents.responses.get((item.id, source)))]
         for item in items
     ]
     earlier = [rating for rating in contents.every_rating if rating.recipe == job.recipe.id]
-    by_scale = defaultdict(list)
-    for name, labels in rubric.scales.items():
-        by_scale[labels].append(name)
+    conditions = list(job.constants.get("conditions") or [None])
+    by_answers, on_sliders = defaultdict(list), set()
+    for question in judge_prompt.questions_in(job.constants):
+        slider = question.get("slider")
+        answers = sliders.points(slider) if slider else question["labels"]
+        by_answers[tuple(answers)].append(question["name"])
+        if slider:
+            on_sliders.add(question["name"])
+    copies: list[Rating] = []
 
     def work(
         responses: Sequence[Response], repeats: int, labels: tuple[str, ...], reverse: bool
     ) -> Work[Rating]:
-        wanted = product(responses, by_scale[labels], range(repeats))
-        asked = {f"{topic(r.id, name)}/{at}": (r, name, at) for r, name, at in wanted}
+        names = [name for name in by_answers[labels] if not (reverse and name in on_sliders)]
+        wanted = map(_Call._make, product(responses, conditions, names, range(repeats)))
+        asked = {f"{call.topic}/{call.repeat}": call for call in wanted}
         tried = {f"{r.topic}/{r.repeat or 0}": r for r in earlier if bool(r.reverse) == reverse}
-        tasks = [_task(prompts, labels, *asked[key], reverse) for key in still_to_do(asked, tried)]
+        calls = (asked[key] for key in still_to_do(asked, tried))
+        tasks, kept = versions.divide(
+            [
+                _task(prompts[call.dimension], scales[call.dimension], call, reverse)
+                for call in calls
+            ]
+        )
+        copies.extend(kept)
         shown = labels[::-1] if reverse else labels
         tokens = _REASONED_LABEL_TOKENS if spec.reasons else _LABEL_TOKENS
         return Work(tasks, tokens, len(asked) - len(tasks), shown, reasons=spec.reasons)
@@ -102,34 +134,49 @@ def _workload(
     every = [response for responses in dialogues for response in responses]
     sample = _spread(dialogues)[: spec.order_check]
     works = [
-        *(work(every, spec.repeats, labels, reverse=False) for labels in by_scale),
-        *(work(sample, 1, labels, reverse=True) for labels in by_scale),
+        *(work(every, spec.repeats, labels, reverse=False) for labels in by_answers),
+        *(work(sample, 1, labels, reverse=True) for labels in by_answers),
     ]
-    review = partial(_review, store, job)
-    return Workload("judge", spec, store.ratings, works, _fill, earlier, review=review)
+    recipes = {recipe.id: recipe for recipe in (*contents.recipe_log, job.recipe)}
+    return Workload(
+        "judge",
+        spec,
+        store.ratings,
+        works,
+        partial(_fill, recipes),
+        earlier,
+        register=partial(_store_copies, store, copies),
+        review=partial(_review, store, job),
+        notes=list(_notes(settings, job, prompts, copies)),
+    )
 
 
-class JudgePrompts:
-    """Writes one judge's prompts for one study."""
+def _waiting(store: Store, job: Job) -> Iterator[Rating]:
+    batches = ProviderBatches(store.folder)
+    for batch in batches.of("judge", job.spec.name):
+        yield from Journal(batches.blanks(batch), Rating).read()
 
-    def __init__(self, job: Job, contents: Contents) -> None:
-        if contents.has_conversations and not job.template.uses("conversation"):
-            raise EmpathyKitError(
-                f"this study rates whole conversations, and {job.template.path} shows a single "
-                "reply. Leave the judge's `template` out, or use `conversation` in it."
-            )
-        self.job, self._items = job, contents.items
-        self._questions = {each["name"]: each for each in judge_prompt.questions_in(job.constants)}
-        examples = job.constants.get("examples", ())
-        self._examples = [filled_in(each, contents.items, contents.responses) for each in examples]
-        self.held_out = contents.items_among(judge_prompt.held_out(job.constants))
 
-    def prompt(self, response: Response, dimension: str = PLAIN, reverse: bool = False) -> Prompt:
-        item, question = self._items[response.item], self._questions[dimension]
-        values = judge_prompt.values_for(
-            self.job.constants, question, self._examples, item, response, reverse
+def _store_copies(store: Store, copies: Sequence[Rating]) -> None:
+    if copies:
+        with store.writing():
+            store.ratings.append_all(copies)
+
+
+def _notes(
+    settings: Settings, job: Job, prompts: Mapping[str, JudgePrompts], copies: Sequence[Rating]
+) -> Iterator[str]:
+    if copies:
+        yield f"Ratings of its earlier versions that still apply, at no cost: {len(copies):,}."
+    if older := [name for name, each in prompts.items() if each.constants is not job.constants]:
+        yield (
+            f"The prompts of {listing(older)} stay as they were, with the earlier wording of the "
+            "other dimensions. To rate everything afresh, give the judge a new name."
         )
-        return self.job.prompt(item, values)
+    if settings.design.conditions.levels and "conditions" not in job.constants:
+        yield f"It sees no condition's text. To show it each, set `conditions = true` in {JUDGES}."
+    if settings.design.scale.guess:
+        yield "Only people are asked to guess the author."
 
 
 def _spread(dialogues: Sequence[Sequence[Response]]) -> list[Response]:
@@ -143,24 +190,22 @@ def _spread(dialogues: Sequence[Sequence[Response]]) -> list[Response]:
 
 
 def _task(
-    prompts: JudgePrompts,
-    labels: tuple[str, ...],
-    response: Response,
-    dimension: str,
-    repeat: int,
-    reverse: bool,
+    prompts: JudgePrompts, scale: tuple[str, ...], call: _Call, reverse: bool
 ) -> Task[Rating]:
-    job, prompt = prompts.job, prompts.prompt(response, dimension, reverse)
+    job, (response, condition, dimension, repeat) = prompts.job, call
+    text = job.constants["conditions"][condition] if condition else ""
+    prompt = prompts.prompt(response, dimension, reverse, text)
     variant = ["reverse"] if reverse else [f"repeat {repeat}"] if repeat else []
     blank = Rating(
-        id=digest(job.recipe.id, topic(response.id, dimension), prompt_hash(prompt), *variant),
+        id=digest(job.recipe.id, call.topic, prompt_hash(prompt), *variant),
         item=response.item,
         source=response.source,
         response=response.id,
         rater=job.spec.name,
         rater_kind="llm",
         dimension=dimension,
-        scale=labels,
+        condition=condition,
+        scale=scale,
         repeat=repeat or None,
         reverse=reverse or None,
         recipe=job.recipe.id,
@@ -168,17 +213,20 @@ def _task(
     return Task(dataclasses.replace(prompt, sample=repeat, dimension=dimension), blank)
 
 
-def _fill(rating: Rating, reply: Reply) -> Rating:
-    """The record is always in the scale's responses order, whichever the judge saw."""
+def _fill(recipes: Mapping[str, Recipe], rating: Rating, reply: Reply) -> Rating:
+    """The record is always in the scale's own order, whichever the judge saw."""
     if reply.choice is None:
         return rating
+    rating = replace(rating, label_mass=reply.label_mass, reason=reply.reason)
+    questions = judge_prompt.questions_in(recipes[rating.recipe or ""].constants)
+    question = next(each for each in questions if each["name"] == rating.dimension)
+    if slider := question.get("slider"):
+        return replace(rating, value=sliders.value_of(slider, reply))
     step = -1 if rating.reverse else 1
     return replace(
         rating,
         rating=range(1, len(rating.scale) + 1)[::step][reply.choice],
         probabilities=reply.probabilities and reply.probabilities[::step],
-        label_mass=reply.label_mass,
-        reason=reply.reason,
     )
 
 

@@ -4,22 +4,30 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from empathykit.errors import EmpathyKitError
+from empathykit.evaluation.judges import sliders
 from empathykit.io import files
-from empathykit.study.records import PLAIN, Item, Response, Turn
-from empathykit.study.settings import INSTRUCTIONS, JUDGES, Settings
-from empathykit.study.settings.examples import Example, read_examples, shown_with
+from empathykit.llm.base import Prompt
+from empathykit.runner.jobs import Job
+from empathykit.study.records import PLAIN, Response, Turn
+from empathykit.study.settings import DESIGN, INSTRUCTIONS, JUDGES, Settings
+from empathykit.study.settings.examples import Example, filled_in, read_examples, shown_with
 from empathykit.study.settings.models import JudgeSpec
 from empathykit.study.settings.templates import Template
+from empathykit.study.store.contents import Contents
 
 Constants = Mapping[str, Any]
 
 _OF_RUBRICS = ("conversation", "framework", "dimensions", "guidance")
-VARIABLES = (*_OF_RUBRICS, "reply", "labels", "question", "instructions", "examples", "reasons")
+VARIABLES = (
+    *_OF_RUBRICS,
+    *("reply", "labels", "question", "instructions", "examples", "reasons", "condition"),
+)
 # A setting, and the variables through which it can reach the prompt.
 _THROUGH = {
     "reasons": ["reasons"],
     "examples": ["examples"],
     "order_check": ["labels"],
+    "conditions": ["condition", "question"],
     "framework": ["framework", "guidance", "instructions"],
 }
 
@@ -48,7 +56,8 @@ def constants_of(settings: Settings, spec: JudgeSpec, template: Template) -> dic
     asked: list[dict[str, Any]] = [
         {"labels": list(dimension.labels)}
         | ({"question": dimension.question} if uses("question") or uses("dimensions") else {})
-        for dimension in rubric.dimensions
+        | ({"slider": sliders.as_asked(dimension, slider, spec.local)} if slider else {})
+        for dimension, slider in ((each, each.slider) for each in rubric.dimensions)
     ]
     is_fixed = not rubric.plain or any(map(uses, _OF_RUBRICS))
     if is_fixed:
@@ -61,6 +70,9 @@ def constants_of(settings: Settings, spec: JudgeSpec, template: Template) -> dic
         constants |= asked[0]
     if spec.reasons:
         constants["reasons"] = True
+    if spec.conditions:
+        levels = settings.design.conditions.levels
+        constants["conditions"] = {name: level.text.strip() for name, level in levels.items()}
     if spec.examples:
         named_in = f"{settings.root / JUDGES}, 'examples' of {spec.name}"
         examples = read_examples(settings.root, spec.examples, rubric, named_in)
@@ -83,11 +95,28 @@ def _require_effect(settings: Settings, spec: JudgeSpec, template: Template) -> 
             f"{template.path} never uses `question`, so {spec.name} could not tell the rubric's "
             "dimensions apart. Add {{ question }} to it."
         )
+    on_sliders = [bool(dimension.slider) for dimension in settings.rubric.dimensions]
+    if any(on_sliders) and not template.uses("question"):
+        raise EmpathyKitError(
+            f"{template.path} never uses `question`, so {spec.name} would not be told what the "
+            "slider's numbers mean. Add {{ question }} to it."
+        )
+    where = f"{settings.root / JUDGES}: {spec.name} has"
+    if spec.order_check and all(on_sliders):
+        raise EmpathyKitError(
+            f"{where} an `order_check`, but a slider has no labels to reverse. Remove it."
+        )
+    if spec.conditions and not settings.design.conditions.levels:
+        raise EmpathyKitError(
+            f"{where} `conditions = true`, but the study has none. List them under "
+            f"[conditions.levels] in {DESIGN}, or remove that setting."
+        )
 
 
 def questions_in(constants: Constants) -> list[Constants]:
-    """Each with its dimension's `name` and `labels`."""
-    return constants.get("dimensions") or [{"name": PLAIN, "labels": constants["labels"]}]
+    """Each with its dimension's `name` and `labels`, and its `slider` if it has one."""
+    own = {key: constants[key] for key in ("question", "labels", "slider") if key in constants}
+    return constants.get("dimensions") or [{"name": PLAIN, **own}]
 
 
 def held_out(constants: Constants) -> Sequence[Example]:
@@ -99,33 +128,61 @@ def held_out(constants: Constants) -> Sequence[Example]:
     return examples if "dimensions" in constants or any("item" in e for e in examples) else ()
 
 
-def values_for(
-    constants: Constants,
-    question: Constants,
-    examples: Sequence[Example],
-    item: Item,
-    response: Response,
-    reverse: bool,
-) -> dict[str, object]:
-    """A judge gets the words of the response and nothing else about it, so it is blind."""
-    reply = response.text or ""
-    if not held_out(constants):
-        examples = shown_with(examples, constants.get("shots", 0), item.utterance, reply)
-    shown = []
-    for example in examples:
-        ratings = example.get("ratings") or {PLAIN: example["rating"]}
+class JudgePrompts:
+    """Writes one judge's prompts for one study. `constants` may be an earlier version's."""
+
+    def __init__(self, job: Job, contents: Contents, constants: Constants | None = None) -> None:
+        if contents.has_conversations and not job.template.uses("conversation"):
+            raise EmpathyKitError(
+                f"this study rates whole conversations, and {job.template.path} shows a single "
+                "reply. Leave the judge's `template` out, or use `conversation` in it."
+            )
+        self.job, self.constants, self._items = job, constants or job.constants, contents.items
+        self._questions = {each["name"]: _worded(each) for each in questions_in(self.constants)}
+        self._places_condition = job.template.uses("condition")
+        examples = self.constants.get("examples", ())
+        self._examples = [
+            self._example(filled_in(each, contents.items, contents.responses)) for each in examples
+        ]
+
+    def prompt(
+        self, response: Response, dimension: str = PLAIN, reverse: bool = False, condition: str = ""
+    ) -> Prompt:
+        """A judge gets the response's words and the `condition`'s text, and never the source."""
+        item, question = self._items[response.item], self._questions[dimension]
+        reply, examples = response.text or "", self._examples
+        if not held_out(self.constants):
+            examples = shown_with(examples, self.constants.get("shots", 0), item.utterance, reply)
+        values = {
+            "reasons": False,
+            **self.constants,
+            **question,
+            **_conversation(response.turns, item.utterance, reply),
+            "labels": question["labels"][:: -1 if reverse else 1],
+            "examples": [{**each, "rating": each["ratings"][dimension]} for each in examples],
+            "reply": reply,
+            "condition": condition,
+        }
+        if condition and not self._places_condition:
+            values["question"] = f"{condition}\n\n{question['question']}"
+        return self.job.prompt(item, values)
+
+    def _example(self, example: Example) -> Example:
+        ratings = dict(example.get("ratings") or {PLAIN: example["rating"]})
+        for name, question in self._questions.items():
+            if "slider" in question:
+                ratings[name] = sliders.nearest(question["slider"], ratings[name])
         texts = {key: example[key] for key in ("situation", "emotion", "utterance", "reply")}
         said = _conversation(example.get("turns"), example["utterance"], example["reply"])
-        shown.append(texts | said | {"ratings": ratings, "rating": ratings[question["name"]]})
-    return {
-        "reasons": False,
-        **constants,
-        **question,
-        **_conversation(response.turns, item.utterance, reply),
-        "labels": question["labels"][:: -1 if reverse else 1],
-        "examples": shown,
-        "reply": reply,
-    }
+        return texts | said | {"ratings": ratings}
+
+
+def _worded(question: Constants) -> Constants:
+    """A slider reaches any template through the question and the labels."""
+    if not (slider := question.get("slider")):
+        return question
+    text = f"{question['question']} {sliders.in_words(slider, question['labels'])}"
+    return {**question, "question": text, "labels": sliders.options(slider)}
 
 
 def _conversation(turns: Sequence[Turn] | None, utterance: str, reply: str) -> dict[str, object]:

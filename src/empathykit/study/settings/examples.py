@@ -28,8 +28,8 @@ class _Example(Section):
     reply: Text | None = None
     situation: str = ""
     emotion: str = ""
-    rating: Text | int | None = None
-    ratings: dict[str, Text | int] = Field(default_factory=dict)
+    rating: Text | int | float | None = None
+    ratings: dict[str, Text | int | float] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
@@ -81,8 +81,15 @@ def _ratings(example: _Example, rubric: Rubric, path: Path, number: int) -> dict
             f'each, as in ratings = {{ {lacking[0]} = "{rubric.scales[lacking[0]][0]}" }}.'
         )
 
-    def label(dimension: Dimension) -> str:
+    def label(dimension: Dimension) -> str | float:
         rating = given[dimension]
+        if slider := dimension.slider:
+            if isinstance(rating, str) or rating not in slider:
+                raise EmpathyKitError(
+                    f"{path}: the rating of example {number}, {rating!r}, is not on {slider}. "
+                    "Write a number, without quotation marks."
+                )
+            return rating
         if not rubric.plain and rating in dimension.points:
             return dimension.labels[int(rating) - dimension.lowest]
         scale = "the study's scale" if rubric.plain else f"the scale of {dimension.name}"

@@ -21,6 +21,7 @@ class JudgeSpec(ModelSpec):
     repeats: int = Field(default=1, ge=1, le=25)
     order_check: int = Field(default=0, ge=0)  # responses to rate again, with the labels reversed
     reasons: bool = False
+    conditions: bool = False  # rate each response under each of the design's conditions
     framework: bool = True  # the rubric's description and guidance, or the instructions
     examples: str | None = None  # a file in prompts/examples/
     shots: int = Field(default=3, ge=1, le=50)

@@ -132,11 +132,16 @@ class Contents:
         return {response.recipe for response in self.every_response if response.id in rated}
 
     def superseded(self, recipe: Recipe) -> int:
-        """How many results other versions of this source or judge have."""
+        """How many results other versions of this source or judge have, and this one lacks."""
         others = {r.id for r in self.recipe_log if (r.stage, r.name) == (recipe.stage, recipe.name)}
         others.discard(recipe.id)
-        outcomes = self.every_response if recipe.stage == "generate" else self.every_rating
-        return sum(o.recipe in others and not o.failure for o in outcomes) if others else 0
+        if not others:
+            return 0
+        if recipe.stage == "generate":
+            return sum(r.recipe in others and not r.failure for r in self.every_response)
+        made = [(r.recipe, r.copy_of or r.id) for r in self.every_rating if not r.failure]
+        kept = {call for version, call in made if version == recipe.id}
+        return len({call for version, call in made if version in others} - kept)
 
     def spent(self, recipe: Recipe) -> float:
         """What a version's calls cost, those that failed and were made again included."""

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import combinations
 from statistics import fmean, median
+from typing import Literal
 
 from empathykit.study.records import Rating
 from empathykit.study.store.votes import question_of, repeats_of, voted
@@ -36,12 +37,13 @@ def by_dimension(ratings: Iterable[Rating], tests: Sequence[Check]) -> list[str]
 def one_label(votes: Sequence[Rating]) -> str | None:
     if len(votes) < _ENOUGH:
         return None
-    ((position, count),) = Counter(vote.rating or 0 for vote in votes).most_common(1)
+    ((answer, count),) = Counter(vote.answer or 0 for vote in votes).most_common(1)
     if count < _NEARLY_ALL * len(votes):
         return None
+    label = votes[0].scale[int(answer) - 1] if votes[0].value is None else f"{answer:g}"
     return (
-        f"It gives nearly one label: {votes[0].scale[position - 1]} for {count:,} of "
-        f"{len(votes):,} responses, so it can hardly tell sources apart."
+        f"It gives nearly one label: {label} for {count:,} of {len(votes):,} responses, so it can "
+        "hardly tell sources apart."
     )
 
 
@@ -56,18 +58,22 @@ def _low_mass(ratings: Sequence[Rating]) -> str | None:
 
 
 def _retest(ratings: Sequence[Rating]) -> str | None:
-    groups = [[r.rating for r in given] for given in repeats_of(ratings).values() if len(given) > 1]
-    if not groups:
+    repeated = [given for given in repeats_of(ratings).values() if len(given) > 1]
+    if not (groups := [[rating.answer or 0 for rating in given] for given in repeated]):
         return None
+    if ratings[0].value is not None:
+        gap = fmean(fmean(abs(a - b) for a, b in combinations(group, 2)) for group in groups)
+        alpha = _alpha(groups, "interval")
+        return f"Test-retest: two repeats differ by {gap:.3g} points on average ({alpha})."
     same = fmean(fmean(a == b for a, b in combinations(group, 2)) for group in groups)
     unanimous = sum(len(set(group)) == 1 for group in groups)
     return (
         f"Test-retest: two repeats give the same label {same:.1%} of the time, and all agree on "
-        f"{unanimous:,} of {len(groups):,} responses ({_alpha(groups)})."
+        f"{unanimous:,} of {len(groups):,} responses ({_alpha(groups, 'ordinal')})."
     )
 
 
-def _alpha(groups: Sequence[Sequence[int | None]]) -> str:
+def _alpha(groups: Sequence[Sequence[float]], level: Literal["ordinal", "interval"]) -> str:
     from empathykit.stats.agreement import krippendorff_alpha
 
     if len({rating for group in groups for rating in group}) < 2:
@@ -75,8 +81,8 @@ def _alpha(groups: Sequence[Sequence[int | None]]) -> str:
     most = max(map(len, groups))
     table = [[*group, *[None] * (most - len(group))] for group in groups]
     # Alpha needs two items. The repeats of one alone differ exactly as much as chance has them.
-    alpha = krippendorff_alpha(table, "ordinal").value or 0
-    return f"ordinal Krippendorff's alpha {alpha:.2f}"
+    alpha = krippendorff_alpha(table, level).value or 0
+    return f"{level} Krippendorff's alpha {alpha:.2f}"
 
 
 def _label_order(ratings: Sequence[Rating]) -> str | None:
