@@ -56,6 +56,19 @@ def test_an_answer_that_is_lost_counts_against_the_budget_in_full(study, server,
     assert len(server.requests) == 5
 
 
+@pytest.mark.parametrize(
+    "usage",
+    [
+        {"prompt_tokens": 1000, "prompt_tokens_details": {"cache_write_tokens": 800}},
+        {"prompt_tokens": 200, "cache_creation_input_tokens": 800},
+    ],
+)
+def test_writing_to_a_cache_costs_a_quarter_more(study, server, configure, usage):
+    configure("input_price = 1000\noutput_price = 0")
+    server.answer = lambda request: completion("Oh dear.") | {"usage": usage}
+    assert study.generate(limit=1)[0].cost == pytest.approx(0.2 + 0.8 * 1.25)
+
+
 def test_an_id_and_a_prompt_that_disagree_are_refused(study, tmp_path):
     prompts = study.table("responses").set_index("item")["utterance"]
     path = write_csv(

@@ -4,7 +4,9 @@ from fakes import completion, echo
 from empathykit import EmpathyKitError
 from empathykit.llm.base import Prompt
 from empathykit.llm.endpoint.form import Form
+from empathykit.study.records import Call, Outcome
 from empathykit.study.settings import Settings
+from empathykit.study.views.call_notes import settings_used
 
 AZURE = 'base_url = "https://mine.openai.azure.com/openai/v1/"'
 PROMPT = Prompt(None, "Hello")
@@ -172,3 +174,90 @@ def test_a_model_that_changes_its_name_is_warned_of_once(study, server, capsys):
     assert capsys.readouterr().err.count("served-model-2026, and now by its-successor") == 1
     for text in (str(run), str(study.status())):
         assert "2 model names: served-model-2026 (3), its-successor (2)" in text
+
+
+@pytest.mark.parametrize(
+    ("settings", "used"),
+    [
+        ('provider = "gemini"\nmodel = "gemini-3.8-flash"', {}),
+        ('provider = "gemini"\nmodel = "gemini-3.5-flash-lite"', {}),
+        ('provider = "openrouter"\nmodel = "google/gemini-4-pro"', {}),
+        ('provider = "gemini"\nmodel = "gemini-3.5-flash"', {"temperature": 1.5}),
+        ('provider = "anthropic"', {"temperature": 1}),
+        ('provider = "deepseek"', {}),
+        (
+            'provider = "deepseek"\nextra_body.thinking.type = "disabled"',
+            {"temperature": 1.5, "thinking": {"type": "disabled"}},
+        ),
+    ],
+)
+def test_a_setting_that_has_no_effect_is_warned_of(spec, settings, used):
+    model = spec(f"{settings}\ntemperature = 1.5")
+    assert model.used_request() == used
+    assert bool(model.unused_settings(writes=True)) == (used.get("temperature") != 1.5)
+    assert model.request["temperature"] == 1.5  # so that stored work keeps its ids
+
+
+def test_a_local_model_claims_only_the_settings_that_it_uses(spec):
+    model = spec("local = true\ntop_p = 0.5\nseed = 1\nmax_tokens = 9")
+    assert model.used_request(writes=True) == {"max_tokens": 9, "temperature": 0}
+    assert model.used_request(writes=False) == {}
+    assert [len(model.unused_settings(writes)) for writes in (True, False)] == [2, 3]
+
+
+def test_an_ignored_setting_is_neither_sent_nor_recorded(study, server, configure, made, capsys):
+    configure('model = "gemini-3.8-flash"\ntemperature = 0\nmax_tokens = 9')
+    assert "ignores temperature" in str(study.generate(dry_run=True)[0])
+    study.generate(limit=1)
+    assert "ignores temperature" in capsys.readouterr().err
+    assert "temperature" not in server.requests[0]
+    assert made()[0]["call"]["settings"] == {"max_tokens": 9}
+
+
+def test_a_report_gives_the_settings_that_the_calls_record():
+    def outcome(**settings):
+        call = Call(requested_model="a", settings=settings, prompt_hash="")
+        return Outcome(id="", item="", source="a", call=call)
+
+    outcomes = [outcome(seed=7, num_beams=2, day="1"), outcome(seed=8, num_beams=2, day="2")]
+    asked = {"temperature": 0, "seed": 7}
+    assert settings_used(asked, outcomes, local=False) == {"seed": 7}
+    added = {"num_beams": 2, "day": ["1", "2"]}
+    assert settings_used(asked, outcomes, local=True) == {"seed": 7} | added
+
+
+def test_a_model_that_thinks_anyway_is_not_recorded_as_thoughtless(study, server, configure, made):
+    answers = [
+        completion("<think>\n</think>Oh dear."),
+        completion("<think>She is very sad.</think>Oh dear."),
+        completion("Oh dear.", reasoning="Sad."),
+    ]
+    server.answer = lambda request: answers.pop(0)
+    configure('reasoning_effort = "none"\nconcurrency = 1')
+    assert "thought before 2 of the new replies" in str(study.generate(limit=3)[0])
+    assert [len(record["call"]["settings"]) for record in made()] == [1, 0, 0]
+
+
+def test_a_profiles_headers_are_sent_and_its_secrets_stay_secret(
+    study, server, configure, monkeypatch
+):
+    def profile(text):
+        text = f'[[providers]]\nname = "mine"\nbase_url = "{server.url}"\n{text}'
+        (study.path / "generation/providers.toml").write_text(text)
+
+    profile('headers = { X-Title = "Study" }\nheaders_env = { X-Gate-Auth = "GATE" }')
+    configure('provider = "mine"')
+    with pytest.raises(EmpathyKitError, match="environment variable GATE"):
+        study.generate()
+    monkeypatch.setenv("GATE", "Bearer s3cret")
+    server.answer = lambda request: (400, {"error": "s3cret is wrong"})
+    assert study.generate(limit=1)[0].failures == {"HTTP 400: [key] is wrong": 1}
+    assert server.headers[0].items() >= {"x-title": "Study", "x-gate-auth": "Bearer s3cret"}.items()
+
+    configure('provider = "mine"\nbase_url = "http://127.0.0.1:1/v1"')
+    with pytest.raises(EmpathyKitError, match="would send the secret headers"):
+        study.generate(dry_run=True)
+    profile('headers = { X-Api-Key = "s3cret" }')
+    with pytest.raises(EmpathyKitError, match="headers_env") as refusal:
+        study.generate(dry_run=True)
+    assert "s3cret" not in str(refusal.value)

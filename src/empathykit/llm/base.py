@@ -45,6 +45,7 @@ class Reply:
     label_mass: float | None = None
     reason: str | None = None
     has_logprobs: bool = False
+    has_thought: bool = False  # before it replied
     is_broken: bool = False  # what came back was no completion, so the model has not answered
     cost: float | None = None
     attempts: int = 1

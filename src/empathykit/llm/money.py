@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import ceil, isfinite
+from math import ceil, inf, isfinite
 from typing import Any
 
 from empathykit.errors import EmpathyKitError
@@ -67,6 +67,14 @@ def price(spec: ModelSpec, read: float, written: float) -> float | None:
     return (read * spec.input_price + written * spec.output_price) / 1e6
 
 
+def require_prices(spec: ModelSpec) -> None:
+    if not spec.local and spec.input_price is None:
+        raise EmpathyKitError(
+            "a budget needs its prices. Give it input_price and output_price in the "
+            "settings, each for a million tokens, or 0 if it is free."
+        )
+
+
 @dataclass(frozen=True)
 class Estimate:
     calls: int = 0
@@ -95,7 +103,7 @@ class Estimate:
 def estimate(spec: ModelSpec, prompts: Sequence[Prompt], reply_tokens: float) -> Estimate:
     read = sum(map(prompt_tokens, prompts))
     written = round(len(prompts) * min(reply_tokens, spec.token_limit or reply_tokens))
-    is_free = spec.local or not prompts
+    is_free = spec.is_free or not prompts
     return Estimate(len(prompts), read, written, 0.0 if is_free else price(spec, read, written))
 
 
@@ -105,23 +113,33 @@ class Budget:
     def __init__(self, limit: float | None = None) -> None:
         if limit is not None and not (isfinite(limit) and limit > 0):
             raise EmpathyKitError(f"The budget is an amount above 0, not {limit:g}.")
-        self.limit = limit
+        self._own, self._study = limit or inf, inf
+        self._earlier = 0.0  # what other commands have spent of the study's budget
         self.spent = 0.0
         self.held: list[float] = []
 
-    def require_prices(self, spec: ModelSpec) -> None:
-        if self.limit is not None and not spec.local and spec.input_price is None:
-            raise EmpathyKitError(
-                "a budget needs its prices. Give it input_price and output_price in the "
-                "settings, each for a million tokens."
-            )
+    def join_study(self, limit: float, spent: float) -> None:
+        """Keep within the study's budget too. Its `spent` includes this command's."""
+        self._study, self._earlier = limit, spent - self.spent
+
+    @property
+    def limit(self) -> float | None:
+        limit = min(self._own, self._study - self._earlier)
+        return limit if isfinite(limit) else None
 
     def allows(self, cost: float) -> bool:
-        return self.limit is None or self.spent + sum(self.held) + cost <= self.limit
+        limit = self.limit
+        return limit is None or not cost or self.spent + sum(self.held) + cost <= limit
 
     def exhausted(self) -> EmpathyKitError:
+        if self.limit != self._own:
+            return EmpathyKitError(
+                f"the study's budget of {amount(self._study)} would not cover another call: "
+                f"{amount(self._earlier + self.spent)} is spent. What is stored is safe; to do the "
+                "rest, raise `budget` in study/design.toml and run the command again."
+            )
         return EmpathyKitError(
-            f"the budget of {amount(self.limit or 0)} would not cover another call: "
+            f"the budget of {amount(self._own)} would not cover another call: "
             f"{amount(self.spent)} is spent. What is stored is safe; run the command again, "
             "with a new budget, to do the rest."
         )

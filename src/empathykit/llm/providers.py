@@ -51,6 +51,8 @@ class Profile(BaseModel):
     ignores: list[str] = []
     refuses: list[str] = []
     ignored_by_model: dict[Pattern, list[str]] = {}
+    ignored_while_thinking: list[str] = []
+    thinking_off: dict[str, JsonValue] = {}  # the settings under which it does not think
     ceilings: dict[str, float] = {}  # it lowers a setting that is above this, without a word
     extra_body: dict[str, JsonValue] = {}
     sampling_effort: str | None = None  # at other efforts, no sampling and no log-probabilities
@@ -115,6 +117,10 @@ class Profile(BaseModel):
                 return f"{self.name} takes {key} only at reasoning_effort '{self.sampling_effort}'"
         return None
 
+    def thinks(self, request: Mapping[str, Any]) -> bool:
+        """Whether these settings leave on the thinking that this provider has by default."""
+        return any(request.get(key) != value for key, value in self.thinking_off.items())
+
     def as_used(self, model: str, request: Mapping[str, Any]) -> dict[str, Any]:
         """The settings as they take effect. Only these are sent, and recorded with a call."""
         ignored = {
@@ -123,6 +129,8 @@ class Profile(BaseModel):
             if re.search(names, model, re.IGNORECASE)
             for key in keys
         }
+        if self.thinks(request):
+            ignored.update(self.ignored_while_thinking)
         used = {key: value for key, value in request.items() if key not in ignored}
         for key, most in self.ceilings.items():
             if isinstance(used.get(key), int | float) and used[key] > most:

@@ -137,24 +137,38 @@ class ModelSpec(BaseModel):
         return (LOCAL_DEFAULTS if self.local and writes else {}) | self.request
 
     def used_request(self, writes: bool = False) -> dict[str, Any]:
-        """Those settings, less any that its provider is known to ignore."""
-        return self.profile.as_used(self.model_name, self.effective_request(writes))
+        """Those settings, less any that are known to have no effect."""
+        request = self.effective_request(writes)
+        if not self.local:
+            return self.profile.as_used(self.model_name, request)
+        if not writes:  # a judge is read from its probabilities, with its thinking turned off
+            return {"reasoning_effort": "none"} if self.reasoning_effort == "none" else {}
+        unused = () if self.temperature else ("top_p", "seed")
+        return {key: value for key, value in request.items() if key not in unused}
 
-    def unused_settings(self) -> list[str]:
+    def unused_settings(self, writes: bool) -> list[str]:
         """A warning for each setting that will not take effect as it is written."""
-        used, warnings = self.used_request(), []
+        used, warnings = self.used_request(writes), []
+        who = self.model_name
+        if self.local:
+            who = "without a temperature, a local model" if writes else "a local judge"
+        elif self.profile.thinks(self.request):
+            who = f"while it thinks, {who}"
         for key, value in self.request.items():
             if key not in used:
                 warnings.append(
-                    f"Warning: {self.model_name} ignores {key}, so it is neither sent nor recorded "
-                    "as used. Replies come from the provider's own default."
+                    f"Warning: {self.name}: {who} ignores {key}, so it is not used or recorded."
                 )
             elif used[key] != value:
                 warnings.append(
-                    f"Warning: {self.profile.name} lowers {key} from {value:g} to {used[key]:g}, "
-                    f"so {used[key]:g} is sent and recorded."
+                    f"Warning: {self.name}: {self.profile.name} lowers {key} from {value:g} to "
+                    f"{used[key]:g}, so {used[key]:g} is sent and recorded."
                 )
         return warnings
+
+    @property
+    def is_free(self) -> bool:
+        return self.local or self.input_price == self.output_price == 0
 
     @property
     def has_batches(self) -> bool:

@@ -38,6 +38,7 @@ _OPENING = "|".join(opening for opening, _ in _PAIRS)
 _CLOSING = "|".join(re.escape(mark) for _, mark in THINKING_MARKS if mark != _END_OF_TURN)
 _BLOCK = "|".join(f"{opening}.*?{closing}" for opening, closing in _PAIRS)
 _NEVER_CLOSED = rf"(?m:^)[ \t]*(?:{_OPENING}).*"
+ANY_MARK = re.compile(r"[<\[◁][^\s<>\[\]]+[>\]▷]")
 
 # gpt-oss writes in channels. A server that drops the special tokens leaves their names behind.
 _CHANNEL = re.compile(r"<\|channel\|>|\Aanalysis(?=[A-Z])|assistantfinal")
@@ -71,6 +72,13 @@ def without_thinking(text: str | None) -> str | None:
         if text.startswith(opening):
             text = text.removeprefix(opening).removesuffix(closing).strip()
     return text or None
+
+
+def holds_notes(raw: str | None, reply: str | None) -> bool:
+    """Whether the model wrote more than its reply, an empty block and the names of channels."""
+    if not (raw and reply and reply in raw):
+        return False
+    return len(ANY_MARK.sub(" ", raw.replace(reply, " ")).split()) > 2
 
 
 def closes_unopened_notes(text: str) -> bool:

@@ -93,17 +93,19 @@ class Batching(Generic[T]):
                 "length of a reply. Give it max_tokens in the settings, or leave out --batch."
             )
         form = self._try_out(work, tasks, endpoint)
-        covered = []
+        costs = []
         for task in tasks:
-            cost = money.price(spec, *endpoint.expected_tokens(task.prompt)) or 0
-            if not budget.allows(cost * spec.profile.batch_price):
+            full = money.price(spec, *endpoint.expected_tokens(task.prompt)) or 0
+            if not budget.allows(cost := full * spec.profile.batch_price):
                 break
-            budget.spent += cost * spec.profile.batch_price
-            covered.append(task)
+            budget.spent += cost
+            costs.append(cost)
+        covered = tasks[: len(costs)]
 
         lines = [request_line(task.blank.id, form.body(task.prompt)) for task in covered]
         for part in split(lines):
-            self._submit(work, form, covered[part], self._api.upload(lines[part]))
+            file = self._api.upload(lines[part])
+            self._submit(work, form, covered[part], file, sum(costs[part]))
         if len(covered) < len(tasks):
             raise budget.exhausted()
 
@@ -127,7 +129,9 @@ class Batching(Generic[T]):
             endpoint.ask(wanted, [tasks[0].prompt], deliver)
         return endpoint.accepted(wanted) or wanted
 
-    def _submit(self, work: Work[T], form: Form, tasks: Sequence[Task[T]], file: str) -> None:
+    def _submit(
+        self, work: Work[T], form: Form, tasks: Sequence[Task[T]], file: str, cost: float
+    ) -> None:
         spec, share = self._spec, self._spec.profile.batch_price
         prices = None
         if spec.input_price is not None and spec.output_price is not None:
@@ -140,6 +144,7 @@ class Batching(Generic[T]):
             count=len(tasks),
             labels=tuple(work.labels) if work.labels else None,
             prices=prices,
+            reserved=cost or None,
             file=file,
         )
         blanks = (as_asked(spec, work, task, form.added(task.prompt)) for task in tasks)

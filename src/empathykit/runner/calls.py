@@ -134,10 +134,13 @@ def as_asked(
 
 def answered(asked: T, reply: Reply, fill: Fill[T]) -> T:
     assert asked.call is not None
+    settings = asked.call.settings | (reply.added or {})
+    if reply.has_thought and settings.get("reasoning_effort") == "none":
+        del settings["reasoning_effort"]
     call = replace(
         asked.call,
         returned_model=reply.model,
-        settings=asked.call.settings | (reply.added or {}),
+        settings=settings,
         finish_reason=reply.finish_reason,
         usage=reply.usage,
         text=reply.raw,
@@ -155,7 +158,8 @@ class Recorder(Generic[T]):
         self._reused = sum(work.reused for work in workload.works)
         self._served = list(served_models(workload.earlier))
         self._failures: Counter[str] = Counter()
-        self._new = self._truncated = self._refusals = 0
+        self._new = self._truncated = self._refusals = self._thought = 0
+        self._forbids_thinking = workload.spec.reasoning_effort == "none"
         self._cost: float | None = None
 
     def store(self, records: Sequence[T]) -> None:
@@ -170,6 +174,8 @@ class Recorder(Generic[T]):
             self._new += 1
             self._truncated += getattr(record, "truncated", False)
             self._refusals += bool(refusal_in(getattr(record, "text", None) or ""))
+            if self._forbids_thinking and record.call:
+                self._thought += "reasoning_effort" not in record.call.settings
             self._watch(record.call.returned_model if record.call else None)
 
     def _watch(self, served: str | None) -> None:
@@ -185,7 +191,12 @@ class Recorder(Generic[T]):
     def summary(self) -> Run:
         failures = dict(self._failures.most_common())
         run = Run(self._name, self._new, self._reused, self._truncated, failures, self._cost)
+        notes = []
         if self._refusals:
-            note = f"{self._refusals:,} of the new replies read as refusals."
-            return dataclasses.replace(run, notes=(note,))
-        return run
+            notes.append(f"{self._refusals:,} of the new replies read as refusals.")
+        if self._thought:
+            notes.append(
+                f"Warning: the model thought before {self._thought:,} of the new replies, though "
+                "its reasoning_effort is 'none'. Their records leave that setting out."
+            )
+        return dataclasses.replace(run, notes=tuple(notes))

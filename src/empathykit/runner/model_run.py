@@ -13,6 +13,7 @@ from empathykit.runner.calls import Recorder, Run, T, Work, Workload, answered, 
 from empathykit.runner.options import Options
 from empathykit.runner.provider_batches import ProviderBatches
 from empathykit.runner.screening import Screen
+from empathykit.runner.spending import budget_line, within_budget
 from empathykit.study.store import Store
 from empathykit.study.store.journal import Journal
 
@@ -24,7 +25,7 @@ class ModelRun(Generic[T]):
     def __init__(self, store: Store, workload: Workload[T], options: Options) -> None:
         self.workload, self.spec, self._budget = workload, workload.spec, options.budget
         self.is_batched = options.batch and self.spec.has_batches
-        self._recorder = Recorder(store, workload)
+        self._store, self._recorder = store, Recorder(store, workload)
         self._batches = ProviderBatches(store.folder)
         self._screen = Screen(workload.earlier)
         self._model: Model | None = None
@@ -41,16 +42,23 @@ class ModelRun(Generic[T]):
         """Shows a missing key or model before anything is paid for."""
         is_proven = any(not outcome.failure for outcome in self.workload.earlier)
         self._model = open_model(self.spec, self._budget, is_proven)
-        for warning in self.spec.unused_settings():
+        if self._budget.limit is not None or self._store.design.budget is not None:
+            money.require_prices(self.spec)
+        for warning in self._unused_settings():
             say(warning)
+
+    def _unused_settings(self) -> list[str]:
+        writes = all(work.labels is None for work in self.workload.works)
+        return self.spec.unused_settings(writes)
 
     def send(self, works: Sequence[Work[T]]) -> None:
         assert self._model is not None
-        if self.is_batched:
-            for work in works:
-                self._batching().submit(work, self._model, self._budget)
-        else:
-            self._call(self._model, works)
+        with within_budget(self._store, self._budget, is_paid=not self.spec.is_free):
+            if self.is_batched:
+                for work in works:
+                    self._batching().submit(work, self._model, self._budget)
+            else:
+                self._call(self._model, works)
 
     def summary(self) -> Run:
         return replace(self._recorder.summary(), waiting=self.waiting())
@@ -72,7 +80,9 @@ class ModelRun(Generic[T]):
         if self.is_batched and total.cost:
             total = replace(total, cost=total.cost * spec.profile.batch_price)
 
-        notes = spec.unused_settings()
+        notes = self._unused_settings()
+        if not spec.is_free and (line := budget_line(self._store)):
+            notes.append(line)
         if lengths:
             notes.append(f"The length of a reply is the mean of {len(lengths):,} that are stored.")
         elif not spec.local:

@@ -32,6 +32,7 @@ class ProviderBatch(Record, frozen=True, kw_only=True):
     count: int
     labels: tuple[str, ...] | None
     prices: tuple[float, float] | None  # for a million tokens in and out, after the discount
+    reserved: float | None = None  # its likely cost, which counts against the study's budget
     file: str  # the provider's name for the requests
     batch: str | None = None  # and for the batch, once it is known to exist
 
@@ -42,6 +43,12 @@ class ProviderBatches:
 
     def of(self, stage: PaidStage, name: str | None = None) -> list[ProviderBatch]:
         """Those of one model, or of all."""
+        return [b for b in self._every() if b.stage == stage and name in (None, b.name)]
+
+    def reserved(self) -> float:
+        return sum(batch.reserved or 0 for batch in self._every())
+
+    def _every(self) -> list[ProviderBatch]:
         found = []
         for path in sorted(self._folder.glob("*.json")):
             try:
@@ -53,7 +60,7 @@ class ProviderBatches:
                     f"{path} is damaged ({error}). Restore it from a backup, or delete it to give "
                     "up the batch that it names."
                 ) from None
-        return [batch for batch in found if batch.stage == stage and name in (None, batch.name)]
+        return found
 
     def calls(self, stage: PaidStage, name: str | None = None) -> int:
         return sum(batch.count for batch in self.of(stage, name))

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 from checkpoints import LABELS, local, random_model, replies, saved, tokenizer, torch, transformers
 
+from empathykit import EmpathyKitError
 from empathykit.llm.base import Prompt
 from empathykit.llm.local import devices
 
@@ -115,3 +116,9 @@ def test_sampling_follows_the_seed(tmp_path):
         return replies(local(folder, temperature=1.5, seed=seed, max_tokens=8).write, PROMPTS)
 
     assert sampled(1) == sampled(1) != sampled(2)
+
+
+def test_a_device_that_is_not_here_is_refused(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.raises(EmpathyKitError, match='finds no "cuda" device'):
+        local("any", device="cuda")

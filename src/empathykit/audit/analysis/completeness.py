@@ -9,6 +9,7 @@ from empathykit.audit.analysis.scores import FEWEST_SCENARIOS, Scores
 from empathykit.audit.records import Version
 from empathykit.audit.status import stall
 from empathykit.study.records import Outcome
+from empathykit.study.views.call_notes import settings_used
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,10 @@ def models(scores: Scores) -> list[Model]:
 
 
 def _model(version: Version, outcomes: Iterable[Outcome]) -> Model:
+    outcomes = list(outcomes)
     returned = {o.call.returned_model for o in outcomes if o.call and o.call.returned_model}
-    model, local, settings = (version.content[key] for key in ("model", "local", "settings"))
+    model, local, asked = (version.content[key] for key in ("model", "local", "settings"))
+    settings = settings_used(asked, outcomes, local)
     return Model(version.part, version.name, version.id, model, local, settings, sorted(returned))
 
 

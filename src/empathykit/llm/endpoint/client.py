@@ -30,7 +30,6 @@ class Endpoint:
         """`proven` says that these settings have given results before."""
         self._access = Access(spec)
         trial.refuse_known_faults(spec)
-        budget.require_prices(spec)
         self._spec, self._proven = spec, proven
         self._caller = Caller(spec, budget)
         self.expected_tokens = self._caller.expected_tokens

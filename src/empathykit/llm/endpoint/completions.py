@@ -8,7 +8,7 @@ from empathykit.llm.base import CUT_OFF, EMPTY, NOTHING_LEFT, REFUSED, Reply
 from empathykit.llm.endpoint.faults import FILTERED
 from empathykit.llm.loops import LOOPED, is_looping
 from empathykit.llm.providers import Ending
-from empathykit.llm.thinking import opens_like_notes, without_thinking
+from empathykit.llm.thinking import holds_notes, opens_like_notes, without_thinking
 
 _ABORTED = "the provider broke the reply off"
 _ERROR = "the provider reported an error part-way"
@@ -33,15 +33,19 @@ def read_completion(body: bytes, endings: Mapping[str, Ending]) -> tuple[Reply, 
     message = message if isinstance(message, dict) else {}
     raw = _text(message.get("content"))
     finish_reason = _text(choices[0].get("finish_reason"))
+    native = (_text(choices[0].get("native_finish_reason")) or "").lower()
     if (finish_reason or "").lower() in CUT_OFF:
         finish_reason = (finish_reason or "").lower()
+    elif finish_reason == "stop" and native in CUT_OFF:
+        finish_reason = native
     is_cut = finish_reason in CUT_OFF
-    text = _reply_in(raw, message, is_cut)
+    notes = next(filter(None, (_text(message.get(field)) for field in _NOTES_FIELDS)), None)
+    text = _reply_in(raw, notes, is_cut)
     failure: str | None
     if (refusal := _text(message.get("refusal"))) or finish_reason == "refusal":
         raw, failure = refusal or raw, REFUSED
     else:
-        failure = _bad_ending(finish_reason, _text(choices[0].get("native_finish_reason")), endings)
+        failure = _bad_ending(finish_reason, native, endings)
     if not failure and not text:
         failure = NOTHING_LEFT if is_cut else EMPTY
     elif not failure and is_cut and is_looping(text or ""):
@@ -55,13 +59,13 @@ def read_completion(body: bytes, endings: Mapping[str, Ending]) -> tuple[Reply, 
         finish_reason=finish_reason,
         usage=_storable(usage) if isinstance(usage, dict) else None,
         has_logprobs=isinstance(logprobs, dict) and any(logprobs.values()),
+        has_thought=bool(notes) or holds_notes(raw, text),
         is_broken=failure in (_ERROR, _ABORTED),
     )
     return reply, logprobs
 
 
-def _reply_in(content: str | None, message: Mapping[str, Any], is_cut: bool) -> str | None:
-    notes = next(filter(None, (_text(message.get(field)) for field in _NOTES_FIELDS)), None)
+def _reply_in(content: str | None, notes: str | None, is_cut: bool) -> str | None:
     text = without_thinking(content) or ""
     if notes and " " in notes:  # some servers copy the notes into the content too
         return text.removeprefix(notes).strip() or None
@@ -70,16 +74,17 @@ def _reply_in(content: str | None, message: Mapping[str, Any], is_cut: bool) -> 
     return text or None
 
 
-def _bad_ending(
-    reason: str | None, native: str | None, endings: Mapping[str, Ending]
-) -> str | None:
+def _bad_ending(reason: str | None, native: str, endings: Mapping[str, Ending]) -> str | None:
     """A gateway may say `stop` whatever its host said, and give the host's own word beside it."""
     known = {word.lower(): _FAILURES[ending] for word, ending in endings.items()}
     known |= {"stop": None, "error": _ERROR, "content_filter": FILTERED} | dict.fromkeys(CUT_OFF)
     word = (reason or "stop").partition(":")[0].lower()  # Gemini adds the cause after a colon
     if word not in known:
-        return f"the reply ended with '{word[:40]}', which is not known to mean that it is whole"
-    return known[word] or known.get((native or "").lower())
+        return (
+            f"the reply ended with '{word[:40]}', and may not be whole (if it is, add that word "
+            "to finish_reasons in generation/providers.toml)"
+        )
+    return known[word] or known.get(native)
 
 
 def _broken(failure: str) -> tuple[Reply, None]:

@@ -16,7 +16,7 @@ ADVICE = (
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]{{1,3}}|[^\s{_UNSPACED}]+")
 _SMALLEST_CONTEXT, _USUAL_CONTEXT = 256, 2048
-_KEPT = 4  # tokens at the start of a prompt, which survive the cut
+_KEPT = 5  # tokens at the start of a prompt, which survive the cut
 
 
 def is_shortened(prompt: Prompt, reply: Reply, profile: Profile) -> bool:
@@ -26,8 +26,10 @@ def is_shortened(prompt: Prompt, reply: Reply, profile: Profile) -> bool:
         return False
     text = " ".join(message["content"] for message in prompt.messages)
     context = 2 ** ((read + 1).bit_length() - 1)  # contexts, and their halves, are powers of two
-    if profile.shortens_prompts and context >= _USUAL_CONTEXT and read <= context:
-        return len(text) / 4 > read  # it read exactly as much as fits
+    if profile.shortens_prompts and context >= _USUAL_CONTEXT and read <= context + _KEPT:
+        # Ollama keeps as much as fits or, in later versions, half of that and the first tokens.
+        tokens = (len(text) + len(text.encode(errors="replace"))) / 8  # other scripts need more
+        return tokens > (read if read <= context else 1.25 * read)
     # A low count at any other size is more likely a server's placeholder than a context.
     is_plausible = read <= context + _KEPT or read >= 1000
     return is_plausible and len(_WORD.findall(text)) > read

@@ -58,7 +58,7 @@ def first_line(error: Exception) -> str:
 
 
 def load(name: str, device: str | None, on_cpu: Any) -> Checkpoint:
-    device = device or devices.best_device()
+    device = devices.best_device(device)
     say(f"Loading {name} on {device} (the first use downloads it)...")
     transformers.logging.set_verbosity_error()
     if not sys.stderr.isatty():

@@ -5,16 +5,24 @@ from typing import Any
 
 import torch
 
+from empathykit.errors import EmpathyKitError
+
 ON_CPU = 16  # larger batches gain little there
 MOST = 256
 # Only CUDA has an error class for it. These are the words of MPS, of cuBLAS and of the CPU.
 _NO_MEMORY = ("out of memory", "invalid buffer size", "alloc_failed", "allocate memory")
 
 
-def best_device() -> str:
-    if torch.cuda.is_available():
-        return "cuda"
-    return "mps" if torch.backends.mps.is_available() else "cpu"
+def best_device(wanted: str | None = None) -> str:
+    """One that is named must be here: transformers would fall back on the CPU without a word."""
+    found = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    here = [name for name, is_here in found.items() if is_here] + ["cpu"]
+    if wanted and wanted not in here:
+        raise EmpathyKitError(
+            f'torch finds no "{wanted}" device on this machine. Remove `device` from the '
+            f'settings to use "{here[0]}", or install a build of torch that supports it.'
+        )
+    return wanted or here[0]
 
 
 def placement(device: str, on_cpu: Any) -> dict[str, Any]:

@@ -96,8 +96,6 @@ class LocalModel:
     def _scorer(self) -> Scorer:
         with explaining(self._problem):
             scorer = Scorer(self._checkpoint, self._longest)
-        if self._spec.temperature or self._spec.top_p:
-            say(f"{self._spec.name}: a local judge ignores temperature and top_p.")
         self._mention_single(scorer.can_batch)
         return scorer
 

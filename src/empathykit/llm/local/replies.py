@@ -4,13 +4,12 @@ import re
 from typing import Any
 
 from empathykit.llm.local.checkpoint import Tokens
-from empathykit.llm.thinking import without_thinking
+from empathykit.llm.thinking import ANY_MARK, without_thinking
 
 # The names of a vocabulary's added tokens say what they mark, as in <|START_THINKING|>.
 _OF_THINKING = re.compile(r"think|thought|reason|scratch", re.IGNORECASE)
 _OF_REPLY = re.compile(r"response|answer|final|solution|text|content", re.IGNORECASE)
 _CLOSING = re.compile(r"/|end|stop|close|suffix|^<\w+\|>$", re.IGNORECASE)
-_TAG = re.compile(r"[<\[◁][^\s<>\[\]]+[>\]▷]")
 
 
 class UnknownMark(Exception):
@@ -59,17 +58,19 @@ class Reader:
             return False
 
     def _visible(self, text: str) -> str:
-        return without_thinking(_TAG.sub(lambda tag: self._marks.get(tag[0], tag[0]), text)) or ""
+        return (
+            without_thinking(ANY_MARK.sub(lambda tag: self._marks.get(tag[0], tag[0]), text)) or ""
+        )
 
 
 def _thinking_marks(added: set[str], opening: str) -> dict[str, str]:
     """The checkpoint's own marks for thinking, each with the usual one that it stands for."""
-    named = [token for token in added if _OF_THINKING.search(token) and _TAG.fullmatch(token)]
+    named = [token for token in added if _OF_THINKING.search(token) and ANY_MARK.fullmatch(token)]
     marks = {token: "</think>" if _CLOSING.search(token) else "<think>" for token in named}
     if len(set(marks.values())) < 2:  # a lone mark, such as <|think|>, is a switch in the prompt
         marks = {}
     # Whatever its name, a block that the template leaves open comes before the reply.
-    for tag in _TAG.findall(opening)[-1:]:
+    for tag in ANY_MARK.findall(opening)[-1:]:
         closing = re.sub(r"^\W+", r"\g<0>/", tag)
         if closing in added and opening.rstrip().endswith(tag) and not _OF_REPLY.search(tag):
             marks |= {tag: "<think>", closing: "</think>"}

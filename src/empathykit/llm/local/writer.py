@@ -16,6 +16,7 @@ from empathykit.llm.local.prefix import cache_keyword, with_shared_prefix
 from empathykit.llm.local.replies import Reader, UnknownMark
 from empathykit.llm.loops import LOOPED, is_looping
 from empathykit.llm.spec import LOCAL_DEFAULTS, ModelSpec
+from empathykit.llm.thinking import holds_notes
 
 # What a checkpoint may not set: the kit's own settings, and those that would hide a cut-off reply.
 _UNSET = (
@@ -95,6 +96,7 @@ class Writer:
             text=text,
             raw=raw or None,
             failure=failure,
+            has_thought=holds_notes(raw, text),
             finish_reason="length" if is_cut else "stop",
             usage=usage(len(prompt), min(end + 1, len(row))),
         )

@@ -34,8 +34,8 @@ _EXCLUSIONS = (
     "several_sources",
     "keep_timed_out",
 )
-# The title and the pay do not bear on the results, and the scale is given as the rubric.
-_NOT_DESIGN = ("title", "scale", "exclusions")
+# The title and the money do not bear on the results, and the scale is given as the rubric.
+_NOT_DESIGN = ("title", "budget", "scale", "exclusions")
 _PAY = ("minutes", "hourly_pay", "currency", "platform_fee")
 
 

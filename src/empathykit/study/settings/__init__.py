@@ -94,6 +94,7 @@ class Exclusions(Section):
 class Design(Section):
     title: Text = "Empathy of people and language models"
     seed: int = Field(default=1, ge=0)
+    budget: float | None = Field(default=None, ge=0, le=1e12)  # for all calls to models
     items: Sample = Field(default_factory=Sample)
     sources: Sources = Field(default_factory=Sources)
     conditions: Conditions = Field(default_factory=Conditions)

@@ -1,7 +1,8 @@
 """What the stored calls of one source or judge show, that its user should know."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from empathykit.errors import listing
 from empathykit.study.records import Outcome, Recipe
@@ -16,6 +17,27 @@ def outcomes_of(recipe: Recipe, contents: Contents) -> list[Outcome]:
 def served_models(outcomes: Sequence[Outcome]) -> Counter[str]:
     names = (o.call.returned_model for o in outcomes if o.call and not o.failure)
     return Counter(filter(None, names))
+
+
+def settings_used(
+    asked: Mapping[str, Any], outcomes: Iterable[Outcome], local: bool
+) -> dict[str, Any]:
+    """The settings that the calls record, which a checkpoint adds to and a provider may ignore."""
+    seen: dict[str, list[Any]] = {}
+    calls = [outcome.call for outcome in outcomes if outcome.call and not outcome.failure]
+    for call in calls:
+        for key, value in call.settings.items():
+            if key != "seed" and value not in seen.setdefault(key, []):
+                seen[key].append(value)
+    if not calls:
+        return dict(asked)
+    used = {}
+    for key in dict.fromkeys([*asked, *(seen if local else ())]):
+        if key == "seed" and any(key in call.settings for call in calls):
+            used[key] = asked[key]  # each repeat has its own, which follows from this one
+        elif values := seen.get(key):
+            used[key] = values[0] if len(values) == 1 else values
+    return used
 
 
 def mixed_models(outcomes: Sequence[Outcome]) -> list[str]:
