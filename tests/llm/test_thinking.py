@@ -10,7 +10,11 @@ from empathykit.llm.thinking import THINKING_MARKS, without_thinking
 ANALYSIS = "<|channel|>analysis<|message|>Sad.<|end|><|start|>assistant"
 
 
-@pytest.mark.parametrize(("opening", "closing"), THINKING_MARKS)
+NAMES = ("thinking", "seed:think", "longcat_think", "scratchpad", "inner_monologue", "|thought|")
+TAGS = [(f"<{name}>", f"</{name}>") for name in NAMES]
+
+
+@pytest.mark.parametrize(("opening", "closing"), [*THINKING_MARKS, *TAGS])
 def test_notes_are_dropped_whether_they_are_closed_or_cut_off(opening, closing):
     assert without_thinking(f"\n{opening}\nThey are sad.\n{closing}\n\nOh no.") == "Oh no."
     assert without_thinking(f"{opening}They are sad, so") is None
@@ -42,6 +46,7 @@ def test_other_ways_of_marking_them(text, reply):
         "You can type <think> to see it.",
         "analysis can wait.",
         "Oh no.<|end|>",
+        "Here is my response: Oh no.",
         '{"reason": "It ends in </think>.", "label": "Bad"}',
     ],
 )

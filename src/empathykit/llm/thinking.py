@@ -4,10 +4,7 @@ import re
 
 from empathykit.llm.structured import read_object
 
-_TAGS = (
-    *("think", "thinking", "thought", "thoughts", "reasoning", "scratchpad", "analysis"),
-    *("seed:think", "mm:think", "longcat_think"),
-)
+_TAGS = ("think", "reasoning", "analysis")
 # What opens the notes, and what closes them.
 THINKING_MARKS = (
     *((f"<{tag}>", f"</{tag}>") for tag in _TAGS),
@@ -20,22 +17,27 @@ THINKING_MARKS = (
     ("<|inner_prefix|>", "<|inner_suffix|>"),  # Apertus
     ("Here are my reasoning steps:", "[BEGIN FINAL RESPONSE]"),  # Apriel
     ("<|think|>", "<|end|>"),  # Solar
+    ("Here is my thought process:", "Here is my response:"),  # Granite 3.2
 )
-_END_OF_TURN = "<|end|>"  # other models end their reply with it, so alone it closes no notes
+# Other models write these in an ordinary reply, so alone they close no notes.
+_NEVER_ALONE = ("<|end|>", "Here is my response:")
 # What some of those models put around the reply itself.
 _REPLY_MARKS = (
     ("<answer>", "</answer>"),
     ("<response>", "</response>"),
     ("<|START_RESPONSE|>", "<|END_RESPONSE|>"),
     ("<|begin_of_solution|>", "<|end_of_solution|>"),
-    ("<|begin|>assistant<|content|>", _END_OF_TURN),
+    ("<|begin|>assistant<|content|>", "<|end|>"),
     ("", "[END FINAL RESPONSE]"),
 )
 
 _FLAGS = re.DOTALL | re.IGNORECASE
 _PAIRS = [(re.escape(opening), re.escape(closing)) for opening, closing in THINKING_MARKS]
+# And any other tag whose name says what it holds, such as <seed:think> or <scratchpad>.
+_NAME = r"[\w:]{0,20}(?:think|thought|scratch|monologue|reflection)\w{0,60}"
+_PAIRS += [(rf"<\|?{_NAME}\|?>", rf"<(?:/\|?|\|/){_NAME}\|?>")]
 _OPENING = "|".join(opening for opening, _ in _PAIRS)
-_CLOSING = "|".join(re.escape(mark) for _, mark in THINKING_MARKS if mark != _END_OF_TURN)
+_CLOSING = "|".join(closing for _, closing in _PAIRS if closing not in map(re.escape, _NEVER_ALONE))
 _BLOCK = "|".join(f"{opening}.*?{closing}" for opening, closing in _PAIRS)
 _NEVER_CLOSED = rf"(?m:^)[ \t]*(?:{_OPENING}).*"
 ANY_MARK = re.compile(r"[<\[◁][^\s<>\[\]]+[>\]▷]")

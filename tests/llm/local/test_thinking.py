@@ -53,6 +53,13 @@ def test_text_that_an_unknown_control_token_divides_is_a_failure(tmp_path):
     assert "control token <|x|>" in reply.failure
 
 
+def test_a_reply_that_opens_with_an_unknown_block_is_a_failure(tmp_path):
+    folder = thinker(tmp_path, "", ["<plan>", "Notes", "</plan>", "Sorry."])
+    (reply,) = replies(local(folder).write, PROMPTS)
+    assert reply.text is None
+    assert "control token <plan>" in reply.failure
+
+
 def test_thinking_is_turned_off_for_a_judge_and_on_request(tmp_path):
     folder = thinker(tmp_path, SWITCH, ["<think>", "Notes", "</think>", "G"])
     (rating,) = replies(local(folder).choose, PROMPTS, LABELS)

@@ -21,7 +21,9 @@ class Reader:
         """`opening` is what the chat template writes before the reply."""
         self._tokenizer = tokenizer
         added = tokenizer.added_tokens_decoder.values()
-        self._marks = _thinking_marks({token.content for token in added}, opening)
+        names = {token.content for token in added}
+        self._marks = _thinking_marks(names, opening)
+        self._block_openers = {name for name in names if _opens_block(name, names)}
         self._fillers = {getattr(tokenizer, f"{kind}_token_id") for kind in ("bos", "pad", "unk")}
         controls = sorted((token.content for token in added if token.special), key=len)
         self._control = re.compile("|".join(map(re.escape, reversed(controls))) or r"(?!)")
@@ -42,6 +44,8 @@ class Reader:
             text = self._visible(text if isinstance(text, str) else "")
         else:
             text = self._visible(self._opened + self.written(tokens))
+        if (tag := ANY_MARK.match(text)) and tag[0] in self._block_openers:
+            raise UnknownMark(tag[0])
         for control in self._control.finditer(text):
             is_last = not self._control.sub("", text[control.end() :]).strip()
             is_first = not self._control.sub("", text[: control.start()]).strip()
@@ -71,7 +75,15 @@ def _thinking_marks(added: set[str], opening: str) -> dict[str, str]:
         marks = {}
     # Whatever its name, a block that the template leaves open comes before the reply.
     for tag in ANY_MARK.findall(opening)[-1:]:
-        closing = re.sub(r"^\W+", r"\g<0>/", tag)
-        if closing in added and opening.rstrip().endswith(tag) and not _OF_REPLY.search(tag):
-            marks |= {tag: "<think>", closing: "</think>"}
+        if opening.rstrip().endswith(tag) and _opens_block(tag, added):
+            marks |= {tag: "<think>", _closing(tag): "</think>"}
     return marks
+
+
+def _opens_block(tag: str, added: set[str]) -> bool:
+    """Whether the vocabulary can close this tag, and its name is not that of the reply."""
+    return _closing(tag) != tag and _closing(tag) in added and not _OF_REPLY.search(tag)
+
+
+def _closing(tag: str) -> str:
+    return re.sub(r"^\W+", r"\g<0>/", tag)
