@@ -1,5 +1,6 @@
 """One budget covers every command."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -19,7 +20,7 @@ PRICES = "input_price = 0\noutput_price = 25000\nmax_tokens = 5"  # a call costs
 
 def with_budget(study, limit):
     path = study.path / "study/design.toml"
-    path.write_text(f"budget = {limit}\n" + path.read_text().partition("\n")[2])
+    path.write_text(re.sub(r"(?m)^(# )?budget = .*", f"budget = {limit}", path.read_text()))
     return Study(study.path)
 
 

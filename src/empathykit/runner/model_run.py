@@ -42,7 +42,7 @@ class ModelRun(Generic[T]):
         """Shows a missing key or model before anything is paid for."""
         is_proven = any(not outcome.failure for outcome in self.workload.earlier)
         self._model = open_model(self.spec, self._budget, is_proven)
-        if self._budget.limit is not None or self._store.design.budget is not None:
+        if self._budget.limit is not None or self._store.design.calls.budget is not None:
             money.require_prices(self.spec)
         for warning in self._unused_settings():
             say(warning)

@@ -32,7 +32,7 @@ def spent(store: Store) -> float:
 
 
 def budget_line(store: Store) -> str | None:
-    limit = store.design.budget
+    limit = store.design.calls.budget
     if limit is None:
         return None
     return f"The study has spent {amount(spent(store))} of its budget of {amount(limit)}."
@@ -41,9 +41,10 @@ def budget_line(store: Store) -> str | None:
 @contextmanager
 def within_budget(store: Store, budget: Budget, is_paid: bool) -> Iterator[None]:
     """Commands take turns to spend, since two at once would each count on all that is left."""
-    if store.design.budget is None or not is_paid:
+    limit = store.design.calls.budget
+    if limit is None or not is_paid:
         yield
         return
     with store.working_on("spending the study's budget"):
-        budget.join_study(store.design.budget, spent(store))
+        budget.join_study(limit, spent(store))
         yield

@@ -35,7 +35,7 @@ _EXCLUSIONS = (
     "keep_timed_out",
 )
 # The title and the money do not bear on the results, and the scale is given as the rubric.
-_NOT_DESIGN = ("title", "budget", "scale", "exclusions")
+_NOT_DESIGN = ("title", "calls", "scale", "exclusions")
 _PAY = ("minutes", "hourly_pay", "currency", "platform_fee")
 
 

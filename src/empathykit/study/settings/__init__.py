@@ -82,6 +82,10 @@ class Crowd(Section):
         return f"{self.currency} {amount:,.2f}"
 
 
+class Calls(Section):
+    budget: float | None = Field(default=None, ge=0, le=1e12)  # over every command
+
+
 class Exclusions(Section):
     failed_checks: int = Field(default=1, ge=0)
     faster_than: float = Field(default=0, ge=0, lt=1)
@@ -94,12 +98,12 @@ class Exclusions(Section):
 class Design(Section):
     title: Text = "Empathy of people and language models"
     seed: int = Field(default=1, ge=0)
-    budget: float | None = Field(default=None, ge=0, le=1e12)  # for all calls to models
     items: Sample = Field(default_factory=Sample)
     sources: Sources = Field(default_factory=Sources)
     conditions: Conditions = Field(default_factory=Conditions)
     scale: Scale = Field(default_factory=Scale)
     crowd: Crowd = Field(default_factory=Crowd)
+    calls: Calls = Field(default_factory=Calls)
     exclusions: Exclusions = Field(default_factory=Exclusions)
 
     def group(self, source: str, condition: str | None) -> str:
