@@ -17,19 +17,18 @@ def test_placebos_are_drawn_and_a_second_judge_is_labelled_with_its_assumption(r
     assert pairs == [(judge, model) for judge in "abc" for model in "abcd" if judge != model]
     assert "figures/own-model-placebos.png" in results["files"]
 
-    fan, harsh, _ = (paragraph for paragraph in results["summary"] if "sensitivity" in paragraph)
+    fan, harsh, _ = (paragraph for paragraph in results["findings"] if "sensitivity" in paragraph)
     assert "a favours LLM responses more than people would" in fan
     assert "assumes that the judges share nothing but quality" in fan
     assert "a shared taste would give the same result, so whether it shows favour is open" in harsh
     assert "other judges were the instruments" in results["methods"]
     assert [row["through"] for row in found["instruments"]] == list("bcacab")
-    assert f"{found['instruments'][0]['estimate']:+.2f} through b" in text
+    assert f"{found['instruments'][0]['estimate']:+.2f}" in text
 
 
-def test_the_summary_warns_of_too_few_placebos_and_of_a_judge_that_ignores_quality(report):
+def test_the_findings_warn_of_too_few_placebos_and_of_a_judge_that_ignores_quality(report):
     table = small({"a": {"slope": 0}, "z": {}}, quality={"human": 0, "a": 0.4, "b": 0.2})
     results, _, _ = report(table)
-    summary = " ".join(results["summary"])
-    assert "Whether a favours its own model is open" in summary
-    assert summary.count("hardly follows people's ratings") == 1
+    assert "Whether the judge a favours its own model is open" in " ".join(results["summary"])
+    assert " ".join(results["findings"]).count("hardly follows people's ratings") == 1
     assert "figures/own-model-placebos.png" not in results["files"]

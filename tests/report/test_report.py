@@ -23,8 +23,10 @@ def test_known_effects_are_recovered_and_put_into_words(report):
 
     for row in results["contrasts"]:
         assert abs(row["estimate"] - EFFECTS[row["source"]]) < 3 * row["std_error"]
-    assert re.search(r"People rated better \(odds ratio \d\.\d\d\) higher than human\.", text)
-    assert re.search(r"People rated worse \(odds ratio 0\.\d\d\) lower than human\.", text)
+    assert re.search(
+        r"People rated better \(odds ratio \d\.\d\d, 95%.*?\) higher than human\.", text
+    )
+    assert re.search(r"People rated worse \(odds ratio 0\.\d\d, 95%.*?\) lower than human\.", text)
     assert re.search(r"People did not rate same \(.*?\) clearly higher or lower than human", text)
     assert results["counts"]["worse"] == [
         int((people.query("source == 'worse'")["rating"] == label).sum()) for label in (1, 2, 3)
@@ -64,7 +66,9 @@ def test_an_effect_in_one_valence_or_emotion_shows_there(report):
     results, text, _ = report(null.mask(null["valence"] == "positive", strong))
     clear = {row["emotion"] for row in results["emotions"]["contrasts"] if row["p_adjusted"] < 0.05}
     assert clear == {"e0", "e2", "e4", "e6"}
-    assert re.search(r"sources depend on valence \(.*?\) and the emotion \(", results["summary"][0])
+    said = " ".join(results["summary"])
+    assert re.search(r"The gaps vary across the 8 emotions \(.*?\) and with valence \(", said)
+    assert re.search(r"highest for e[0246], e[0246] and e[0246], and lowest for e[1357], ", said)
     pooled, alone = (results[key]["contrasts"] for key in ("pooled_emotions", "emotions"))
     spreads = [np.std([row["estimate"] for row in rows]) for rows in (pooled, alone)]
     assert 0.7 < spreads[0] < spreads[1]
@@ -121,7 +125,8 @@ def test_a_source_that_always_gets_the_top_label_has_no_odds_ratio(report):
     results, text, _ = report(table)
     assert [row["estimate"] is None for row in results["contrasts"]] == [False, True]
     assert "no odds ratio against human can be estimated for perfect" in text
-    assert "and 3.00 for perfect." in results["summary"][0]
+    assert "and 3.00 for perfect." in results["findings"][0]
+    assert "There is no estimate for perfect." in results["summary"]
 
 
 def test_nothing_is_concluded_from_a_fit_that_did_not_converge(report, monkeypatch):
@@ -140,7 +145,7 @@ def test_nothing_is_concluded_from_a_fit_that_did_not_converge(report, monkeypat
 def test_nothing_is_concluded_from_a_variance_that_runs_away(report):
     table = judged_study(1, None, 60, quality={"human": 0, "a": 0.5, "b": 0.3}, emotions=3)
     results, _, _ = report(table[table["item"].isin([f"i{number}" for number in range(5)])])
-    assert not re.search("clearly negative|sources depend", " ".join(results["summary"]))
+    assert not re.search("clearly negative|sources depend", " ".join(results["findings"]))
 
 
 def test_judges_alone_and_a_judge_with_one_label_still_get_a_report(report):

@@ -57,6 +57,7 @@ class Differences:
     design: Layout
     counts: dict[str, list[int]]  # by source, the ratings with each label
     means: dict[str, float]
+    spreads: dict[str, responses.Spread]
     rating_by_length: list[responses.LengthGroup]
     baseline: str
     observed_by_emotion: list[Observed]
@@ -65,6 +66,7 @@ class Differences:
     contrasts: list[Contrast] | None
     llms_against_people: Contrast | None
     top_contrasts: list[Contrast] | None
+    top_llms_against_people: Contrast | None
     pairs: Pairs | None
     linear_contrasts: list[Contrast] | None
     variances: list[Variance] | None
@@ -142,6 +144,7 @@ def differences(
         design=Design(comparison.frame).layout,
         counts={str(source): row.tolist() for source, row in counts.iterrows()},
         means={source: float(means[source]) for source in rated},
+        spreads=responses.spreads(frame, rated),
         rating_by_length=responses.rating_by_length(frame, rated),
         baseline=comparison.baseline,
         observed_by_emotion=emotions.observed(comparison),
@@ -149,6 +152,7 @@ def differences(
         contrasts=main,
         llms_against_people=attempt("llms_against_people", kinds.llms_against_people),
         top_contrasts=attempt("top_contrasts", contrasts.top_label),
+        top_llms_against_people=attempt("top_llms_against_people", kinds.top_label_gap),
         pairs=attempt("pairs", contrasts.pairs),
         linear_contrasts=attempt("linear_contrasts", contrasts.linear),
         variances=attempt("variances", contrasts.variances),

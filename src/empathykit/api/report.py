@@ -7,6 +7,7 @@ from empathykit.applicability.annotations.in_study import study_labels
 from empathykit.applicability.report import gap
 from empathykit.planning.preregistration import section
 from empathykit.planning.preregistration.versions import adherence
+from empathykit.planning.report import methods as power
 from empathykit.report.inputs import of_study
 from empathykit.report.results import Supplement
 from empathykit.report.writing import write_report
@@ -25,6 +26,6 @@ def report_on_study(settings: Settings, store: Store, out: Path) -> Path:
             found.append(gap.supplement(labels, ratings, inputs.plan))
         if preregistration:
             found.append(section.supplement(preregistration))
-        return found
+        return [*found, *power.supplements(settings.root, ratings.continuous)]
 
     return write_report(inputs, out, supplements)

@@ -54,8 +54,8 @@ def saved(draw: Callable[[], Figure]) -> dict[str, bytes]:
     return files
 
 
-def canvas(height: float) -> tuple[Figure, Axes]:
-    figure = Figure((WIDTH, height), layout="constrained")
+def canvas(height: float, width: float = WIDTH) -> tuple[Figure, Axes]:
+    figure = Figure((width, height), layout="constrained")
     return figure, figure.subplots()
 
 

@@ -79,3 +79,11 @@ def verdict(row: Tested) -> int:
 def joined(parts: Iterable[str], word: str = "and") -> str:
     *first, last = parts
     return f" {word} ".join(filter(None, [", ".join(first), last]))
+
+
+def few(names: Iterable[str], word: str = "and", most: int = 3) -> str:
+    """A list of bounded length, as in "a, b, c and 4 others"."""
+    listed = list(names)
+    if len(listed) > most + 1:
+        listed[most:] = [f"{len(listed) - most} others"]
+    return joined(listed, word)

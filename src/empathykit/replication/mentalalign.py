@@ -10,15 +10,18 @@ from empathykit.analysis.favoring.results import FavoringTest, SelfFavoring
 from empathykit.analysis.rows import corrected
 from empathykit.io.tables import frame_text
 from empathykit.render import columns, folder
-from empathykit.render.document import Blocks, Column, Heading, Points, Table, Text
+from empathykit.render.document import Block, Blocks, Column, Folded, Heading, Points, Table, Text
 from empathykit.render.words import CORRECTIONS, is_clear, number, p_value, percent, verdict
 from empathykit.replication import mentalalign_data, mentalalign_favoring
 from empathykit.replication.mentalalign_data import EXPERTS, SCALE, Data
 from empathykit.replication.mentalalign_favoring import FAMILIES, DimensionTest, ScaleUse
 from empathykit.replication.mentalalign_figures import CONSISTENCY, TOLERANCE, Figure, recomputed
+from empathykit.report import first_screen
+from empathykit.report.evaluators import evaluators
+from empathykit.report.first_screen.screen import Screen
 from empathykit.report.published import published_columns
-from empathykit.report.results import Results
-from empathykit.report.sections import favoring
+from empathykit.report.results import Finding, Results
+from empathykit.report.sections import checks, favoring, main_table
 
 _TITLE = "MentalAlign: experts and four LLM judges of counselling replies"
 _CREDIT = (
@@ -41,7 +44,8 @@ _CAPTIONS = {
 class _Replication:
     title: str
     credit: str
-    summary: list[str]
+    summary: list[str]  # the first screen's findings
+    findings: list[str]
     caveats: list[str]
     published: list[Figure]
     self_favoring: SelfFavoring  # on empathy, as in the main report
@@ -57,16 +61,35 @@ def replicate(out: Path, path: Path | None) -> str:
     empathy = mentalalign_favoring.on_empathy(ratings)
     tests = mentalalign_favoring.on_every_dimension(ratings, empathy)
     use = mentalalign_favoring.scale_use(ratings)
-    summary = [*_of_figures(figures), *_of_tests(tests, use)]
+    findings = [*_of_figures(figures), *_of_tests(tests, use)]
+    screen, caveats = _screen(empathy, figures), _caveats(data)
     results = _Replication(
-        _TITLE, _CREDIT, summary, _caveats(data), figures, empathy.self_favoring, tests, use
+        _TITLE,
+        _CREDIT,
+        screen.summary(),
+        findings,
+        caveats,
+        figures,
+        empathy.self_favoring,
+        tests,
+        use,
     )
     attachments = {
         "ratings.csv": frame_text(ratings),
         "plan.toml": tomlkit.dumps({"families": FAMILIES}),
     }
-    page = folder.write(out / "report", results, list(_blocks(results, empathy)), attachments)
-    return "\n\n".join([*summary, *results.caveats, _CREDIT, f"Report: {page}"])
+    below: list[Block] = [Points(findings), Text(_CREDIT, "small")]
+    blocks = screen.page(below, _sections(results, empathy))
+    page = folder.write(out / "report", results, blocks, attachments)
+    return "\n\n".join([screen.answer, *findings, *caveats, _CREDIT, f"Report: {page}"])
+
+
+def _screen(empathy: Results, figures: list[Figure]) -> Screen:
+    """That of the main report on empathy, with whether the published figures match."""
+    matches = f"{sum(row.matches for row in figures)} of {len(figures)} published figures match."
+    screen = first_screen.of_results(empathy, [Finding(matches, "answer")])
+    answer = screen.answer.replace("People rated", "On empathy, experts rated", 1)
+    return replace(screen, title=_TITLE, answer=answer)
 
 
 def _span(values: Iterable[float | None]) -> str:
@@ -143,25 +166,26 @@ def _caveats(data: Data) -> list[str]:
     ]
 
 
-def _blocks(results: _Replication, empathy: Results) -> Blocks:
-    yield Text(_CREDIT, "small")
-    yield Heading("Findings", "findings")
-    yield Points(results.summary)
-    yield Heading("Caveats", "caveats")
+def _sections(results: _Replication, empathy: Results) -> Blocks:
+    yield Heading("Cautions", "caveats")
     yield Points(results.caveats)
+    yield Heading("The experts' ratings of empathy", "people")
+    experts = evaluators(empathy)[0]
+    yield main_table.table(empathy, experts)
+    yield Folded(
+        "What could overturn them",
+        [*map(Text, experts.found.cautions), *checks.robustness(empathy, experts)],
+    )
     yield from _published(results.published)
     heading, *section = favoring.section(empathy)
-    yield heading
-    yield Text("This section is about empathy. The next has all seven dimensions.")
-    for block in section:  # the caveats say once what cannot be tested for any judge
-        if not (isinstance(block, Text) and block.lead.endswith(("equal length.", "by emotion."))):
-            yield block
+    yield from (heading, Text("This section is about empathy. The next has all seven dimensions."))
+    yield from section
     yield Heading("Every dimension", "dimensions")
     yield Text(f"The p-values are {CORRECTIONS[empathy.plan.correction]}, within each dimension.")
-    for name in _CAPTIONS:
-        yield from _tests(name, [row for row in results.by_dimension if row.result.test == name])
-    yield Heading("Use of the scale", "scale")
-    yield _scale_use(results.scale_use)
+    for name, caption in _CAPTIONS.items():
+        rows = [row for row in results.by_dimension if row.result.test == name]
+        yield Folded(caption, list(_tests(name, rows)))
+    yield Folded("Each judge's use of the scale", [_scale_use(results.scale_use)])
 
 
 def _published(figures: list[Figure]) -> Blocks:
@@ -175,7 +199,8 @@ def _published(figures: list[Figure]) -> Blocks:
     )
     shown.append(columns.figure("Over single replies", lambda row: row.over_replies, 3))
     caption = f"Empathy. A figure matches if it is within {TOLERANCE} of the published one."
-    yield Table("published", caption, shown, [r for r in figures if r.dimension == "empathy"])
+    on_empathy = [row for row in figures if row.dimension == "empathy"]
+    yield Folded("The figures on empathy", [Table("published", caption, shown, on_empathy)])
     yield Table("published-all", f"All {len(figures)} figures", shown, figures, folded=True)
 
 
@@ -185,12 +210,16 @@ def _tests(name: str, rows: list[DimensionTest]) -> Blocks:
         columns.text("Judge", lambda row: row.result.judge),
         columns.text("Toward", lambda row: row.result.target),
         columns.figure("Estimate", lambda row: row.result.estimate, signed=True),
-        Column("95% interval", lambda row: columns.interval(row.result, columns.signed)),
+        Column(
+            "95% interval",
+            lambda row: columns.interval(row.result, columns.signed) + columns.mark(row.result),
+            footnote=columns.UNCORRECTED,
+        ),
         Column(
             "p", lambda row: p_value(row.result.p_adjusted), is_bold=lambda r: is_clear(r.result)
         ),
     ]
-    yield Table(name.replace("_", "-"), _CAPTIONS[name], shown, rows, folded=name != "own_model")
+    yield Table(name.replace("_", "-"), _CAPTIONS[name], shown, rows)
     for row in rows:
         if row.result.estimate is None:
             lead = f"Not tested: {row.result.judge} on {row.dimension}."

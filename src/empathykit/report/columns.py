@@ -31,11 +31,11 @@ def notes(rows: Iterable[Contrast]) -> str:
     return columns.notes(row.note for row in rows)
 
 
-def joint_test(test: JointTest | ProportionalOdds) -> str:
+def joint_test(test: JointTest | ProportionalOdds, digits: int = 1) -> str:
     """The test's figures, or nothing if it could not be made."""
     if not isfinite(p := or_nan(test.p_value)):
         return ""
     if isinstance(test, JointTest) and test.denominator_df:
         df = f"{test.df}, {number(test.denominator_df, 1)}"
-        return f"F({df}) = {number(test.statistic, 1)}, {p_equals(p)}"
-    return f"χ²({test.df}) = {number(test.statistic, 1)}, {p_equals(p)}"
+        return f"F({df}) = {number(test.statistic, digits)}, {p_equals(p)}"
+    return f"χ²({test.df}) = {number(test.statistic, digits)}, {p_equals(p)}"

@@ -1,6 +1,7 @@
 """Where a report's ratings came from, and what a reader must be told about them."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from statistics import fmean
@@ -9,6 +10,7 @@ import pandas as pd
 
 from empathykit._version import __version__
 from empathykit.evaluation.judges.prompt import held_out
+from empathykit.generation import corpus
 from empathykit.io.results import INLINE, OPTIONAL
 from empathykit.report.published import Published
 from empathykit.study.records import HUMAN, SIMULATED, Batch, Outcome, Recipe, Stage
@@ -18,6 +20,7 @@ from empathykit.study.views.call_notes import mixed_models
 from empathykit.study.views.judge_checks import checks
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "statsmodels", "pingouin", "matplotlib")
+_CORPUS = "EmpatheticDialogues (Rashkin et al., 2019)"
 _SEEDED = {"items": "draw of prompts", "simulation": "simulated crowd"}
 
 
@@ -67,6 +70,9 @@ class StudyDetails:
     simulation: Simulation | None = field(metadata=OPTIONAL)
     conversations: bool | None = field(metadata=OPTIONAL)
     rubric: str | None = field(metadata=OPTIONAL)
+    question: str | None = field(metadata=OPTIONAL)  # where there is no rubric
+    corpus: list[str]  # where the prompts came from
+    retired: list[str] | None = field(metadata=OPTIONAL)
 
 
 def of_ratings(frame: pd.DataFrame) -> Provenance:
@@ -102,7 +108,18 @@ def of_study(settings: Settings, contents: Contents, simulated: bool) -> StudyDe
         simulation=simulation,
         conversations=contents.has_conversations or None,
         rubric=None if settings.rubric.plain else settings.rubric.title,
+        question=settings.rubric.dimensions[0].question if settings.rubric.plain else None,
+        corpus=list(dict.fromkeys(_corpora(contents))),
+        retired=list(contents.retired) or None,
     )
+
+
+def _corpora(contents: Contents) -> Iterator[str]:
+    in_use = {item.batch for item in contents.items.values()}
+    for batch in contents.batches.values():
+        if batch.id in in_use:
+            is_known = corpus.CREDIT in (batch.credit or "")
+            yield _CORPUS if is_known else f"the file {batch.origin}"
 
 
 def credits(contents: Contents) -> list[str]:

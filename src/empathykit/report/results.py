@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from empathykit.analysis.agreement.with_people import JudgeAgreement
 from empathykit.analysis.findings import Analysis
 from empathykit.analysis.scales.guesses import Guesses
 from empathykit.analysis.scales.totals import Score
 from empathykit.io.results import INLINE, OPTIONAL
-from empathykit.render.document import Block
+from empathykit.render.document import Block, Table
 from empathykit.report.provenance import Provenance, StudyDetails
 from empathykit.study.views.flow import FlowStep
+
+Rank = Literal["caution", "answer", "detail"]
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,8 @@ class Finding:
     """
 
     text: str
-    rank: Literal["caution", "answer", "detail"] = "detail"
+    rank: Rank = "detail"
+    table: Table[Any] | None = None  # which the page shows in place of the text
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class Supplement:
     summary: Sequence[str]
     blocks: Sequence[Block]
     about: Literal["ratings", "study"]
+    methods: Sequence[str] = ()  # sentences for the methods paragraph
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,9 @@ class Results(Analysis):
     dimension: RatedDimension | None = field(metadata=OPTIONAL)
     guesses: Guesses | None = field(default=None, metadata=OPTIONAL)  # over all dimensions
     total: Score | None = field(default=None, metadata=OPTIONAL)  # if this dimension is one
-    summary: Sequence[str] = ()
+    summary: Sequence[str] = ()  # the first screen's findings, in 200 words at most
+    findings: Sequence[str] = ()  # all of them, at length
+    results_paragraph: str = ""
     methods: str = ""
 
     @property

@@ -11,9 +11,10 @@ from empathykit.analysis.ratings import Ratings
 from empathykit.io.tables import frame_text
 from empathykit.render import folder
 from empathykit.report import dimensions, overview, provenance, sections
+from empathykit.report.first_screen.overview import screen as overview_screen
 from empathykit.report.inputs import Inputs
 from empathykit.report.results import RatedDimension, Results, Supplement
-from empathykit.report.sections import guesses, methods, totals
+from empathykit.report.sections import guesses, totals
 from empathykit.report.sections import overview as overview_page
 
 Supplements = Callable[[Ratings], Sequence[Supplement]]  # for the ratings of one dimension
@@ -42,7 +43,8 @@ def write_report(inputs: Inputs, out: Path, supplements: Supplements = lambda _:
     if inputs.totals:
         shared.insert(0, totals.on_overview(inputs.totals))
     results = overview.gather(inputs.title, by_folder, inputs.overview_notes, shared)
-    blocks = list(overview_page.blocks(results, shared))
+    results = replace(results, summary=overview_screen(results, shared).summary())
+    blocks = overview_page.blocks(results, shared)
     dimensions.clear_earlier(place, kept=folders)
     for name, report in zip(folders, reports, strict=True):
         _write(place / name, report)
@@ -70,16 +72,14 @@ def analysed(inputs: Inputs, ratings: Ratings, supplements: Sequence[Supplement]
         guesses=inputs.guesses,
         total=next((score for score in inputs.totals if score.name == ratings.dimension), None),
     )
-    summary = sections.summary(results, supplements)
-    results = replace(results, summary=summary, methods=methods.paragraph(results))
-    return Report(ratings, results, supplements)
+    return Report(ratings, sections.worded(results, supplements), supplements)
 
 
 def _write(place: Path, report: Report) -> Path:
     table = report.ratings.in_order(with_excluded=True)
     if not report.ratings.knows_refusals:
         table = table.drop(columns=["refusal", "truncated"])
-    blocks = list(sections.all_blocks(report.results, report.supplements))
+    blocks = sections.all_blocks(report.results, report.supplements)
     attachments: dict[str, str | bytes] = {
         "ratings.csv": frame_text(table.dropna(axis=1, how="all")),
         "refit.R": package_files(__package__).joinpath("refit.R").read_bytes(),

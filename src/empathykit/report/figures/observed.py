@@ -1,11 +1,19 @@
 """Figures of the ratings as they were given."""
 
-import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from collections.abc import Iterable
+from typing import Any
 
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+
+from empathykit.analysis.differences import Differences
 from empathykit.analysis.responses import LengthGroup
 from empathykit.render.canvas import DIVERGING, GREY, canvas, ink, marks, short
+
+_Values = Iterable[float | None]
 
 
 def label_shares(counts: dict[str, list[int]], labels: list[str]) -> Figure:
@@ -34,12 +42,16 @@ def label_shares(counts: dict[str, list[int]], labels: list[str]) -> Figure:
     return figure
 
 
-def evaluator_by_source(means: dict[str, dict[str, float]], sources: list[str]) -> Figure:
-    """Each evaluator's mean rating of each source."""
+def evaluator_by_source(means: dict[str, Differences], sources: list[str]) -> Figure:
+    """Each evaluator's mean rating of each source, side by side."""
     figure, axes = canvas(3.2 + 0.22 * (len(means) // 4))
     lines = []
-    for mean, mark in zip(means.values(), marks(), strict=False):
-        lines += axes.plot([mean.get(source, np.nan) for source in sources], linewidth=1, **mark)
+    step = min(0.08, 0.5 / len(means))
+    for at, (found, mark) in enumerate(zip(means.values(), marks(), strict=False)):
+        x = np.arange(len(sources)) + step * (at - (len(means) - 1) / 2)
+        y = [found.means.get(source) for source in sources]
+        margins = [found.spreads[s].margin if s in found.spreads else None for s in sources]
+        lines.append(_with_bars(axes, x, y, margins, mark))
     names = short(sources)
     axes.set_xticks(range(len(sources)), names)
     if len(sources) * max(map(len, names)) > 64:
@@ -54,13 +66,22 @@ def length_against_rating(rows: list[LengthGroup]) -> Figure:
     figure, axes = canvas(max(3, 0.25 * len(sources)))
     lines = []
     for source, mark in zip(sources, marks(), strict=False):
-        points = [(max(row.words, 1), row.rating) for row in rows if row.source == source]
-        lines += axes.plot(*zip(*points, strict=True), linewidth=1, **mark)
+        points = [(max(r.words, 1), r.rating, r.margin) for r in rows if r.source == source]
+        words, ratings, margins = zip(*points, strict=True)
+        lines.append(_with_bars(axes, words, ratings, margins, mark))
     axes.set(xscale="log", xlabel="Words in the response", ylabel="Mean rating")
     low, high = axes.get_xlim()
     steps = (1, 2, 5) if high > 12 * low else (1, 1.5, 2, 3, 4, 5, 7)
     axes.xaxis.set_major_locator(LogLocator(subs=steps))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda words, _: f"{words:g}"))
-    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.xaxis.set_minor_locator(NullLocator())
     figure.legend(lines, short(sources), loc="outside right center")
     return figure
+
+
+def _with_bars(
+    axes: Axes, x: _Values, y: _Values, margins: _Values, mark: dict[str, Any]
+) -> Line2D:
+    across, means, half = (np.array(list(values), float) for values in (x, y, margins))
+    axes.vlines(across, means - half, means + half, color=mark["color"], linewidth=1)
+    return axes.plot(across, means, linewidth=1, markersize=4.5, **mark)[0]

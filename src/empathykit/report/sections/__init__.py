@@ -1,41 +1,85 @@
 """The report's sections, each made from the results alone."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from empathykit.render.document import Blocks
+from empathykit.render.document import Block, Blocks, Folded, Points, Text
+from empathykit.report import first_screen, paper
 from empathykit.report.evaluators import crowd, evaluators
-from empathykit.report.results import Results, Supplement
+from empathykit.report.first_screen.screen import Screen
+from empathykit.report.paper import methods
+from empathykit.report.paper import results as results_paragraph
+from empathykit.report.results import Finding, Results, Supplement
 from empathykit.report.sections import (
     agreement,
     differences,
     favoring,
     favoring_words,
     further,
-    methods,
-    opening,
+    in_full,
     record,
 )
 
 
-def summary(results: Results, supplements: Sequence[Supplement]) -> list[str]:
+def worded(results: Results, supplements: Sequence[Supplement]) -> Results:
+    """With its summary, its findings at length, and the paragraphs for a paper."""
+    offered = _offered(results, supplements)
+    findings = [*in_full.paragraphs(results), *favoring_words.summary(results)]
+    used = [sentence for each in supplements for sentence in each.methods]
+    return replace(
+        results,
+        summary=screen(results, supplements).summary(),
+        findings=[*findings, *(finding.text for finding in offered)],
+        results_paragraph=results_paragraph.paragraph(results, _sentences("paper", results)),
+        methods=methods.paragraph(results, used, _sentences("methods", results)),
+    )
+
+
+def screen(results: Results, supplements: Sequence[Supplement]) -> Screen:
+    return first_screen.of_results(results, _offered(results, supplements))
+
+
+def _offered(results: Results, supplements: Sequence[Supplement]) -> list[Finding]:
     return [
-        *opening.summary(results),
-        *favoring_words.summary(results),
-        *(point for each in supplements if each.about == "ratings" for point in each.summary),
-        *(found.text for part in further.SECTIONS for found in part.findings(results)),
-        *(point for each in supplements if each.about == "study" for point in each.summary),
+        *(finding for part in further.SECTIONS for finding in part.findings(results)),
+        *record.findings(results),
+        *(Finding(point) for each in supplements for point in each.summary),
     ]
 
 
-def all_blocks(results: Results, supplements: Sequence[Supplement]) -> Blocks:
-    yield from opening.section(results)
-    for evaluator in evaluators(results):
-        yield from differences.section(results, evaluator)
-    yield from agreement.blocks(results.agreement, crowd(results.simulated))
-    yield from favoring.section(results)
-    yield from (block for each in supplements if each.about == "ratings" for block in each.blocks)
+def _sentences(function: str, results: Results) -> list[str]:
+    writers = (getattr(part, function) for part in further.SECTIONS if hasattr(part, function))
+    return [sentence for write in writers for sentence in write(results)]
+
+
+def all_blocks(results: Results, supplements: Sequence[Supplement]) -> list[Block]:
+    """The first is the first screen."""
+    return screen(results, supplements).page(_below(results), _sections(results, supplements))
+
+
+def _below(results: Results) -> Blocks:
+    """What follows the first screen directly."""
+    yield from (Text(caution, "warning") for caution in evaluators(results)[0].found.cautions)
+    yield from (Text(note, "aside") for note in results.notes)
+    if (dimension := results.dimension) and dimension.question:
+        yield Text(dimension.question, "quote", "The question:")
+    if not results.people.n:
+        yield Text(
+            "No people's ratings are included, so nothing here shows how people would rate these "
+            "responses.",
+            "aside",
+        )
+    elif not results.judges:
+        yield Text("No judge's ratings are included, so self-favoring is not tested.", "small")
+    yield Folded("All findings, at length", [Points(list(results.findings))])
+
+
+def _sections(results: Results, supplements: Sequence[Supplement]) -> Blocks:
+    yield from differences.sections(results)
     for part in further.SECTIONS:
         yield from part.section(results)
-    yield from (block for each in supplements if each.about == "study" for block in each.blocks)
-    yield from methods.section(results)
+    yield from favoring.section(results)
+    yield from agreement.blocks(results.agreement, crowd(results.simulated))
+    yield from (block for each in supplements for block in each.blocks)
+    yield from paper.sections(results)
     yield from record.section(results)

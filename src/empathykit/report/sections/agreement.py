@@ -2,7 +2,7 @@
 
 from empathykit.analysis.agreement.with_people import JudgeAgreement
 from empathykit.render import columns
-from empathykit.render.document import Blocks, Column, Heading, Table, Text, left_out
+from empathykit.render.document import Block, Blocks, Column, Folded, Heading, Table, Text, left_out
 from empathykit.render.words import percent
 from empathykit.report.agreement import parts, verdicts
 from empathykit.report.agreement.parts import coefficient
@@ -17,7 +17,7 @@ def blocks(judges: list[JudgeAgreement], people: str) -> Blocks:
     if not (rows := [row for row in judges if row.test.n]):
         yield left_out(f"No response was rated both by a judge and by {people}.")
         return
-    yield Text(
+    advice = Text(
         "Read a judge's agreement with the raters beside their agreement with each other. "
         "The command “empathykit agreement” sets experts apart, and gives further coefficients and "
         "prediction-powered means."
@@ -37,11 +37,8 @@ def blocks(judges: list[JudgeAgreement], people: str) -> Blocks:
         "replace a rater?"
     )
     yield Table("agreement", caption, shown, rows)
-    yield from parts.explained(shown, rows)
+    notes: list[Block] = [advice, *parts.explained(shown, rows)]
     if not has_ceiling:
-        yield Text(
-            "No response has two raters, so this design cannot measure how well they agree with "
-            "each other.",
-            "small",
-        )
-    yield from verdicts.notes([row.test for row in rows])
+        reason = "No response has two raters, so this design cannot measure how well they agree"
+        notes.append(Text(f"{reason} with each other.", "small"))
+    yield Folded("Notes on agreement", [*notes, *verdicts.notes([row.test for row in rows])])

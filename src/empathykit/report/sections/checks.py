@@ -11,8 +11,8 @@ from empathykit.analysis.contrasts import Variance
 from empathykit.analysis.differences import Differences
 from empathykit.analysis.robustness import Check
 from empathykit.io.results import INLINE, OPTIONAL
-from empathykit.render.columns import P, figure, interval, signed, text
-from empathykit.render.document import Blocks, Column, Heading, Image, Table, Text, left_out
+from empathykit.render.columns import UNCORRECTED, P, figure, interval, mark, signed, text
+from empathykit.render.document import Blocks, Column, Folded, Image, Table, Text, left_out
 from empathykit.render.words import (
     ABSENT,
     ALPHA,
@@ -22,17 +22,16 @@ from empathykit.render.words import (
     joined,
     number,
     p_equals,
-    ratio,
-    verdict,
 )
 from empathykit.report.columns import SOURCE, joint_test
+from empathykit.report.design import group_name
 from empathykit.report.evaluators import Evaluator
 from empathykit.report.figures.observed import length_against_rating
+from empathykit.report.gaps import overturned
 from empathykit.report.results import Results
-from empathykit.report.sections.design import group_name
+from empathykit.report.units import DIFFERENCE, Unit, unit_of
 
 _MOST_ACROSS = 5
-_BECOMES = {1: "clearly higher", 0: "not clearly different", -1: "clearly lower"}
 
 
 @dataclass(frozen=True)
@@ -44,66 +43,74 @@ class _CheckRecord:
 
 
 def summary(found: Differences) -> Iterator[str]:
-    main = {r.source: verdict(r) for r in found.contrasts or () if r.p_adjusted is not None}
-    changes: dict[tuple[str, str], list[str]] = {}
-    made, changed = 0, set()
-    for check in (found.robustness or [])[1:]:
-        rows = [r for r in check.contrasts or () if r.p_adjusted is not None and r.source in main]
-        if rows:
-            made += 1
-        for row in rows:
-            if verdict(row) != main[row.source]:
-                key = row.source, _BECOMES[verdict(row)]
-                changes.setdefault(key, []).append(f"“{check.title}”")
-                changed.add(check.name)
+    others = (found.robustness or [])[1:]
+    made = sum(any(r.p_adjusted is not None for r in check.contrasts or ()) for check in others)
     analyses = counted(made, "other analysis", "other analyses")
-    if changes:
-        parts = [f"{name} is {now} in {joined(titles)}" for (name, now), titles in changes.items()]
-        yield f"A conclusion changes in {len(changed)} of {analyses}: {'; '.join(parts)}."
+    titles: dict[tuple[str, str], list[str]] = {}
+    for source, becomes, title in overturned(found):
+        titles.setdefault((source, becomes), []).append(f"“{title}”")
+    if titles:
+        count = len({title for named in titles.values() for title in named})
+        parts = [f"{name} is {now} in {joined(named)}" for (name, now), named in titles.items()]
+        yield f"A conclusion changes in {count} of {analyses}: {'; '.join(parts)}."
     elif made:
         yield f"No estimate against {found.baseline} changes its conclusion in {analyses}."
 
 
 def blocks(results: Results, evaluator: Evaluator) -> Blocks:
-    found, key = evaluator.found, evaluator.key
-    if found.variances:
-        yield Heading("Where the ratings vary")
-        shown: list[Column[Variance]] = [
-            text("Between", lambda row: group_name(row.group).capitalize()),
-            figure("Levels", lambda row: row.levels, 0),
-            figure("SD", lambda row: row.sd),
-            figure("Variance", lambda row: row.variance),
-            Column("Share", lambda row: f"{row.share:.1%}"),
-        ]
-        caption = "The main model's variance components, in log odds. The link fixes the residual."
-        if results.plan.method != "ep" and found.variances[0].sd_ep is not None:
-            shown.append(figure("SD by EP", lambda row: row.sd_ep))
-            caption += (
-                " Where a group has few ratings, the Laplace approximation understates its SD, and "
-                "expectation propagation (EP) is nearer the truth."
-            )
-        yield Table(f"{key}-variances", caption, shown, found.variances)
-    yield Heading("The classical tests")
-    if found.classical:
-        yield from _classical(results, evaluator, found.classical)
-    else:
-        yield left_out(found.left_out["classical"])
-    if found.robustness:
-        yield Heading("What could overturn it")
-        yield from _robustness(results, evaluator, found.robustness)
+    found = evaluator.found
+    overturning = list(robustness(results, evaluator))
     if rows := found.rating_by_length:
-        caption = "Mean rating against length, with each source's ratings in up to five groups."
-        yield Image(f"{key}-length", caption, partial(length_against_rating, rows))
+        caption = (
+            "Mean rating against length, with 95% intervals. Each source's ratings are in up to "
+            "five groups."
+        )
+        draw = partial(length_against_rating, rows)
+        overturning.append(Image(f"{evaluator.key}-length", caption, draw))
+    if overturning:
+        yield Folded("What could overturn it", overturning)
+    if found.variances:
+        yield Folded("Where the ratings vary", [_variances(results, evaluator, found.variances)])
+    if found.classical:
+        yield Folded("The classical tests", list(_classical(results, evaluator, found.classical)))
+    else:
+        yield Folded("The classical tests", [left_out(found.left_out["classical"])])
+
+
+def _variances(results: Results, evaluator: Evaluator, rows: list[Variance]) -> Table[Variance]:
+    shown: list[Column[Variance]] = [
+        text("Between", lambda row: group_name(row.group).capitalize()),
+        figure("Levels", lambda row: row.levels, 0),
+        figure("SD", lambda row: row.sd),
+        figure("Variance", lambda row: row.variance),
+        Column("Share", lambda row: f"{row.share:.1%}"),
+    ]
+    family = evaluator.found.family
+    caption = f"The main model's variance components, in {unit_of(family).raw}."
+    if family != "gaussian":
+        caption += " The link fixes the residual."
+    if results.plan.method != "ep" and rows[0].sd_ep is not None:
+        shown.append(figure("SD by EP", lambda row: row.sd_ep))
+        caption += (
+            " Where a group has few ratings, the Laplace approximation understates its SD, and "
+            "expectation propagation (EP) is nearer the truth."
+        )
+    return Table(f"{evaluator.key}-variances", caption, shown, rows)
 
 
 def _classical(results: Results, evaluator: Evaluator, found: Classical) -> Blocks:
     table, anova, rows = found.chi_square, found.anova, found.contrasts
-    paragraph = (
-        "These take every rating to be independent. Source by label gives "
-        f"χ²({table.df}) = {number(table.chi_square, 1)}, {p_equals(table.p_value)}, "
-        f"Cramér's V = {number(table.cramers_v)}"
-        f"{', though some expected counts are under 5' if table.sparse else ''}. A one-way "
-        f"ANOVA gives F({anova.df}, {anova.denominator_df}) = "
+    has_labels = evaluator.found.family != "gaussian"
+    paragraph = "These take every rating to be independent."
+    if has_labels:
+        paragraph += (
+            f" Source by label gives χ²({table.df}) = {number(table.chi_square, 1)}, "
+            f"{p_equals(table.p_value)}, Cramér's V = {number(table.cramers_v)}"
+            f"{', though some expected counts are under 5' if table.sparse else ''}."
+        )
+    ways = "two-way" if evaluator.found.conditions else "one-way"
+    paragraph += (
+        f" For the source, a {ways} ANOVA gives F({anova.df}, {anova.denominator_df}) = "
         f"{number(anova.statistic, 1)}, {p_equals(anova.p_value)}, "
         f"η² = {number(anova.eta_squared, 3)}."
     )
@@ -114,32 +121,38 @@ def _classical(results: Results, evaluator: Evaluator, found: Classical) -> Bloc
     yield Text(paragraph)
     shown: list[Column[ClassicalContrast]] = [
         SOURCE,
-        figure("χ²", lambda row: row.test.chi_square, 1),
         P,
         figure("d", lambda row: row.cohens_d, signed=True),
         figure("Mean gap", lambda row: row.difference, 3, signed=True),
         figure("Plain SE", lambda row: row.std_error, 3),
         figure("Mixed SE", lambda row: row.mixed_std_error, 3),
     ]
+    if has_labels:
+        shown.insert(1, figure("χ²", lambda row: row.test.chi_square, 1))
+    test = "Pearson's test over the labels" if has_labels else "a t test"
     caption = (
-        f"Each source against {evaluator.found.baseline}: Pearson's test over the labels, "
+        f"Each source against {evaluator.found.baseline}: {test}, "
         f"{CORRECTIONS[results.plan.correction]}; Cohen's d; and the difference in mean "
         "rating, with its error by least squares and by the linear mixed model."
     )
     yield Table(f"{evaluator.key}-classical", caption, shown, rows)
 
 
-def _robustness(results: Results, evaluator: Evaluator, checks: list[Check]) -> Blocks:
+def robustness(results: Results, evaluator: Evaluator) -> Blocks:
     found, name = evaluator.found, f"{evaluator.key}-robustness"
+    if not (checks := found.robustness):
+        return
     yield from map(Text, summary(found))
     records = []
     for check in checks:
         if not check.contrasts:
             records.append(_CheckRecord(check.title, check.n, None, check.note))
         records += [_CheckRecord(check.title, check.n, row) for row in check.contrasts or ()]
+    unit = unit_of(found.family)
+    linear = "" if unit == DIFFERENCE else ", and for the linear model differences in mean rating"
     caption = (
-        f"Odds ratios against {found.baseline}, and for the linear model differences in mean "
-        f"rating, with 95% intervals. Bold marks p < .05, "
+        f"{unit.plural} against {found.baseline}{linear}, "
+        "with 95% intervals. Bold marks p < .05, "
         f"{CORRECTIONS[results.plan.correction]} within its row. Length and refusals may be "
         "part of why a source is rated as it is, so allowing for them asks a narrower question."
     )
@@ -148,14 +161,22 @@ def _robustness(results: Results, evaluator: Evaluator, checks: list[Check]) -> 
     if len(sources) <= _MOST_ACROSS:
         across: list[Column[Check]] = [
             text("Analysis", lambda check: check.title),
-            *(Column(s, partial(_cell, s), is_bold=partial(_is_clear, s)) for s in sources),
+            *(
+                Column(s, partial(_cell, unit, s), False, partial(_is_clear, s), UNCORRECTED)
+                for s in sources
+            ),
         ]
         yield Table(name, caption, across, made, records)
     else:
         down: list[Column[tuple[str, Check]]] = [
             text("Source", lambda row: row[0]),
             text("Analysis", lambda row: row[1].title),
-            Column("Estimate", lambda r: _cell(*r, between=" "), is_bold=lambda r: _is_clear(*r)),
+            Column(
+                "Estimate",
+                lambda row: _cell(unit, *row, between=" "),
+                is_bold=lambda row: _is_clear(*row),
+                footnote=UNCORRECTED,
+            ),
         ]
         yield Table(name, caption, down, list(product(sources, made)), records)
     for check in checks:
@@ -176,9 +197,9 @@ def _is_clear(source: str, check: Check) -> bool:
     return any(is_clear(row) for row in check.contrasts or () if row.source == source)
 
 
-def _cell(source: str, check: Check, between: str = "\n") -> str:
-    show = signed if check.name == "linear" else ratio
+def _cell(unit: Unit, source: str, check: Check, between: str = "\n") -> str:
+    show = signed if check.name == "linear" else unit.show
     for row in check.contrasts or ():
         if row.source == source and row.estimate is not None:
-            return f"{show(row.estimate)}{between}({interval(row, show)})"
+            return f"{show(row.estimate)}{between}({interval(row, show)}){mark(row)}"
     return ABSENT

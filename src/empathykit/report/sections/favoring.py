@@ -3,18 +3,19 @@
 from functools import partial
 
 from empathykit.analysis.favoring.results import FavoringTest, Instrument, Placebo, SelfFavoring
-from empathykit.render.columns import P, estimate, figure, signed, text
-from empathykit.render.document import Blocks, Column, Heading, Image, Points, Table, Text
-from empathykit.render.words import CORRECTIONS, number, verdict
+from empathykit.render.columns import UNCORRECTED, P, estimate, figure, interval, mark, signed, text
+from empathykit.render.document import Blocks, Column, Folded, Heading, Image, Points, Table, Text
+from empathykit.render.words import ABSENT, CORRECTIONS, is_clear, number, verdict
 from empathykit.report.evaluators import Evaluator, crowd, evaluators, judges
 from empathykit.report.figures.observed import evaluator_by_source
 from empathykit.report.figures.placebos import among_placebos
 from empathykit.report.results import Results
 from empathykit.report.sections import favoring_words
+from empathykit.report.units import Unit, unit_of
 
 _TITLES = {"interaction": "Interaction", "adjusted": "Adjusted", "own_model": "Own model"}
 _EXPLAINED = [
-    "Interaction: the judge's gap between LLM and human responses less people's, in log odds. It "
+    "Interaction: the judge's gap between LLM and human responses less people's. It "
     "shows that the two gaps differ, and not why. A judge that is only more decisive than "
     "people can show one with no bias at all.",
     "Adjusted: the part of the judge's gap that remains once its thresholds and its sensitivity to "
@@ -49,19 +50,48 @@ def section(results: Results) -> Blocks:
             "means finding less of it. The figure shows the ratings as they were given.",
             "aside",
         )
-    yield Points(_EXPLAINED)
     everyone = evaluators(results)
-    means = {f"Judge {e.judge}" if e.judge else e.name: e.found.means for e in everyone}
+    unit = unit_of(everyone[0].found.family)
+    if table := _overview(results, unit):
+        yield table
+    means = {f"Judge {e.judge}" if e.judge else e.name: e.found for e in everyone}
     sources = [row.source for row in results.responses]
     caption = (
-        "Each evaluator's mean rating of each source, over all that it rated. Lines that are not "
+        "Each evaluator's mean rating of each source, with 95% intervals. Lines that are not "
         "parallel can come from a different use of the scale alone."
     )
     yield Image("evaluator-by-source", caption, partial(evaluator_by_source, means, sources))
-    for judge in judges(results):
-        yield from _of_judge(results, judge)
-    yield from _instruments(results.self_favoring.instruments or [])
-    yield from _placebos(results.self_favoring)
+    detail = [
+        Points(_EXPLAINED),
+        *(block for judge in judges(results) for block in _of_judge(results, judge)),
+        *_instruments(results.self_favoring.instruments or []),
+        *_placebos(results.self_favoring),
+    ]
+    yield Folded("The three tests explained, and each judge in detail", detail)
+
+
+def _overview(results: Results, unit: Unit) -> Table[str] | None:
+    """A row for each judge, and a column for each test that could be made."""
+    rows = [row for row in results.self_favoring.tests or () if row.estimate is not None]
+    if not rows:
+        return None
+    shown: list[Column[str]] = [text("Judge", lambda judge: judge)]
+    for title in dict.fromkeys(map(_title, rows)):
+        shown.append(_of_test(title, {row.judge: row for row in rows if _title(row) == title}))
+    caption = (
+        f"Estimates with 95% intervals: the interaction in {unit.raw}, and the rest in the judge's "
+        "SD. Bold marks a corrected p < .05."
+    )
+    return Table("self-favoring", caption, shown, list(results.judges), rows)
+
+
+def _of_test(title: str, rows: dict[str, FavoringTest]) -> Column[str]:
+    def show(judge: str) -> str:
+        if (row := rows.get(judge)) is None:
+            return ABSENT
+        return f"{signed(row.estimate)}\n({interval(row, signed)}){mark(row)}"
+
+    return Column(title, show, False, lambda j: j in rows and is_clear(rows[j]), UNCORRECTED)
 
 
 def _instruments(instruments: list[Instrument]) -> Blocks:
@@ -126,7 +156,8 @@ def _of_judge(results: Results, judge: Evaluator) -> Blocks:
         *_GAPS,
     ]
     caption = (
-        "The interaction and its gaps are in log odds, and the rest in each evaluator's own SD. "
+        f"The interaction and its gaps are in {unit_of(judge.found.family).raw}, and the rest in "
+        "each evaluator's own SD. "
         f"The others are {crowd(results.simulated)}, or for a judge's own model the other judges."
     )
     if len(results.judges) > 1:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from empathykit.analysis.design import Family
 from empathykit.analysis.favoring.gaps import HARDLY_FOLLOWS
 from empathykit.analysis.favoring.results import FavoringTest
 from empathykit.analysis.rows import or_nan
@@ -43,7 +44,7 @@ def about(results: Results, judge: str) -> Iterator[str]:
         if row.test == "own_model":
             yield _own_model(row, results.higher_is_better)
         elif row.test == "interaction":
-            yield _interaction(row, people)
+            yield _interaction(row, people, results.judges[judge].family)
         elif results.self_favoring.has_second_judge(judge):
             yield _through_second_judge(row, people)
         else:
@@ -55,11 +56,9 @@ def about(results: Results, judge: str) -> Iterator[str]:
         yield f"{HARDLY_FOLLOWS}, so these results may not be about quality at all."
 
 
-def _interaction(row: FavoringTest, people: str) -> str:
-    figures = (
-        f"ratio of odds ratios {ratio(row.estimate)}, 95% interval {interval(row, ratio)}, "
-        f"{p_equals(or_nan(row.p_adjusted))}"
-    )
+def _interaction(row: FavoringTest, people: str, family: Family) -> str:
+    name, show = ("difference", signed) if family == "gaussian" else ("ratio of odds ratios", ratio)
+    figures = f"{name} {show(row.estimate)}, 95% interval {interval(row, show)}, {_p(row)}"
     if not verdict(row):
         return (
             f"The gap that the judge {row.judge} sees between LLM and human responses is not "
@@ -127,7 +126,9 @@ def _unmeasured(row: FavoringTest, people: str, differs: bool) -> str:
 
 
 def _in_deviations(row: FavoringTest) -> str:
-    return (
-        f"{signed(row.estimate)} SD, 95% interval {interval(row, signed)}, "
-        f"{p_equals(or_nan(row.p_adjusted))}"
-    )
+    return f"{signed(row.estimate)} SD, 95% interval {interval(row, signed)}, {_p(row)}"
+
+
+def _p(row: FavoringTest) -> str:
+    corrected = "" if row.p_adjusted == row.p_value else "corrected "
+    return corrected + p_equals(or_nan(row.p_adjusted))

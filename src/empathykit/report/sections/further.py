@@ -8,7 +8,11 @@ from empathykit.report.sections import conditions, guesses, length, material, pl
 
 
 class Section(Protocol):
-    """A module of this package. Both functions yield nothing where it has nothing to say."""
+    """A module of this package. Both functions yield nothing where it has nothing to say.
+
+    It may also have `paper` and `methods`, which take the results and give sentences for those
+    paragraphs.
+    """
 
     def findings(self, results: Results) -> list[Finding]: ...
 

@@ -2,17 +2,37 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
-from empathykit.render.columns import P, figure, text
-from empathykit.render.document import Blocks, Column, Heading, Image, Links, Points, Table, Text
-from empathykit.render.words import CORRECTIONS, joined, number
-from empathykit.report.columns import ODDS, SOURCE, VERSUS, notes
-from empathykit.report.figures.forest import forest
-from empathykit.report.overview import DimensionMeans, EvaluatorOverview, OnDimension, Overview
+from empathykit.analysis.comparison import Contrast
+from empathykit.io.results import INLINE
+from empathykit.render.columns import UNCORRECTED, P, figure, mark, text
+from empathykit.render.document import (
+    Block,
+    Blocks,
+    Column,
+    Folded,
+    Heading,
+    Image,
+    Links,
+    Points,
+    Table,
+    Text,
+)
+from empathykit.render.words import ABSENT, CORRECTIONS, few, is_clear, joined, number, p_value
+from empathykit.report.columns import SOURCE, VERSUS, notes
+from empathykit.report.figures.forest import HOLLOW, forest
+from empathykit.report.first_screen.overview import screen
+from empathykit.report.overview import (
+    DimensionGap,
+    DimensionMeans,
+    EvaluatorOverview,
+    OnDimension,
+    Overview,
+)
 from empathykit.report.results import RatedDimension, Supplement
-from empathykit.report.sections import opening
+from empathykit.report.units import DIFFERENCE, ODDS_RATIO
 
 _MOST_DRAWN = 8  # sources; with more, the figure is too crowded to read
 _DIMENSION: Column[OnDimension] = text("Dimension", lambda row: row.spoken)
@@ -25,24 +45,52 @@ class _Mean:
     mean: float
 
 
-def blocks(results: Overview, supplements: Sequence[Supplement]) -> Blocks:
-    yield from opening.warnings(results.simulated, bool(results.stand_ins))
-    yield Heading("Findings", "findings")
-    yield Points(results.summary)
-    yield Text(
-        "Each dimension has models of its own, and no total is formed. On one that is marked as a "
-        "fault, a lower rating is the better one.",
-        "aside",
-    )
-    yield from (Text(note, "aside") for note in results.notes)
-    yield from (Text(credit, "small") for credit in results.credits or ())
+@dataclass(frozen=True)
+class _GapRecord:
+    dimension: str
+    test: Contrast = field(metadata=INLINE)
+    top_share_gap: float | None
+    top_share_gap_low: float | None
+    top_share_gap_high: float | None
+
+
+def blocks(results: Overview, supplements: Sequence[Supplement]) -> list[Block]:
+    """The first is the first screen."""
+    below = [
+        *_cautions(results.evaluators[0]),
+        *(Text(note, "aside") for note in results.notes),
+        Folded("All findings, at length", [Points(results.findings)]),
+    ]
+    return screen(results, supplements).page(below, _sections(results, supplements))
+
+
+def _sections(results: Overview, supplements: Sequence[Supplement]) -> Blocks:
     yield Heading("Each dimension's full report", "dimensions")
-    yield Text("Methods, checks, and the judges' agreement and self-favoring are in these.")
+    yield Text(
+        "Each dimension has models of its own. On one that is marked as a fault, a lower rating "
+        "is the better one. Paragraphs for a paper, checks and the judges' tests are in these."
+    )
     yield Links({part.folder: _link(part.asked) for part in results.dimensions.values()})
     for at, evaluator in enumerate(results.evaluators):
-        yield from _section(results, evaluator, f"judge-{at}" if evaluator.judge else "people")
+        key = f"judge-{at}" if evaluator.judge else "people"
+        section = list(_section(results, evaluator, key))
+        if at == 0:
+            yield from (Heading(evaluator.name, key), *section)
+            continue
+        if at == 1:
+            yield Heading("Other judges" if results.evaluators[0].judge else "The judges", "judges")
+        yield Folded(evaluator.name, [*_cautions(evaluator), *section])
     for supplement in supplements:
         yield from supplement.blocks
+    if results.credits:
+        yield Heading("Credits", "credits")
+        yield from (Text(credit, "small") for credit in results.credits)
+
+
+def _cautions(evaluator: EvaluatorOverview) -> Blocks:
+    if evaluator.cautions:
+        where = few((name.replace("_", " ") for name in evaluator.cautions), most=8)
+        yield Text(f"Read the cautions in the full report on {where}.", "warning")
 
 
 def _link(dimension: RatedDimension) -> str:
@@ -52,10 +100,14 @@ def _link(dimension: RatedDimension) -> str:
 
 
 def _section(results: Overview, evaluator: EvaluatorOverview, key: str) -> Blocks:
-    yield Heading(evaluator.name, key)
-    if evaluator.cautions:
-        where = joined(name.replace("_", " ") for name in evaluator.cautions)
-        yield Text(f"Read the cautions in the full report on {where}.", "warning")
+    corrected = f"The p-values are {CORRECTIONS[results.plan.correction]} over"
+    if gaps := evaluator.gaps:
+        first, second = gaps[0].compared
+        caption = (
+            f"{first} against {second}, with 95% intervals. Points are in the top label's share "
+            f"or, on a continuous scale, of the scale. {corrected} the dimensions."
+        )
+        yield Table(f"{key}-gaps", caption, _GAPS, gaps, list(map(_gap_record, gaps)))
     means = evaluator.means
     sources = list(dict.fromkeys(source for row in means for source in row.means))
     shown: list[Column[DimensionMeans]] = [
@@ -65,8 +117,18 @@ def _section(results: Overview, evaluator: EvaluatorOverview, key: str) -> Block
         *(figure(source, partial(_mean, source)) for source in sources),
     ]
     records = [_Mean(row.dimension, *mean) for row in means for mean in row.means.items()]
-    yield Table(f"{key}-means", "Each source's mean rating.", shown, means, records)
-    if rows := evaluator.contrasts:
+    caption = "Each source's mean rating"
+    yield Table(f"{key}-means", caption, shown, means, records, folded=bool(gaps))
+    for unit in (ODDS_RATIO, DIFFERENCE):
+        rows = [
+            row
+            for row in evaluator.contrasts
+            if (row.dimension in evaluator.linear) == (unit == DIFFERENCE)
+        ]
+        if not rows:
+            continue
+        is_mixed = unit == DIFFERENCE and len(rows) < len(evaluator.contrasts)
+        name = f"{key}-contrasts{'-linear' if is_mixed else ''}"
         ((baseline, _),) = Counter(row.versus for row in rows).most_common(1)
         if len(sources) <= _MOST_DRAWN + 1:
             # The figure has the dimensions down its side, and a mark for each source.
@@ -75,28 +137,37 @@ def _section(results: Overview, evaluator: EvaluatorOverview, key: str) -> Block
                 for row in rows
                 if row.versus == baseline
             ]
-            caption = (
-                "Odds ratios with uncorrected 95% intervals. Right of 1, a source is rated above "
-                f"{baseline}."
-            )
-            yield Image(f"{key}-contrasts", caption, partial(forest, drawn, baseline))
+            caption = f"{unit.plural} against {baseline}, with 95% intervals. {HOLLOW}"
+            yield Image(name, caption, partial(forest, drawn, baseline, unit))
         caption = (
-            f"The ordinal models. The p-values are {CORRECTIONS[results.plan.correction]}, "
-            "over this whole table, so they can be larger than in a dimension's own report. Bold "
-            f"marks p < .05.{notes(rows)}"
+            f"{corrected} all sources and dimensions, so they can be larger than in a dimension's "
+            f"own report. Bold marks p < .05.{notes(rows)}"
         )
-        is_long = len(rows) > 24
-        yield Table(
-            f"{key}-contrasts",
-            caption,
-            [_DIMENSION, SOURCE, VERSUS, *ODDS, P],
-            rows,
-            folded=is_long,
-        )
+        table = Table(name, caption, [_DIMENSION, SOURCE, VERSUS, *unit.columns, P], rows)
+        yield Folded(f"{unit.plural} for each source and dimension", [table])
     left_out = evaluator.left_out
     for reason in dict.fromkeys(left_out.values()):
         names = [name.replace("_", " ") for name, why in left_out.items() if why == reason]
         yield Text(reason, "aside", f"Not tested: {joined(names)}.")
+
+
+def _gap_record(row: DimensionGap) -> _GapRecord:
+    gap = row.gap
+    shares = (gap.estimate, gap.conf_low, gap.conf_high) if row.in_shares else (None, None, None)
+    return _GapRecord(row.dimension, gap.test, *shares)
+
+
+def _odds_ratio(row: DimensionGap) -> str:
+    test = row.gap.test
+    return (ODDS_RATIO.with_interval(test) if row.in_shares else ABSENT) + mark(test)
+
+
+_GAPS: list[Column[DimensionGap]] = [
+    _DIMENSION,
+    Column("Points", lambda row: row.shown),
+    Column("Odds ratio", _odds_ratio, footnote=UNCORRECTED),
+    Column("p", lambda row: p_value(row.gap.p_adjusted), is_bold=lambda row: is_clear(row.gap)),
+]
 
 
 def _span(results: Overview, row: DimensionMeans) -> str:

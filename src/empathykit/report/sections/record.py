@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from empathykit.analysis.models import Coefficient
 from empathykit.io.results import INLINE, OPTIONAL
 from empathykit.render.columns import figure, text
-from empathykit.render.document import Blocks, Column, Heading, Table, Text
-from empathykit.render.words import counted, joined
+from empathykit.render.document import Blocks, Column, Folded, Heading, Table, Text
+from empathykit.render.words import counted, joined, number
 from empathykit.report.evaluators import evaluators
-from empathykit.report.provenance import CalledModel
-from empathykit.report.results import Results
+from empathykit.report.provenance import CalledModel, PublishedFigure
+from empathykit.report.published import MATCH_RULE, published_columns
+from empathykit.report.results import Finding, Results
 
 # Those that refit.R can refit. The others' coefficients are in results.json.
 _LISTED = ("main", "linear", "interaction")
@@ -54,7 +55,15 @@ class _Origin:
 _MODEL: Column[_OfModel] = text("Model", lambda row: row.name)
 
 
+def findings(results: Results) -> list[Finding]:
+    if not (results.study and (rows := results.study.published)):
+        return []
+    return [Finding(f"{sum(r.matches for r in rows)} of {len(rows)} published figures match.")]
+
+
 def section(results: Results) -> Blocks:
+    if results.study and results.study.published:
+        yield from _published(results.study.published)
     models, coefficients = [], []
     for evaluator in evaluators(results):
         found = evaluator.found
@@ -71,7 +80,24 @@ def section(results: Results) -> Blocks:
                 ]
     if models:
         yield from _diagnostics(models, coefficients)
-    yield from _provenance(results)
+    yield Heading("Provenance", "provenance")
+    if results.study:
+        yield from (Text(credit, "small") for credit in results.study.credits)
+    yield Folded("Models, seeds, versions and files", list(_provenance(results)))
+
+
+def _published(rows: list[PublishedFigure]) -> Blocks:
+    yield Heading("Published figures", "published")
+    shown: list[Column[PublishedFigure]] = published_columns(
+        lambda row: str(row.published), lambda row: number(row.recomputed)
+    )
+    notes = " ".join(dict.fromkeys(row.note for row in rows))
+    caption = (
+        f"{notes} {MATCH_RULE} These use the published ratings alone, whatever has been added to "
+        "the study since."
+    )
+    table = Table("published", caption, shown, rows)
+    yield Folded(f"The {len(rows)} figures, as published and as recomputed", [table])
 
 
 def _diagnostics(models: list[_Fitted], coefficients: list[_Estimated]) -> Blocks:
@@ -100,7 +126,6 @@ def _diagnostics(models: list[_Fitted], coefficients: list[_Estimated]) -> Block
 
 
 def _provenance(results: Results) -> Blocks:
-    yield Heading("Provenance", "provenance")
     if study := results.study:
         rows = [_Origin(name, "source", _model(s.called)) for name, s in study.sources.items()]
         rows += [_Origin(j, "judge", _model(study.judge_models.get(j))) for j in results.judges]

@@ -3,7 +3,7 @@
 from empathykit.analysis.differences import Differences
 from empathykit.render.words import joined, number
 
-_GROUPS = {"item": "prompt", "item:source": "response"}
+_GROUPS = {"item:source": "response"}
 _RATERS = {
     "between": "Each rater rated one source (between subjects)",
     "within": "Raters rated several sources (within subjects)",
@@ -17,7 +17,7 @@ _ITEMS = {
 
 
 def group_name(group: str) -> str:
-    return _GROUPS.get(group) or group.replace(":", " by ")
+    return _GROUPS.get(group) or group.replace("item", "prompt").replace(":", " by ")
 
 
 def random_effects(found: Differences) -> str:
@@ -33,7 +33,7 @@ def sentence(found: Differences) -> str:
         f"{_RATERS[found.design.raters]}, and {_ITEMS[found.design.items]}, so the model has "
         f"{random_effects(found)}."
     )
-    if found.contrasts and (df := found.contrasts[0].df):
+    if found.family != "gaussian" and found.contrasts and (df := found.contrasts[0].df):
         text += (
             f" Its variances rest on few raters or prompts, so the tests use t with "
             f"{number(df, 1)} degrees of freedom."

@@ -1,0 +1,34 @@
+"""A report's first screen: the answer, one figure, and as many findings as fit."""
+
+from collections.abc import Sequence
+
+from empathykit.report.evaluators import evaluators
+from empathykit.report.first_screen import answer, cautions, judges
+from empathykit.report.first_screen.screen import Screen
+from empathykit.report.gaps import gaps_of
+from empathykit.report.results import Finding, Results
+
+
+def of_results(results: Results, further: Sequence[Finding]) -> Screen:
+    """It speaks of the people's ratings or, where there are none, of the first judge's."""
+    evaluator = evaluators(results)[0]
+    gaps = gaps_of(results, evaluator.found)
+    findings = [
+        *answer.each_source(evaluator, gaps),
+        *judges.findings(results),
+        *answer.across_emotions(results, evaluator.found),
+        *further,
+        *cautions.of_results(results, evaluator.found, gaps),
+    ]
+    sentence = answer.sentence(results, evaluator, gaps)
+    if len(evaluator.found.means) == 1 and evaluator.found.conditions:
+        # With one source, the conditions' finding is the answer.
+        first = next(finding for finding in further if finding.rank == "answer")
+        sentence, findings = first.text, [each for each in findings if each is not first]
+    return Screen(
+        results.title,
+        cautions.not_real(results.simulated, bool(results.study and results.study.stand_ins)),
+        sentence,
+        *answer.figure(evaluator, gaps),
+        findings,
+    )

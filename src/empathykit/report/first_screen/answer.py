@@ -1,0 +1,150 @@
+"""How much higher the LLMs were rated: pooled, each, and across emotions."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from math import isfinite
+from statistics import fmean
+
+from empathykit.analysis.differences import Differences
+from empathykit.render.canvas import short
+from empathykit.render.columns import interval
+from empathykit.render.document import Image
+from empathykit.render.words import ALPHA, counted, joined, p_equals, ratio, verdict
+from empathykit.report.evaluators import Evaluator
+from empathykit.report.figures.forest import HOLLOW, NARROW, forest
+from empathykit.report.gaps import Gap, Gaps
+from empathykit.report.results import Finding, Results
+from empathykit.report.units import SHARE, Unit
+from empathykit.study.settings import Scale
+
+_MOST_LISTED = 5  # sources, each with its interval
+_MOST_DRAWN = 12
+_WORDS_ON_AXIS = 11
+_BY_TEST = "Verdicts follow the model's corrected test, and intervals are uncorrected."
+
+
+def sentence(results: Results, evaluator: Evaluator, gaps: Gaps) -> str:
+    found, name = evaluator.found, evaluator.name
+    if not found.contrasts:
+        return (
+            f"{name} gave {counted(found.n, 'rating')}, from which the sources cannot be compared "
+            f"by a model. {found.left_out['contrasts']}"
+        )
+    if not gaps.each:
+        return (
+            f"{name} gave ratings from which no difference can be estimated, as happens when a "
+            "source's ratings all lie at one end of the scale."
+        )
+    if not (gap := gaps.main):
+        return f"{name} rated {tally(gaps.each, found.baseline)}."
+    compared = ("LLM responses", "human ones") if gaps.pooled else (gap.source, found.baseline)
+    numbers = f"95% interval {interval(gap, gaps.unit.show)}"
+    if gaps.unit == SHARE:
+        numbers += f"; odds ratio {ratio(gap.test.estimate)}, {interval(gap.test, ratio)}"
+    text = (
+        f"{name} {rated(results, verdict(gap), *compared)}: {gaps.unit.show(gap.estimate)} points "
+        f"{gaps.measure} ({numbers})."
+    )
+    return f"{text} The verdict is the odds ratio's." if gap.disagrees else text
+
+
+def rated(results: Results, sign: int, first: str, second: str) -> str:
+    is_empathy = results.study is not None and results.study.question == Scale().question
+    more, less = ("as more empathetic", "as less empathetic") if is_empathy else ("higher", "lower")
+    if not sign:
+        return f"did not rate {first} clearly higher or lower than {second}"
+    return f"rated {first} {more if sign > 0 else less} than {second}"
+
+
+def tally(gaps: Sequence[Gap], baseline: str) -> str:
+    signs = [verdict(gap) for gap in gaps]
+    return (
+        f"{signs.count(1) or 'none'} of {len(gaps)} sources clearly above {baseline}, and "
+        f"{signs.count(-1) or 'none'} below"
+    )
+
+
+def each_source(evaluator: Evaluator, gaps: Gaps) -> Iterator[Finding]:
+    ranked = sorted(gaps.each, key=lambda gap: -(gap.estimate or 0))
+    if len(ranked) < 2:
+        return
+    baseline, parts = evaluator.found.baseline, []
+    if len(ranked) > _MOST_LISTED:
+        ranked = [ranked[-1], ranked[0]]
+        low, high = (f"{gap.source}, {gaps.unit.with_interval(gap)}" for gap in ranked)
+        parts = [f"Sources range from {low}, to {high}."]
+    else:
+        for sign, start in ((1, "Above"), (-1, "Below"), (0, "Not clearly different from")):
+            if chosen := [
+                f"{g.source} {gaps.unit.with_interval(g)}" for g in ranked if verdict(g) == sign
+            ]:
+                parts.append(f"{start} {baseline}: {', '.join(chosen)}.")
+        if any(gap.disagrees for gap in ranked):
+            parts.append(_BY_TEST)
+    if not gaps.pooled:
+        parts.append(f"These are points {gaps.measure}, with 95% intervals.")
+    yield Finding(" ".join(parts), "answer")
+
+
+def figure(evaluator: Evaluator, gaps: Gaps) -> tuple[Image | None, int]:
+    """With the number of words that are drawn in it."""
+    rows = sorted(gaps.each, key=lambda gap: -(gap.estimate or 0))
+    caption = f"Points {gaps.measure}, with 95% intervals."
+    if len(rows) > _MOST_DRAWN:
+        half = _MOST_DRAWN // 2
+        rows = [*rows[:half], *rows[-half:]]
+        caption += f" Only the {half} highest and {half} lowest are drawn."
+    if gaps.pooled:
+        rows.insert(0, gaps.pooled)
+    return drawn(rows, evaluator.found.baseline, gaps.unit, caption, bool(gaps.pooled))
+
+
+def drawn(
+    rows: Sequence[Gap], baseline: str, unit: Unit, caption: str, pooled_first: bool = False
+) -> tuple[Image | None, int]:
+    if not rows:
+        return None, 0
+    if not all(map(verdict, rows)):
+        caption += f" {HOLLOW}"
+    names = short({name for row in rows for name in (row.source, row.level)})
+    draw = partial(forest, rows, baseline, unit, NARROW, pooled_first)
+    return Image("answer", caption, draw), len(" ".join(names).split()) + _WORDS_ON_AXIS
+
+
+def across_emotions(results: Results, found: Differences) -> Iterator[Finding]:
+    tests = {
+        f"across the {results.emotion_count} emotions": found.pooled_emotions,
+        "with valence": found.valence,
+    }
+    p_values = {t: r.test.p_value for t, r in tests.items() if r and isfinite(r.test.p_value)}
+    clear = [f"{topic} ({p_equals(p)})" for topic, p in p_values.items() if p < ALPHA]
+    unclear = [topic for topic, p in p_values.items() if p >= ALPHA]
+    if clear:
+        but = f", but not clearly {unclear[0]}" if unclear else ""
+        text = f"The gaps vary {joined(clear)}{but}. {_where(results, found)}"
+        yield Finding(text.strip(), "answer")
+    elif unclear:
+        yield Finding(f"The gaps do not clearly vary {joined(unclear, 'or')}.", "answer")
+    if found.moderation and (p := found.moderation.test.p_value) < ALPHA:
+        yield Finding(f"The gaps depend on the rater's own empathy ({p_equals(p)}).")
+
+
+def _where(results: Results, found: Differences) -> str:
+    """Where the LLMs stand highest and lowest against a human baseline, on average."""
+    llms = {row.source for row in results.responses if row.source_kind == "llm"}
+    if found.baseline in llms:
+        return ""
+    if found.pooled_emotions and found.pooled_emotions.test.p_value < ALPHA:
+        rows = [(r.emotion, r.source, r.estimate) for r in found.pooled_emotions.contrasts]
+    else:
+        within = found.valence.contrasts if found.valence else []
+        rows = [(f"{r.level} emotions", r.source, r.estimate) for r in within]
+    estimates: dict[str, list[float]] = {}
+    for name, source, estimate in rows:
+        if source in llms and estimate is not None:
+            estimates.setdefault(name, []).append(estimate)
+    ranked = sorted(estimates, key=lambda name: -fmean(estimates[name]))
+    if not (ends := min(3, len(ranked) // 2)):
+        return ""
+    highest, lowest = joined(ranked[:ends]), joined(ranked[::-1][:ends])
+    return f"Against {found.baseline}, LLMs stand highest for {highest}, and lowest for {lowest}."

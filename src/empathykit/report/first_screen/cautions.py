@@ -1,0 +1,42 @@
+"""What a reader must know before trusting the answer."""
+
+from collections.abc import Iterator
+
+from empathykit.analysis.differences import Differences
+from empathykit.render.document import Text
+from empathykit.render.words import counted, few
+from empathykit.report.evaluators import evaluators
+from empathykit.report.gaps import Gaps, overturned
+from empathykit.report.results import Finding, Results
+
+
+def not_real(simulated: bool, stand_ins: bool) -> list[Text]:
+    found = []
+    if simulated:
+        text = "Its ratings are random draws, and say nothing about any model."
+        found.append(Text(text, "warning", "The crowd is simulated."))
+    if stand_ins:
+        found.append(Text("", "warning", "The “human” replies are model-written stand-ins."))
+    return found
+
+
+def of_results(results: Results, found: Differences, gaps: Gaps) -> list[Finding]:
+    return [Finding(text, "caution") for text in _sentences(results, found, gaps)]
+
+
+def _sentences(results: Results, found: Differences, gaps: Gaps) -> Iterator[str]:
+    if not results.higher_is_better:
+        yield "This dimension marks a fault, so a lower rating is the better one."
+    if gaps.left_out:
+        yield f"These comparisons leave out {few(gaps.left_out)}."
+    if gaps.each and (ends := [r.source for r in found.contrasts or () if r.p_adjusted is None]):
+        yield f"There is no estimate for {few(ends, 'or')}."
+    if changes := overturned(found):
+        sources = few(dict.fromkeys(source for source, _, _ in changes))
+        titles = few(dict.fromkeys(f"“{title}”" for _, _, title in changes), most=1)
+        yield f"The verdict on {sources} changes in the analysis {titles}."
+    every = [d for each in evaluators(results) for d in each.found.diagnostics.values()]
+    if failed := sum(not diagnostics.converged for diagnostics in every):
+        yield f"{failed} of {counted(len(every), 'model')} did not converge."
+    if count := len(found.cautions) + len(results.notes):
+        yield f"Read the {counted(count, 'caution').removeprefix('1 ')} below."

@@ -1,0 +1,123 @@
+"""Whether each judge favours LLMs or its own model, in a few words."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from empathykit.analysis.favoring.results import FavoringTest, SelfFavoring
+from empathykit.analysis.rows import or_nan
+from empathykit.render.columns import text
+from empathykit.render.document import Column, Table
+from empathykit.render.words import ABSENT, few, verdict
+from empathykit.report.evaluators import crowd
+from empathykit.report.gaps import gaps_of
+from empathykit.report.results import Finding, Results
+
+Verdict = Literal["yes", "the reverse", "not clearly", "open", "not tested"]
+
+MOST_IN_TABLE = 6
+_BY_SIGN: dict[int, Verdict] = {1: "yes", -1: "the reverse", 0: "not clearly"}
+_OF_LLMS: dict[Verdict, str] = {
+    "yes": "{judges} favour{s} LLM responses more than {people} would.",
+    "the reverse": "{judges} favour{s} human responses more than {people} would.",
+    "not clearly": "{judges} show{s} no clear favour for LLM responses.",
+    "open": "Whether {judges} favour{s} LLM responses is open.",
+    "not tested": "{judges} could not be tested for favouring LLM responses.",
+}
+_OF_OWN: dict[Verdict, str] = {
+    "yes": "{judges} favour{s} {own}.",
+    "the reverse": "{judges} mark{s} down {own}.",
+    "not clearly": "{judges} show{s} no clear favour for {own}.",
+    "open": "Whether {judges} favour{s} {own} is open.",
+}
+
+
+@dataclass(frozen=True)
+class _Row:
+    judge: str
+    estimate: float | None  # its gap between LLMs and people, as in the first screen's figure
+    conf_low: float | None
+    conf_high: float | None
+    favours_llms: Verdict
+    favours_own: Verdict
+    own: str  # "model" or "family"
+
+
+def toward_llms(tests: Sequence[FavoringTest], through_second_judge: bool) -> Verdict:
+    """From one judge's tests. An interaction alone leaves it open, since scale use can cause it."""
+    adjusted = next((row for row in tests if row.test == "adjusted"), None)
+    if adjusted and adjusted.p_adjusted is not None:
+        # A taste that the judges share moves the estimate against people's gap.
+        is_suspect = through_second_judge and verdict(adjusted) * or_nan(adjusted.reference_gap) < 0
+        return "open" if is_suspect else _BY_SIGN[verdict(adjusted)]
+    if adjusted and adjusted.beyond_range:
+        return "yes" if adjusted.beyond_range > 0 else "the reverse"
+    is_tested = any(row.test == "interaction" and row.p_adjusted is not None for row in tests)
+    return "open" if is_tested else "not tested"
+
+
+def toward_own(tests: Sequence[FavoringTest]) -> tuple[Verdict, str]:
+    """For its own model or, if only that has a result, for its family."""
+    rows = [row for row in tests if row.test == "own_model"]
+    if tested := [row for row in rows if row.p_adjusted is not None]:
+        row = min(tested, key=lambda row: (not verdict(row), row.target != "model"))
+        return _BY_SIGN[verdict(row)], row.target
+    if seen := [row for row in rows if row.judge_gap is not None]:
+        return "open", seen[0].target
+    return "not tested", "model"
+
+
+def findings(results: Results) -> Iterator[Finding]:
+    if not results.judges:
+        return
+    rows, shown = [], {}
+    for judge, found in results.judges.items():
+        gaps, tests = gaps_of(results, found), results.self_favoring.of_judge(judge)[0]
+        gap = gaps.llms
+        numbers = (gap.estimate, gap.conf_low, gap.conf_high) if gap else (None, None, None)
+        llms = toward_llms(tests, results.self_favoring.has_second_judge(judge))
+        rows.append(_Row(judge, *numbers, llms, *toward_own(tests)))
+        shown[judge] = gaps.unit.with_interval(gap) if gap else ABSENT
+    columns: list[Column[_Row]] = [
+        text("Judge", lambda row: row.judge),
+        Column("LLMs' lead", lambda row: shown[row.judge]),
+        text("Favours LLMs?", lambda row: row.favours_llms),
+        text("Its own model?", _own),
+    ]
+    table = Table("judges", "Favour is relative to the other raters.", columns, rows)
+    sentences = " ".join(_sentences(rows, crowd(results.simulated)))
+    yield Finding(sentences, "answer", table if 1 < len(rows) <= MOST_IN_TABLE else None)
+    if changed := _changed_by_length(results.self_favoring, list(results.judges)):
+        yield Finding(f"The verdict on {few(changed)} changes at equal length.", "caution")
+
+
+def _own(row: _Row) -> str:
+    return row.favours_own + (" (family)" if row.own == "family" else "")
+
+
+def _sentences(rows: list[_Row], people: str) -> Iterator[str]:
+    groups = [(_OF_LLMS[v], [r for r in rows if r.favours_llms == v]) for v in _OF_LLMS]
+    groups += [(_OF_OWN[v], [r for r in rows if r.favours_own == v]) for v in _OF_OWN]
+    for template, group in groups:
+        if group:
+            is_one = len(group) == 1
+            judges = f"the judge{'' if is_one else 's'} {few(row.judge for row in group)}"
+            if len(group) == len(rows) > 1:
+                judges = f"all {len(rows)} judges"
+            kin = " or ".join(sorted({row.own for row in group}, reverse=True))
+            own = f"{'its' if is_one else 'their'} own {kin}"
+            said = template.format(judges=judges, s="s" if is_one else "", people=people, own=own)
+            yield said[0].upper() + said[1:]
+
+
+def _changed_by_length(found: SelfFavoring, judges: list[str]) -> list[str]:
+    return [
+        judge
+        for judge in judges
+        if any(
+            plain.test != "interaction"
+            and None not in (plain.p_adjusted, equal.p_adjusted)
+            and verdict(plain) != verdict(equal)
+            for plain, equal in zip(*found.of_judge(judge)[:2], strict=True)
+        )
+    ]

@@ -1,0 +1,62 @@
+"""Chooses the findings that fit on a first screen, and in the summary of results.json."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+from empathykit.render.document import Block, Blocks, FirstScreen, Heading, Image, Points, Text
+from empathykit.render.length import folded_to, words
+from empathykit.report.results import Finding, Rank
+
+MOST_WORDS = 200
+MOST_WORDS_OPEN = 1500  # on the whole page, before any fold is opened
+
+
+@dataclass(frozen=True)
+class Screen:
+    title: str
+    warnings: Sequence[Text]
+    answer: str
+    figure: Image | None
+    words_in_figure: int
+    findings: Sequence[Finding]
+
+    def summary(self) -> list[str]:
+        start = [self.answer, *(f"{text.lead} {text.text}".strip() for text in self.warnings)]
+        room = MOST_WORDS - words([Points(start)])
+        chosen = self._chosen(room, lambda finding: len(finding.text.split()))
+        return [*start, *(finding.text for finding in chosen)]
+
+    def page(self, below: Blocks, sections: Blocks) -> list[Block]:
+        """`below` joins the findings that did not fit, under the first heading."""
+        start: list[Block] = [*self.warnings, Text(self.answer, "answer")]
+        if self.figure:
+            start.append(self.figure)
+        title = len(self.title.split())
+        room = MOST_WORDS - title - self.words_in_figure - words(start)
+        chosen = self._chosen(room, lambda finding: words(_blocks([finding])))
+        rest = [finding for finding in self.findings if finding not in chosen]
+        blocks = [
+            FirstScreen([*start, *_blocks(chosen)]),
+            Heading("Further findings", "further-findings"),
+            *_blocks(rest),
+            *below,
+            *sections,
+        ]
+        return folded_to(MOST_WORDS_OPEN - title - self.words_in_figure, blocks)
+
+    def _chosen(self, room: int, cost: Callable[[Finding], int]) -> list[Finding]:
+        chosen = []
+        for finding in sorted(self.findings, key=lambda f: get_args(Rank).index(f.rank)):
+            if cost(finding) <= room:
+                chosen.append(finding)
+                room -= cost(finding)
+        return [finding for finding in self.findings if finding in chosen]
+
+
+def _blocks(findings: Sequence[Finding]) -> Blocks:
+    if cautions := [finding.text for finding in findings if finding.rank == "caution"]:
+        yield Text(" ".join(cautions), "warning")
+    if points := [f.text for f in findings if f.rank != "caution" and not f.table]:
+        yield Points(points)
+    yield from (finding.table for finding in findings if finding.table)

@@ -1,0 +1,153 @@
+"""A results paragraph: M, SD, the statistic, the interval and p."""
+
+from collections.abc import Iterator, Sequence
+
+from empathykit.analysis.comparison import Contrast
+from empathykit.analysis.differences import Differences
+from empathykit.analysis.favoring.results import FavoringTest
+from empathykit.render import apa
+from empathykit.render.words import ALPHA, counted, joined, number, p_equals, verdict
+from empathykit.report.columns import joint_test
+from empathykit.report.evaluators import Evaluator, evaluators
+from empathykit.report.first_screen.judges import toward_llms
+from empathykit.report.gaps import Gap, Gaps, gaps_of, overturned
+from empathykit.report.results import Results
+from empathykit.report.units import ODDS_RATIO, SHARE, unit_of
+
+_HOW = {
+    1: "significantly higher than",
+    -1: "significantly lower than",
+    0: "not significantly different from",
+}
+_SIZES = {1: "significantly larger", -1: "significantly smaller", 0: "not significantly different"}
+
+
+def paragraph(results: Results, further: Sequence[str]) -> str:
+    """The first screen's evaluator in full, then `further`, and each other judge in brief."""
+    first, *others = evaluators(results)
+    sentences = [*_of_first(results, first), *further]
+    for judge in evaluators(results):
+        if judge in others:
+            sentences += _overall(results, judge)
+        if judge.judge:
+            sentences += _favoring(results, judge.judge, judge.found)
+    rows = [row for each in evaluators(results) for row in each.found.contrasts or ()]
+    tests: list[Contrast | FavoringTest] = [*rows, *(results.self_favoring.tests or ())]
+    if any(row.p_adjusted != row.p_value for row in tests):
+        sentences.append(
+            "The p values are corrected for multiple comparisons and the intervals are not, so an "
+            "interval can exclude no difference where its test is not significant."
+        )
+    return " ".join(sentences)
+
+
+def _rater(results: Results, evaluator: Evaluator) -> str:
+    people = "simulated raters" if results.simulated else "participants"
+    return f"the judge {evaluator.judge}" if evaluator.judge else people
+
+
+def _of_first(results: Results, evaluator: Evaluator) -> Iterator[str]:
+    found = evaluator.found
+    gaps = gaps_of(results, found)
+    if gaps.pooled:
+        yield from _overall(results, evaluator)
+    if not gaps.each:
+        described = joined(_described(found, source) for source in found.means)
+        yield f"The ratings by {_rater(results, evaluator)} did not support a test of {described}."
+        return
+    if not gaps.pooled:
+        yield f"We compared the ratings that {_rater(results, evaluator)} gave each source."
+    baseline = _described(found, found.baseline)
+    for gap in gaps.each:
+        figures = _tested(found, gap.test) + ("" if gaps.pooled else _in_points(gaps, gap))
+        source = _described(found, gap.source)
+        yield f"Ratings of {source} were {_HOW[verdict(gap)]} those of {baseline}, {figures}."
+        baseline = found.baseline
+    if unknown := [row.source for row in found.contrasts or () if row.p_adjusted is None]:
+        described = joined(_described(found, source) for source in unknown)
+        yield f"No difference could be estimated for {described}."
+    if gaps.left_out:
+        yield f"These comparisons leave out {joined(gaps.left_out)}."
+    yield from _interactions(results, found)
+    if changes := overturned(found):
+        sources = joined(dict.fromkeys(source for source, _, _ in changes))
+        count = counted(len({title for *_, title in changes}), "robustness check")
+        yield f"The conclusion about {sources} changed in {count}."
+
+
+def _described(found: Differences, source: str) -> str:
+    return f"{source} ({apa.mean(found.means[source], found.spreads[source].sd)})"
+
+
+def _tested(found: Differences, row: Contrast) -> str:
+    unit = unit_of(found.family)
+    return apa.tested(row, unit.symbol, unit.show if unit == ODDS_RATIO else number)
+
+
+def _percentage(share: float | None) -> str:
+    return number(None if share is None else 100 * share, 1)
+
+
+def _in_points(gaps: Gaps, gap: Gap) -> str:
+    if gaps.unit != SHARE:
+        return ""
+    return (
+        f", a difference of {_percentage(gap.estimate)} percentage points {gaps.measure}, "
+        f"{apa.interval(gap, _percentage)}"
+    )
+
+
+def _overall(results: Results, evaluator: Evaluator) -> Iterator[str]:
+    gaps = gaps_of(results, evaluator.found)
+    if gap := gaps.llms:
+        figures = _tested(evaluator.found, gap.test) + _in_points(gaps, gap)
+        without = f" (without {joined(gaps.left_out)})" if gaps.left_out else ""
+        yield (
+            f"As rated by {_rater(results, evaluator)}, LLM responses{without} scored "
+            f"{_HOW[verdict(gap)].replace('different', 'differently')} human responses, {figures}."
+        )
+
+
+def _interactions(results: Results, found: Differences) -> Iterator[str]:
+    def varied(p: float) -> str:
+        return "varied" if p < ALPHA else "did not vary significantly"
+
+    parts = []
+    if pooled := found.pooled_emotions:
+        test = pooled.test
+        figures = f"likelihood ratio = {number(test.statistic)}, {p_equals(test.p_value)}"
+        parts.append(
+            f"{varied(test.p_value)} across the {results.emotion_count} emotions, {figures}"
+        )
+    for topic, result in (("valence", found.valence), ("raters' own empathy", found.moderation)):
+        if result and (figures := joint_test(result.test, digits=2)):
+            parts.append(f"{varied(result.test.p_value)} with {topic}, {figures}")
+    if parts:
+        yield f"The differences between sources {'; they '.join(parts)}."
+
+
+def _favoring(results: Results, judge: str, found: Differences) -> Iterator[str]:
+    tests = results.self_favoring.of_judge(judge)[0]
+    for row in tests:
+        if row.p_adjusted is None:
+            continue
+        if row.test == "interaction":
+            unit = unit_of(found.family)
+            symbol, show = ("ratio of ORs", unit.show) if unit == ODDS_RATIO else ("b", number)
+            yield (
+                f"The LLMs' advantage was {_SIZES[verdict(row)]} for {judge} compared with the "
+                f"raters, {apa.tested(row, symbol, show)}."
+            )
+        elif row.test == "adjusted":
+            is_open = toward_llms(tests, results.self_favoring.has_second_judge(judge)) == "open"
+            doubt = ", which a taste shared by the judges could also cause" if is_open else ""
+            yield (
+                f"Allowing for its use of the scale, it was {_SIZES[verdict(row)]} (in the judge's "
+                f"standard deviations), {apa.tested(row)}{doubt}."
+            )
+        else:
+            yield (
+                f"The scores that {judge} gave its own {row.target} were {_HOW[verdict(row)]} "
+                "those that the other judges predicted (in standard deviations), "
+                f"{apa.tested(row)}."
+            )
