@@ -1,6 +1,6 @@
 """How often an effect of source, condition or their interaction is found where there is none.
 
-    python benchmarks/false_alarms_by_condition.py [--runs 1000] [--only TEXT] [--placebo RATINGS]
+    python benchmarks/false_alarms_by_condition.py [--runs 600] [--only TEXT] [--placebo RATINGS]
 
 The rates are those of the report's three tests at 5%. `--only` keeps the rows whose name has that
 text. `--placebo` takes the real ratings of a study whose conditions vary between people, and deals
@@ -18,11 +18,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from empathykit.analysis.comparison import comparison_of
-from empathykit.analysis.conditions.effects import effects
-from empathykit.analysis.design import Family, Unsupported
+from empathykit.analysis.conditions.effects import allowances_for
+from empathykit.analysis.design import Family, Unsupported, model_terms
+from empathykit.analysis.models import Models
 from empathykit.progress import meter
-from empathykit.study.settings.plan import Plan
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from field_designs import Factorial
@@ -43,9 +42,10 @@ STUDIES |= {
 
 
 def p_values(frame: pd.DataFrame, family: Family) -> dict[str, float]:
-    frame, sources = frame.assign(emotion=None), sorted(set(frame["source"]))
-    comparison = comparison_of(frame, sources, Plan(baseline=sources[0]), family)[0]
-    return {term: test.p_value for term, test in effects(comparison, frame).tests.items()}
+    frame, models = frame.assign(emotion=None), Models({})
+    fit = models.fit("main", model_terms(frame), frame, family)
+    allowances = allowances_for(models, fit)
+    return {term: few.of_test(fit.joint_test(term)).p_value for term, few in allowances.items()}
 
 
 def shuffled(frame: pd.DataFrame, seed: int) -> pd.DataFrame:
@@ -69,7 +69,7 @@ def show(name: str, ratings: Callable[[int], pd.DataFrame], family: Family, runs
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--runs", type=int, default=600)
     parser.add_argument("--only", default="")
     parser.add_argument("--placebo", type=Path, help="one dimension, on a continuous scale")
     options = parser.parse_args()

@@ -10,6 +10,7 @@ from empathykit.analysis import design
 from empathykit.analysis.comparison import Comparison, with_odds_ratios
 from empathykit.analysis.conditions import cells, repeats
 from empathykit.analysis.design import Design, Family, Layout, Unsupported, model_terms
+from empathykit.analysis.models import Models
 from empathykit.analysis.rows import corrected, records
 from empathykit.analysis.small_sample import Allowance, of_means
 from empathykit.errors import listing
@@ -119,11 +120,7 @@ def effects(comparison: Comparison, frame: pd.DataFrame) -> Conditions:
     name = "main" if is_main and cells.has_conditions(comparison.frame) else "conditions"
     fit = comparison.models.fit(name, model_terms(frame), frame, family)
     others = [source for source in sources if source != baseline]
-    allowances = {"condition": comparison.models.allowance(fit, "condition")}
-    if others:
-        interaction = comparison.models.allowance(fit, by="condition", interaction=True)
-        by_source = comparison.models.allowance(fit)
-        allowances = {"source": by_source, **allowances, INTERACTION: interaction}
+    allowances = allowances_for(comparison.models, fit, with_sources=bool(others))
 
     def tested(term: str, wanted: list[_Wanted]) -> list[Effect]:
         if not (wanted and term in allowances):
@@ -150,6 +147,18 @@ def effects(comparison: Comparison, frame: pd.DataFrame) -> Conditions:
         within_conditions=tested("source", in_conditions),
         means=_means(fit, frame, sources),
     )
+
+
+def allowances_for(models: Models, fit: Fit, with_sources: bool = True) -> dict[str, Allowance]:
+    """For few raters or items, in the test of each term."""
+    of_condition = models.allowance(fit, "condition")
+    if not with_sources:
+        return {"condition": of_condition}
+    return {
+        "source": models.allowance(fit),
+        "condition": of_condition,
+        INTERACTION: models.allowance(fit, by="condition", interaction=True),
+    }
 
 
 def _exact(untested: Conditions, frame: pd.DataFrame, wanted: list[_Wanted]) -> Conditions:
