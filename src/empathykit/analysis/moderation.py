@@ -89,9 +89,18 @@ def by_empathy(comparison: Comparison) -> Moderation:
 
 def with_predictor(frame: pd.DataFrame, column: str) -> tuple[pd.DataFrame, Predictor]:
     """The rows that have a value in this column, with it as a model's term."""
-    frame = frame.dropna(subset=column)
+    sources, frame = set(frame["source"]), frame.dropna(subset=column)
     if (levels := frame[column].nunique()) < 2:
         raise Unsupported(f"This needs ratings that differ in {column}, and these do not.")
+    if lost := sorted(sources - set(frame["source"])):
+        raise Unsupported(f"No rating of {listing(lost)} has a value of {column}. Fill it in.")
+    is_number = is_numeric_dtype(frame[column]) and levels > 2
+    pairs = frame.groupby(["source", column]).ngroups
+    if pairs == len(sources) or (pairs == levels and not is_number):
+        raise Unsupported(
+            f"{column} goes with the source, so its effect cannot be told from the source's. To "
+            "compare sets of sources, name them under [groups]."
+        )
     term = "x_" + re.sub(r"[^a-z0-9]+", "_", column.casefold()).strip("_")
     while term in frame:
         term += "_"
@@ -100,7 +109,7 @@ def with_predictor(frame: pd.DataFrame, column: str) -> tuple[pd.DataFrame, Pred
         if frame.groupby(owner)[column].nunique().max() == 1:
             unit = owner
     values = frame[column] if unit == "rating" else frame.groupby(unit)[column].first()
-    if is_numeric_dtype(values) and levels > 2:
+    if is_number:
         mean, sd = float(values.mean()), float(values.std())
         found = Predictor(column, term, unit, len(values), mean, sd)
         return frame.assign(**{term: (frame[column] - mean) / sd}), found
@@ -209,7 +218,7 @@ def _slopes(
     adjust, at = comparison.plan.correction, {term: [0, 1]} if is_number else None
     table = fit.contrasts(term, by="source", at=at, adjust=adjust, across_by=True)
     if not is_number:
-        table["between"] = table["level"] + " less " + table["versus"]
+        table["between"] = table["level"] + " against " + table["versus"]
     return allowance.of_table(table, adjust).drop(columns=["level", "versus"])
 
 

@@ -131,7 +131,7 @@ def resolved(
 
 
 def weights_of(pairs: Sequence[Sequence[str]]) -> dict[str, dict[str, float]]:
-    return {f"{first} less {second}": {first: 1.0, second: -1.0} for first, second in pairs}
+    return {f"{first} against {second}": {first: 1.0, second: -1.0} for first, second in pairs}
 
 
 def _of_sources(

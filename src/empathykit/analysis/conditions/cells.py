@@ -4,6 +4,7 @@ import pandas as pd
 
 from empathykit.analysis.design import Unsupported, confounded
 from empathykit.errors import listing
+from empathykit.io.tables.cells import number
 
 NO_CONDITION = "(none)"
 _UNITS = {"rater": "person", "item": "prompt"}
@@ -23,8 +24,9 @@ def pooled(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def rated_cells(frame: pd.DataFrame) -> dict[str, frozenset[str]]:
-    """For each condition, the sources that were rated under it."""
-    return {str(name): frozenset(rows) for name, rows in frame.groupby("condition")["source"]}
+    """For each condition, the sources that were rated under it. Numbers are in their own order."""
+    rated = {str(name): frozenset(rows) for name, rows in frame.groupby("condition")["source"]}
+    return {name: rated[name] for name in sorted(rated, key=lambda name: number(name) or 0)}
 
 
 def separable(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

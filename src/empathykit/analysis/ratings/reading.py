@@ -89,7 +89,7 @@ def dimensions_of(long: Long, reading: Reading, keep_first: bool = False) -> lis
         )
     frames = [frame[frame["dimension"] == name] for name in names] if len(names) > 1 else [frame]
     read = [_read(long, part, list(notes), keep_first) for part in frames]
-    further = further_columns(long, reading.kept)
+    further = further_columns(long, frame, reading)
     parts = [_with_columns(replace(part, texts=texts), further) for part, _ in read]
     kept = pd.concat([part.frame for part in parts])
     long.tell(kept, [scale for _, scale in read], [note for part in parts for note in part.notes])

@@ -76,11 +76,11 @@ def _total(total: PlannedTotal, parts: list[Ratings], where: str) -> tuple[Ratin
             f"{where} needs to know whose answers belong together, but one id has rated a response "
             "several times. Give each rater an id of their own."
         )
-    rows["trial"] = rows.groupby(TRIAL, dropna=False).ngroup()
-    answers = rows.pivot(index="trial", columns="dimension", values="rating")[names].astype(float)
+    rows = rows.set_axis(rows.groupby(TRIAL, dropna=False).ngroup())
+    answers = rows.pivot(columns="dimension", values="rating")[names].astype(float)
     answers[turned] = low + high - answers[turned]
-    trials = rows.drop_duplicates("trial").set_index("trial").sort_index()
-    trials["excluded"] = rows.groupby("trial")["excluded"].any()
+    trials = rows[~rows.index.duplicated()].sort_index()
+    trials["excluded"] = rows.groupby(level=0)["excluded"].any()
     is_complete, counts = answers.notna().all(axis=1), ~trials["excluded"]
     count = len(names) if total.combine == "sum" else 1
     trials = trials.assign(rating=answers.mean(axis=1) * count, dimension=total.name)
