@@ -112,3 +112,69 @@ def _table(rater, rater_kind, item, source, latent, random):
             "rating": np.digitize(latent + random.logistic(size=len(latent)), [-1.5, 0.2]) + 1,
         }
     )
+
+
+STYLES = ["human", "a-plain", "a-warm", "b-plain", "b-warm"]
+
+
+def model_by_style(seed, raters=30, items=20, effects=(0, 4, 10, 5, 5), style_taste=3.0, slope=3.0):
+    """Two models in two styles, on a slider. Each rater rates one reply to every prompt.
+
+    Raters differ in how much they like warmth, and older ones like the LLMs more, by `slope`
+    points for a standard deviation of age. Prompts about work get lower ratings.
+    """
+    random = np.random.default_rng(seed)
+    rater, item = np.indices((raters, items)).reshape(2, -1)
+    source = (rater + item) % len(STYLES)
+    age = random.normal(40, 10, raters).round()
+    is_work = item < items // 2
+    warmth = np.array([0, -0.5, 0.5, -0.5, 0.5])[source]
+    rating = (
+        50
+        + np.array(effects)[source]
+        + random.normal(0, 6, raters)[rater]
+        + random.normal(0, 4, items)[item]
+        + random.normal(0, 2, (items, len(STYLES)))[item, source]
+        + random.normal(0, 2, (raters, len(STYLES)))[rater, source]
+        + random.normal(0, 2 * style_taste, raters)[rater] * warmth
+        + slope * (source > 0) * (age[rater] - 40) / 10
+        - 5 * is_work
+        + random.normal(0, 7, len(rater))
+    )
+    return pd.DataFrame(
+        {
+            "rater": [f"r{at}" for at in rater],
+            "item": [f"i{at}" for at in item],
+            "source": np.array(STYLES)[source],
+            "rating": rating.round(1),
+            "age": age[rater],
+            "topic": np.where(is_work, "work", "family"),
+        }
+    )
+
+
+def questionnaire(seed, raters=24, items=12, d_prime=1.0):
+    """Four questions from 1 to 7 about each reply, the last one reversed, and a guess.
+
+    The guesses' criterion is 0.4.
+    """
+    random = np.random.default_rng(seed)
+    rater, item = np.indices((raters, items)).reshape(2, -1)
+    is_llm = (rater + item) % 2
+    common = 0.6 * is_llm + random.normal(0, 0.5, raters)[rater] + random.normal(0, 0.8, len(item))
+    evidence = d_prime * (is_llm - 0.5) - 0.4 + random.normal(0, 0.4, raters)[rater]
+    evidence += random.normal(0, 0.3, items)[item] + random.normal(0, 1, len(item))
+    trials = pd.DataFrame(
+        {
+            "rater": [f"r{at}" for at in rater],
+            "item": [f"i{at}" for at in item],
+            "source": np.array(["human", "llm"])[is_llm],
+            "guess": np.where(evidence > 0, "llm", "human"),
+        }
+    )
+    names = ["understood", "cared", "heard", "dismissed"]
+    parts = []
+    for name, loading in zip(names, (0.9, 0.7, 0.5, -0.8), strict=True):
+        latent = loading * common + random.normal(0, np.sqrt(1 - loading**2), len(item))
+        parts.append(trials.assign(dimension=name, rating=(4 + 1.6 * latent).round().clip(1, 7)))
+    return pd.concat(parts, ignore_index=True)

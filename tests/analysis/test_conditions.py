@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from field_designs import Factorial
+from r_answers import ANSWERS, assert_equals_r
 
 from empathykit import EmpathyKitError, compare, self_favoring
 from empathykit.analysis.classical import classical
@@ -45,6 +46,20 @@ def test_balanced_effects_are_those_of_the_cell_means(source, condition):
     formula = rows.loc["condition", "formula"]
     assert ("(1|rater:source)" in formula) == (source == "within")
     assert ("(1|rater:condition)" in formula) == (condition == "within")
+
+
+def test_three_conditions_with_unequal_cells_equal_emmeans():
+    table = Factorial("within", "between", 24, 12, 3, slider=True).ratings(0).iloc[20:]
+    found, expected = analysed(table)[2](), dict(ANSWERS["conditions"])
+    tests = [test.p_value for test in found.tests.values()]
+    assert tests == pytest.approx(expected.pop("tests"), rel=0.01)
+    for name, columns in expected.items():
+        assert_equals_r(getattr(found, name), columns)
+
+
+def test_conditions_that_are_numbers_keep_their_order():
+    found = analysed(TABLE.assign(condition=TABLE["condition"].map({"c0": "5", "c1": "10"})))[2]()
+    assert (found.contrasts[0].level, found.contrasts[0].versus) == ("10", "5")
 
 
 def test_the_labels_effect_in_a_published_study_equals_lme4s(shared):
