@@ -39,15 +39,17 @@ class InVariances(Generic[P]):
     squared: Mask
 
     def guide(self, optimum: Floats) -> Guide | None:
-        """From a known optimum, in SDs. None if the Hessian there is not positive definite."""
+        """From a known optimum, in SDs. None if the Hessian there cannot be measured."""
         point = self._evaluate(self._clip(np.where(self.squared, optimum**2, optimum)), None)
         if point is None:
             return None
         information = self._information(point)
         hessian = self._hessian(point, information)
-        if hessian is None or not _is_positive(hessian):
+        if hessian is None:
             return None
-        return Guide(self._position(point), hessian - information)
+        # Along a variance that is held at zero, the Hessian may be negative, and is no guide.
+        gap = hessian - information if _is_positive(hessian) else np.zeros_like(hessian)
+        return Guide(self._position(point), gap)
 
     def minimise(self, guide: Guide, checked: Mask, tolerance: float) -> Optimum[P] | None:
         """None if anything is unexpected, and so needs the full search.
