@@ -5,6 +5,7 @@ import tomlkit
 from empathykit import Study
 from empathykit.parallel.workers import Workers
 from empathykit.planning.power.assumptions import Assumptions
+from empathykit.planning.power.measure import Measure
 from empathykit.planning.power.question import Question
 from empathykit.planning.power.simulation import Simulation
 from empathykit.study.settings import Settings
@@ -29,7 +30,9 @@ def change(study, file, section, **values):
 
 def simulation(study, **options):
     settings, question = Settings.load(study.path), Question(**options)
-    assumed = Assumptions.of(settings.design, 3).overridden(question.assume, 10)
+    measure = Measure.of(settings.rubric, None)
+    usual = Assumptions.of(settings.design, len(measure.labels), measure.span)
+    assumed = usual.overridden(question.assume, 10)
     return Simulation(settings, Store(study.path), question, assumed, Workers(1))
 
 

@@ -192,7 +192,7 @@ def test_failed_fits_are_counted_as_finding_nothing(study):
     assert 0 < results["failed"] == sum(results["failures"].values())
     assert found.power <= 1 - results["failed"] / 12
     assert f"{results['failed']} gave no result" in str(found)
-    assert "p-values are too small" in str(found)
+    assert "p-values are rough" in str(found)
 
 
 def test_an_interrupted_simulation_resumes_to_the_same_numbers(study, tmp_path, monkeypatch):

@@ -44,13 +44,15 @@ class Planning:
 
         Args:
             effect: In log odds. With none, the smallest detectable one is found.
-            points: The effect as a change in the top label's share, in percentage points.
-            raters: For each source. Like `per_rater`, `overlap` and `prompts`, it is the study's
-                own unless given. Every combination with the effects is simulated.
-            test: "source", "linear", "emotion" or "self-favoring".
+            points: The effect as a change in the top label's share, in percentage points; on a
+                slider or a total, in points of that scale.
+            raters: For each source, which is everyone if sources vary within people. Like
+                `per_rater`, `overlap` and `prompts`, it is the study's own unless given. Every
+                combination with the effects is simulated.
+            test: "source", "linear", "condition", "interaction", "emotion" or "self-favoring".
             corrected: Correct for multiple tests, as the report does. "emotion" always is.
             emotion: The only one that has the effect. By default all have it.
-            dimension: One of the rubric's. By default the first.
+            dimension: A dimension or total of the rubric. By default the first.
             find: The smallest "effect", fewest "raters" or cheapest "design" with `target` power.
             add: A new source to plan for, while the others keep their raters.
             pilot: A study or a ratings table, from which to take the variances.

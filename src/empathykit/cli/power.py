@@ -21,7 +21,7 @@ def power(
     ] = None,
     points: Annotated[
         list[float] | None,
-        typer.Option(metavar="N", help="Or the change in the share of Good, in percentage points."),
+        typer.Option(metavar="N", help="Or in points: of a slider, or of the top label's share."),
     ] = None,
     raters: Annotated[
         list[int] | None,
@@ -37,7 +37,10 @@ def power(
         int | None, typer.Option(metavar="N", help="Prompts at hand, if not the study's.")
     ] = None,
     test: Annotated[
-        str, typer.Option(metavar="NAME", help="source, linear, emotion or self-favoring.")
+        str,
+        typer.Option(
+            metavar="NAME", help="source, linear, condition, interaction, emotion or self-favoring."
+        ),
     ] = "source",
     corrected: Annotated[
         bool, typer.Option("--corrected", help="Correct for multiple tests, as the report does.")
@@ -46,7 +49,10 @@ def power(
         str | None, typer.Option(metavar="NAME", help="Put the effect in this emotion alone.")
     ] = None,
     dimension: Annotated[
-        str | None, typer.Option(metavar="NAME", help="One of the rubric's (default: the first).")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="A dimension or total of the rubric (default: the first)."
+        ),
     ] = None,
     find: Annotated[
         str | None,

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
-from math import sqrt
 
 import numpy as np
 import pandas as pd
@@ -27,7 +26,8 @@ class Crowd:
     emotion_sd: float = 0.32
     response_sd: float = 0.0  # those data cannot give it: each response was rated once
     emotion_source_sd: float = 0.0  # of a source's effect in one emotion, about its average
-    preference_share: float = 0.0  # of raters' variance: their tastes in sources and conditions
+    preference_sd: float = 0.0  # of a rater's taste for each source, or condition, among several
+    condition_sd: float = 0.0  # of a condition's effect on one response
 
 
 # Those that are in the id of every simulation: see `stable_dump`.
@@ -99,12 +99,12 @@ def simulate_ratings(
     def drawn(sd: float, *columns: str) -> np.ndarray:
         return np.asarray(random.normal(0, sd, codes.count(*columns))[codes.of(*columns)])
 
-    leniency = drawn(crowd.rater_sd * sqrt(1 - crowd.preference_share), "rater")
-    if crowd.preference_share:
-        tastes = [["source"], ["condition"], ["source", "condition"]]
-        tastes = [factors for factors in tastes if set(factors) <= set(design)]
-        sd = crowd.rater_sd * sqrt(crowd.preference_share / len(tastes))
-        leniency += sum(drawn(sd, "rater", *factors) for factors in tastes)
+    leniency = drawn(crowd.rater_sd, "rater")
+    for factor in ("source", "condition") if crowd.preference_sd else ():
+        if factor in design and codes.count("rater", factor) > codes.count("rater"):
+            leniency += drawn(crowd.preference_sd, "rater", factor)
+    if crowd.condition_sd:
+        leniency += drawn(crowd.condition_sd, "item", "source", "condition")
     quality = design["source"].map(lambda source: effects.get(source, 0.0)).to_numpy(float)
     quality = quality + shifts + drawn(crowd.item_sd, "item") + drawn(crowd.emotion_sd, "emotion")
     quality += drawn(crowd.response_sd, "item", "source")

@@ -10,6 +10,7 @@ from empathykit.parallel.workers import Workers
 from empathykit.planning.power.allocation import SampleSize, Size
 from empathykit.planning.power.assumptions import Assumptions
 from empathykit.planning.power.cheapest import cheapest, compared
+from empathykit.planning.power.measure import Measure
 from empathykit.planning.power.pilot import from_pilot, read_pilot
 from empathykit.planning.power.question import Question
 from empathykit.planning.power.results import Candidate, PowerResults, SearchResult
@@ -25,12 +26,14 @@ def study_power(
 ) -> PowerResults:
     design, test = settings.design, question.test
     rubric = settings.rubric
-    dimension = rubric.require(question.dimension or rubric.dimensions[0].name, "--dimension")
-    assumptions, notes = Assumptions.of(design, len(dimension.labels)), list[str]()
+    measure = Measure.of(rubric, question.dimension)
+    assumptions, notes = Assumptions.of(design, len(measure.labels), measure.span), list[str]()
     if question.pilot is not None:
-        pilot = read_pilot(question.pilot, dimension.name)
-        assumptions, notes = from_pilot(assumptions, pilot, settings.plan.baseline, test)
-    elif not rubric.plain:
+        pilot = read_pilot(question.pilot, measure.name, rubric.totals)
+        assumptions, notes = from_pilot(
+            assumptions, pilot, settings.plan.baseline, test, measure.span
+        )
+    elif measure.span or not rubric.plain:
         notes.append("The published variances are for another question. A --pilot would be better.")
     if len(rubric.dimensions) > 1:
         notes.append("This is for one dimension. The report's first page corrects over them all.")
@@ -39,7 +42,13 @@ def study_power(
     allocator = simulation.allocator
 
     effects = [*question.effects, *(assumptions.effect(p, test) for p in question.points)]
-    sizes = [allocator.planned._replace(raters=n) for n in question.raters] or [allocator.planned]
+    raters = list(map(allocator.in_whole_blocks, question.raters))
+    if raters != list(question.raters):
+        notes.append(
+            f"The lists are counterbalanced in sets of {allocator.step}, so the number of raters "
+            "is rounded up to a multiple of that."
+        )
+    sizes = [allocator.planned._replace(raters=n) for n in raters] or [allocator.planned]
     search = None
     if question.search is None:
         cases = list(dict.fromkeys(product(sizes, effects)))
@@ -67,9 +76,11 @@ def study_power(
         other_effects={source: finite(assumptions.effects.get(source, 0)) for source in others},
         judges=simulation.judges,
         emotion=simulation.emotion,
-        top_label=dimension.labels[-1],
-        dimension=None if rubric.plain else dimension.name,
+        top_label=measure.labels[-1] if measure.labels else None,
+        dimension=None if rubric.plain else measure.name,
         top_share=assumptions.top_share(test),
+        points_per_log_odds=assumptions.slope,
+        design=allocator.dealing if design.factors else None,
         currency=design.crowd.currency,
         seed=question.seed,
         search=search,
@@ -98,10 +109,10 @@ def _cautions(simulation: Simulation, found: Summary, sample: SampleSize) -> Ite
     question, allocator = simulation.question, simulation.allocator
     if question.search and found.power < question.target:
         yield "The search ended under the target. More --runs would steady it."
-    if sample.raters < FEW_RATERS:
+    if sample.raters < FEW_RATERS * allocator.arms_apart:
         yield (
-            f"With fewer than about {FEW_RATERS} raters for a source, the report's p-values are "
-            "too small, so this power is overstated. --effect 0 shows by how much."
+            f"With fewer than about {FEW_RATERS} raters in an arm, the variances are poorly known, "
+            "and the report's p-values are rough. --effect 0 gives the rate of false alarms."
         )
     if question.search in ("raters", "design") and found.conf_low > (1 + question.target) / 2:
         yield "This has power to spare, but the test needs about this many raters to be sound."

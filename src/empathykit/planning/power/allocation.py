@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 from math import ceil, floor
 from typing import NamedTuple
 
@@ -11,21 +11,26 @@ import pandas as pd
 
 from empathykit.analysis import design
 from empathykit.errors import EmpathyKitError
+from empathykit.evaluation.assignment.assign import sources_to_deal
 from empathykit.evaluation.assignment.blocks import balanced_blocks
+from empathykit.evaluation.assignment.counterbalance import Counterbalance, Screen
+from empathykit.evaluation.assignment.soundness import require_sound
 from empathykit.io.results import INLINE
 from empathykit.planning.power.assumptions import Assumptions
-from empathykit.planning.power.question import Question
+from empathykit.planning.power.question import OF_CONDITIONS, Question
 from empathykit.study.records import HUMAN
-from empathykit.study.settings import MODELS, PLAN, Settings, match_name, require_name
+from empathykit.study.settings import DESIGN, MODELS, PLAN, Settings, match_name, require_name
 from empathykit.study.store import Store
+from empathykit.study.store.contents import Contents
 from empathykit.study.views.exclusions import People
 from empathykit.study.views.lists import standing
+from empathykit.study.views.sources import given_sources
 
 # Each run fits a model whose time grows with the cube of the participants.
 MOST_PARTICIPANTS = 5000
 MOST_RATINGS = 200_000
 
-Lists = Sequence[Sequence[str]]  # each rater's prompts
+Lists = Sequence[Sequence[Screen]]  # what each rater sees
 
 
 class Size(NamedTuple):
@@ -55,31 +60,32 @@ class SampleSize:
 
 @dataclass(frozen=True)
 class Allocation:
-    frame: pd.DataFrame  # rater, item, source and emotion, for every rating
+    frame: pd.DataFrame  # rater, item, source, emotion and any condition, for every rating
     sample: SampleSize
 
 
 class Allocator:
+    """Raters are counted for each source: where sources vary within people, that is everyone."""
+
     def __init__(
         self, settings: Settings, store: Store, question: Question, assumptions: Assumptions
     ) -> None:
         contents, crowd = store.load(), settings.design.crowd
         self._settings, self._assumptions = settings, assumptions
-        known = contents.sources if contents.items else [HUMAN]
-        models = [] if contents.has_conversations else settings.models
-        self.sources = list(dict.fromkeys([*known, *(model.name for model in models)]))
+        self.sources = _sources(settings, contents)
         self.added = question.add and (match_name(question.add, self.sources) or question.add)
         if self.added and self.added not in self.sources:
             self.sources.append(self.added)
-        if len(self.sources) < 2:
-            raise EmpathyKitError(f"A comparison needs two sources. Add a model in {MODELS}.")
-        self.baseline = require_name(
-            settings.plan.baseline,
-            self.sources,
-            f"{settings.root / PLAN}: '{settings.plan.baseline}' is not a source of this study.",
-        )
-        others = [source for source in self.sources if source != self.baseline]
-        self.tested: str = self.added or next((s for s in others if s != HUMAN), HUMAN)
+        self.dealing = Counterbalance.of(settings.design, self.sources)
+        _require_factors(question, self.dealing)
+        self.humans = _humans(settings, contents, self.sources)
+        self.baseline = self.sources[0]
+        if len(self.sources) > 1:
+            name = settings.plan.baseline
+            problem = f"{settings.root / PLAN}: '{name}' is not a source of this study."
+            self.baseline = require_name(name, self.sources, problem)
+        others = [source for source in self.sources if source != self.baseline] or self.sources
+        self.tested: str = self.added or min(others, key=self.humans.__contains__)
 
         drawn = {i.id: i.emotion for i in contents.first_items()} if contents.items else {}
         count = question.prompts or len(drawn) or settings.design.items.count
@@ -87,32 +93,63 @@ class Allocator:
         further = {f"prompt {at}": kinds[at % len(kinds)] for at in range(len(drawn), count)}
         self.emotions: dict[str, str | None] = dict(islice((drawn | further).items(), count))
 
-        per_rater = min(question.per_rater or crowd.responses_per_rater, count)
+        per_rater = question.per_rater or crowd.responses_per_rater
+        if settings.design.factors:
+            require_sound(settings.design, self.dealing, per_rater, count)
+        per_rater = self.possible_length(per_rater)
         overlap = crowd.overlap if question.overlap is None else question.overlap
-        self.planned = Size(ceil(round(count * (1 + overlap)) / per_rater), per_rater, overlap)
+        blocks = ceil(round(count * (1 + overlap)) / (per_rater // self.dealing.showings))
+        self.planned = Size(blocks * self.step, per_rater, overlap)
         self._stored: Lists = []
-        if (question.per_rater, question.overlap, question.prompts) == (None, None, None):
-            blocks = {one.block: one.dialogues for one in standing(store.lists.read(), contents)}
-            if stored := list(blocks.values()):
-                self._stored, self.planned = stored, _size_of(stored)
+        is_as_set = (question.per_rater, question.overlap, question.prompts) == (None, None, None)
+        if is_as_set and not contents.dealt.differences(settings.design):
+            stored = {one.block: one.dialogues for one in standing(store.lists.read(), contents)}
+            if stored:
+                self._stored = self._dealt(list(stored.values()))
+                self.planned = self._size_of(self._stored, self.baseline)
         self._fixed: dict[str, Lists] = {}
         if self.added:
             self._keep_others(_rated(People(settings, contents)))
+
+    @property
+    def step(self) -> int:
+        """The raters that one block of prompts gives a source."""
+        return self.dealing.rotations * self.arms_apart
+
+    @property
+    def arms_apart(self) -> int:
+        """The conditions among which a source's raters are divided."""
+        return len(self.dealing.conditions) // self.dealing.conditions_seen
+
+    def possible_length(self, per_rater: int) -> int:
+        """The nearest that a list can have: enough for every cell, and whole prompts."""
+        showings = self.dealing.showings
+        wanted = max(per_rater, self.dealing.cells_seen) // showings
+        return min(wanted, len(self.emotions)) * showings
+
+    def in_whole_blocks(self, raters: int) -> int:
+        return ceil(raters / self.step) * self.step
 
     def weight(self, raters: float) -> float:
         """The contrast's variance is nearly in proportion to this."""
         return 1 / raters + 1 / (len(self._fixed[self.baseline]) if self.added else raters)
 
     def most_raters(self, per_rater: int) -> int:
-        kept = [prompts for lists in self._fixed.values() for prompts in lists]
+        kept = [screens for lists in self._fixed.values() for screens in lists]
         room = MOST_PARTICIPANTS - len(kept), (MOST_RATINGS - sum(map(len, kept))) // per_rater
-        return min(room) // (len(self.sources) - len(self._fixed))
+        return min(room) // self._participants(self.step) * self.step
 
     def fewest_raters(self, size: Size, by_emotion: bool) -> int:
+        fewest = design.FEW_RATERS * self.arms_apart
         if not by_emotion:
-            return design.FEW_RATERS
+            return fewest
         prompts = design.MIN_ITEMS_PER_EMOTION * len(set(self.emotions.values()))
-        return max(design.FEW_RATERS, ceil(prompts * (1 + size.overlap) / size.per_rater))
+        blocks = ceil(prompts * (1 + size.overlap) * self.dealing.showings / size.per_rater)
+        return max(fewest, blocks * self.step)
+
+    def least_overlap(self, size: Size) -> float:
+        """That which comes of dealing every prompt. Below zero, some prompts are not needed."""
+        return self._places(size) / len(self.emotions) - 1
 
     def spending(self, size: Size) -> Spending:
         """As `assign` reckons it. Only the time spent on rating grows with the list."""
@@ -121,22 +158,32 @@ class Allocator:
         rating = (crowd.minutes - assumed.fixed_minutes) * size.per_rater / usual
         minutes = assumed.fixed_minutes + rating
         paid = crowd.model_copy(update={"minutes": minutes, "hourly_pay": assumed.hourly_pay})
-        people = size.raters * (len(self.sources) - len(self._fixed))
+        people = self._participants(size.raters)
         return Spending(people, minutes, round(people * paid.pay * (1 + crowd.platform_fee), 2))
 
     def allocate(self, size: Size) -> Allocation:
         lists = self._lists(size)
-        rows, raters = [], 0
-        for source in self.sources:
-            for prompts in self._fixed.get(source, lists):
-                rows += [(raters, item, source, self.emotions[item]) for item in prompts]
-                raters += 1
-        frame = pd.DataFrame(rows, columns=["rater", "item", "source", "emotion"])
+        rows = [
+            (rater, item, source, self.emotions[item], condition)
+            for rater, screens in enumerate(lists)
+            for item, source, condition in screens
+        ]
+        frame = pd.DataFrame(rows, columns=["rater", "item", "source", "emotion", "condition"])
         frame["item"] = pd.factorize(frame["item"])[0]
-        used = len(set().union(*lists))
-        return Allocation(
-            frame, SampleSize(*_size_of(lists), used, len(frame), self.spending(size))
-        )
+        if not any(self.dealing.conditions):
+            frame = frame.drop(columns="condition")
+        dealt = self._size_of(lists, self.tested)
+        used = frame.loc[frame["source"] == self.tested, "item"].nunique()
+        spending = self.spending(size._replace(raters=dealt.raters))
+        return Allocation(frame, SampleSize(*dealt, used, len(frame), spending))
+
+    def _participants(self, raters: int) -> int:
+        """The people to be paid, for so many raters of each source."""
+        return raters * (len(self.sources) - len(self._fixed)) // self.dealing.sources_seen
+
+    def _places(self, size: Size) -> int:
+        """For prompts, in all the blocks together."""
+        return ceil(size.raters / self.step) * (size.per_rater // self.dealing.showings)
 
     def _lists(self, size: Size) -> Lists:
         """Few raters take a balanced part of the prompts. With many, the overlap grows."""
@@ -147,18 +194,32 @@ class Allocator:
                 f"{size.raters:,}. Give fewer with --raters."
             )
         if self._fixed:
-            return list(islice(cycle(self._fixed[self.baseline]), size.raters))
+            copied = islice(cycle(self._fixed[self.baseline]), self.in_whole_blocks(size.raters))
+            new = _with_source(list(copied), self.tested)
+            return [each for source in self.sources for each in self._fixed.get(source, new)]
         if self._stored and size == self.planned:
             return self._stored
-        places = size.raters * size.per_rater
-        count = min(max(floor(places / (1 + size.overlap)), size.per_rater), len(self.emotions))
+        places, length = self._places(size), size.per_rater // self.dealing.showings
+        count = min(max(floor(places / (1 + size.overlap)), length), len(self.emotions))
         valence = self._settings.emotions.valence
         strata = {
             item: (valence.get(emotion or "") or "", emotion or "")
             for item, emotion in islice(self.emotions.items(), count)
         }
         seed = f"{self._settings.design.seed} 0"
-        return balanced_blocks(strata, Counter(), size.per_rater, places / count - 1, seed)
+        return self._dealt(balanced_blocks(strata, Counter(), length, places / count - 1, seed))
+
+    def _dealt(self, blocks: Sequence[Sequence[str]]) -> Lists:
+        """Source by source, and within a source block by block."""
+        pairs = sorted(product(blocks, self.dealing.arms), key=lambda pair: pair[1].source)
+        return [list(self.dealing.screens(arm, block)) for block, arm in pairs]
+
+    def _size_of(self, lists: Lists, source: str) -> Size:
+        theirs = _showing(lists, source)
+        items = [screen.item for each in theirs for screen in each if screen.source == source]
+        times = 1e4 * len(items) / (len(set(items)) * len(self.dealing.conditions))
+        length = round(sum(map(len, theirs)) / len(theirs))
+        return Size(len(theirs), length, max(floor(times - 1e4), 0) / 1e4)
 
     def _keep_others(self, rated: dict[str, Lists]) -> None:
         """The other sources keep the raters that they have, or else those that are planned."""
@@ -166,23 +227,61 @@ class Allocator:
             raise EmpathyKitError(
                 f"'{self.added}' is the baseline or has people's ratings. --add takes a new source."
             )
-        lists = rated.get(self.baseline) or self._lists(self.planned)
-        self._fixed = {s: rated.get(s, lists) for s in self.sources if s != self.added}
-        self.planned = _size_of(lists)
+        lists = rated.get(self.baseline) or _showing(self._lists(self.planned), self.baseline)
+        others = (source for source in self.sources if source != self.added)
+        self._fixed = {
+            source: rated.get(source) or _with_source(lists, source) for source in others
+        }
+        self.planned = self._size_of(lists, self.baseline)
 
 
-def _size_of(lists: Lists) -> Size:
-    places, prompts = sum(map(len, lists)), len(set().union(*lists))
-    return Size(len(lists), round(places / len(lists)), floor(1e4 * places / prompts - 1e4) / 1e4)
+def _sources(settings: Settings, contents: Contents) -> list[str]:
+    if settings.design.sources.vary == "within" and contents.dealt.is_rated:
+        return sources_to_deal(contents)
+    models = [] if contents.has_conversations else [model.name for model in settings.models]
+    return list(dict.fromkeys([*given_sources(settings, contents), *models]))
+
+
+def _humans(settings: Settings, contents: Contents, sources: list[str]) -> list[str]:
+    stored = {r.source for r in contents.responses.values() if r.source_kind == "human"}
+    return [s for s in sources if s in (HUMAN, *stored) or settings.design.sources.is_human(s)]
+
+
+def _require_factors(question: Question, dealing: Counterbalance) -> None:
+    has_conditions = len(dealing.conditions) > 1
+    if question.test in OF_CONDITIONS and not has_conditions:
+        raise EmpathyKitError(
+            f"--test {question.test} needs two conditions. List them under [conditions.levels] "
+            f"in {DESIGN}."
+        )
+    if len(dealing.sources) < (1 if question.test == "condition" else 2):
+        other = " For the effect of a condition, give --test condition." if has_conditions else ""
+        raise EmpathyKitError(f"A comparison needs two sources. Add a model in {MODELS}.{other}")
+    if question.add and dealing.sources_within:
+        raise EmpathyKitError(
+            "Everyone rates every source, so a new source has no raters of its own. Add it in "
+            f"{MODELS}, and leave out --add."
+        )
+    if question.add and question.test == "condition":
+        raise EmpathyKitError("A condition is tested over all sources together. Leave out --add.")
+
+
+def _showing(lists: Lists, source: str) -> Lists:
+    return [each for each in lists if any(screen.source == source for screen in each)]
+
+
+def _with_source(lists: Lists, source: str) -> Lists:
+    return [[screen._replace(source=source) for screen in each] for each in lists]
 
 
 def _rated(people: People) -> dict[str, Lists]:
-    """For each source, the prompts of each person whose ratings count."""
-    found: dict[str, dict[str, list[str]]] = {}
+    """For each source, the screens of each person whose ratings count."""
+    found: dict[str, dict[str, list[Screen]]] = {}
     for rater, ratings in people.counted.items():
         for rating in ratings:
-            found.setdefault(rating.source, {}).setdefault(rater, []).append(rating.item)
+            screen = Screen(rating.item, rating.source, rating.condition)
+            found.setdefault(rating.source, {}).setdefault(rater, []).append(screen)
     return {
-        source: [list(dict.fromkeys(items)) for items in by_rater.values()]
+        source: [list(dict.fromkeys(screens)) for screens in by_rater.values()]
         for source, by_rater in found.items()
     }

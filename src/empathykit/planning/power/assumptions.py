@@ -3,11 +3,13 @@
 Effects, thresholds and SDs are log odds as the report's model gives them when each response is
 rated once, so that a response's own quality counts as noise. That is all that the published data
 can show. The simulator needs quality apart from noise, and so works on a `stretch`ed scale.
+
+A continuous rating is that same latent number, rescaled to have the SD `rating_sd`.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from math import hypot, isfinite
+from math import hypot, isfinite, pi, sqrt
 from typing import Any, Self
 
 import numpy as np
@@ -21,6 +23,7 @@ from empathykit.stats.mixed.prediction import nodes
 from empathykit.study.settings import DESIGN, Design
 
 NOISE = 1.7  # the SD of the normal distribution that is closest to the logistic
+LOGISTIC_SD = pi / sqrt(3)
 PUBLISHED, ASSUMED = "Welivita and Pu's ratings", "assumed"
 
 # A name's meaning, its origin by default, and the range that it may be given.
@@ -29,6 +32,9 @@ _FIGURES = {
     "item_sd": ("SD of prompts", PUBLISHED, 0, 5),
     "emotion_sd": ("SD of emotions", PUBLISHED, 0, 5),
     "emotion_source_sd": ("SD of a source's effect over emotions", PUBLISHED, 0, 5),
+    "preference_sd": ("SD of a rater's taste for each source or condition", ASSUMED, 0, 5),
+    "condition_sd": ("SD of a condition's effect over responses", ASSUMED, 0, 5),
+    "rating_sd": ("SD of all ratings, in points of the scale", ASSUMED, 1e-9, 1e9),
     "response_ratio": ("SD of responses, over that of a rating's noise", ASSUMED, 0, 5),
     "llm_gap": ("People's mean gap from human to LLM responses", PUBLISHED, -5, 5),
     "sensitivity": ("The judge's slope on quality, where people's is 1", ASSUMED, 0, 10),
@@ -36,6 +42,11 @@ _FIGURES = {
     "fixed_minutes": ("Minutes of a list that are not spent on rating", ASSUMED, 0, 600),
 }
 _JUDGE_ONLY = ("llm_gap", "sensitivity")
+_NEEDS = {
+    "preference_sd": "sources or conditions that vary within people",
+    "condition_sd": "conditions",
+    "rating_sd": "a slider or a total",
+}
 
 
 @dataclass(frozen=True)
@@ -48,6 +59,8 @@ class Assumption:
 
 @dataclass(frozen=True)
 class Assumptions:
+    """A figure that plays no part in the design is None."""
+
     hourly_pay: float
     fixed_minutes: float
     thresholds: tuple[float, ...] = (-2.007, 0.116)
@@ -58,13 +71,27 @@ class Assumptions:
     llm_gap: float = 0.616
     response_ratio: float = 0.55
     sensitivity: float = 1.0
+    preference_sd: float | None = None
+    condition_sd: float | None = None
+    rating_sd: float | None = None  # then the scale is continuous, and has no thresholds
     effects: Mapping[str, float] = field(default_factory=dict)  # of sources that a pilot had
     origins: Mapping[str, str] = field(default_factory=dict)  # where not the default's
 
     @classmethod
-    def of(cls, design: Design, labels: int) -> Self:
-        """On another scale than the published one, the labels are taken to be equally common."""
-        usual = cls(design.crowd.hourly_pay, design.crowd.minutes / 2)
+    def of(cls, design: Design, labels: int, span: float | None = None) -> Self:
+        """On another scale than the published one, the labels are taken to be equally common.
+
+        `span` is the length of a continuous scale, whose labels do not matter.
+        """
+        is_within = "within" in (design.sources.vary, design.conditions.vary)
+        usual = cls(
+            design.crowd.hourly_pay,
+            design.crowd.minutes / 2,
+            preference_sd=0.3 if is_within else None,
+            condition_sd=0.2 if design.conditions.levels else None,
+        )
+        if span:
+            return replace(usual, thresholds=(), rating_sd=span / 4)
         if labels == len(usual.thresholds) + 1:
             return usual
         spread = hypot(NOISE, usual.rater_sd, usual.item_sd, usual.emotion_sd) / NOISE
@@ -79,6 +106,8 @@ class Assumptions:
         for name, value in figures.items():
             if name not in _FIGURES:
                 raise EmpathyKitError(f"There is no assumption '{name}'. {suggest(name, _FIGURES)}")
+            if getattr(self, name) is None:
+                raise EmpathyKitError(f"{name} is for a study with {_NEEDS[name]}. Leave it out.")
             *_, low, high = _FIGURES[name]
             high = minutes if name == "fixed_minutes" else high
             if not (isfinite(value) and low <= value <= high):
@@ -88,8 +117,9 @@ class Assumptions:
     def rows(self, with_judge: bool) -> list[Assumption]:
         meaning, origin = "Thresholds between the labels", self.origins.get("thresholds", PUBLISHED)
         rows = [Assumption("thresholds", meaning, list(self.thresholds), origin)]
+        rows = rows if self.thresholds else []
         for name, (meaning, origin, _, _) in _FIGURES.items():
-            if with_judge or name not in _JUDGE_ONLY:
+            if getattr(self, name) is not None and (with_judge or name not in _JUDGE_ONLY):
                 origin = self.origins.get(name, origin)
                 rows.append(Assumption(name, meaning, getattr(self, name), origin))
         return rows
@@ -108,42 +138,56 @@ class Assumptions:
             stretch * self.emotion_sd,
             NOISE * self.response_ratio,
             stretch * self.emotion_source_sd,
+            stretch * (self.preference_sd or 0),
+            stretch * (self.condition_sd or 0),
         )
 
+    @property
+    def slope(self) -> float | None:
+        """The points of a continuous scale for each log odds."""
+        if self.rating_sd is None:
+            return None
+        return self.stretch * self.rating_sd / hypot(LOGISTIC_SD, self._spread("source"))
+
     def points(self, effect: float, test: str) -> float:
-        """The change in the share of the top label, in percentage points."""
+        """On a continuous scale; or else the change in the top label's share, in percent."""
+        if self.slope:
+            return self.slope * effect
         return 100 * float(self._above(effect, test)[-1] - self._above(0, test)[-1])
 
     def effect(self, points: float, test: str) -> float:
         low, high = (self.points(end, test) for end in (-LARGEST_EFFECT, LARGEST_EFFECT))
         if not low <= points <= high:
+            limit = f"the ratings' SD is taken to be {self.rating_sd or 0:g}"
+            if share := self.top_share(test):
+                limit = f"the top label's share starts at {share:.0%}"
             raise EmpathyKitError(
-                f"--points is {points:g}, but the top label's share starts at "
-                f"{self.top_share(test):.0%}. Give a change from {low:.0f} to {high:.0f} points."
+                f"--points is {points:g}, but {limit}. Give a change from {low:.3g} to "
+                f"{high:.3g} points."
             )
         found = optimize.brentq(
             lambda effect: self.points(effect, test) - points, -LARGEST_EFFECT, LARGEST_EFFECT
         )
         return round(found, 6) + 0.0
 
-    def top_share(self, test: str) -> float:
-        return float(self._above(0, test)[-1])
+    def top_share(self, test: str) -> float | None:
+        return float(self._above(0, test)[-1]) if self.thresholds else None
 
     def unit(self, effect: float, test: str) -> float:
         """What the test's estimate gains for each log odds of this effect."""
-        if test == "linear":
-            effect = effect or 1e-3
-            return float(np.sum(self._above(effect, test) - self._above(0, test))) / effect
         if test == "self-favoring":
             return self.stretch / hypot(NOISE, self._spread(test))
-        return 1.0
+        if test == "linear" and self.thresholds:
+            effect = effect or 1e-3
+            return float(np.sum(self._above(effect, test) - self._above(0, test))) / effect
+        return self.slope or 1.0
 
     def _spread(self, test: str) -> float:
         crowd = self.crowd
         quality = hypot(crowd.item_sd, crowd.emotion_sd, crowd.response_sd, crowd.emotion_source_sd)
         if test == "self-favoring":
             return self.sensitivity * quality
-        return hypot(quality, crowd.rater_sd)
+        return hypot(quality, crowd.rater_sd, crowd.preference_sd, crowd.condition_sd)
 
     def _above(self, effect: float, test: str) -> Floats:
         """The share of ratings above each threshold: people's, or the judge's of LLM responses."""

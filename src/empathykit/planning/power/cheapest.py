@@ -25,7 +25,7 @@ def cheapest(search: Search, question: Question, effect: float) -> list[Size]:
     overlaps = overlaps if question.overlap is None else {question.overlap}
 
     def lengths(wanted: tuple[int, ...]) -> list[int]:
-        possible = {min(length, len(allocator.emotions)) for length in wanted}
+        possible = set(map(allocator.possible_length, wanted))
         return sorted(possible) if question.per_rater is None else [planned.per_rater]
 
     def price(size: Size) -> float:
@@ -67,7 +67,6 @@ def compared(search: Search, sizes: list[Size], raters: int) -> list[Candidate]:
     for rough in reversed(sizes):
         size = search.within_limits(rough, round(rough.raters * raters / sizes[0].raters))
         # Where the prompts run out, the overlap is greater than was asked.
-        forced = size.raters * size.per_rater / len(allocator.emotions) - 1
-        size = size._replace(overlap=round(max(size.overlap, forced), 2))
+        size = size._replace(overlap=round(max(size.overlap, allocator.least_overlap(size)), 2))
         rows[size.per_rater, size.overlap] = Candidate(*size, allocator.spending(size))
     return sorted(rows.values(), key=lambda row: row.spending.cost)

@@ -7,7 +7,8 @@ from pathlib import Path
 from empathykit.errors import EmpathyKitError, suggest
 from empathykit.parallel.workers import check_runs
 
-TESTS = ("source", "linear", "emotion", "self-favoring")
+OF_CONDITIONS = ("condition", "interaction")
+TESTS = ("source", "linear", *OF_CONDITIONS, "emotion", "self-favoring")
 LARGEST_EFFECT = 5.0
 _SEARCHES = ("effect", "raters", "design")
 _MOST_POINTS = 50
@@ -65,7 +66,7 @@ class Question:
             (
                 not all(abs(effect) <= LARGEST_EFFECT for effect in self.effects),
                 f"--effect is in log odds, from -{LARGEST_EFFECT:g} to {LARGEST_EFFECT:g}; 0.3 is "
-                "usual. For percentage points, use --points.",
+                "usual. For percentage points, use --points. So too for the points of a slider.",
             ),
             (
                 not 0.5 <= self.target <= 0.99,

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from empathykit.io.results import INLINE
+from empathykit.evaluation.assignment.counterbalance import Counterbalance
+from empathykit.io.results import INLINE, OPTIONAL
 from empathykit.planning.power.allocation import SampleSize, Spending
 from empathykit.planning.power.assumptions import Assumption
 from empathykit.planning.power.summary import Summary
@@ -13,7 +14,7 @@ class Point:
     """One full simulation, of one effect and one sample size."""
 
     found: Summary = field(metadata=INLINE)
-    points: float  # the effect, as a change in the top label's share
+    points: float  # the effect, as a change in the top label's share or on a continuous scale
     sample: SampleSize = field(metadata=INLINE)
 
 
@@ -52,9 +53,11 @@ class PowerResults:
     other_effects: dict[str, float | None]
     judges: int
     emotion: str | None
-    top_label: str
+    top_label: str | None  # like `top_share`, None on a continuous scale
     dimension: str | None
-    top_share: float
+    top_share: float | None
+    points_per_log_odds: float | None = field(metadata=OPTIONAL)  # on a continuous scale
+    design: Counterbalance | None = field(metadata=OPTIONAL)  # unless it is the reference study's
     currency: str
     seed: int
     search: SearchResult | None

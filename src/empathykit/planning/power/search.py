@@ -18,7 +18,7 @@ from empathykit.planning.power.question import LARGEST_EFFECT
 from empathykit.planning.power.simulation import Simulation
 from empathykit.planning.power.summary import Summary
 
-_ROUGH_RUNS = {"source": 6, "linear": 6, "emotion": 3, "self-favoring": 12}
+_ROUGH_RUNS = {"emotion": 3, "self-favoring": 12}  # for the other tests, 6
 _SETTLED = 0.15  # a step that is smaller than this share ends the rough search
 _LONGEST_STEP = 3
 _MOST_STEPS, _MOST_CHECKS = 8, 4
@@ -42,7 +42,8 @@ class Search:
         self._simulation, self.allocator = simulation, simulation.allocator
         question = simulation.question
         self._target, self._runs = question.target, question.run_count
-        self.rough_runs, self._by_emotion = _ROUGH_RUNS[question.test], question.test == "emotion"
+        self.rough_runs = _ROUGH_RUNS.get(question.test, 6)
+        self._by_emotion = question.test == "emotion"
         # A little high, so that chance seldom leaves the check under the target and costs another.
         effective_runs = self._runs * (10 if self._by_emotion and not question.emotion else 1)
         error = sqrt(self._target * (1 - self._target) / effective_runs)
@@ -107,7 +108,8 @@ class Search:
     def within_limits(self, size: Size, raters: float) -> Size:
         fewest = self.allocator.fewest_raters(size, self._by_emotion)
         most = self.allocator.most_raters(size.per_rater)
-        return size._replace(raters=ceil(min(max(raters, fewest), most)))
+        wanted = ceil(min(max(raters, fewest), most))
+        return size._replace(raters=self.allocator.in_whole_blocks(wanted))
 
     def _check(
         self, size: Size, effect: float, step: Callable[[Size, Summary, float], tuple[Size, float]]

@@ -14,7 +14,6 @@ from empathykit.planning.power.question import Question
 from empathykit.planning.power.results import Point
 from empathykit.planning.power.summary import Summary, summarise
 from empathykit.planning.power.trial import Outcome, Trial
-from empathykit.study.records import HUMAN
 from empathykit.study.settings import Settings, require_name
 from empathykit.study.settings.plan import Plan
 from empathykit.study.store import Store
@@ -36,6 +35,7 @@ class Simulation:
             baseline=self.allocator.baseline,
             correction=settings.plan.correction,
             emotion_correction=settings.plan.emotion_correction,
+            method=settings.plan.method,
         )
         self.judges = max(len(settings.judges), 1)
         names = sorted(filter(None, set(self.allocator.emotions.values())))
@@ -72,6 +72,8 @@ class Simulation:
             self.emotion or None,
             self.assumptions,
             question.seed,
+            allocator.humans,
+            allocator.dealing.conditions,
         )
 
     def allocation(self, size: Size) -> Allocation:
@@ -86,8 +88,8 @@ class Simulation:
 
     def _require_support(self, allocation: Allocation) -> None:
         frame, allocator = allocation.frame, self.allocator
-        if min(allocation.sample.raters, allocation.sample.prompts) < 2:
-            raise Unsupported("It needs several prompts, and several raters for each source.")
+        if min(allocation.sample.raters // allocator.arms_apart, allocation.sample.prompts) < 2:
+            raise Unsupported("It needs several prompts, and several raters in each arm.")
         if self.question.test == "emotion":
             design.require_emotions(frame)
             more = "Plan more ratings, with --raters and if need be --prompts."
@@ -102,8 +104,10 @@ class Simulation:
                     f"{allocator.tested}. {more}"
                 )
         if self.question.test == "self-favoring":
-            if HUMAN not in allocator.sources:
+            if not allocator.humans:
                 raise Unsupported("It needs human replies, and this study's prompts have none.")
+            if allocator.humans == allocator.sources:
+                raise Unsupported("It needs an LLM's replies, and every source is human.")
             if (twice := frame.groupby(["item", "source"]).size().gt(1).sum()) < FEWEST_PAIRED:
                 raise Unsupported(
                     f"It needs responses rated by two people, at least {FEWEST_PAIRED} and better "

@@ -54,8 +54,8 @@ class Summary:
     wrong_sign: float
     std_error: float  # the median, in log odds; infinite if most runs failed
     critical: float  # about how many errors from zero an estimate must lie, to be significant
-    chi_square: Share
-    chi_square_all_sources: Share
+    chi_square: Share | None  # None unless sources are compared on labels
+    chi_square_all_sources: Share | None
 
 
 def summarise(outcomes: Sequence[Outcome], effect: float, unit: float, corrected: bool) -> Summary:
@@ -70,7 +70,10 @@ def summarise(outcomes: Sequence[Outcome], effect: float, unit: float, corrected
     failures = Counter(outcome["failure"] for outcome in outcomes if "failure" in outcome)
     wrong = [(tests[:, used] < ALPHA) & (tests[:, _ESTIMATE] * effect < 0) for tests in runs]
     errors = [np.median(np.nan_to_num(tests[:, _STD_ERROR], nan=inf)) for tests in runs]
-    of_pair, of_all = np.array([outcome["chi_square"] for outcome in outcomes]).T < ALPHA
+    of_pair = of_all = None
+    if "chi_square" in outcomes[0]:
+        p_values = np.array([outcome["chi_square"] for outcome in outcomes])
+        of_pair, of_all = map(share, (p_values.T < ALPHA).astype(float))
     return Summary(
         power=power.estimate,
         conf_low=power.conf_low,
@@ -84,8 +87,8 @@ def summarise(outcomes: Sequence[Outcome], effect: float, unit: float, corrected
         wrong_sign=float(np.mean([hits.mean() for hits in wrong])),
         std_error=float(np.median(errors)) / unit,
         critical=_critical(np.concatenate(runs), used),
-        chi_square=share(of_pair.astype(float)),
-        chi_square_all_sources=share(of_all.astype(float)),
+        chi_square=of_pair,
+        chi_square_all_sources=of_all,
     )
 
 

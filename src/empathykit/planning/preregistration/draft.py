@@ -5,6 +5,8 @@ from operator import itemgetter
 
 from pydantic import BaseModel, ConfigDict
 
+from empathykit.analysis.plans import described
+from empathykit.evaluation.assignment.counterbalance import Counterbalance
 from empathykit.planning.power.assumptions import Assumption
 from empathykit.planning.preregistration.snapshot import Values
 from empathykit.planning.preregistration.versions import FROZEN, Version
@@ -13,6 +15,7 @@ from empathykit.render import columns
 from empathykit.render.document import Blocks, Column, Heading, Points, Table, Text
 from empathykit.render.words import CORRECTIONS, counted, joined
 from empathykit.study.settings import Settings
+from empathykit.study.settings.rubric import Rubric
 
 _TO_FILL = "To fill in."
 
@@ -42,6 +45,7 @@ class FrozenPower(BaseModel):
     overlap: float
     summary: list[str]
     assumptions: list[Assumption]
+    design: Counterbalance | None = None
 
 
 def named(design: Values, role: str) -> dict[str, str]:
@@ -73,18 +77,16 @@ def blocks(
     yield Text("Say which of these are confirmatory, and what you predict.", "aside", _TO_FILL)
 
     yield Heading("Design", "design")
-    yield Points(list(_design(settings, design)))
+    yield Points([*_design(settings, design, list(sources)), *_outcomes(settings.rubric)])
     rows = [(name, "source", model) for name, model in sources.items()]
     rows += [(name, "judge", model) for name, model in judges.items()]
     caption = "Sources and judges. A text is named by its checksum."
     yield _table("models", caption, ["Name", "Role", "Model"], rows)
 
     yield Heading("Sample size", "sample")
-    have = "each have" if len(version.raters) > 1 else "has"
     yield Text(
-        f"We will recruit until {joined(version.raters)} {have} {power.raters:,} raters whose "
-        "ratings count. The list of a rater who is left out goes to another. Power was found by "
-        "simulation:"
+        f"{_recruiting(settings, list(version.raters), power.raters)} The list of a rater who is "
+        "left out goes to another. Power was found by simulation:"
     )
     yield Points(power.summary)
     yield page.assumptions(power.assumptions)
@@ -95,7 +97,7 @@ def blocks(
     yield Points(list(_exclusions(settings)))
 
     yield Heading("Analysis", "analysis")
-    yield Points(list(_analysis(settings, bool(judges))))
+    yield Points(list(_analysis(settings, len(sources) > 1, bool(judges))))
 
     yield Heading("Checksums", "checksums")
     yield Text(
@@ -112,30 +114,85 @@ def _table(name: str, caption: str, titles: list[str], rows: Sequence[Cells]) ->
 
 
 def _questions(settings: Settings, sources: list[str], judges: list[str]) -> Iterator[str]:
-    baseline = settings.plan.baseline
-    others = [source for source in sources if source.casefold() != baseline.casefold()]
-    yield f"Do people rate {joined(others or sources, 'or')} higher or lower than {baseline}?"
-    for source, versus in settings.plan.contrasts or ():
-        yield f"Do they rate {source} higher or lower than {versus}?"
-    yield "Do those differences vary with the emotion, or with its valence?"
+    plan, conditions = settings.plan, settings.design.conditions.levels
+    others = [source for source in sources if source.casefold() != plan.baseline.casefold()]
+    if len(sources) > 1:
+        yield f"Do people rate {joined(others, 'or')} higher or lower than {plan.baseline}?"
+        for source, versus in plan.contrasts or ():
+            yield f"Do they rate {source} higher or lower than {versus}?"
+        for title in plan.weights:
+            yield f"Does the contrast “{title}” differ from zero?"
+        if margin := plan.equivalence:
+            yield f"Are those differences smaller than {margin.margin:g} {margin.unit}?"
+        yield "Do those differences vary with the emotion, or with its valence?"
+        if plan.moderators:
+            yield f"Do they vary with {joined(plan.moderators, 'or')}?"
+    if conditions:
+        yield f"Do people's ratings differ between the conditions {joined(conditions)}?"
+    if conditions and len(sources) > 1:
+        yield "Do the differences between the sources depend on the condition?"
+    if settings.design.scale.guess:
+        yield "Can people tell whether a person or an LLM wrote a response?"
     if judges:
         yield f"As a judge, does {joined(judges, 'or')} favour LLM responses, or its own model's?"
 
 
-def _design(settings: Settings, design: Values) -> Iterator[str]:
-    crowd = settings.design.crowd
+def _design(settings: Settings, frozen: Values, sources: list[str]) -> Iterator[str]:
+    design, crowd = settings.design, settings.design.crowd
+    levels = design.conditions.levels
     yield (
-        f"Every source answers the same {counted(design['items.count'], 'prompt')}. They are "
-        f"dealt into lists with the seed {settings.design.seed}."
+        f"Every source answers the same {counted(frozen['items.count'], 'prompt')}. They are "
+        f"dealt into lists with the seed {design.seed}."
     )
+    varying = f"The source varies {design.sources.vary} subjects"
+    if levels:
+        varying += f", and the condition {design.conditions.vary} subjects"
     yield (
-        "The design is between subjects. Each participant is blind to the source, and rates "
-        f"{counted(crowd.responses_per_rater, 'response')} from one, with "
-        f"{counted(crowd.attention_checks, 'attention check')}. There are "
-        f"{1 + crowd.overlap:g} ratings for each response, on average."
+        f"{varying}. Each participant is randomised to a list, and rates "
+        f"{Counterbalance.of(design, sources)}. A list has "
+        f"{counted(crowd.responses_per_rater, 'response')} and "
+        f"{counted(crowd.attention_checks, 'attention check')}. There are {1 + crowd.overlap:g} "
+        f"ratings for each response{' under each condition' if levels else ''}, on average."
     )
-    for dimension in settings.rubric.dimensions:
-        yield f"Outcome: “{dimension.question}” It is rated as {joined(dimension.labels, 'or')}."
+    if "within" in (design.sources.vary, design.conditions.vary):
+        yield "The lists are counterbalanced by a Latin square, and shown in a random order."
+    for name, level in levels.items():
+        shown = f"the text “{level.text}”" if level.text else "no further text"
+        yield f"Under {name}, a response is shown with {shown}" + ("" if level.text else ".")
+    if any(level.claims for level in levels.values()):
+        yield (
+            "A label is shown whoever wrote the response. If any label is false, participants are "
+            "debriefed at the end, and may withdraw then."
+        )
+    else:
+        yield "Participants are blind to the source."
+    if design.scale.guess:
+        yield "After rating a response, they guess whether a person or an AI wrote it."
+
+
+def _outcomes(rubric: Rubric) -> Iterator[str]:
+    for dimension in rubric.dimensions:
+        scale = f"as {joined(dimension.labels, 'or')}"
+        if dimension.slider:
+            scale = f"on {dimension.slider}, marked {joined(dimension.labels)}"
+        name = "" if rubric.plain else f" {dimension.name}"
+        yield f"Outcome{name}: “{dimension.question}” It is rated {scale}."
+    for total in rubric.totals:
+        turned = [
+            d.name for d in rubric.dimensions if d.name in total.of and not d.higher_is_better
+        ]
+        reversal = f", with {joined(turned)} reversed" if turned else ""
+        yield f"Outcome {total.name}: the {total.combine} of {joined(total.of)}{reversal}."
+
+
+def _recruiting(settings: Settings, sources: list[str], raters: int) -> str:
+    design = settings.design
+    have = "each have" if len(sources) > 1 else "has"
+    who = "the study has" if design.sources.vary == "within" else f"{joined(sources)} {have}"
+    text = f"We will recruit until {who} {raters:,} raters whose ratings count"
+    if design.conditions.levels and design.conditions.vary == "between":
+        text += f", {raters // len(design.conditions.levels):,} under each condition"
+    return text + "."
 
 
 def _exclusions(settings: Settings) -> Iterator[str]:
@@ -156,25 +213,70 @@ def _exclusions(settings: Settings) -> Iterator[str]:
         yield "rate responses from more than one source"
 
 
-def _analysis(settings: Settings, has_judges: bool) -> Iterator[str]:
-    plan = settings.plan
+def _main_model(settings: Settings, has_sources: bool) -> Iterator[str]:
+    design, rubric = settings.design, settings.rubric
+    factors = {"source": design.sources.vary} if has_sources else {}
+    if design.conditions.levels:
+        factors["condition"] = design.conditions.vary
+    fixed = "source, condition and their interaction as fixed effects"
+    if len(factors) < 2:
+        fixed = f"{joined(factors)} as a fixed effect"
+    methods = {"laplace": "Laplace approximation", "ep": "expectation propagation"}
+    ordinal = f"a cumulative link mixed model (logit link, {methods[settings.plan.method]})"
+    linear = "a linear mixed model (REML)"
+    sliders = [dimension.slider is not None for dimension in rubric.dimensions]
+    model = linear if all(sliders) else ordinal
     yield (
-        "The main model is a cumulative link mixed model (logit link, Laplace approximation) of "
-        "the rating, with source as a fixed effect, and random intercepts for rater, prompt and "
-        "emotion, and for response if any is rated twice."
+        f"The main model is {model} of the rating, with {fixed}, and random intercepts for rater, "
+        "prompt and emotion, and for response if any is rated twice."
     )
-    yield (
-        f"Each source is compared with {plan.baseline} by a two-sided Wald test at 5%, "
-        f"{CORRECTIONS[plan.correction]}. "
-        f"{'Every pair of sources is' if plan.contrasts is None else 'The further contrasts are'} "
-        "tested as a second family."
-    )
+    if model == ordinal and (any(sliders) or rubric.totals):
+        yield f"For a slider or a total, it is {linear}."
+    crossed = [f"rater by {factor}" for factor, vary in factors.items() if vary == "within"]
+    if "condition" in factors:
+        crossed.append("prompt by condition")
+    if crossed:
+        further = ", and by source and condition together," if len(factors) > 1 else ""
+        yield (
+            f"It also has random intercepts for {joined(crossed)}{further} wherever those cells "
+            "have several ratings."
+        )
+
+
+def _analysis(settings: Settings, has_sources: bool, has_judges: bool) -> Iterator[str]:
+    plan, design = settings.plan, settings.design
+    yield from _main_model(settings, has_sources)
+    if has_sources:
+        averaged = ", averaged over the conditions," if design.conditions.levels else ""
+        is_planned = plan.contrasts is not None or plan.weights
+        yield (
+            f"Each source is compared with {plan.baseline}{averaged} by a two-sided Wald test at "
+            f"5%, {CORRECTIONS[plan.correction]}. "
+            f"{'The further contrasts are' if is_planned else 'Every pair of sources is'} "
+            "tested as a second family."
+        )
+        yield (
+            "Single emotions are tested in a model of source by emotion, "
+            f"{CORRECTIONS[plan.emotion_correction]} over all emotions and sources."
+        )
+    if design.conditions.levels:
+        text = f"Every pair of conditions is compared, {CORRECTIONS[plan.correction]}."
+        if has_sources:
+            text += (
+                " These contrasts are averaged over the sources. The contrasts of the interaction, "
+                "and each factor's simple effects, are further families."
+            )
+        yield text
+    yield from described(plan)
     if len(settings.rubric.dimensions) > 1:
         yield "Each outcome has its own models. An overview corrects over all outcomes together."
-    yield (
-        "Single emotions are tested in a model of source by emotion, "
-        f"{CORRECTIONS[plan.emotion_correction]} over all emotions and sources."
-    )
+    if settings.rubric.totals or plan.totals:
+        yield "A total needs an answer on each of its parts. Its reliability is alpha and omega."
+    if design.scale.guess:
+        yield (
+            "Guesses are reported as the share right for each source, and as d\N{PRIME} and the "
+            "criterion from a probit mixed model."
+        )
     if has_judges:
         yield (
             "Self-favoring is tested by the evaluator-by-source interaction, by the same gap "
@@ -186,6 +288,6 @@ def _analysis(settings: Settings, has_judges: bool) -> Iterator[str]:
     for family, members in plan.families.items():
         yield f"The family {family} is {joined(members or ['empty'])}."
     yield (
-        "Nothing is concluded from a model that does not converge. A linear mixed model, and the "
-        "main model with the excluded ratings put back, are reported as checks."
+        "Nothing is concluded from a model that does not converge. The main model with the "
+        "excluded ratings put back is reported as a check, and so, for labels, is a linear one."
     )

@@ -1,7 +1,7 @@
 """The `preregister` command: writes the draft, and freezes what it rests on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from empathykit.analysis.plans import resolved
 from empathykit.errors import EmpathyKitError, listing
+from empathykit.evaluation.assignment.counterbalance import Counterbalance
 from empathykit.io import files
 from empathykit.planning.power.allocation import Allocator
 from empathykit.planning.power.assumptions import Assumptions
@@ -59,9 +60,10 @@ def preregister(settings: Settings, store: Store, reason: str | None) -> Preregi
             raise EmpathyKitError("There is no frozen plan to amend. Leave out --amend.")
         power = _read_power(root, earlier)
         parts = snapshot(settings, contents, as_run=False)
-        parts["power"] = power.model_dump(exclude_defaults=True)
+        parts["power"] = power.model_dump(mode="json", exclude_defaults=True)
         sources, judges = (draft.named(parts["design"], role) for role in ("source", "judge"))
-        resolved(settings.plan, list(sources), list(judges), root / PLAN)
+        retired = settings.design.sources.retired
+        resolved(settings.plan, [*sources, *retired], list(judges), root / PLAN)
         if earlier:
             if not (changes := list(differences(earlier[-1].parts, parts))):
                 return Preregistration(None, earlier[-1].sha256, ["Nothing has changed since."])
@@ -119,13 +121,26 @@ def _mismatches(
     plan = settings.plan
     correction = plan.emotion_correction if power.test == "emotion" else plan.correction
     tested = set(power.sources), power.baseline.casefold(), power.correction
-    if tested != (set(sources), plan.baseline.casefold(), correction):
+    baseline = plan.baseline if len(sources) > 1 else power.baseline
+    if tested != (set(sources), baseline.casefold(), correction):
         yield f"The power result is for other sources or another analysis plan. {fix}"
+    elif not _is_same_design(settings, power):
+        yield f"The power result is for another design or scale than {DESIGN} now has. {fix}"
     elif not power.baseline_raters:
-        size = Allocator(settings, store, Question(), Assumptions(0, 0)).planned
+        size = Allocator(settings, store, Question(power.test), Assumptions(0, 0)).planned
         if (size.raters, size.per_rater) != (power.raters, power.per_rater):
             yield (
                 f"The draft plans {power.raters:,} raters for a source, with "
                 f"{power.per_rater} responses each, as the power result does. But by {DESIGN}, "
                 f"`assign` deals {size.raters:,} lists of {size.per_rater}. {fix}"
             )
+
+
+def _is_same_design(settings: Settings, power: FrozenPower) -> bool:
+    """Apart from the sources."""
+    then = replace(power.design, sources=()) if power.design else Counterbalance(())
+    was_continuous = any(row.name == "rating_sd" for row in power.assumptions)
+    can_be = {d.slider is not None for d in settings.rubric.dimensions}
+    if settings.rubric.totals:
+        can_be.add(True)
+    return then == Counterbalance.of(settings.design, ()) and was_continuous in can_be

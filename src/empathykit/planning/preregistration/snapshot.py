@@ -13,11 +13,12 @@ from empathykit.evaluation.judges.judge import judge_jobs
 from empathykit.generation.generate import generation_jobs
 from empathykit.io import files
 from empathykit.io.results import flattened
-from empathykit.study.records import HUMAN, Recipe
+from empathykit.study.records import Recipe
 from empathykit.study.settings import INSTRUCTIONS, Design, Settings
 from empathykit.study.settings.dump import stable_dump
 from empathykit.study.settings.plan import PLAN_FIELDS
 from empathykit.study.store.contents import Contents
+from empathykit.study.views.sources import given_sources
 
 Values = dict[str, Any]
 
@@ -95,13 +96,14 @@ def _models(settings: Settings, contents: Contents, as_run: bool) -> dict[str, V
             if not as_run:  # a report does without the templates
                 raise
     recipes = planned | contents.recipes if as_run else contents.recipes | planned
-    given = dict.fromkeys(contents.sources if contents.items else [HUMAN], "came with the prompts")
+    given = dict.fromkeys(given_sources(settings, contents), "came with the prompts")
     found: dict[str, Values] = {"source": given, "judge": {}}
     for recipe in recipes.values():
         asked = "".join(f", {key} {value}" for key, value in sorted(recipe.settings.items()))
         prompt = _text([recipe.system, recipe.user, recipe.constants])
         role = "source" if recipe.stage == "generate" else "judge"
-        found[role][recipe.name] = f"{recipe.model}{asked}; prompt {prompt}"
+        if role == "judge" or not settings.design.sources.is_retired(recipe.name):
+            found[role][recipe.name] = f"{recipe.model}{asked}; prompt {prompt}"
     for judge in settings.judges:
         if judge.repeats > 1 and judge.name in found["judge"]:
             found["judge"][judge.name] += f"; {judge.repeats} repeats"

@@ -12,6 +12,7 @@ from scipy import special
 from empathykit.io.results import finite
 from empathykit.planning.power.results import Point, PowerResults
 from empathykit.planning.power.summary import Summary
+from empathykit.planning.report.sentences import unit_of, whose
 from empathykit.render.canvas import GREY, WIDTH, marks, short
 from empathykit.stats.arrays import Floats
 
@@ -25,39 +26,42 @@ def curves(results: PowerResults) -> Figure:
     points, kept = results.simulated, results.baseline_raters
     factor = _calibration([point.found for point in points])
 
+    times, unit = unit_of(results)
+
+    def effect(point: Point) -> float:
+        return times * point.found.effect
+
     def error(point: Point) -> float:
-        return factor * (finite(point.found.std_error) or np.nan)
+        return times * factor * (finite(point.found.std_error) or np.nan)
 
     def weight(raters: Any) -> Any:
         return 1 / raters + 1 / (kept or raters)
 
     reach = np.nan_to_num([4.2 * error(point) for point in points], nan=1).min()
-    effects = np.linspace(0, max(reach, *(1.15 * abs(_effect(point)) for point in points)), 120)
+    effects = np.linspace(0, max(reach, *(1.15 * abs(effect(point)) for point in points)), 120)
     counts = {_raters(point) for point in points}
     raters = np.linspace(2, max(counts) * (2 if len(counts) < 3 else 1.15), 120)
 
     def by_effect(line: list[Point]) -> Floats:
-        errors = np.interp(effects, [abs(_effect(p)) for p in line], [error(p) for p in line])
+        errors = np.interp(effects, [abs(effect(p)) for p in line], [error(p) for p in line])
         return np.asarray(effects / errors)
 
     def by_raters(line: list[Point]) -> Floats:
         units = [error(p) / weight(_raters(p)) ** 0.5 for p in line]
         errors = np.interp(raters, [_raters(p) for p in line], units) * np.sqrt(weight(raters))
-        return np.asarray(abs(_effect(line[0])) / errors)
+        return np.asarray(abs(effect(line[0])) / errors)
 
-    _panel(left, points, _effect, _raters, effects, by_effect)
-    left.set(xlabel="Size of the effect, in log odds", ylabel="Power", ylim=(0, 1.02))
+    _panel(left, points, effect, _raters, effects, by_effect, lambda n: f"{n:,} raters")
+    left.set(xlabel=f"Size of the effect, in {unit}", ylabel="Power", ylim=(0, 1.02))
     left.yaxis.set_major_formatter(PercentFormatter(1))
-    _panel(right, points, _raters, _effect, raters, by_raters)
-    right.set_xlabel(f"Raters for {short([results.source])[0] if kept else 'each source'}")
+    _panel(right, points, _raters, effect, raters, by_raters, lambda size: f"{size:.3g} {unit}")
+    right.set_xlabel(
+        f"Raters for {short([results.source])[0]}" if kept else f"Raters {whose(results)}"
+    )
     right.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     for axes in (left, right):
         axes.axhline(results.target, color=GREY, linewidth=0.8, linestyle="--")
     return figure
-
-
-def _effect(point: Point) -> float:
-    return point.found.effect
 
 
 def _raters(point: Point) -> float:
@@ -92,6 +96,7 @@ def _panel(
     by: Callable[[Point], float],
     x: Floats,
     distances: Callable[[list[Point]], Floats],
+    named: Callable[[float], str],
 ) -> None:
     """A line for each value of `by`. `distances` gives the effect along it, in errors."""
     levels = sorted({by(point) for point in points})
@@ -104,7 +109,7 @@ def _panel(
         at = [abs(along(point)) for point in line]
         lows, highs = [p.found.conf_low for p in line], [p.found.conf_high for p in line]
         axes.vlines(at, lows, highs, color=mark["color"], clip_on=False)
-        label = f"{level:,} raters" if by is _raters else f"{level:.3g} log odds"
+        label = named(level)
         powers = [point.found.power for point in line]
         axes.plot(at, powers, linestyle="", markersize=4, label=label, clip_on=False, **mark)
     axes.set_xlim(0, x[-1])

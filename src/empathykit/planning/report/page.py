@@ -58,13 +58,20 @@ def assumptions(rows: list[Assumption]) -> Table[Assumption]:
         columns.text("From", lambda row: row.origin),
         columns.text("Meaning", lambda row: row.meaning),
     ]
-    return Table("assumptions", "Assumptions. Thresholds and SDs are in log odds.", shown, rows)
+    return Table(
+        "assumptions",
+        "Assumptions. Thresholds and SDs are in log odds, unless the meaning says otherwise.",
+        shown,
+        rows,
+    )
 
 
 def _simulated(results: PowerResults) -> Table[Point]:
     shown: list[Column[Point]] = [
         columns.figure("Log odds", lambda row: row.found.effect),
-        columns.figure("Points", lambda row: row.points, 1, signed=True),
+        columns.figure(
+            "Points", lambda row: row.points, 2 if results.points_per_log_odds else 1, signed=True
+        ),
         columns.figure("Raters", lambda row: row.sample.raters, 0),
         columns.figure("Overlap", lambda row: row.sample.overlap),
         Column("Cost", lambda row: sentences.money(results, row.sample.spending.cost)),

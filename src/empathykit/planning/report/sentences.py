@@ -1,7 +1,9 @@
 """The answer of `power`, in sentences."""
 
 from collections.abc import Iterator
+from math import comb
 
+from empathykit.planning.power.question import OF_CONDITIONS
 from empathykit.planning.power.results import PowerResults, SearchResult
 from empathykit.planning.power.summary import Share, Summary
 from empathykit.render.words import CORRECTIONS, counted, joined, number
@@ -28,11 +30,12 @@ def summary(results: PowerResults) -> Iterator[str]:
             f"{percent(corrected.estimate)} ({span(corrected)})."
         )
     yield _runs(found, results.seed)
-    chi_square = found.chi_square
-    yield (
-        "With no effect at all, the chi-square test that ignores raters finds a difference between "
-        f"two sources in {percent(chi_square.estimate)} ({span(chi_square)}) of these studies."
-    )
+    if chi_square := found.chi_square:
+        yield (
+            "With no effect at all, the chi-square test that ignores raters finds a difference "
+            f"between two sources in {percent(chi_square.estimate)} ({span(chi_square)}) of these "
+            "studies."
+        )
 
 
 def advice(results: PowerResults) -> Iterator[str]:
@@ -59,18 +62,37 @@ def money(results: PowerResults, amount: float) -> str:
     return f"{results.currency} {amount:,.2f}"
 
 
+def unit_of(results: PowerResults) -> tuple[float, str]:
+    """That in which effects are shown: how many there are in one log odds, and its name."""
+    slope = results.points_per_log_odds
+    return (slope, "points") if slope else (1, "log odds")
+
+
+def whose(results: PowerResults) -> str:
+    """What the number of raters is, to follow "raters"."""
+    if results.baseline_raters:
+        return f"for {results.source}"
+    return "in all" if _is_shared(results) else "for each source"
+
+
+def _is_shared(results: PowerResults) -> bool:
+    """Whether everyone rates every source."""
+    return len(results.sources) == 1 or bool(results.design and results.design.sources_within)
+
+
 def _answer(results: PowerResults, search: SearchResult) -> str:
     found, sample = results.answer.found, results.answer.sample
     target = f"{100 * results.target:g}% power"
     low, high = search.conf_low, search.conf_high
     if search.find == "effect":
+        times, unit = unit_of(results)
+        size, least, most = (number(n and n * times) for n in (found.effect, low, high))
         return (
-            f"The smallest effect with {target} is about {number(found.effect)} log odds "
-            f"(Monte Carlo interval {number(low)} to {number(high)})."
+            f"The smallest effect with {target} is about {size} {unit} "
+            f"(Monte Carlo interval {least} to {most})."
         )
     ends = f"{low:,} to {high:,}" if low and high else f"{low or sample.raters:,} or more"
-    whose = results.source if results.baseline_raters else "each source"
-    raters = f"about {sample.raters:,} raters for {whose} (Monte Carlo interval {ends})"
+    raters = f"about {sample.raters:,} raters {whose(results)} (Monte Carlo interval {ends})"
     if search.find == "raters":
         return f"{target} takes {raters}."
     return (
@@ -82,9 +104,13 @@ def _answer(results: PowerResults, search: SearchResult) -> str:
 
 def _effect(results: PowerResults) -> str:
     start, found = results.top_share, results.answer.found
-    whose = "the judge's share" if results.test == "self-favoring" else "the share"
+    if start is None:
+        return (
+            f"{number(results.answer.points)} points of the scale ({number(found.effect)} log odds)"
+        )
+    share = "the judge's share" if results.test == "self-favoring" else "the share"
     return (
-        f"{number(found.effect)} log odds, which moves {whose} of {results.top_label} "
+        f"{number(found.effect)} log odds, which moves {share} of {results.top_label} "
         f"from {percent(start)} to {percent(start + results.answer.points / 100)}"
     )
 
@@ -94,7 +120,13 @@ def _report_is_stricter(results: PowerResults) -> bool:
 
 
 def _family(results: PowerResults) -> int:
-    return results.judges if results.test == "self-favoring" else len(results.sources) - 1
+    pairs, others = comb(len(_conditions(results)), 2), len(results.sources) - 1
+    sizes = {"self-favoring": results.judges, "condition": pairs, "interaction": pairs * others}
+    return sizes.get(results.test, others)
+
+
+def _conditions(results: PowerResults) -> list[str]:
+    return list(filter(None, results.design.conditions)) if results.design else []
 
 
 def _test(results: PowerResults) -> str:
@@ -104,12 +136,20 @@ def _test(results: PowerResults) -> str:
         if results.emotion
         else "in any given emotion, where all have the effect"
     )
-    what = {
-        "source": f"{pair} in the ordinal model",
-        "linear": f"{pair} in the linear model",
-        "emotion": f"{pair} {within}",
-        "self-favoring": "a judge's adjusted favour toward LLM responses",
-    }[results.test]
+    is_linear = results.test == "linear" or results.points_per_log_odds
+    model = f"in the {'linear' if is_linear else 'ordinal'} model"
+    conditions = _conditions(results)
+    if results.test == "condition":
+        averaged = ", averaged over the sources," if len(results.sources) > 1 else ""
+        what = f"{conditions[1]} against {conditions[0]}{averaged} {model}"
+    elif results.test == "interaction":
+        what = f"the change from {conditions[0]} to {conditions[1]} in the gap of {pair}, {model}"
+    elif results.test == "emotion":
+        what = f"{pair} {within}"
+    elif results.test == "self-favoring":
+        what = "a judge's adjusted favour toward LLM responses"
+    else:
+        what = f"{pair}{', averaged over the conditions,' if conditions else ''} {model}"
     how = CORRECTIONS[results.correction if results.is_corrected else "none"]
     on = f" On the dimension {results.dimension}." if results.dimension else ""
     return f"{what}; two-sided at 5%, {how}.{on}"
@@ -117,15 +157,17 @@ def _test(results: PowerResults) -> str:
 
 def _design(results: PowerResults) -> str:
     sample, spending = results.answer.sample, results.answer.sample.spending
-    arms = f"each of {len(results.sources)} sources"
+    arms = "in all" if _is_shared(results) else f"for each of {len(results.sources)} sources"
     if others := results.baseline_raters:
-        arms = f"{results.source}, beside the {others:,} of {results.baseline}"
+        arms = f"for {results.source}, beside the {others:,} of {results.baseline}"
+    each = f"Each rates {results.design}. " if results.design else ""
     return (
-        f"{sample.raters:,} raters for {arms}, with "
+        f"{sample.raters:,} raters {arms}, with "
         f"{counted(sample.per_rater, 'response')} each, over {sample.prompts:,} prompts "
         f"with an overlap of {sample.overlap:.2f}: "
-        f"{sample.ratings:,} ratings in all. {counted(spending.participants, 'participant')} "
-        f"cost {money(results, spending.cost)}, at {spending.minutes:g} minutes each."
+        f"{sample.ratings:,} ratings in all. {each}"
+        f"{counted(spending.participants, 'participant')} cost {money(results, spending.cost)}, "
+        f"at {spending.minutes:g} minutes each."
     )
 
 
@@ -145,6 +187,9 @@ def others(results: PowerResults) -> str:
     """What the simulation takes the untested sources to be like."""
     if results.test == "self-favoring":
         return "Every LLM source has the same gap from human responses, and the judge rates all."
+    if results.test in OF_CONDITIONS:
+        cell = f"{results.source} under " if results.test == "interaction" else ""
+        return f"The effect lies in {cell}{_conditions(results)[1]} alone."
     effects = [f"{s} {number(e, signed=True)}" for s, e in results.other_effects.items() if e]
     if effects:
         return f"Other sources have the pilot's effects ({joined(effects)}), or else none."

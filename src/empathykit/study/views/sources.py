@@ -1,8 +1,17 @@
-"""Checks the sources that the design names against those that the study has."""
+"""The sources that the design names, beside those that the study has."""
 
 from empathykit.errors import EmpathyKitError
-from empathykit.study.settings import DESIGN, Settings, require_name
+from empathykit.study.records import HUMAN
+from empathykit.study.settings import DESIGN, Settings, match_name, require_name
 from empathykit.study.store.contents import Contents
+
+
+def given_sources(settings: Settings, contents: Contents) -> list[str]:
+    """Those that are stored, and the human ones that are still to come."""
+    declared = settings.design.sources
+    known = contents.sources if contents.items else [HUMAN]
+    awaited = [name for name in declared.human if not match_name(name, known)]
+    return [source for source in (*known, *awaited) if not declared.is_retired(source)]
 
 
 def require_sources(settings: Settings, contents: Contents) -> None:
