@@ -18,7 +18,7 @@ import time
 from pathlib import Path
 
 from joblib.externals.loky import get_reusable_executor
-from speed import time_r
+from peers import fit_in_r
 from threadpoolctl import threadpool_limits
 
 from empathykit import Study
@@ -90,8 +90,8 @@ def clmm(study, options):
                     continue
                 frame = trial.ratings(run)
                 frame[["rater", "item"]] = "n" + frame[["rater", "item"]].astype(str)
-                seconds, fit = time_r(frame, "ordinal", formula, options.patience)
-                theirs.append(seconds)
+                fit = fit_in_r(frame, "clmm", formula, options.patience, "source=human")
+                theirs.append(fit["cpu_seconds"] if fit else options.patience)
                 stopped = stopped or fit is None
                 estimate, error, *_ = outcome["tests"][0]
                 for row in fit["coefficients"] if fit else ():

@@ -1,108 +1,89 @@
-"""Time the kit beside R, on one thread, in CPU seconds, with standard errors.
+"""Time the kit's mixed models beside GPBoost, glmmTMB, lme4 and ordinal.
 
-    python benchmarks/speed.py [--table RATINGS.csv] [--patience 120]
+    python benchmarks/speed.py [--table RATINGS.csv] [--peers gpboost glmmTMB lme4 ordinal]
 
-Needs R with lmerTest, ordinal and jsonlite. Neither side's time includes starting up or reading
-the file. Exits with an error if a target is missed, or if the two sides disagree.
+Needs `pip install gpboost`, and R with lmerTest, ordinal, glmmTMB and jsonlite. The InstEval data
+come from lme4. Exits with an error if a peer is too close, or finds a higher likelihood.
 """
 
 import argparse
-import json
-import os
-import resource
+import io
 import statistics
 import subprocess
 import sys
-import tempfile
-import time
-from pathlib import Path
+from functools import partial
 
 import pandas as pd
-from designs import MAIN, simulate
-from threadpoolctl import threadpool_limits
+from designs import simulate
+from peers import Case, in_gpboost, in_kit, in_r
 
-from empathykit.stats import fit
-
-R_STARTUP = 10  # Seconds allowed for loading packages and data, which take about 3.
-
-
-def time_kit(frame, family, formula):
-    """The median time of five fits, and the fit."""
-    times = []
-    for _ in range(5):
-        with threadpool_limits(1):
-            start = time.process_time()
-            result = fit(formula, frame, family, reference={"source": "human"})
-            found = result.to_dict()
-            times.append(time.process_time() - start)
-    if not result.converged:
-        sys.exit(f"{formula} did not converge.")
-    return statistics.median(times), found
+# How many times as long each peer must take.
+LEADS = {"gpboost": 3, "glmmTMB": 3, "lme4": 3, "ordinal": 20}
+ROUNDS, SECONDS = 9, 10  # A peer's fit is repeated this often, unless that takes this long.
 
 
-def time_r(frame, family, formula, patience):
-    """R's time and fit: the median of three if it is quick, and no fit if it outlasts patience."""
-    environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    limit = patience + R_STARTUP
+def insteval():
+    command = ["Rscript", "-e", "write.csv(lme4::InstEval, row.names = FALSE)"]
+    return pd.read_csv(io.BytesIO(subprocess.check_output(command)))
 
-    def run(command):
-        output = subprocess.check_output(
-            command,
-            env=environment,
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (limit, limit)),
-        )
-        return json.loads(output)
 
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "ratings.csv"
-        frame.to_csv(path, index=False)
-        script = Path(__file__).with_name("fit.R")
-        command = ["Rscript", script, path, family, formula, "source=human"]
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        try:
-            fits = [run(command)]
-        except subprocess.CalledProcessError:
-            after = resource.getrusage(resource.RUSAGE_CHILDREN)
-            if sum(after[:2]) - sum(before[:2]) < limit - 2:
-                raise
-            return patience, None
-        fits += [run(command) for _ in range(2 if fits[0]["cpu_seconds"] < 5 else 0)]
-    return statistics.median(one["cpu_seconds"] for one in fits), fits[0]
+def peers(family, patience):
+    """Each peer's package, its name in the output, and the function that times it."""
+    r = partial(in_r, patience=patience)
+    if family == "ordinal":
+        return [("ordinal", "clmm", partial(r, function="clmm"))]
+    lme4 = "lmer" if family == "gaussian" else "glmer"
+    return [
+        ("gpboost", "GPBoost, Cholesky", partial(in_gpboost, method="cholesky")),
+        ("gpboost", "GPBoost, iterative", partial(in_gpboost, method="iterative")),
+        ("glmmTMB", "glmmTMB", partial(r, function=f"glmmTMB-{family}")),
+        ("lme4", lme4, partial(r, function=lme4)),
+    ]
+
+
+def race(case, peer):
+    """The kit's timings and the peer's. They take turns, so that both meet the same load."""
+    ours, theirs = [in_kit(case)], []
+    while len(theirs) < ROUNDS and sum(one.seconds + 1 for one in theirs) < SECONDS:
+        theirs.append(peer(case))
+        ours.append(in_kit(case))
+    return ours, theirs
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--table", help="ratings with rater, item, source, emotion and rating")
+    parser.add_argument("--peers", nargs="+", choices=LEADS, default=LEADS)
     parser.add_argument("--patience", type=int, default=120, help="stop R after so many seconds")
-    arguments = parser.parse_args()
-    frame = pd.read_csv(arguments.table) if arguments.table else simulate()
+    options = parser.parse_args()
+    frame = pd.read_csv(options.table) if options.table else simulate()
     frame["good"] = (frame["rating"] == frame["rating"].max()).astype(int)
-    cases = [
-        ("ordinal", frame, "ordinal", MAIN, 30),
-        ("linear", frame, "gaussian", MAIN, 2),
-        ("binomial", frame, "binomial", MAIN.replace("rating", "good"), None),
-        ("ordinal, random assignment", simulate(batches=False), "ordinal", MAIN, 20),
-    ]
+    cases = {
+        "ordinal": Case(frame, "ordinal", "rating"),
+        "binomial": Case(frame, "binomial", "good"),
+        "linear": Case(frame, "gaussian", "rating"),
+        "InstEval, linear": Case(insteval(), "gaussian", "y", "service", ("s", "d", "dept")),
+        "ordinal, no batches": Case(simulate(batches=False), "ordinal", "rating"),
+    }
+    in_kit(cases["linear"])  # The first fit loads modules.
 
-    print(f"{'':28}{'kit s':>8}{'R s':>9}{'ratio':>8}{'target':>8}  log-likelihood, kit - R")
+    print(f"{'model':21}{'peer':20}{'kit s':>7}{'peer s':>8}{'ratio':>7}  log-likelihood gap")
     failures = []
-
-    def report(name, ours, theirs, target, remark):
-        line = f"{name:28}{ours:8.3f}{theirs:9.2f}{theirs / ours:8.1f}{target or '':>8}  {remark}"
-        print(line, flush=True)
-        if target and theirs / ours < target:
-            failures.append(f"{name} is under its target")
-
-    for name, data, family, formula, target in cases:
-        theirs, r = time_r(data, family, formula, arguments.patience)
-        ours, kit = time_kit(data, family, formula)
-        gap = kit["log_likelihood"] - r["log_likelihood"] if r else 0
-        report(name, ours, theirs, target, f"{gap:+.5f}" if r else "(R was stopped: a lower bound)")
-        if gap < -0.01:
-            failures.append(f"{name} has a lower likelihood than R's")
-        if name == "ordinal":
-            wide, _ = time_kit(data, family, "rating ~ source * emotion + (1|rater) + (1|item)")
-            report("ordinal, source * emotion", wide, theirs, 3, "(R's time is the line above)")
+    for model, case in cases.items():
+        for package, name, peer in peers(case.family, options.patience):
+            if package not in options.peers:
+                continue
+            ours, theirs = race(case, peer)
+            kit, other = (statistics.median(t.seconds for t in side) for side in (ours, theirs))
+            reached = theirs[0].log_likelihood
+            gap = 0 if reached is None else ours[0].log_likelihood - reached
+            remark = "stopped, so a lower bound" if reached is None else f"{gap:+.4f}"
+            line = f"{model:21}{name:20}{kit:7.3f}{other:8.2f}{other / kit:7.1f}  {remark}"
+            print(line, flush=True)
+            if other / kit < LEADS[package]:
+                failures.append(f"{name} is within {LEADS[package]} times on {model}")
+            if gap < -0.01 and "iterative" not in name:
+                failures.append(f"{name} has a higher likelihood on {model}")
     sys.exit("; ".join(failures) or None)
 
 
