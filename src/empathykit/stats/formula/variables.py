@@ -38,17 +38,18 @@ def is_numeric(values: "pd.Series[Any]") -> bool:
 def sorted_levels(values: "pd.Series[Any]") -> tuple[Ints, list[Any]]:
     """Codes and the levels in use: in a Categorical's own order, and otherwise sorted."""
     try:
-        codes, levels = pd.factorize(values, sort=True)
+        codes, index = pd.factorize(values, sort=True)
     except TypeError:
         raise EmpathyKitError(
             f"The values of {values.name} cannot be sorted. Make them all text or all numbers."
         ) from None
-    if len({label(level) for level in levels}) < len(levels):
+    levels = list(index.tolist())
+    if index.inferred_type != "string" and len({label(level) for level in levels}) < len(levels):
         raise EmpathyKitError(
             f"{values.name} holds the same value as a number and as text, as when two tables "
             "are joined. Make its values all text or all numbers."
         )
-    return np.asarray(codes, dtype=np.intp), list(levels.tolist())
+    return np.asarray(codes, dtype=np.intp), levels
 
 
 class Variable:

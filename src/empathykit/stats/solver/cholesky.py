@@ -5,7 +5,7 @@ between blocks and border, then the border. `Layout.position` says where an entr
 selected inverse (Takahashi's recurrences) comes back in the same layout.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,8 @@ class _Step:
     owners: Ints
     neighbours: Ints
     pairs: Pairs
-    targets: Ints
+    targets: Ints = field(init=False)  # where each pair of neighbours is stored
+    updates: Pattern = field(init=False)
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,8 @@ class Layout:
         for stage in stages:
             count, entries = len(stage.pivots), len(stage.neighbours)
             owners = np.repeat(np.arange(count), np.diff(stage.starts))
-            neighbours = self.rank[stage.neighbours]
+            # In this order, a link's updates all go to one row.
+            neighbours = np.sort(owners * size + self.rank[stage.neighbours]) - owners * size
             keys += [
                 (effect + np.arange(count)) * (size + 1),
                 (effect + owners) * size + neighbours,
@@ -58,7 +60,7 @@ class Layout:
             spans = _span(effect, count), _span(cell, count), _span(cell + count, entries)
             pairs = Pairs(stage.starts)
             pattern = Pattern(neighbours, stage.starts, (count, size))
-            self.steps.append(_Step(*spans, pattern, owners, neighbours, pairs, owners[:0]))
+            self.steps.append(_Step(*spans, pattern, owners, neighbours, pairs))
             effect, cell = effect + count, cell + count + entries
         all_keys = np.concatenate([*keys, self.rank[:0]])
         self._places = np.argsort(all_keys, kind="stable")
@@ -83,15 +85,19 @@ class Layout:
         self.length = self.border.stop
 
         for step in self.steps:
-            ends = step.neighbours[step.pairs.first], step.neighbours[step.pairs.second]
-            step.targets = self.position(*ends)
+            step.targets = self._position(*step.pairs.ends(step.neighbours))
+            shape = len(step.neighbours), self.length
+            step.updates = Pattern(step.targets, step.pairs.starts, shape)
 
     def position(self, one: Ints, other: Ints) -> Ints:
         """Where entries of the pattern are stored. Dense parts keep their upper triangle."""
-        low, high = np.minimum(one, other), np.maximum(one, other)
-        places: Ints = high + np.where(
-            high >= self.inner.stop, self._panel_base[low], self._base[low]
-        )
+        return self._position(np.minimum(one, other), np.maximum(one, other))
+
+    def _position(self, low: Ints, high: Ints) -> Ints:
+        places: Ints = self._panel_base.take(low)
+        in_block = np.flatnonzero(high < self.inner.stop)
+        places[in_block] = self._base.take(low[in_block])
+        places += high
         staged = np.flatnonzero(low < self.inner.start)
         found = np.searchsorted(self._keys, low[staged] * self.size + high[staged])
         places[staged] = self._places[found]
@@ -112,9 +118,8 @@ class Factor:
             pivots, links = values[step.diagonal], values[step.links]
             if not pivots.min() > 0:
                 raise np.linalg.LinAlgError("A pivot is not positive.")
-            ratios = links / pivots[step.owners]
-            update = ratios[step.pairs.first] * links[step.pairs.second]
-            np.subtract.at(values, step.targets, update)
+            ratios = links / pivots.take(step.owners)
+            values -= step.updates.transposed(links.take(step.pairs.second)) @ ratios
             matrices = step.pattern.matrix(ratios), step.pattern.transposed(ratios)
             self._stages.append((step, pivots, *matrices))
             roots.append(np.sqrt(pivots))
@@ -159,15 +164,15 @@ class Factor:
             lapack.dpotri(border, lower=1, overwrite_c=1)
         if layout.stacks:
             ratios = self._whiten(self._panel, transpose=True)
-            panel = -ratios @ (np.tril(border) + np.tril(border, -1).T)
-            out[layout.panel] = panel.ravel()
+            panel = out[layout.panel].reshape(ratios.shape)
+            np.matmul(ratios, -(np.tril(border) + np.tril(border, -1).T), out=panel)
             for stack, whitener in zip(layout.stacks, self._whiteners, strict=True):
                 shape = (*stack.shape[:2], width)
                 blocks = whitener.mT @ whitener
                 blocks -= panel[stack.rows].reshape(shape) @ ratios[stack.rows].reshape(shape).mT
                 out[stack.cells] = blocks.ravel()
         for step, pivots, matrix, _ in reversed(self._stages):
-            out[step.links] = links = -step.pairs.apply(out[step.targets], matrix.data)
+            out[step.links] = links = -step.pairs.apply(out.take(step.targets), matrix.data)
             shared = np.bincount(step.owners, links * matrix.data, len(pivots))
             out[step.diagonal] = 1 / pivots - shared
         return out

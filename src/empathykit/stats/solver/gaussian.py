@@ -1,9 +1,11 @@
 """The linear mixed model's likelihood in theta, with coefficients and sigma profiled out."""
 
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
+from scipy.sparse import csr_array, hstack, vstack
 
 from empathykit.stats.arrays import Floats, Sparse
 from empathykit.stats.solver.cholesky import Factor
@@ -54,26 +56,34 @@ class Gaussian:
         self._base = cho_solve(root, np.asarray(y @ design))
         self._base += cho_solve(root, np.asarray(design.T @ (y - design @ self._base)))
         self.y = y - design @ self._base
-        self._crossed = [(change.T @ design).tocsr() for change in structure.derivatives]
+        # A' [X y] is linear in theta. Each column here is one parameter's part of it, flattened.
+        both = hstack([design, csr_array(self.y[:, None])], format="csr")
+        self._shape = structure.size, both.shape[1]
+        parts = [(change.T @ both).reshape(1, -1) for change in structure.derivatives]
+        self._crossed = csr_array(vstack([csr_array((0, prod(self._shape))), *parts])).T
+        self._along = np.asarray(self.y @ design)
 
     def reach(self, x: Floats) -> Floats:
         return self.structure.reach(x)
 
     def evaluate(self, x: Floats, near: Profile | None, exact: bool) -> Profile | None:
+        if near and np.array_equal(near.x, x):
+            return near
         s, design = self.structure, self.design
         penalty = Penalty(s, x)
         factor = penalty.factorise(np.ones(s.n))
-        crossed = (penalty.transposed @ design).toarray()
-        absorbed = factor.solve(crossed)
-        root = cho_factor(self._gram - crossed.T @ absorbed)
+        crossed = self._crossed_at(x)
+        solved = factor.solve(crossed)
+        absorbed, explained = solved[:, :-1], crossed.T @ solved
+        root = cho_factor(self._gram - explained[:-1, :-1])
         unscaled = cho_solve(root, np.eye(design.shape[1]))
-        projected = penalty.transposed @ self.y
-        shift = cho_solve(root, self.y @ design - projected @ absorbed)
-        u = factor.solve(projected) - absorbed @ shift
+        shift = cho_solve(root, self._along - explained[-1, :-1])
+        u = solved @ np.append(-shift, 1)
         residuals = self.y - design @ shift - penalty.design @ u
         variance = float(residuals @ residuals + u @ u) / self.df
         value = (factor.log_determinant + self.df * (1 + np.log(2 * np.pi * variance))) / 2
-        by_entry = penalty.times_inverse(factor) - residuals[s.rows] * u[s.effects] / variance
+        by_entry = penalty.times_inverse(factor)
+        by_entry -= residuals.take(s.rows) * (u / variance).take(s.effects)
         gradient = s.by_theta @ by_entry
         if self.reml:
             value += np.log(np.diag(root[0])).sum()
@@ -103,8 +113,12 @@ class Gaussian:
     def _leftovers(self, penalty: Penalty, absorbed: Floats) -> list[Floats]:
         """(dA/dtheta)' V^-1 X for each theta."""
         fitted = penalty.design @ absorbed
-        pairs = zip(self._crossed, self.structure.derivatives, strict=True)
-        return [crossed.toarray() - change.T @ fitted for crossed, change in pairs]
+        pairs = zip(np.eye(len(penalty.theta)), self.structure.transposed_derivatives, strict=True)
+        return [self._crossed_at(unit)[:, :-1] - back @ fitted for unit, back in pairs]
+
+    def _crossed_at(self, theta: Floats) -> Floats:
+        """A' [X y]."""
+        return np.asarray(self._crossed @ theta).reshape(self._shape)
 
     def _log_variance_slopes(self, at: Profile) -> Floats:
         moves = [at.residuals @ (change @ at.u) for change in self.structure.derivatives]

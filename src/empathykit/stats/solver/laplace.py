@@ -97,9 +97,9 @@ class Laplace(Cumulative[Posterior]):
             by_scale = by_row @ self.scales
         by_upper, by_lower = by_upper * precision, by_lower * precision
         weights = interval.weight * precision**2
-        by_entry = weights[s.rows] * spread
-        by_entry -= (by_upper + by_lower)[s.rows] * u[s.effects]
-        by_entry -= (interval.score * precision)[s.rows] * adjoint[s.effects]
+        by_entry = weights.take(s.rows) * spread
+        by_entry -= (by_upper + by_lower).take(s.rows) * u.take(s.effects)
+        by_entry -= (interval.score * precision).take(s.rows) * adjoint.take(s.effects)
         gradient = self._gradient(by_upper, by_lower, by_scale, by_entry)
         value = interval.loss + (u @ u + factor.log_determinant - slope @ step) / 2 - pull @ step
         return Posterior(

@@ -56,16 +56,14 @@ def plan(design: Sparse, terms: Ints) -> tuple[list[Stage], Tail]:
     stages: list[Stage] = []
     tail = _best_tail(graph, effects, terms)
     while len(effects) and tail.cost > 2 * _PER_STEP:
-        chosen = _independent_set(graph)
-        rest = np.flatnonzero(~chosen)
-        links = graph[np.flatnonzero(chosen)][:, rest]
-        pairs = _pair_count(np.diff(links.indptr))
-        cost = _PER_STEP + _PER_PAIR * pairs
-        if cost > tail.cost or (pairs > 1e6 and pairs * _BYTES_PER_PAIR > available() / 4):
-            break
-        filled = _pattern(graph[rest][:, rest] + links.T @ links)
-        shorter = _best_tail(filled, effects[rest], terms[rest])
-        if cost + shorter.cost > 0.98 * tail.cost:
+        for chosen, cost in _candidates(graph, terms, tail):
+            rest = np.flatnonzero(~chosen)
+            links = graph[np.flatnonzero(chosen)][:, rest]
+            filled = _pattern(graph[rest][:, rest] + links.T @ links)
+            shorter = _best_tail(filled, effects[rest], terms[rest])
+            if cost + shorter.cost < 0.98 * tail.cost:
+                break
+        else:
             break
         starts = links.indptr.astype(np.intp)
         stages.append(Stage(effects[chosen], starts, effects[rest][links.indices]))
@@ -90,6 +88,31 @@ def _pattern(matrix: Any) -> Sparse:
     return csr_array((np.ones(matrix.nnz), matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
+def _candidates(graph: Sparse, terms: Ints, tail: Tail) -> list[tuple[Mask, float]]:
+    """Sets that could be the next stage, with their costs. The most promising comes first."""
+    degree = np.diff(graph.indptr)
+    sets = [_independent_set(graph)]
+    # Low degrees alone would mix two crossed terms, and leave more than the smaller one behind.
+    largest = (terms == np.bincount(terms).argmax()) & ~_hubs(degree, terms)
+    if np.all((graph @ largest.astype(float))[largest] == 1) and np.any(largest & ~sets[0]):
+        sets.append(largest)
+    found = []
+    for chosen in sets:
+        pairs = _pair_count(degree[chosen] - 1)
+        cost = _PER_STEP + _PER_PAIR * pairs
+        if cost < tail.cost and (pairs < 1e6 or pairs * _BYTES_PER_PAIR < available() / 4):
+            found.append((chosen, cost))
+    return sorted(found, key=lambda pair: pair[1] + tail.cost * np.mean(~pair[0]) ** 3)
+
+
+def _hubs(degree: Ints, terms: Ints) -> Mask:
+    """The effects with far more neighbours than is usual in their term."""
+    hubs = np.zeros(len(terms), dtype=bool)
+    for term in np.unique(terms):
+        hubs |= (terms == term) & (degree > 10 * np.median(degree[terms == term]))
+    return hubs
+
+
 def _independent_set(graph: Sparse) -> Mask:
     """Effects of low degree, no two of them neighbours. The graph includes its diagonal."""
     degree = np.diff(graph.indptr)
@@ -110,11 +133,8 @@ def _independent_set(graph: Sparse) -> Mask:
 def _best_tail(graph: Sparse, effects: Ints, terms: Ints) -> Tail:
     """Try as the border: unusually connected effects, plus ever more terms, smallest first."""
     best = Tail([], effects, _dense_cost(len(effects)))
-    degree = np.diff(graph.indptr)
     present, sizes = np.unique(terms, return_counts=True)
-    border = np.zeros(len(effects), dtype=bool)
-    for term in present:
-        border |= (terms == term) & (degree > 10 * np.median(degree[terms == term]))
+    border = _hubs(np.diff(graph.indptr), terms)
     for term in present[np.argsort(sizes, kind="stable")]:
         if _dense_cost(int(border.sum())) + _PER_STEP >= best.cost:
             break

@@ -1,8 +1,13 @@
 """Index maps over all pairs of entries that share a row of a sparse matrix."""
 
+from typing import TypeVar
+
 import numpy as np
+from numpy.typing import NDArray
 
 from empathykit.stats.arrays import Floats, Ints, Pattern
+
+T = TypeVar("T", bound=np.generic)
 
 
 class Pairs:
@@ -16,7 +21,11 @@ class Pairs:
         self.second = np.arange(self.starts[-1]) - (self.starts[:-1] - entries)[self.first]
         self._upper = Pattern(self.second, self.starts, (len(entries), len(entries)))
 
+    def ends(self, values: NDArray[T]) -> tuple[NDArray[T], NDArray[T]]:
+        """The values of each pair's first entry, and of its second."""
+        return values.take(self.first), values.take(self.second)
+
     def apply(self, values: Floats, vector: Floats) -> Floats:
         """Multiply `vector` by the symmetric matrix that holds `values` at the pairs."""
         both = self._upper.matrix(values) @ vector + self._upper.transposed(values) @ vector
-        return np.asarray(both - values[self.starts[:-1]] * vector)
+        return np.asarray(both - values.take(self.starts[:-1]) * vector)

@@ -76,8 +76,7 @@ class Structure:
         self._rank = np.full(len(seen), -1)
         self._rank[seen] = self.layout.rank
         self.pairs = Pairs(self.starts)
-        ends = self.effects[self.pairs.first], self.effects[self.pairs.second]
-        self.places = self.layout.position(*ends)
+        self.places = self.layout.position(*self.pairs.ends(self.effects))
         self.pattern = Pattern(self.effects, self.starts, (n, self.size))
         self.assembly = Pattern(
             self.places, self.pairs.starts[self.starts], (n, self.layout.length)
@@ -147,8 +146,7 @@ class Penalty:
         self.entries: Floats = s.basis @ theta
         self.design = s.pattern.matrix(self.entries)
         self.transposed = s.pattern.transposed(self.entries)
-        products = self.entries[s.pairs.first] * self.entries[s.pairs.second]
-        self._assembly = s.assembly.transposed(products)
+        self._assembly = s.assembly.transposed(np.multiply(*s.pairs.ends(self.entries)))
 
     def factorise(self, weights: Floats) -> Factor:
         """Factorise H = I + A' W A."""
@@ -159,7 +157,7 @@ class Penalty:
     def times_inverse(self, factor: Factor) -> Floats:
         """The entries of A H^-1 at the places where A has entries."""
         s = self.structure
-        return s.pairs.apply(factor.selected_inverse()[s.places], self.entries)
+        return s.pairs.apply(factor.selected_inverse().take(s.places), self.entries)
 
     def information(self, factor: Factor, weights: Floats, u: Floats, residuals: Floats) -> Floats:
         """The average information, which is a cheap stand-in for the Hessian in theta."""
