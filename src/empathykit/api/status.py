@@ -40,6 +40,8 @@ class Arm:
 
 @dataclass(frozen=True)
 class Status:
+    """What a study holds. `next` is the command to run next."""
+
     title: str
     items: int
     responses: dict[str, int]

@@ -28,6 +28,8 @@ _PAID_TWICE = (
 
 @dataclass(frozen=True)
 class Payments:
+    """The approval and bonus lists that were written, and whose pay and data do not match."""
+
     files: dict[Path, int]  # list -> its entries
     paid_without_data: list[str]
     waiting_without_data: list[str]

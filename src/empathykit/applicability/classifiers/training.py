@@ -92,6 +92,8 @@ class TrainingSet:
 
 @dataclass(frozen=True)
 class Trained:
+    """A saved classifier. Its `card` says how it was trained and how it scored."""
+
     folder: Path
     card: Card
 

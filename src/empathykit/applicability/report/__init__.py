@@ -32,6 +32,8 @@ class ClassifierResults:
 
 @dataclass(frozen=True)
 class Result:
+    """What an applicability analysis found, and its page if one was written."""
+
     results: dict[str, Any] = field(repr=False)  # as in results.json
     page: Path | None
     _words: str = field(repr=False)

@@ -40,6 +40,8 @@ Blocks = dict[str, tuple[str, ...]]  # block -> its dialogues
 
 @dataclass(frozen=True)
 class Assignment:
+    """The participants' lists that a study has, and what it will cost to fill them."""
+
     lists: dict[str, int]  # arm -> its lists; in the reference design, an arm is a source
     new: int
     participants: int  # still needed

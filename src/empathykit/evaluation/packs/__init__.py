@@ -21,6 +21,8 @@ _NAMES = ("survey*.txt", "input.csv", "template.html", "tasks.json", "config.xml
 
 @dataclass(frozen=True)
 class Pack:
+    """The files that were written for another platform."""
+
     folder: Path
     files: list[str]
     lists: int

@@ -34,6 +34,8 @@ _CORPUS_ID = re.compile(r"hit:\d+_conv:\d+")
 
 @dataclass(frozen=True)
 class Release:
+    """The data package that was written, and what was taken out of its texts."""
+
     folder: Path
     rows: dict[str, int]  # file -> rows
     redacted: dict[str, int]  # kind of identifier -> times that it was taken out of a text

@@ -24,6 +24,8 @@ _SEARCHED = (
 
 @dataclass(frozen=True)
 class Withdrawal:
+    """What was erased of one participant, and which of your own files still name them."""
+
     ratings: int
     other_records: int
     removed: list[Path]  # files that the kit had derived from them
