@@ -16,6 +16,7 @@ from .generation.items import Draw
 from .planning.preregistration.freeze import Preregistration
 from .planning.report import Power
 from .report.agreement import agreement
+from .report.findings import Findings, analyse
 from .runner.calls import Run
 from .stats import Bootstrap, Fit, JointTest, fit
 from .study.privacy.release import Release
@@ -27,6 +28,7 @@ __all__ = [
     "Bootstrap",
     "Draw",
     "EmpathyKitError",
+    "Findings",
     "Fit",
     "Imported",
     "JointTest",
@@ -41,6 +43,7 @@ __all__ = [
     "Withdrawal",
     "__version__",
     "agreement",
+    "analyse",
     "applicability",
     "compare",
     "fit",

@@ -1,21 +1,20 @@
 """A study's report, with what its applicability labels and its preregistration add."""
 
-from pathlib import Path
-
 from empathykit.analysis.ratings import Ratings
 from empathykit.applicability.annotations.in_study import study_labels
 from empathykit.applicability.report import gap
 from empathykit.planning.preregistration import section
 from empathykit.planning.preregistration.versions import adherence
 from empathykit.planning.report import methods as power
+from empathykit.report.findings import Findings
 from empathykit.report.inputs import of_study
 from empathykit.report.results import Supplement
-from empathykit.report.writing import write_report
+from empathykit.report.writing import prepare_report
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
 
 
-def report_on_study(settings: Settings, store: Store, out: Path) -> Path:
+def findings_of(settings: Settings, store: Store) -> Findings:
     contents = store.load()
     inputs = of_study(settings, contents)
     labels, preregistration = study_labels(store, contents), adherence(settings, contents)
@@ -28,4 +27,4 @@ def report_on_study(settings: Settings, store: Store, out: Path) -> Path:
             found.append(section.supplement(preregistration))
         return [*found, *power.supplements(settings.root, ratings.continuous)]
 
-    return write_report(inputs, out, supplements)
+    return Findings(prepare_report(inputs, supplements))

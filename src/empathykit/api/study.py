@@ -263,10 +263,13 @@ class Study(Planning):
 
     def report(self, out: str | PathLike[str] | None = None) -> Path:
         """Write `report/` in the study, or in `out`. Returns the path of the page."""
-        from empathykit.api.report import report_on_study
+        return self.results().write(_optional(out) or self.path)
 
-        folder = _optional(out) or self.path
-        return report_on_study(self._settings(), self._store, folder)
+    def results(self) -> "empathykit.Findings":
+        """What the report would say, as objects and data frames. Writes nothing."""
+        from empathykit.api.report import findings_of
+
+        return findings_of(self._settings(), self._store)
 
     def agreement(
         self,

@@ -7,8 +7,19 @@ import jinja2
 from empathykit.render.apa import italics
 from empathykit.render.document import Block
 
+Figures = dict[str, dict[str, bytes]]  # by name, then by format
 
-def page(title: str, blocks: list[Block], figures: dict[str, dict[str, bytes]]) -> str:
+
+def page(title: str, blocks: list[Block], figures: Figures) -> str:
+    return _template("page.html").render(title=title, blocks=blocks, figures=figures)
+
+
+def fragment(title: str, blocks: list[Block], figures: Figures) -> str:
+    """For a notebook, whose own styles it leaves alone."""
+    return _template("fragment.html").render(title=title, blocks=blocks, figures=figures)
+
+
+def _template(name: str) -> jinja2.Template:
     jinja = jinja2.Environment(
         loader=jinja2.PackageLoader("empathykit.render"),
         autoescape=True,
@@ -19,4 +30,4 @@ def page(title: str, blocks: list[Block], figures: dict[str, dict[str, bytes]]) 
     jinja.filters["base64"] = lambda data: base64.b64encode(data).decode()
     jinja.filters["italics"] = italics
     jinja.filters["kind"] = lambda block: type(block).__name__
-    return jinja.get_template("page.html").render(title=title, blocks=blocks, figures=figures)
+    return jinja.get_template(name)

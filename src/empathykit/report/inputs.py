@@ -10,6 +10,7 @@ import pandas as pd
 from empathykit.analysis.flaws import flaws
 from empathykit.analysis.plans import check_margin, read_plan, resolved, under_plan
 from empathykit.analysis.ratings import Ratings, Reading
+from empathykit.analysis.ratings.long import Given
 from empathykit.analysis.ratings.table import labels_of
 from empathykit.analysis.scales.guesses import Guesses, guesses_in
 from empathykit.analysis.scales.totals import Score, as_planned, with_totals
@@ -74,11 +75,12 @@ def of_study(settings: Settings, contents: Contents) -> Inputs:
     return Inputs(settings.design.title, parts, plan, flow, study, notes, totals)
 
 
-def of_table(path: Path, plan_file: Path | None, reading: Reading) -> Inputs:
-    read = under_plan(path, reading, read_plan(plan_file), plan_file or "--scale")
+def of_table(given: Given, plan_file: Path | None, reading: Reading) -> Inputs:
+    read = under_plan(given, reading, read_plan(plan_file), plan_file or "--scale")
     every, parts, plan = read.dimensions, read.parts, read.plan
     table = pd.concat([part.in_order(with_excluded=True) for part in every])
-    title, flow = f"Ratings in {path.name}", _flow_in(table)
+    title = "Ratings" if isinstance(given, pd.DataFrame) else f"Ratings in {Path(given).name}"
+    flow = _flow_in(table)
     if len(every) == 1:
         return Inputs(title, parts, plan, flow)
     parts = [replace(part, dimension=part.dimension or PLAIN) for part in parts]

@@ -5,11 +5,14 @@ from dataclasses import dataclass, replace
 from importlib.resources import files as package_files
 from pathlib import Path
 
+import pandas as pd
+
 from empathykit.analysis.agreement.with_people import agreement_with_people
 from empathykit.analysis.findings import analyse, is_long
 from empathykit.analysis.ratings import Ratings
 from empathykit.io.tables import frame_text
 from empathykit.render import folder
+from empathykit.render.document import Block
 from empathykit.report import dimensions, overview, provenance, sections
 from empathykit.report.first_screen.overview import screen as overview_screen
 from empathykit.report.inputs import Inputs
@@ -22,33 +25,70 @@ Supplements = Callable[[Ratings], Sequence[Supplement]]  # for the ratings of on
 
 @dataclass(frozen=True)
 class Report:
+    """On one dimension."""
+
     ratings: Ratings
     results: Results
-    supplements: Sequence[Supplement]
+    blocks: list[Block]
+
+    def table(self) -> pd.DataFrame:
+        """The ratings, with those that are excluded, and without columns that say nothing."""
+        table = self.ratings.in_order(with_excluded=True)
+        if not self.ratings.knows_refusals:
+            table = table.drop(columns=["refusal", "truncated"])
+        return table.dropna(axis=1, how="all")
+
+    def write(self, place: Path) -> Path:
+        attachments: dict[str, str | bytes] = {
+            "ratings.csv": frame_text(self.table()),
+            "refit.R": package_files(__package__).joinpath("refit.R").read_bytes(),
+        }
+        return folder.write(place, self.results, self.blocks, attachments, is_long(self.ratings))
 
 
-def write_report(inputs: Inputs, out: Path, supplements: Supplements = lambda _: ()) -> Path:
-    """A report on each dimension, and an overview of several. Models are all fitted first."""
+@dataclass(frozen=True)
+class RubricReport:
+    """An overview of several dimensions, with a report on each."""
+
+    parts: dict[str, Report]  # by folder
+    results: overview.Overview
+    blocks: list[Block]
+
+    def table(self) -> pd.DataFrame:
+        return pd.concat([part.table() for part in self.parts.values()], ignore_index=True)
+
+    def write(self, place: Path) -> Path:
+        for name, part in self.parts.items():
+            part.write(place / name)
+        return folder.write(place, self.results, self.blocks, {})
+
+
+def write_report(report: Report | RubricReport, out: Path) -> Path:
     place = out / "report"
-    reports = [analysed(inputs, part, supplements(part)) for part in inputs.parts]
+    dimensions.clear_earlier(place, kept=report.parts if isinstance(report, RubricReport) else ())
+    return report.write(place)
+
+
+def prepare_report(
+    inputs: Inputs, supplements: Supplements = lambda _: ()
+) -> Report | RubricReport:
+    """Fits every model, and writes nothing."""
+    added = [supplements(part) for part in inputs.parts]
+    reports = [analysed(inputs, *each) for each in zip(inputs.parts, added, strict=True)]
     if inputs.overview_notes is None:
-        dimensions.clear_earlier(place, kept=())
-        return _write(place, reports[0])
+        return reports[0]
 
     folders = dimensions.folders_for([str(part.dimension) for part in inputs.parts])
-    by_folder = {name: report.results for name, report in zip(folders, reports, strict=True)}
-    shared = [supplement for supplement in reports[0].supplements if supplement.about == "study"]
+    parts = dict(zip(folders, reports, strict=True))
+    by_folder = {name: report.results for name, report in parts.items()}
+    shared = [supplement for supplement in added[0] if supplement.about == "study"]
     if inputs.guesses:
         shared.insert(0, guesses.on_overview(inputs.guesses, inputs.parts[0].simulated))
     if inputs.totals:
         shared.insert(0, totals.on_overview(inputs.totals))
     results = overview.gather(inputs.title, by_folder, inputs.overview_notes, shared)
     results = replace(results, summary=overview_screen(results, shared).summary())
-    blocks = overview_page.blocks(results, shared)
-    dimensions.clear_earlier(place, kept=folders)
-    for name, report in zip(folders, reports, strict=True):
-        _write(place / name, report)
-    return folder.write(place, results, blocks, {})
+    return RubricReport(parts, results, overview_page.blocks(results, shared))
 
 
 def analysed(inputs: Inputs, ratings: Ratings, supplements: Sequence[Supplement]) -> Report:
@@ -72,16 +112,5 @@ def analysed(inputs: Inputs, ratings: Ratings, supplements: Sequence[Supplement]
         guesses=inputs.guesses,
         total=next((score for score in inputs.totals if score.name == ratings.dimension), None),
     )
-    return Report(ratings, sections.worded(results, supplements), supplements)
-
-
-def _write(place: Path, report: Report) -> Path:
-    table = report.ratings.in_order(with_excluded=True)
-    if not report.ratings.knows_refusals:
-        table = table.drop(columns=["refusal", "truncated"])
-    blocks = sections.all_blocks(report.results, report.supplements)
-    attachments: dict[str, str | bytes] = {
-        "ratings.csv": frame_text(table.dropna(axis=1, how="all")),
-        "refit.R": package_files(__package__).joinpath("refit.R").read_bytes(),
-    }
-    return folder.write(place, report.results, blocks, attachments, is_long(report.ratings))
+    results = sections.worded(results, supplements)
+    return Report(ratings, results, sections.all_blocks(results, supplements))
