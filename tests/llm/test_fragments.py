@@ -31,6 +31,7 @@ def test_a_reply_is_whole_only_under_a_finish_reason_that_says_so(study, server,
     kept = [record["text"] for record in made() if "failure" not in record]
     assert kept == [*["Whole."] * 4, "Cut", "Asked again."]
     assert run.truncated == 1
+    assert all("text" not in r and r["call"]["text"] for r in made() if "failure" in r)
     assert any("ended with 'new'" in why and "finish_reasons" in why for why in run.failures)
 
 

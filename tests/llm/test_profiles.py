@@ -4,8 +4,10 @@ from fakes import completion, echo
 from empathykit import EmpathyKitError
 from empathykit.llm.base import Prompt
 from empathykit.llm.endpoint.form import Form
+from empathykit.report.provenance import of_study
 from empathykit.study.records import Call, Outcome
 from empathykit.study.settings import Settings
+from empathykit.study.store import Store
 from empathykit.study.views.call_notes import settings_used
 
 AZURE = 'base_url = "https://mine.openai.azure.com/openai/v1/"'
@@ -212,6 +214,8 @@ def test_an_ignored_setting_is_neither_sent_nor_recorded(study, server, configur
     assert "ignores temperature" in capsys.readouterr().err
     assert "temperature" not in server.requests[0]
     assert made()[0]["call"]["settings"] == {"max_tokens": 9}
+    reported = of_study(Settings.load(study.path), Store(study.path).load(), simulated=False)
+    assert reported.sources["a"].called.settings == {"max_tokens": 9}
 
 
 def test_a_report_gives_the_settings_that_the_calls_record():

@@ -16,7 +16,7 @@ from empathykit.report.published import Published
 from empathykit.study.records import HUMAN, SIMULATED, Batch, Outcome, Recipe, Stage
 from empathykit.study.settings import Settings
 from empathykit.study.store.contents import Contents
-from empathykit.study.views.call_notes import mixed_models
+from empathykit.study.views.call_notes import mixed_models, settings_used
 from empathykit.study.views.judge_checks import checks
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "statsmodels", "pingouin", "matplotlib")
@@ -142,7 +142,8 @@ def _source(contents: Contents, source: str) -> Source:
 
 def _model(recipe: Recipe, outcomes: list[Outcome]) -> CalledModel:
     returned = {o.call.returned_model for o in outcomes if o.call and o.call.returned_model}
-    return CalledModel(recipe.model, sorted(returned), recipe.template, recipe.settings)
+    settings = settings_used(recipe.settings, outcomes, local=recipe.base_url is None)
+    return CalledModel(recipe.model, sorted(returned), recipe.template, settings)
 
 
 def notes(contents: Contents, dimension: str | None = None) -> list[str]:
