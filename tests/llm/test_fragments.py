@@ -17,11 +17,12 @@ def test_a_reply_is_whole_only_under_a_finish_reason_that_says_so(study, server,
         answer["choices"][0]["native_finish_reason"] = native
         return answer
 
+    loop = "I am so sorry. " * 9
     answers = [
         *(ended(reason, text="Whole.") for reason in ("stop", "eos", "end_turn", "STOP")),
         *(ended(reason) for reason in ("repetition", "RECITATION", "tool_calls", "new", None)),
         ended("stop", "SAFETY"),
-        ended("length", text="I am so sorry. " * 9),
+        ended("length", text=loop),
         ended("stop", "MAX_TOKENS", "Cut"),
         ended("abort"),
         ended("stop", text="Asked again."),
@@ -29,8 +30,9 @@ def test_a_reply_is_whole_only_under_a_finish_reason_that_says_so(study, server,
     server.answer = lambda request: answers.pop(0)
     (run,) = study.generate("a", base_url=server.url, concurrency=1, limit=13)
     kept = [record["text"] for record in made() if "failure" not in record]
-    assert kept == [*["Whole."] * 4, "Cut", "Asked again."]
-    assert run.truncated == 1
+    assert kept == [*["Whole."] * 4, loop.strip(), "Cut", "Asked again."]
+    assert run.truncated == 2
+    assert "1 of the replies that were cut off repeat" in str(run)
     assert all("text" not in r and r["call"]["text"] for r in made() if "failure" in r)
     assert any("ended with 'new'" in why and "finish_reasons" in why for why in run.failures)
 

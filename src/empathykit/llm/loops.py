@@ -1,7 +1,5 @@
 """A model that falls into a loop repeats itself until the token limit stops it."""
 
-LOOPED = "the model repeated itself in a loop"
-
 _FEWEST_REPEATS = 4
 _SHORTEST_LOOP = 60  # characters in all: "no, no, no, no" is a way of speaking
 _LONGEST_UNIT = 400

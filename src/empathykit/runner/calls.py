@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from empathykit.errors import listing
 from empathykit.llm.base import Prompt, Reply
+from empathykit.llm.loops import is_looping
 from empathykit.llm.money import Estimate, amount
 from empathykit.llm.refusals import refusal_in
 from empathykit.llm.spec import ModelSpec
@@ -158,7 +159,7 @@ class Recorder(Generic[T]):
         self._reused = sum(work.reused for work in workload.works)
         self._served = list(served_models(workload.earlier))
         self._failures: Counter[str] = Counter()
-        self._new = self._truncated = self._refusals = self._thought = 0
+        self._new = self._truncated = self._looped = self._refusals = self._thought = 0
         self._forbids_thinking = workload.spec.reasoning_effort == "none"
         self._cost: float | None = None
 
@@ -172,8 +173,11 @@ class Recorder(Generic[T]):
                 self._failures[record.failure] += 1
                 continue
             self._new += 1
-            self._truncated += getattr(record, "truncated", False)
-            self._refusals += bool(refusal_in(getattr(record, "text", None) or ""))
+            text = getattr(record, "text", None) or ""
+            if getattr(record, "truncated", False):
+                self._truncated += 1
+                self._looped += is_looping(text)
+            self._refusals += bool(refusal_in(text))
             if self._forbids_thinking and record.call:
                 self._thought += "reasoning_effort" not in record.call.settings
             self._watch(record.call.returned_model if record.call else None)
@@ -194,6 +198,11 @@ class Recorder(Generic[T]):
         notes = []
         if self._refusals:
             notes.append(f"{self._refusals:,} of the new replies read as refusals.")
+        if self._looped:
+            notes.append(
+                f"Warning: {self._looped:,} of the replies that were cut off repeat themselves in "
+                "a loop. They are kept, as the model's own work. A temperature makes loops rarer."
+            )
         if self._thought:
             notes.append(
                 f"Warning: the model thought before {self._thought:,} of the new replies, though "

@@ -70,11 +70,12 @@ def test_a_forced_end_token_does_not_hide_that_a_reply_was_cut_off(tmp_path):
     assert (reply.text, reply.truncated) == ("abc", True)
 
 
-def test_a_reply_that_loops_is_a_failure(tmp_path):
+def test_a_reply_that_loops_is_cut_off_and_warned_of(study, tmp_path):
     words = tokenizer(plain=["I am", " so sorry. "])
     model = scripted_model(words, ["\n", "I am", " so sorry. ", "I am"])
-    (reply,) = replies(local(saved(tmp_path, model, words), max_tokens=40).write, [PROMPT])
-    assert "repeat" in reply.failure
+    (run,) = study.generate(str(saved(tmp_path / "model", model, words)), local=True, limit=1)
+    assert (run.new, run.truncated) == (1, 1)
+    assert "repeat themselves in a loop" in str(run)
 
 
 def test_a_model_that_also_takes_images_runs_with_its_processors_template(tmp_path):

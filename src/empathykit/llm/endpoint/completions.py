@@ -6,13 +6,13 @@ from typing import Any
 
 from empathykit.llm.base import CUT_OFF, EMPTY, NOTHING_LEFT, REFUSED, Reply
 from empathykit.llm.endpoint.faults import FILTERED
-from empathykit.llm.loops import LOOPED, is_looping
 from empathykit.llm.providers import Ending
 from empathykit.llm.thinking import holds_notes, opens_like_notes, without_thinking
 
 _ABORTED = "the provider broke the reply off"
 _ERROR = "the provider reported an error part-way"
-_FAILURES = {"whole": None, "filtered": FILTERED, "aborted": _ABORTED, "looped": LOOPED}
+_LOOPED = "the provider stopped the reply for repeating itself"
+_FAILURES = {"whole": None, "filtered": FILTERED, "aborted": _ABORTED, "looped": _LOOPED}
 _NOTES_FIELDS = ("reasoning_content", "reasoning", "thinking")
 
 
@@ -48,8 +48,6 @@ def read_completion(body: bytes, endings: Mapping[str, Ending]) -> tuple[Reply, 
         failure = _bad_ending(finish_reason, native, endings)
     if not failure and not text:
         failure = NOTHING_LEFT if is_cut else EMPTY
-    elif not failure and is_cut and is_looping(text or ""):
-        failure = LOOPED
     usage, logprobs = completion.get("usage"), choices[0].get("logprobs")
     reply = Reply(
         text=text,

@@ -14,7 +14,6 @@ from empathykit.llm.local.chat import Chat
 from empathykit.llm.local.checkpoint import Checkpoint, Tokens
 from empathykit.llm.local.prefix import cache_keyword, with_shared_prefix
 from empathykit.llm.local.replies import Reader, UnknownMark
-from empathykit.llm.loops import LOOPED, is_looping
 from empathykit.llm.spec import LOCAL_DEFAULTS, ModelSpec
 from empathykit.llm.thinking import holds_notes
 
@@ -90,8 +89,6 @@ class Writer:
             failure = EMPTY
             if raw and is_cut:
                 failure = "the token limit cut off the model's thinking: raise max_tokens"
-        if text and is_cut and is_looping(text):
-            text, failure = None, LOOPED
         return Reply(
             text=text,
             raw=raw or None,
