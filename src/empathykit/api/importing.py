@@ -4,6 +4,7 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
+from empathykit.api.companions import COMPANIONS
 from empathykit.applicability.annotations.importing import import_labels
 from empathykit.evaluation.importing.request import Request
 from empathykit.evaluation.importing.stage import Imported, import_ratings
@@ -14,7 +15,7 @@ from empathykit.study.store import Store
 def import_file(settings: Settings, store: Store, request: Request, preview: bool) -> Imported:
     with _no_collecting(), nullcontext() if preview else store.writing():
         labels = import_labels(settings, store, request, preview)
-        return labels or import_ratings(settings, store, request, preview)
+        return labels or import_ratings(settings, store, request, preview, COMPANIONS)
 
 
 @contextmanager

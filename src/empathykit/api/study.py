@@ -166,6 +166,7 @@ class Study(Planning):
         columns: Mapping[str, str | Sequence[str]] | None = None,
         where: Mapping[str, str | Sequence[str]] | None = None,
         source: str | None = None,
+        condition: str | None = None,
         design: str | PathLike[str] | None = None,
         prolific: str | PathLike[str] | None = None,
         source_versions: Collection[str] = (),
@@ -178,9 +179,9 @@ class Study(Planning):
 
         `codes` says which label a number means, `columns` which column has a role, and `where`
         which rows to read. `missing` lists codes for no answer, and `skip` items or columns to
-        leave out. `save` keeps those five in the study. `source` and `design` say what was shown,
-        where the file does not. `source_versions` says which responses were rated, if a source
-        was generated more than once. A `preview` stores nothing, and has `ratings`.
+        leave out. `save` keeps those five in the study. `source`, `condition` and `design` say
+        what was shown, where the file does not. `source_versions` says which responses were rated,
+        if a source was generated more than once. A `preview` stores nothing, and has `ratings`.
         """
         from empathykit.api.importing import import_file
         from empathykit.evaluation.importing.request import Request
@@ -198,6 +199,7 @@ class Study(Planning):
             source_versions,
             [missing] if isinstance(missing, str) else list(map(str, missing)),
             [skip] if isinstance(skip, str) else skip,
+            condition,
         )
         settings = self._settings()
         imported = import_file(settings, self._store, request, preview)

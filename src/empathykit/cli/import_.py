@@ -27,8 +27,8 @@ def import_(
         list[str] | None,
         typer.Option(
             metavar="ROLE=NAME",
-            help="The column for rater, item, source, rating, dimension, seconds or teq, or for "
-            "one of a rubric's dimensions by name. * matches anything.",
+            help="The column for rater, item, source, rating, dimension, condition, guess, seconds "
+            "or teq, or for one of a rubric's dimensions by name. * matches anything.",
         ),
     ] = None,
     where: Where = None,
@@ -49,6 +49,9 @@ def import_(
     source: Annotated[
         str | None, typer.Option(metavar="NAME", help="The source, for a file of one arm.")
     ] = None,
+    condition: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The condition, for a file of only one.")
+    ] = None,
     design: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="A table of what was shown, for a file with no ids."),
@@ -67,7 +70,7 @@ def import_(
     from empathykit.io.tables.filters import parse_where
 
     if undo:
-        reading = (codes, column, where, missing, skip, source, design, source_version)
+        reading = (codes, column, where, missing, skip, source, condition, design, source_version)
         if any((preview, prolific, save, *reading)):
             raise EmpathyKitError("--undo takes only the file's name, or the import's id.")
         print(Study(study).undo_import(file))
@@ -80,6 +83,7 @@ def import_(
         missing=[code.strip() for text in missing or () for code in text.split(",") if code],
         skip=skip or (),
         source=source,
+        condition=condition,
         design=design,
         prolific=prolific,
         source_versions=source_version or [],
@@ -91,8 +95,6 @@ def import_(
     result = replace(result, notes=result.notes[len(result.understood) :])
     if preview:
         say(f"{result}\nThis was a preview: nothing was stored.")
-        asked = ["dimension"] if result.ratings and len(result.ratings[0]) > 4 else []
-        rest = ["dimension", "label"] if result.unit == "labels" else ["source", *asked, "rating"]
-        print(csv_text(["rater", "item", *rest], result.ratings), end="")
+        print(csv_text(result.header, result.ratings), end="")
     else:
         print(result)

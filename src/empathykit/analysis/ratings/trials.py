@@ -1,19 +1,15 @@
 """What a table says of each trial beside the rating: its condition, and the rater's guess."""
 
-from collections.abc import Mapping
-
 import pandas as pd
 
 from empathykit.analysis.ratings.long import Long
 from empathykit.analysis.ratings.options import Unclear
 from empathykit.errors import EmpathyKitError, listing
-from empathykit.io.tables.cells import fold, id_key
-from empathykit.io.tables.headings import is_person, is_source
+from empathykit.io.tables.cells import id_key
+from empathykit.io.tables.headings import is_undecided, kind_guessed
 
 MOST_CONDITIONS = 12
 TRIAL = ["rater", "item", "source", "condition"]
-
-_UNDECIDED = ("unsure", "notsure", "dontknow", "idontknow", "donotknow", "canttell", "unknown")
 
 
 def conditions_of(long: Long, frame: pd.DataFrame, notes: list[str]) -> "pd.Series[str] | None":
@@ -54,14 +50,14 @@ def guesses_of(long: Long, frame: pd.DataFrame, notes: list[str]) -> "pd.Series[
     table, column = long.table, long.layout.roles["guess"]
     kinds = dict(zip(frame["source"].map(id_key), frame["source_kind"], strict=True))
     cells = frame["guess"].dropna()
-    meanings = {cell: _kind_named(cell, kinds) for cell in cells.unique()}
+    meanings = {cell: kinds.get(id_key(cell)) or kind_guessed(cell) for cell in cells.unique()}
     if not any(meanings.values()):
         notes.append(
             f"'{table.header[column]}' was not read as guesses at the author, since it holds "
             f"{listing(meanings, 3)}. Write each guess as human or llm."
         )
         return None
-    undecided = cells.map(fold).isin(_UNDECIDED)
+    undecided = cells.map(is_undecided)
     if len(unknown := cells[cells.map(meanings).isna() & ~undecided]):
         row = frame.loc[frame["guess"] == unknown.iloc[0], "row"].iloc[0]
         raise EmpathyKitError(
@@ -79,14 +75,3 @@ def guesses_of(long: Long, frame: pd.DataFrame, notes: list[str]) -> "pd.Series[
             "response in a later row. Give one guess for all its dimensions."
         )
     return by_trial["guess"].transform("first")
-
-
-def _kind_named(guess: str, kinds: Mapping[str, str]) -> str | None:
-    """A guess names a source of the table, a kind of person or a kind of machine."""
-    if id_key(guess) in kinds:
-        return kinds[id_key(guess)]
-    if "not" in guess.casefold() or "non" in guess.casefold():
-        return None
-    if is_person(guess):
-        return "human"
-    return "llm" if is_source(guess) or fold(guess) in ("computer", "ai") else None

@@ -17,6 +17,7 @@ class Choice:
     missing: Sequence[str] = ()
     skip: Sequence[str] = ()
     source: str | None = None
+    under: str | None = None  # the design's condition, for the whole file
 
 
 class Unsettled(EmpathyKitError):

@@ -5,20 +5,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from empathykit.errors import EmpathyKitError
-from empathykit.evaluation import questionnaire
+from empathykit.evaluation import attention, questionnaire
 from empathykit.evaluation.importing.layout.columns import bare
-from empathykit.evaluation.importing.sheet import SET_ASIDE, Sheet
+from empathykit.evaluation.importing.sheet import SET_ASIDE, Sheet, first_of
 from empathykit.evaluation.importing.versions import Key
 from empathykit.io.tables import fold
 from empathykit.io.tables.cells import spelling
 from empathykit.study.records import PLAIN, Response
-from empathykit.study.settings import DESIGN, Settings
+from empathykit.study.settings import DESIGN, SITE_TEXTS, Settings
 from empathykit.study.settings.rubric import Rubric
-from empathykit.study.settings.site_texts import TEQ, scales_of
+from empathykit.study.settings.site_texts import TEQ, Site, scales_of
+from empathykit.study.settings.slider import Slider
+from empathykit.study.settings.toml import read_settings
 from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
 from empathykit.study.store.submissions import MTURK
-from empathykit.study.views.lists import CODE, NO_CODE, Task, choice_values, tasks_of
+from empathykit.study.views.lists import CODE, DEBRIEFING, NO_CODE, Task, choice_values, tasks_of
 
 _NUMBERED = ("Qualtrics", MTURK)  # where the pack itself fixed what each number means
 
@@ -31,6 +33,10 @@ class Coded:
     pairs: list[Pair]
     responses: dict[str, Response]  # by code
     checks: dict[str, list[str]]  # code -> the right answer
+    slider: Slider | None  # if the checks are on one
+    conditions: dict[str, str | None]  # by code
+    guesses: dict[str, int]  # code -> the column that asks who wrote it
+    withdrawn: list[int]  # the rows of those who withdrew at the debriefing
 
 
 def read_coded(
@@ -41,10 +47,13 @@ def read_coded(
     if not (pairs := _pairs(sheet, rubric)):
         return None
     tasks = {t.code: t for each in Store(settings.root).lists.read() for t in tasks_of(each)}
-    pairs = _by_dimension(pairs, tasks, rubric)
+    pairs, guesses = _without_guesses(pairs, tasks)
+    if not (pairs := _by_dimension(pairs, tasks, rubric)):
+        raise EmpathyKitError(f"{table.name} has a pack's guesses, but none of its ratings.")
     # A check is of the pack's first dimension, and the study may have gained others since.
     asked = {dimension for *_, dimension in pairs}
-    first, labels = min(rubric.scales.items(), key=lambda scale: scale[0] not in asked)
+    checked = min(rubric.dimensions, key=lambda dimension: dimension.name not in asked)
+    first, labels = checked.name, attention.targets(checked)
     stored = {response.id: response for response in contents.every_response}
     responses, checks = {}, {}
     for rating, place, dimension in pairs:
@@ -77,10 +86,12 @@ def read_coded(
     meanings: dict[int, dict[str, str]] = {}
     if sheet.platform in _NUMBERED:
         numbers = {
-            name: dict(zip(map(str, choice_values(scale)), scale, strict=True))
-            for name, scale in rubric.scales.items()
+            d.name: dict(zip(map(str, choice_values(d.labels)), d.labels, strict=True))
+            for d in rubric.dimensions
+            if not (d.slider or has_codes)
         }
-        meanings = {} if has_codes else {rating: numbers[name] for rating, _, name in pairs}
+        meanings = {rating: numbers[name] for rating, _, name in pairs if name in numbers}
+        meanings |= {column: {"1": "human", "2": "llm"} for column in guesses.values()}
         teq = [at for at, t in enumerate(table.header) if re.fullmatch(r"teq\d+", fold(bare(t)))]
         meanings |= dict.fromkeys(teq, _teq_meanings(settings) if teq else {})
     meanings |= {place: {NO_CODE: ""} for _, place, _ in pairs if isinstance(place, int)}
@@ -88,7 +99,44 @@ def read_coded(
     for row in rows:
         for column, meaning in meanings.items():
             row[column] = row[column] and meaning.get(spelling(row[column]), row[column])
-    return Coded(replace(sheet, table=replace(table, rows=rows)), pairs, responses, checks)
+    return Coded(
+        replace(sheet, table=replace(table, rows=rows)),
+        pairs,
+        responses,
+        checks,
+        checked.slider,
+        {code: tasks[code].condition for code in responses},
+        guesses,
+        _withdrawn(sheet, settings),
+    )
+
+
+def _without_guesses(
+    pairs: list[Pair], tasks: Mapping[str, Task]
+) -> tuple[list[Pair], dict[str, int]]:
+    """In Qualtrics, the question of who wrote a response has a code of its own."""
+    if not any(isinstance(place, str) for _, place, _ in pairs):
+        return pairs, {}
+    asked: dict[int | str, str] = {task.guess_code: code for code, task in tasks.items()}
+    guesses = {asked[place]: column for column, place, _ in pairs if place in asked}
+    return [pair for pair in pairs if pair[1] not in asked], guesses
+
+
+def _withdrawn(sheet: Sheet, settings: Settings) -> list[int]:
+    table = sheet.table
+    if sheet.platform != "Qualtrics" or (column := first_of(table, DEBRIEFING)) is None:
+        return []
+    words = read_settings(settings.root / SITE_TEXTS, Site).words
+    stays, leaves = ("", "1", spelling(words.keep)), ("2", spelling(words.withdraw))
+    answers = [spelling(row[column]) for row in table.rows]
+    for at, answer in enumerate(answers):
+        if answer not in stays + leaves and not sheet.work_in(at).dropped:
+            raise EmpathyKitError(
+                f"{table.place(at, column)}: '{answer[:200]}' is neither `keep` nor `withdraw` in "
+                f"{SITE_TEXTS}, so it is not known whether this person withdrew. Word those as "
+                "the survey did, or export numbers in place of choice text."
+            )
+    return [at for at, x in enumerate(answers) if x in leaves and not sheet.work_in(at).dropped]
 
 
 def _pairs(sheet: Sheet, rubric: Rubric) -> list[Pair]:
@@ -97,7 +145,9 @@ def _pairs(sheet: Sheet, rubric: Rubric) -> list[Pair]:
     Under a rubric it is `rating_3_advice`.
     """
     names = [fold(bare(title)) for title in sheet.table.header]
-    pairs: list[Pair] = [(at, name, PLAIN) for at, name in enumerate(names) if CODE.fullmatch(name)]
+    # A question that was turned into Qualtrics's slider is exported as CODE_1.
+    codes = [re.fullmatch(rf"({CODE.pattern})1?", name) for name in names]
+    pairs: list[Pair] = [(at, code[1], PLAIN) for at, code in enumerate(codes) if code]
     for at, name in enumerate(names):
         found = re.fullmatch(r"rating(\d*)(.*)", name)
         if found and f"code{found[1]}" in names and not (found[2] and rubric.plain):

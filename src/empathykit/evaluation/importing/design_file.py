@@ -84,6 +84,8 @@ def _key(design: Table, item: int, source: int, vocabulary: Vocabulary) -> dict[
 def _by_question(sheet: Sheet, design: Table, column: int, vocabulary: Vocabulary) -> Sheet:
     """Each row of the design is a question, known by its name or by a code in its heading."""
     item, source = design.require(EXPORT_NAMES["item"]), design.find(EXPORT_NAMES["source"])
+    places = [at for at in (item, source, design.find(["condition"])) if at is not None]
+    places = list(dict.fromkeys(places))
     position = design.find(["position"])
     order: Sequence[int] = range(len(design.rows))
     if position is not None:
@@ -92,9 +94,7 @@ def _by_question(sheet: Sheet, design: Table, column: int, vocabulary: Vocabular
     for at in order:
         place = "" if position is None else design.rows[at][position]
         first = shown[design.filled(at, column).casefold()].setdefault(place, at)
-        if any(
-            design.rows[first][c] != design.rows[at][c] for c in (item, source) if c is not None
-        ):
+        if any(design.rows[first][c] != design.rows[at][c] for c in places):
             raise _twice(design, at)
     headed = defaultdict(list)
     for at, title in enumerate(sheet.table.header):
@@ -115,7 +115,7 @@ def _by_question(sheet: Sheet, design: Table, column: int, vocabulary: Vocabular
                 "number them from the left in a column 'position'."
             )
         for at, row in zip(columns, cycle(rows)):
-            cells = [design.rows[row][place] for place in (item, source) if place is not None]
+            cells = [design.rows[row][place] for place in places]
             texts[at] = " ".join(f"[{cell}]" for cell in cells)
             if vocabulary.is_skipped(*cells):
                 hidden.add(at)

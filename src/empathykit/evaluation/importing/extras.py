@@ -4,13 +4,16 @@ from collections.abc import Sequence
 
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.evaluation import questionnaire
+from empathykit.evaluation.attention import is_near
 from empathykit.evaluation.importing.layout.columns import Column, called, families
+from empathykit.evaluation.importing.layout.scales import value_on
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary
 from empathykit.evaluation.importing.participants import PersonWork
-from empathykit.io.tables import Table, whole_number
-from empathykit.io.tables.cells import spelling
+from empathykit.io.tables import Table
+from empathykit.io.tables.cells import number, spelling
 from empathykit.study.settings import IMPORT, require_name
 from empathykit.study.settings.importing import Import
+from empathykit.study.settings.slider import Slider
 
 
 class Checks:
@@ -23,9 +26,11 @@ class Checks:
         self.columns = {c: name for name in self._right for c in called(name, columns, table)}
         self.items = {name.casefold(): name for name in self._right}
         self.unseen = set(self._right) - set(self.columns.values())
+        self._sliders: dict[str, Slider | None] = {}
 
-    def expect(self, right: dict[str, list[str]]) -> None:
-        """Add a pack's own checks, which stand among its items."""
+    def expect(self, right: dict[str, list[str]], slider: Slider | None) -> None:
+        """Add a pack's own checks, which stand among its items, and may be on a slider."""
+        self._sliders = dict.fromkeys(right, slider)
         self._right = self._right | right
         self.items |= {code: code for code in right}
 
@@ -40,7 +45,7 @@ class Checks:
         if not cell:
             return
         rating = self._vocabulary.rating(cell)
-        is_number = [whole_number(text) is not None for text in (cell, *right)]
+        is_number = [number(text) is not None for text in (cell, *right)]
         is_label = any(map(self._vocabulary.is_word, right))
         if is_number[0] and not any(is_number[1:]) and not (is_label and rating):
             raise EmpathyKitError(
@@ -51,6 +56,8 @@ class Checks:
         passed = spelling(cell) in map(spelling, right) or (
             is_label and rating is not None and rating in map(self._vocabulary.rating, right)
         )
+        if (slider := self._sliders.get(name)) and (value := value_on(slider, cell)) is not None:
+            passed = is_near(slider, float(right[0]), value)
         work.checks[name] = work.checks.get(name, True) and passed
 
 

@@ -1,13 +1,13 @@
 """What a reading adds to a study. A person's first rating of a response stands."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from empathykit.evaluation import questionnaire
 from empathykit.evaluation.importing.participants import PersonWork
 from empathykit.evaluation.importing.reading import Reading
-from empathykit.evaluation.importing.sheet import SET_ASIDE
+from empathykit.evaluation.importing.sheet import SET_ASIDE, WITHDREW
 from empathykit.progress import counted
 from empathykit.study.records import (
     HUMAN,
@@ -22,6 +22,7 @@ from empathykit.study.records import (
     topic,
 )
 from empathykit.study.settings import Settings
+from empathykit.study.settings.slider import is_slider
 from empathykit.study.store.contents import Contents
 from empathykit.study.store.pseudonyms import Pseudonyms
 from empathykit.study.store.submissions import PROLIFIC, is_sound
@@ -35,15 +36,16 @@ ANOTHER_ID = "already stored under another id for its rater"
 def person_rating(
     rater: str,
     response: Response,
-    rating: int,
-    scale: Iterable[str],
+    rating: float,
+    scale: Sequence[str],
     batch: str,
     simulated: bool = False,
     created: str = "",
     dimension: str = PLAIN,
+    condition: str | None = None,
 ) -> Rating:
     return Rating(
-        id=digest(rater, topic(response.id, dimension)),
+        id=digest(rater, topic(response.id, dimension, condition)),
         created=created or now(),
         item=response.item,
         source=response.source,
@@ -52,7 +54,9 @@ def person_rating(
         rater_kind="human",
         dimension=dimension,
         scale=tuple(scale),
-        rating=rating,
+        rating=None if is_slider(scale) else int(rating),
+        value=float(rating) if is_slider(scale) else None,
+        condition=condition,
         simulated=simulated or None,
         batch=batch,
     )
@@ -68,11 +72,13 @@ def passed_over(settings: Settings, contents: Contents) -> list[Rating]:
         for name, value in submission.given.items():
             if (rater, name) not in standing and (rater, name, value) not in contents.voided:
                 standing.add((rater, name))
-                response, dimension, _ = split_topic(name)
+                response, dimension, condition = split_topic(name)
                 if labels := scales.get(dimension):
                     of = responses[response]
                     revived.append(
-                        person_rating(rater, of, int(value), labels, batch, dimension=dimension)
+                        person_rating(
+                            rater, of, value, labels, batch, False, "", dimension, condition
+                        )
                     )
     return revived
 
@@ -97,6 +103,7 @@ class Merge:
     skipped: Counter[str] = field(default_factory=Counter)  # reason -> ratings, in kept rows
     prolific_dropped: Counter[str] = field(default_factory=Counter)
     kept: int = 0
+    withdrawn: dict[str, str] = field(default_factory=dict)  # like `names`: at the debriefing
 
     def __post_init__(self) -> None:
         self._now = now()
@@ -105,6 +112,11 @@ class Merge:
         self._known = {rating.rater for rating in people}
         found = self.reading.ratings
 
+        self.withdrawn = {
+            self.rater(work): work.participant
+            for work in found.works.values()
+            if work.status == WITHDREW
+        }
         self._take_prolific()
         self._no_consent = {
             rater
@@ -146,7 +158,7 @@ class Merge:
 
     def _refusal(self, work: PersonWork) -> str | None:
         rater = self.rater(work)
-        if self._is_erased(rater):
+        if self._is_erased(rater) or rater in self.withdrawn:
             return ERASED
         if work.platform != PROLIFIC and rater in self._no_consent:
             return NO_CONSENT
@@ -162,10 +174,9 @@ class Merge:
 
     def _submission(self, work: PersonWork) -> Submission:
         responses = self.reading.responses
-        given = {
-            topic(responses[key].id, dimension): value
-            for _, key, dimension, value in work.given[::-1]
-            if key in responses
+        given = {g.topic(responses): g.answer for g in work.given[::-1] if g.key in responses}
+        guesses = {
+            responses[key].id: kind for key, kind in work.guesses.items() if key in responses
         }
         if work.ids:
             self.assignments[self._id(work)] = {"rater": self.rater(work), **work.ids}
@@ -178,7 +189,8 @@ class Merge:
             consent_withdrawn=work.consent_withdrawn or None,
             seconds=work.seconds,
             checks=work.checks,
-            given=dict(given),
+            given=given,
+            guesses=guesses or None,
             batch=self.batch,
         )
 
@@ -193,11 +205,11 @@ class Merge:
 
     def _take_ratings(self, works: list[tuple[PersonWork, str | None]], contents: Contents) -> None:
         scales, responses = self.settings.rubric.scales, self.reading.responses
-        stored: dict[str, dict[str, int | None]] = {rater: {} for rater in self.names}
+        stored: dict[str, dict[str, float | None]] = {rater: {} for rater in self.names}
         for rating in contents.every_rating:
             if rating.rater in stored:
-                stored[rating.rater][rating.topic] = rating.rating
-        new: dict[str, dict[str, int]] = {}
+                stored[rating.rater][rating.topic] = rating.answer
+        new: dict[str, dict[str, float]] = {}
         kept = bytearray(self.reading.ratings.rows)
         passed: list[tuple[int, str]] = []  # row and reason
         for work, refusal in counted(works, "Comparing with what is stored"):
@@ -205,10 +217,10 @@ class Merge:
                 continue
             rater = self.rater(work)
             old, added, overlaps = stored.get(rater, {}), new.setdefault(rater, {}), False
-            for row, key, dimension, value in work.given:
+            for row, key, dimension, condition, value in work.given:
                 response, scale = responses[key], scales[dimension]
-                name = topic(response.id, dimension)
-                earlier = added.get(name) or old.get(name)
+                name = topic(response.id, dimension, condition)
+                earlier = added.get(name, old.get(name))
                 void = contents.voided.get((rater, name, value))
                 overlaps = overlaps or name in old or void is not None
                 if reason := refusal or void:
@@ -217,7 +229,15 @@ class Merge:
                     kept[row], added[name] = True, value
                     self.ratings.append(
                         person_rating(
-                            rater, response, value, scale, self.batch, False, self._now, dimension
+                            rater,
+                            response,
+                            value,
+                            scale,
+                            self.batch,
+                            False,
+                            self._now,
+                            dimension,
+                            condition,
                         )
                     )
                 elif earlier != value:
@@ -252,4 +272,5 @@ class Merge:
 
 def _has_details(work: PersonWork) -> bool:
     """Whether there is more to know of it than its ratings."""
-    return bool(work.key or work.checks) or work.seconds is not None or work.status != "submitted"
+    is_timed = work.seconds is not None
+    return bool(work.key or work.checks or work.guesses) or is_timed or work.status != "submitted"

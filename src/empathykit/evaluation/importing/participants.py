@@ -3,18 +3,33 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.importing.sheet import SET_ASIDE
 from empathykit.evaluation.importing.versions import Key
 from empathykit.io.tables import Table
 from empathykit.io.tables.cells import is_missing_name
+from empathykit.study.records import Kind, Response, topic
 from empathykit.study.store.pseudonyms import PROLIFIC_ID, Pseudonyms, clean_id
 from empathykit.study.store.submissions import PROLIFIC
 
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 # Typed or pasted with something else, as in `ID: 5f3c...`. A number beside it may mean something.
 _AMID_WORDS = re.compile(rf"\D*?\b({PROLIFIC_ID.pattern})\b\D*", re.IGNORECASE)
+
+
+class Given(NamedTuple):
+    """One rating."""
+
+    row: int
+    key: Key
+    dimension: str
+    condition: str | None
+    answer: float  # a label's position, or a slider's value
+
+    def topic(self, responses: Mapping[Key, Response]) -> str:
+        return topic(responses[self.key].id, self.dimension, self.condition)
 
 
 @dataclass(slots=True)
@@ -28,8 +43,8 @@ class PersonWork:
     seconds: float | None = None
     consent_withdrawn: bool = False
     ids: Mapping[str, str] | None = None
-    # Each is a row, a response, a dimension and a rating.
-    given: list[tuple[int, Key, str, int]] = field(default_factory=list)
+    given: list[Given] = field(default_factory=list)
+    guesses: dict[Key, Kind] = field(default_factory=dict)
     checks: dict[str, bool] = field(default_factory=dict)
     answers: dict[int, int] = field(default_factory=dict)  # questionnaire item -> answer
 

@@ -63,8 +63,8 @@ def _working(
 def _is_plausible(reading: Reading) -> bool:
     """With the wrong rater or item, the same person seems to rate one response many times."""
     given = [
-        (work.participant, key, dimension)
+        (work.participant, each.key, each.dimension, each.condition)
         for work in reading.ratings.works.values()
-        for _, key, dimension, _ in work.given
+        for each in work.given
     ]
     return len(set(given)) > 0.75 * len(given)

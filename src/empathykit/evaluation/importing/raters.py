@@ -11,7 +11,6 @@ from empathykit.evaluation.importing.participants import PersonWork
 from empathykit.evaluation.importing.request import FILE
 from empathykit.evaluation.importing.sheet import SET_ASIDE, Sheet, cells_of, widened
 from empathykit.io.tables.headings import is_model
-from empathykit.study.records import topic
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
@@ -92,16 +91,16 @@ def _are_two_people(annotations: Sequence[PersonWork]) -> bool:
     """One installation uses an annotation's number once, and one person does a task once."""
     numbers = {work.key.partition(" ")[0] for work in annotations}
     answers = {(work.key, *given[1:]) for work in annotations for given in work.given}
-    asked = {answer[1:3] for answer in answers}
+    asked = {answer[1:-1] for answer in answers}
     return len(numbers) < len(annotations) or len(asked) <= 0.75 * len(answers)
 
 
 def _repeats(annotations: Sequence[PersonWork], topics: set[str], contents: Contents) -> bool:
     """Whether most of the ratings are of what that annotator has rated already."""
     given = [
-        topic(contents.responses[key].id, dimension)
+        each.topic(contents.responses)
         for work in annotations
-        for _, key, dimension, _ in work.given
-        if key in contents.responses
+        for each in work.given
+        if each.key in contents.responses
     ]
     return len(given) > 1 and 2 * sum(name in topics for name in given) > len(given)

@@ -12,6 +12,7 @@ from empathykit.evaluation.importing.choices import Choice, Unsettled, quoted
 from empathykit.evaluation.importing.coded import Coded, read_coded, require_same
 from empathykit.evaluation.importing.design_file import read_design, with_design
 from empathykit.evaluation.importing.extras import Checks, Questionnaire
+from empathykit.evaluation.importing.factors import Factors, Meanings
 from empathykit.evaluation.importing.layout.columns import describe
 from empathykit.evaluation.importing.layout.dimensions import lay_out_rubric
 from empathykit.evaluation.importing.layout.repeats import require_one_question
@@ -28,7 +29,7 @@ from empathykit.evaluation.importing.request import (
     numbered_in_order,
 )
 from empathykit.evaluation.importing.rows import RowReader, SheetRatings
-from empathykit.evaluation.importing.sheet import SET_ASIDE, Sheet
+from empathykit.evaluation.importing.sheet import SET_ASIDE, WITHDREW, Sheet
 from empathykit.evaluation.importing.statuses import require_no_practice, with_statuses
 from empathykit.evaluation.importing.versions import Key, responses_seen
 from empathykit.io.tables import Table
@@ -66,7 +67,7 @@ class Reading:
         raters = {work.participant.casefold() for work in works}
         items = {item for item, _ in self.rated}
         sources = sorted({source for _, source in self.rated})
-        scales = dict.fromkeys(" < ".join(labels) for labels in rubric.scales.values())
+        scales = dict.fromkeys(str(d.slider or " < ".join(d.labels)) for d in rubric.dimensions)
         lines = [
             "Columns: " + "; ".join(f"{role} = {at}" for role, at in self.columns.items()),
             f"Scale: {'; '.join(scales)}. Raters: {len(raters):,}. Items: {len(items):,}. "
@@ -86,6 +87,7 @@ def read_export(request: Request, settings: Settings, contents: Contents) -> Rea
     contents.require_rubric(settings.rubric)
     options = request.over(settings.importing, settings.rubric)
     vocabulary = Vocabulary(contents, settings.rubric, options)
+    meanings = Meanings(settings, contents, options, request.condition)
     if request.source is not None:
         problem = f"--source {request.source}: the study has no such source."
         request = replace(request, source=require_name(request.source, contents.sources, problem))
@@ -116,9 +118,11 @@ def read_export(request: Request, settings: Settings, contents: Contents) -> Rea
             elif coded := read_coded(sheet, settings, contents, request.codes is not None):
                 shown += coded.responses.values()
                 vocabulary.learn({c: (r.item, r.source) for c, r in coded.responses.items()})
-                _read_sheet(coded.sheet, request, options, vocabulary, None, reading, coded)
+                _read_sheet(
+                    coded.sheet, request, options, vocabulary, meanings, None, reading, coded
+                )
             else:
-                _read_sheet(sheet, request, options, vocabulary, design, reading)
+                _read_sheet(sheet, request, options, vocabulary, meanings, design, reading)
     reading.sha256 = content.hexdigest()
     if vocabulary.scales.took_numbers:
         reading.notes.insert(0, vocabulary.scales.numbers_in_words())
@@ -130,7 +134,7 @@ def read_export(request: Request, settings: Settings, contents: Contents) -> Rea
         )
     reading.notes = list(dict.fromkeys([*reading.notes, *raters.named_like_models(works)]))
 
-    rated = {each[1] for work in works if work.status not in SET_ASIDE for each in work.given}
+    rated = {each.key for work in works if work.status not in SET_ASIDE for each in work.given}
     reading.rated = rated
     versions = {*request.versions, *(response.recipe for response in shown if response.recipe)}
     reading.responses = responses_seen(contents, rated, versions)
@@ -161,6 +165,7 @@ def _read_sheet(
     request: Request,
     options: Import,
     vocabulary: Vocabulary,
+    meanings: Meanings,
     design: Table | None,
     reading: Reading,
     coded: Coded | None = None,
@@ -183,6 +188,11 @@ def _read_sheet(
         work = [
             w._replace(status="submitted") if w.status == "unfinished" else w for w in sheet.work
         ]
+        sheet = replace(sheet, work=work)
+    if coded and coded.withdrawn:
+        work = list(sheet.work or ())
+        for row in coded.withdrawn:
+            work[row] = work[row]._replace(status=WITHDREW)
         sheet = replace(sheet, work=work)
     rows = _rows_to_read(sheet, filters, reading)
     _refuse_machine_ratings(sheet.table, rows)
@@ -207,24 +217,30 @@ def _read_sheet(
     for role in declared.keys() & {"rating", *options.dimensions}:
         declared[role] = [c for c in declared[role] if c not in checks.columns]
     numbered_in_order(declared, options)
+    factors = Factors(sheet, columns, declared, meanings, vocabulary)
+    apart.update(factors.conditions, factors.guesses)
     pool = [column for column in columns if column not in apart]
 
     reading.platforms[sheet.platform] += 1
     if rows:
         if coded:
-            checks.expect(coded.checks)
+            checks.expect(coded.checks, coded.slider)
             layout = lay_out_coded(sheet, coded.pairs, pool, declared)
+            factors.pair_coded(layout.slots, coded.conditions, coded.guesses)
+            apart.update(factors.guesses)
         else:
             of_one = partial(lay_out, sheet, sound or rows, vocabulary, request.source, is_headed)
             if vocabulary.scales.rubric.plain:
                 layout = of_one(pool, declared)
             else:
                 layout = lay_out_rubric(sheet, pool, declared, vocabulary, of_one)
+            factors.pair(layout.slots)
         timer = seconds[0].at if len(seconds) == 1 else None
         reader = RowReader(
             sheet,
             layout.slots,
             vocabulary,
+            factors,
             checks,
             teq,
             timer,
@@ -240,12 +256,13 @@ def _read_sheet(
         used.update(sheet.hidden, (column for _, column in filters))
         unused = [c.at for c in columns if c.at not in used and c.sample and c.at < len(header)]
         if not sheet.is_survey and unused:
-            given = (each[0] - ratings.rows for w in reader.started for each in w.given)
+            given = (each.row - ratings.rows for w in reader.started for each in w.given)
             require_no_practice(sheet.table, list(given), unused)
         reading.unused |= dict.fromkeys(header[at] or f"column {at + 1}" for at in unused)
         by_key = {"source": design.name} if design and vocabulary.key else {}
-        reading.columns = reading.columns or layout.columns | by_key | _extras(checks, teq)
-        reading.notes += [*sheet.notes, *layout.notes, *teq.notes]
+        found_in = layout.columns | by_key | factors.in_words() | _extras(checks, teq)
+        reading.columns = reading.columns or found_in
+        reading.notes += [*sheet.notes, *layout.notes, *factors.notes(), *teq.notes]
         reading.notes += [
             f"The attention check '{check}', in {IMPORT}, is not in this file."
             for check in sorted(checks.unseen)

@@ -36,6 +36,7 @@ class Request:
     versions: Collection[str] = ()
     missing: Sequence[str] = ()
     skip: Sequence[str] = ()
+    condition: str | None = None
 
     def plus(self, choice: Choice, saved: Import) -> "Request":
         """A filter that is given replaces the saved ones, so they are given with it."""
@@ -48,6 +49,7 @@ class Request:
             missing=[*self.missing, *choice.missing],
             skip=[*self.skip, *choice.skip],
             source=choice.source or self.source,
+            condition=choice.under or self.condition,
         )
 
     def arguments(self) -> list[str]:
@@ -65,6 +67,7 @@ class Request:
             "--missing": self.missing,
             "--skip": self.skip,
             "--source": [self.source],
+            "--condition": [self.condition],
             "--design": [self.design],
             "--prolific": [self.prolific],
             "--source-version": self.versions,
@@ -161,7 +164,7 @@ def numbered_in_order(declared: dict[str, list[Column]], options: Import) -> Non
     """Lists that the user wrote out side by side are paired in that order."""
     listed = [
         role
-        for role in ("rater", "item", "source", "rating", *options.dimensions)
+        for role in ("rater", "item", "source", "condition", "guess", "rating", *options.dimensions)
         if len(declared.get(role, ())) > 1 and "*" not in "".join(options.named(role))
     ]
     rated = {"rating", *options.dimensions}.intersection(listed)

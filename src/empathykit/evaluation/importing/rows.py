@@ -10,16 +10,18 @@ from itertools import islice
 from empathykit.errors import EmpathyKitError, nearest, suggest
 from empathykit.evaluation.importing.choices import Choice, Unsettled, numbering, quoted, skipping
 from empathykit.evaluation.importing.extras import Checks, Questionnaire
+from empathykit.evaluation.importing.factors import Factors
 from empathykit.evaluation.importing.layout.refusals import IN_ORDER, codes_for
 from empathykit.evaluation.importing.layout.slots import Slot
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary
-from empathykit.evaluation.importing.participants import PersonWork, participant_in
+from empathykit.evaluation.importing.participants import Given, PersonWork, participant_in
 from empathykit.evaluation.importing.sheet import SET_ASIDE, SEVERAL, Sheet, Work, seconds_in
 from empathykit.evaluation.importing.versions import Key
 from empathykit.io.tables import whole_number
+from empathykit.io.tables.cells import could_be_thousands
 from empathykit.io.tables.columns import lacks_id
 from empathykit.study.records import digest
-from empathykit.study.settings import IMPORT
+from empathykit.study.settings import DESIGN, IMPORT
 from empathykit.study.store.pseudonyms import clean_id
 
 _MOST_SKIPPED = 20  # unknown ids that a refusal offers to leave out
@@ -42,6 +44,7 @@ class RowReader:
     sheet: Sheet
     slots: Sequence[Slot]
     vocabulary: Vocabulary
+    factors: Factors
     checks: Checks
     questionnaire: Questionnaire
     seconds: int | None
@@ -99,12 +102,18 @@ class RowReader:
                     self.checks.mark(works[participant], check, row, slot.rating)
             else:
                 try:
-                    found = self._response(row, slot, item), *self._rating(row, slot)
+                    key = self._response(row, slot, item)
+                    dimension, answer = self._rating(row, slot)
+                    condition = self.factors.condition(row, slot, item)
+                    guess = self.factors.guess(row, slot)
                 except EmpathyKitError:
                     if reason:  # work that was set aside may hold anything
                         continue
                     raise
-                works[participant].given.append((self.ratings.rows + row, *found))
+                work = works[participant]
+                work.given.append(Given(self.ratings.rows + row, key, dimension, condition, answer))
+                if guess:
+                    work.guesses.setdefault(key, guess)
                 given += 1
         if not reason:
             for shown, columns in self._copies:
@@ -213,7 +222,7 @@ class RowReader:
             return slot.dimension
         return self.vocabulary.scales.dimension(self._table.rows[row][slot.dimension])
 
-    def _rating(self, row: int, slot: Slot) -> tuple[str, int]:
+    def _rating(self, row: int, slot: Slot) -> tuple[str, float]:
         column, cells = slot.rating, self._table.rows[row]
         if (dimension := self._dimension(row, slot)) is None:
             name = cells[int(slot.dimension)][:200]
@@ -227,6 +236,11 @@ class RowReader:
             raise self._error(row, column, f"there are several answers ({cell}). Keep one.")
         no_answer = Choice(f"{quoted([cell])} means no answer", missing=[cell])
         fix = f"If it means no answer, add --missing {shlex.quote(cell[:60])}."
+        if slider := self.vocabulary.scales.sliders.get(dimension):
+            problem = f"'{cell[:200]}' is not a number on {slider}."
+            if could_be_thousands(cell, ";") and slider.high >= 1000:
+                problem = f"the mark in '{cell}' could set off decimals or thousands."
+            raise self._error(row, column, f"{problem} Correct it, or [scale] in {DESIGN}. {fix}")
         if (number := whole_number(cell)) is not None:
             fix = f"Numbers are never guessed. Say what each means, {codes_for(labels)}. {fix}"
             choices = [] if self.vocabulary.scales.has_codes else numbering(labels)

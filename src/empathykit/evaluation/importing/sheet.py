@@ -10,7 +10,9 @@ from empathykit.io.tables import Table, fold, limits, tidy
 from empathykit.io.tables.cells import DECIMAL_MARKS, FALSE, number
 from empathykit.study.store.submissions import UNFINISHED, VOID
 
-SET_ASIDE = VOID | UNFINISHED  # the statuses of work whose ratings do not count
+WITHDREW = "withdrew"  # such work is never stored
+# The statuses of work whose ratings do not count.
+SET_ASIDE = VOID | UNFINISHED | {WITHDREW: "withdrew at the debriefing"}
 SEVERAL = " + "  # between the answers to a question that should have had one
 
 

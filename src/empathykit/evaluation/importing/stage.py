@@ -3,7 +3,7 @@
 import re
 import secrets
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -18,7 +18,9 @@ from empathykit.evaluation.importing.request import Request
 from empathykit.evaluation.importing.sheet import SET_ASIDE
 from empathykit.evaluation.participants import after_import
 from empathykit.progress import counted
-from empathykit.study.records import STARTED, Batch, Submission, topic
+from empathykit.study.companion import Companion
+from empathykit.study.privacy.withdrawal import erase
+from empathykit.study.records import STARTED, Batch, Rating, Submission
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
@@ -38,11 +40,11 @@ class Imported:
     dropped: dict[str, int]  # reason -> rows
     skipped: dict[str, int]  # reason -> ratings in the rows that were kept
     notes: list[str]
-    # Of a preview: the file's ratings that count, as rater, item, source, (under a rubric)
-    # dimension, and label.
+    # Of a preview: the file's ratings that count, with the columns that `header` names.
     ratings: list[tuple[str, ...]] = field(default_factory=list, repr=False)
-    unit: str = "ratings"  # or applicability "labels": a preview has rater, item, dimension, label
+    unit: str = "ratings"  # or applicability "labels"
     understood: list[str] = field(default_factory=list, repr=False)  # the first of the notes
+    header: tuple[str, ...] = field(default=("rater", "item", "dimension", "label"), repr=False)
 
     def __str__(self) -> str:
         lines = [
@@ -57,7 +59,13 @@ class Imported:
         return "\n".join(lines + self.notes)
 
 
-def import_ratings(settings: Settings, store: Store, request: Request, preview: bool) -> Imported:
+def import_ratings(
+    settings: Settings,
+    store: Store,
+    request: Request,
+    preview: bool,
+    companions: Sequence[Companion] = (),
+) -> Imported:
     """Unless it is a `preview`, hold the write lock."""
     contents = store.load()
     with before_storing():
@@ -92,6 +100,9 @@ def import_ratings(settings: Settings, store: Store, request: Request, preview: 
     after = contents.plus(ratings, list(merge.raters.values()), [batch], merge.submissions)
     if not preview and _is_news(merge, after):
         _store(store, batch, merge)
+    if merge.withdrawn and not preview:
+        _erase_withdrawn(store, companions, merge)
+        after = store.load()
 
     understood = reading.in_words(settings.rubric)
     notes = list(understood)
@@ -102,10 +113,11 @@ def import_ratings(settings: Settings, store: Store, request: Request, preview: 
     notes += [*reading.notes, *_cautions(merge, after)]
     raters = merge.names.keys() if reading.platforms else people.ratings.keys()
     notes += after_import(people, pseudonyms.ids() | merge.names, raters, preview)
-    counting = _counting(merge, people) if preview else []
+    header = _header(merge)
+    counting = _counting(merge, people, header) if preview else []
     skipped = dict(merge.skipped)
     return Imported(
-        str(request.path), layout, *counts, skipped, notes, counting, understood=understood
+        str(request.path), layout, *counts, skipped, notes, counting, "ratings", understood, header
     )
 
 
@@ -157,7 +169,7 @@ def _is_news(merge: Merge, after: Contents) -> bool:
     def state(submission: Submission | None) -> Submission | None:
         return submission and replace(submission, given={})
 
-    detailed = (s.id for s in merge.submissions if s.checks or s.seconds is not None)
+    detailed = (s.id for s in merge.submissions if s.checks or s.guesses or s.seconds is not None)
     return (
         not _is_seen(merge)
         or bool(merge.ratings)
@@ -179,21 +191,45 @@ def _store(store: Store, batch: Batch, merge: Merge) -> None:
             store.ratings.append_all(counted(ratings, "Storing ratings"))
 
 
-def _counting(merge: Merge, people: People) -> list[tuple[str, ...]]:
-    rubric, responses = people.settings.rubric, merge.reading.responses
-    scales = rubric.scales
-    waiting: dict[str, dict[str, int | None]] = {}
+def _erase_withdrawn(store: Store, companions: Sequence[Companion], merge: Merge) -> None:
+    """As on the site, their ids stay so that they are paid, until `withdraw` erases those too."""
+    pseudonyms = merge.pseudonyms
+    marks = pseudonyms.withdrawn()
+    for rater, name in merge.withdrawn.items():
+        if pseudonyms.mark(rater) not in marks or any(
+            rating.rater == rater for rating in merge.contents.every_rating
+        ):
+            pseudonyms.remember([name], {})
+            erase(store, companions, name, keeps_id=True)
+
+
+def _header(merge: Merge) -> tuple[str, ...]:
+    """A preview has the columns that this study and file need."""
+    needed = {
+        "condition": bool(merge.settings.design.conditions.levels),
+        "dimension": not merge.settings.rubric.plain,
+        "rating": True,
+        "guess": "guess" in merge.reading.columns,
+    }
+    return ("rater", "item", "source", *(name for name in needed if needed[name]))
+
+
+def _counting(merge: Merge, people: People, header: Sequence[str]) -> list[tuple[str, ...]]:
+    waiting: dict[str, dict[str, Rating]] = {}
     rows = []
     for work in merge.reading.ratings.works.values():
         rater = merge.rater(work)
         if work.status in SET_ASIDE or not people.counts(rater) or rater not in merge.names:
             continue
         if rater not in waiting:
-            waiting[rater] = {r.topic: r.rating for r in people.ratings.get(rater, ())}
-        for _, key, dimension, _ in work.given:
-            if value := waiting[rater].pop(topic(responses[key].id, dimension), None):
-                asked = () if rubric.plain else (dimension,)
-                rows.append((merge.names[rater], *key, *asked, scales[dimension][value - 1]))
+            waiting[rater] = {r.topic: r for r in people.ratings.get(rater, ())}
+        for given in work.given:
+            if r := waiting[rater].pop(given.topic(merge.reading.responses), None):
+                cells = {
+                    "rater": merge.names[rater],
+                    "rating": r.scale[r.rating - 1] if r.rating else f"{r.value:.10g}",
+                }
+                rows.append(tuple(cells.get(name) or getattr(r, name) or "" for name in header))
     return rows
 
 
@@ -215,6 +251,19 @@ def _cautions(merge: Merge, after: Contents) -> Iterator[str]:
     for check, passes in outcomes.items():
         if len(passes) > 1 and not any(passes):
             yield f"Note: everyone failed the attention check '{check}'. Is its answer set rightly?"
+    if merge.withdrawn:
+        yield (
+            f"Withdrew at the debriefing: {len(merge.withdrawn):,}. Only their ids are kept, and "
+            "`payments` lists them. Delete their answers from the export, and on the platform."
+        )
+    for dimension in merge.settings.rubric.dimensions:
+        values = [r.value or 0 for r in merge.ratings if r.dimension == dimension.name]
+        low, high = dimension.bounds
+        if dimension.slider and len(values) >= 10 and max(values) <= low + (high - low) / 10:
+            yield (
+                f"Note: no rating is above {max(values):g}, on {dimension.slider}. If the file has "
+                "another scale, take it back with --undo, and correct the study's."
+            )
     counting = {response.id for response in before.responses.values()}
     for source in sorted({r.source for r in merge.ratings if r.response not in counting}):
         yield f"Note: these ratings are of an earlier version of '{source}'. It now counts again."

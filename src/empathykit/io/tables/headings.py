@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import Literal
 
 from empathykit.io.tables.cells import fold
 
@@ -15,6 +16,7 @@ _PERSON = re.compile(
     r"(human|person|people|physician|doctor|clinician|nurse|therapist|counsell?or|peer|expert)s?"
 )
 _MACHINE = {"ai", "bot", "chatbot", "model", "machine"}
+_UNDECIDED = ("unsure", "notsure", "dontknow", "idontknow", "donotknow", "canttell", "unknown")
 _NUMBERED_RATER = re.compile(
     r"(r|rater|rating|annotator|ann|coder|reviewer|evaluator|eval|grader|judge|expert|observer"
     r"|participant|[acejp])\d+|(rater|annotator|coder|reviewer|evaluator|grader|judge)[a-z]"
@@ -46,6 +48,21 @@ def is_person(name: str) -> bool:
 
 def is_source(name: str) -> bool:
     return is_model(name) or is_person(name) or not _MACHINE.isdisjoint(words_in(name))
+
+
+def kind_guessed(answer: str) -> Literal["human", "llm"] | None:
+    """Whom an answer to "who wrote it?" names: a kind of person, or a kind of machine."""
+    if "not" in answer.casefold() or "non" in answer.casefold():
+        return None
+    if is_person(answer):
+        return "human"
+    if any(map(_PERSON.fullmatch, words_in(answer))):  # such as "a doctor with an AI"
+        return None
+    return "llm" if is_source(answer) or fold(answer) in ("computer", "acomputer", "ai") else None
+
+
+def is_undecided(answer: str) -> bool:
+    return fold(answer) in _UNDECIDED
 
 
 def is_numbered_rater(name: str) -> bool:

@@ -60,55 +60,58 @@ def withdraw(
 
     With `keeps_id`, the id alone stays in data/private/, so that they can still be paid.
     """
+    with store.writing():
+        return erase(store, companions, participant, keeps_id)
+
+
+def erase(
+    store: Store, companions: Sequence[Companion], participant: str, keeps_id: bool
+) -> Withdrawal:
+    """The same, for a caller that holds the write lock."""
     name = clean_id(participant)
     journals = [each for each in every_journal(companions) if each.person is not nobody]
-    with store.writing():
-        contents = store.load()
-        pseudonyms = Pseudonyms(store, contents)
-        ids = pseudonyms.ids()
-        # Undone imports and rejected work are in the files too, although not in the contents.
-        known = {person for journal in journals for person in _people_in(journal, store)}
-        known |= ids.keys() | {submission.rater for submission in store.site.read().submissions}
-        marks = pseudonyms.withdrawn()
-        rater = name if name in known or pseudonyms.mark(name) in marks else pseudonyms.of(name)
-        if rater not in known and pseudonyms.mark(rater) not in marks:
-            close = nearest(name, ids.values(), cutoff=0.85)
-            raise EmpathyKitError(
-                f"The study has no participant '{participant}', so nothing was erased. "
-                + (
-                    f"Did you mean '{close}'?"
-                    if close
-                    else "Check the id, or import their file first."
-                )
-            )
-        if pseudonyms.mark(rater) not in marks:
-            pseudonyms.bar(rater)
-            count = sum(rating.rater == rater for rating in contents.ratings)
-            details = {"ratings": count, "key_check": pseudonyms.key_check}
-            batch = Batch(id=secrets.token_hex(10), kind="withdrawal", origin="", details=details)
-            store.batches.append([batch])
+    contents = store.load()
+    pseudonyms = Pseudonyms(store, contents)
+    ids = pseudonyms.ids()
+    # Undone imports and rejected work are in the files too, although not in the contents.
+    known = {person for journal in journals for person in _people_in(journal, store)}
+    known |= ids.keys() | {submission.rater for submission in store.site.read().submissions}
+    marks = pseudonyms.withdrawn()
+    rater = name if name in known or pseudonyms.mark(name) in marks else pseudonyms.of(name)
+    if rater not in known and pseudonyms.mark(rater) not in marks and not keeps_id:
+        close = nearest(name, ids.values(), cutoff=0.85)
+        raise EmpathyKitError(
+            f"The study has no participant '{participant}', so nothing was erased. "
+            + (f"Did you mean '{close}'?" if close else "Check the id, or import their file first.")
+        )
+    if pseudonyms.mark(rater) not in marks:
+        pseudonyms.bar(rater)
+        count = sum(rating.rater == rater for rating in contents.ratings)
+        details = {"ratings": count, "key_check": pseudonyms.key_check}
+        batch = Batch(id=secrets.token_hex(10), kind="withdrawal", origin="", details=details)
+        store.batches.append([batch])
 
-        names = {rater, name, ids.get(rater, rater)}
-        removed: list[Path] = []
-        elsewhere: list[str] = []
-        if rater in known:
-            removed, elsewhere = release.recall(store, companions, pseudonyms)
-        erased = {journal.name: _erase(journal, store, rater) for journal in journals}
-        site_ratings, site_others = store.site.erase(rater)
-        ratings = erased.pop(RATINGS.name) + site_ratings
-        others = sum(erased.values()) + site_others
-        ours = {journal.open(store.folder).path for journal in every_journal(companions)}
-        yours = []
-        for path in _naming(store.folder.parent, names):
-            if path.parent == pseudonyms.folder and path.suffix == ".json":
-                continue
-            if path.suffix in (".torn", ".part") or _is_derived(path, store, pseudonyms):
-                path.unlink()
-                removed.append(path)
-            elif path not in ours:
-                yours.append(path)
-        if not keeps_id:
-            pseudonyms.forget(rater)
+    names = {rater, name, ids.get(rater, rater)}
+    removed: list[Path] = []
+    elsewhere: list[str] = []
+    if rater in known:
+        removed, elsewhere = release.recall(store, companions, pseudonyms)
+    erased = {journal.name: _erase(journal, store, rater) for journal in journals}
+    site_ratings, site_others = store.site.erase(rater)
+    ratings = erased.pop(RATINGS.name) + site_ratings
+    others = sum(erased.values()) + site_others
+    ours = {journal.open(store.folder).path for journal in every_journal(companions)}
+    yours = []
+    for path in _naming(store.folder.parent, names):
+        if path.parent == pseudonyms.folder and path.suffix == ".json":
+            continue
+        if path.suffix in (".torn", ".part") or _is_derived(path, store, pseudonyms):
+            path.unlink()
+            removed.append(path)
+        elif path not in ours:
+            yours.append(path)
+    if not keeps_id:
+        pseudonyms.forget(rater)
     return Withdrawal(ratings, others, removed, yours, elsewhere, keeps_id)
 
 

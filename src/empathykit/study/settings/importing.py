@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
+from empathykit.study.records import Kind
 from empathykit.study.settings.section import Section, Text
 
 
@@ -22,6 +23,8 @@ class Columns(Section):
     source: Texts = Field(default_factory=list)
     rating: Texts = Field(default_factory=list)
     dimension: Texts = Field(default_factory=list)
+    condition: Texts = Field(default_factory=list)
+    guess: Texts = Field(default_factory=list)
     seconds: Texts = Field(default_factory=list)
     teq: Texts = Field(default_factory=list)
 
@@ -39,6 +42,8 @@ class Import(Section):
     where: dict[str, Texts] = Field(default_factory=dict)
     codes: dict[str, Text] = Field(default_factory=dict)
     sources: dict[str, Text] = Field(default_factory=dict)
+    conditions: dict[str, Text] = Field(default_factory=dict)
+    guesses: dict[str, Kind] = Field(default_factory=dict)
     attention: dict[str, Texts] = Field(default_factory=dict)
     teq_codes: dict[str, Text] = Field(default_factory=dict)
 

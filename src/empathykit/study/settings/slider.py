@@ -1,5 +1,6 @@
 """A scale on which any number between two ends can be chosen."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import isclose
 from typing import Self
@@ -9,6 +10,12 @@ from pydantic import Field, FiniteFloat, model_validator
 from empathykit.study.settings.section import Section
 
 _MOST_STEPS = 100_000
+_NAME = "a slider from "
+
+
+def is_slider(scale: Sequence[str]) -> bool:
+    """Whether a record's scale is a slider's, which starts with its description."""
+    return scale[0].startswith(_NAME)
 
 
 @dataclass(frozen=True)
@@ -21,7 +28,7 @@ class Slider:
         return self.low <= number <= self.high
 
     def __str__(self) -> str:
-        return f"a slider from {self.low:g} to {self.high:g}"
+        return f"{_NAME}{self.low:g} to {self.high:g}"
 
     @property
     def ends(self) -> tuple[str, str]:

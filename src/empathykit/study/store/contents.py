@@ -26,7 +26,7 @@ from empathykit.study.settings import DESIGN, Design
 from empathykit.study.settings.examples import Example, items_among
 from empathykit.study.settings.rubric import Rubric
 from empathykit.study.store.dealt import Dealt
-from empathykit.study.store.submissions import merged, voided
+from empathykit.study.store.submissions import merged, voided, with_guesses
 from empathykit.study.store.votes import voted
 
 T = TypeVar("T", bound=Outcome)
@@ -87,7 +87,7 @@ class Contents:
                 replace(r, source_kind="human") if sources.is_human(r.source) else r
                 for r in self.every_response
             ]
-        self.every_rating = settled(ratings)
+        self.every_rating = with_guesses(settled(ratings), self.submission_log, self.submissions)
         self.dealt = Dealt(self.batches.values(), self.every_rating)
 
     def plus(

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from empathykit.errors import EmpathyKitError
 from empathykit.study.records import FORMAT, PLAIN, Rater, Rating, Submission, digest, topic
 from empathykit.study.settings.rubric import Rubric
+from empathykit.study.settings.slider import is_slider
 from empathykit.study.store.submissions import SITE
 
 if TYPE_CHECKING:
@@ -80,7 +81,6 @@ PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 _TABLES = re.findall(r"CREATE TABLE IF NOT EXISTS (\w+)", SCHEMA)
-_SLIDER = "a slider from "  # how a slider's `Dimension.scale` starts
 
 
 class Collected(NamedTuple):
@@ -224,7 +224,6 @@ def _collected(db: "Connection") -> Collected:
         condition = conditions[rater].get(response)
         for dimension, value in (by_screen.get((rater, position)) or {PLAIN: rating}).items():
             name, scale = topic(response, dimension, condition), scales[rater][dimension]
-            is_slider = scale[0].startswith(_SLIDER)
             given[rater][name] = value
             ratings.append(
                 Rating(
@@ -237,8 +236,8 @@ def _collected(db: "Connection") -> Collected:
                     rater_kind="human",
                     dimension=dimension,
                     scale=scale,
-                    rating=None if is_slider else value,
-                    value=float(value) if is_slider else None,
+                    rating=None if is_slider(scale) else value,
+                    value=float(value) if is_slider(scale) else None,
                     condition=condition,
                     guess=guesses[rater].get(response),
                     seconds=seconds,

@@ -1,10 +1,10 @@
 """What the platforms say of people's work, once every export has had its say."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
-from empathykit.study.records import Submission
+from empathykit.study.records import Kind, Rating, Submission
 
 PROLIFIC = "Prolific"
 MTURK = "MTurk"
@@ -68,6 +68,26 @@ def _stage(submission: Submission) -> float:
 def is_sound(submission: Submission) -> bool:
     """Whether it is finished work that its platform has not set aside."""
     return submission.status not in VOID and submission.status not in UNFINISHED
+
+
+def with_guesses(
+    ratings: list[Rating], log: Iterable[Submission], state: Mapping[str, Submission]
+) -> list[Rating]:
+    """Imported guesses are kept with the submission, since they may come after the ratings do.
+
+    As with ratings, a person's first stands.
+    """
+    guesses: dict[tuple[str, str], Kind] = {}
+    for each in log:
+        if each.guesses and each.platform != SITE and is_sound(state[each.id]):
+            for response, kind in each.guesses.items():
+                guesses.setdefault((each.rater, response), kind)
+    if not guesses:
+        return ratings
+    return [
+        replace(r, guess=guess) if (guess := guesses.get((r.rater, r.response))) else r
+        for r in ratings
+    ]
 
 
 def voided(submissions: Iterable[Submission]) -> dict[tuple[str, str, float | None], str]:

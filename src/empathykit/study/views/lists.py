@@ -12,6 +12,7 @@ from empathykit.study.settings.rubric import Rubric
 from empathykit.study.store.contents import Contents
 
 CODE = re.compile(r"q[0-9a-f]{12}")
+DEBRIEFING = "debriefing"  # a pack's name for the question of whether to withdraw
 NO_CODE = "none"  # in a pack's table, beyond the end of a short list
 
 
@@ -26,6 +27,10 @@ class Task(NamedTuple):
     def code_for(self, dimension: str) -> str:
         """Where each of a rubric's questions needs an id of its own."""
         return "q" + digest(self.code, dimension)[:12]
+
+    @property
+    def guess_code(self) -> str:
+        return self.code_for("who wrote it")
 
     def asks(self, labels: Sequence[str]) -> int:
         """The scale can be shortened after the lists are made, until someone has rated."""

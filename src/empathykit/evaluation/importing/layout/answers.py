@@ -14,7 +14,8 @@ from empathykit.evaluation.importing.layout.columns import (
 )
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary
 from empathykit.evaluation.importing.sheet import Sheet
-from empathykit.io.tables import fold, whole_number
+from empathykit.io.tables import fold
+from empathykit.io.tables.cells import number
 from empathykit.study.settings import IMPORT
 
 Ranked = tuple[tuple[int, ...], list[Column]]  # how likely they are to be the ratings
@@ -117,7 +118,7 @@ class Answers:
         is_coded = not any(column.share(self._vocabulary.is_word) for column in chosen)
         for group in others:
             cells = {cell for column in group for cell in column.sample}
-            is_numeric = all(whole_number(cell) is not None for cell in cells)
+            is_numeric = all(number(cell) is not None for cell in cells)
             is_named = usual("rating", group[0]) is not None and max(map(len, cells)) < 30
             if len(group) == len(chosen) and (is_named or (is_coded and is_numeric)):
                 raise undecided(self._sheet.table.name, "rating", [chosen, group])

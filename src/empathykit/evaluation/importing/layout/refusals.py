@@ -110,12 +110,17 @@ def lacks_ratings(
     labels = vocabulary.scales.rubric.dimensions[0].labels
     paired = f" and is numbered like '{items[0].title}'" if len(items) > 1 else ""
     groups = families(filter(_holds_points, pool))
+    if slider := vocabulary.scales.rubric.dimensions[0].slider:
+        cause = f"None holds numbers on {slider}{paired}."
+    else:
+        cause = (
+            f"None holds {listing(vocabulary.scales.labels)}{paired}. Numbers are never guessed: "
+            f"say what each means, {codes_for(labels)}."
+        )
     return lacks(
         sheet,
         "rating",
-        f"None holds {listing(vocabulary.scales.labels)}{paired}. Numbers are never guessed: "
-        f"say what each means, {codes_for(labels)}. {how_to_name('rating')}"
-        + (f" {IN_ORDER}" if paired else ""),
+        f"{cause} {how_to_name('rating')}" + (f" {IN_ORDER}" if paired else ""),
         [naming("rating", [column.title for column in group]) for group in groups],
     )
 

@@ -21,9 +21,9 @@ def require_one_question(
         return
     pairs, responses, conflicts = [], 0, False
     for work in works:
-        first: dict[tuple[Key, str], tuple[int, int]] = {}
-        for row, key, dimension, value in work.given:
-            earlier, its_value = first.setdefault((key, dimension), (row, value))
+        first: dict[tuple[Key, str, str | None], tuple[int, float]] = {}
+        for row, key, dimension, condition, value in work.given:
+            earlier, its_value = first.setdefault((key, dimension, condition), (row, value))
             if earlier != row:
                 pairs.append((earlier - offset, row - offset))
                 conflicts = conflicts or value != its_value

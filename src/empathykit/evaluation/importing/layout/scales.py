@@ -6,9 +6,10 @@ from functools import cache
 
 from empathykit.errors import EmpathyKitError
 from empathykit.io.tables import fold
-from empathykit.io.tables.cells import spelling
-from empathykit.study.settings import require_name
+from empathykit.io.tables.cells import DECIMAL_MARKS, number, spelling
+from empathykit.study.settings import IMPORT, require_name
 from empathykit.study.settings.rubric import Dimension, Rubric
+from empathykit.study.settings.slider import Slider
 
 # These number the choices by themselves, from 0 or in the order in which they were typed.
 _OWN_NUMBERS = ("Qualtrics", "jsPsych")
@@ -20,9 +21,16 @@ class Scales:
 
     def __init__(self, rubric: Rubric, codes: Mapping[str, str]) -> None:
         self.rubric = rubric
-        self.labels = list(dict.fromkeys(label for d in rubric.dimensions for label in d.labels))
-        self._worded = {d.name: self._words(d) for d in rubric.dimensions}
-        self._numbered = {d.name: self._numbers(d) for d in rubric.dimensions}
+        self.sliders = {d.name: d.slider for d in rubric.dimensions if d.slider}
+        self._labelled = [d for d in rubric.dimensions if not d.slider]
+        self.labels = list(dict.fromkeys(label for d in self._labelled for label in d.labels))
+        self._worded = {d.name: self._words(d) for d in self._labelled}
+        self._numbered = {d.name: self._numbers(d) for d in self._labelled}
+        if codes and not self._labelled:
+            raise EmpathyKitError(
+                "A slider's numbers are read as they are, so it takes no codes. Leave out --codes, "
+                f"and any under [codes] in {IMPORT}."
+            )
         for code, label in codes.items():
             self._declare(code, label)
         if codes:
@@ -49,7 +57,7 @@ class Scales:
             label = require_name(label, self.labels, problem)
         elif spelling(label) not in (spelling(code), *map(spelling, self.labels)):
             self._require_one_start(code, label)
-        for dimension in self.rubric.dimensions:
+        for dimension in self._labelled:
             meanings = self._numbers(dimension) | self._words(dimension)
             if position := meanings.get(spelling(label)):
                 self._worded[dimension.name][spelling(code)] = position
@@ -59,24 +67,32 @@ class Scales:
         shifted = any(
             {spelling(code), spelling(number)} <= n.keys() for n in self._numbered.values()
         )
-        if shifted and len({dimension.lowest for dimension in self.rubric.dimensions}) > 1:
+        if shifted and len({dimension.lowest for dimension in self._labelled}) > 1:
             raise EmpathyKitError(
                 f"The code {code} is declared to mean {number}, but the rubric's scales start at "
                 "different numbers, so that could shift one of them. Give each code a label, and "
                 "import one scale at a time with --column rating=NAME."
             )
 
-    def on_any(self, cell: str) -> int | None:
+    def on_slider(self, cell: str) -> float | None:
+        """Its place on the first slider that has it, counted from 1 as labels are."""
+        values = ((value_on(slider, cell), slider.low) for slider in self.sliders.values())
+        return next((value - low + 1 for value, low in values if value is not None), None)
+
+    def on_any(self, cell: str) -> float | None:
         """Its position on the first scale that has it: enough to tell a column of ratings."""
         spelt = spelling(cell)
         scales = (*self._worded.values(), *self._numbered.values())
-        return next((scale[spelt] for scale in scales if spelt in scale), None)
+        position = next((scale[spelt] for scale in scales if spelt in scale), None)
+        return position or self.on_slider(cell)
 
-    def reader(self, platform: str) -> Callable[[str, str], int | None]:
-        """From a dimension and a cell to the position on its scale."""
+    def reader(self, platform: str) -> Callable[[str, str], float | None]:
+        """From a dimension and a cell to the position on its scale, or the value on its slider."""
 
         @cache
-        def read(dimension: str, cell: str) -> int | None:
+        def read(dimension: str, cell: str) -> float | None:
+            if slider := self.sliders.get(dimension):
+                return value_on(slider, cell)
             spelt = spelling(cell)
             if spelt in self._worded[dimension] or platform in _OWN_NUMBERS:
                 return self._worded[dimension].get(spelt)
@@ -88,7 +104,7 @@ class Scales:
     def numbers_in_words(self) -> str:
         spans = (
             f"{d.points[0]} = {d.labels[0]} to {d.points[-1]} = {d.labels[-1]}"
-            for d in self.rubric.dimensions
+            for d in self._labelled
         )
         return f"Numbers were read as the rubric's: {'; '.join(dict.fromkeys(spans))}."
 
@@ -97,6 +113,13 @@ class Scales:
         dimensions = self.rubric.dimensions
         named = (d.name for d in dimensions if fold(cell) in (fold(d.name), fold(d.question)))
         return next(named, None)
+
+
+def value_on(slider: Slider, cell: str) -> float | None:
+    """With a decimal point or comma. None if the slider has both readings of 1,234, or neither."""
+    readings = {number(cell, mark) for mark in (None, *DECIMAL_MARKS)}
+    values = [value for value in readings if value is not None and value in slider]
+    return values[0] if len(values) == 1 else None
 
 
 def name_in(dimension: str) -> re.Pattern[str]:

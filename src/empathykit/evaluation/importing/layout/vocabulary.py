@@ -91,7 +91,8 @@ class Vocabulary:
 
     def is_word(self, text: str) -> bool:
         """Whether it is one of the labels, as opposed to a number that stands for one."""
-        return self.rating(text) is not None and whole_number(text) is None
+        is_number = whole_number(text) is not None or self.scales.on_slider(text) is not None
+        return self.rating(text) is not None and not is_number
 
     def _is_blank(self, cell: str) -> bool:
         """A label or code, such as `-` below `+`, is a rating however it looks."""

@@ -118,12 +118,13 @@ def read_flat(table: Table) -> Sheet:
 
 
 def _choices(cell: str) -> str:
-    """Several choices, a star rating and a whole user are each written as JSON."""
+    """Several choices, a star rating, a number and a whole user are each written as JSON."""
     value = json_in(cell)
     if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
         value = value[0]
     if isinstance(value, dict):
-        value = next((value[key] for key in ("choices", "rating", "email") if key in value), None)
+        keys = ("choices", "rating", "number", "email")
+        value = next((value[key] for key in keys if key in value), None)
         return cell if value is None else _joined(value)
     return _joined(value) if isinstance(value, list) else cell
 

@@ -103,7 +103,9 @@ def read(table: Table, vocabulary: Vocabulary) -> Sheet:
     body = [at for at, row in enumerate(table.rows) if row != ids and row != texts]
     if not body:
         raise EmpathyKitError(f"{table.name} has Qualtrics's header but no responses.")
-    table = table.only(body).with_cells(_answered)
+    table = table.only(body)
+    if not any(_UNANSWERED in slider for slider in vocabulary.scales.sliders.values()):
+        table = table.with_cells(_answered)
     hidden = set(positions(table, _METADATA))
     hidden.update(at for at, title in enumerate(table.header) if _BOOKKEEPING.search(title))
     hidden.update(at for at, text in enumerate(texts or ()) if text.startswith("Timing"))
