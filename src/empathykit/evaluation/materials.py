@@ -16,7 +16,7 @@ from empathykit.study.records import Kind, RatingList, Turn
 from empathykit.study.settings import CONSENT, DESIGN, INSTRUCTIONS, SITE_TEXTS, TUTORIAL, Settings
 from empathykit.study.settings.factors import Conditions
 from empathykit.study.settings.layout import reference
-from empathykit.study.settings.rubric import Rubric
+from empathykit.study.settings.rubric import Dimension, Rubric
 from empathykit.study.settings.site_texts import TEQ, Example, Scale, Site, Tutorial, scales_of
 from empathykit.study.settings.toml import read_settings
 from empathykit.study.store.contents import Contents
@@ -105,6 +105,12 @@ class Materials:
     @property
     def has_slider(self) -> bool:
         return any(dimension.slider for dimension in self.rubric.dimensions)
+
+    def typing_hint(self, dimension: Dimension) -> str:
+        """What a platform without anchors on its slider shows in their place."""
+        low, high = (f"{end:.10g}" for end in dimension.bounds)
+        meanings = [f"{at:g} = {label}" for at, label in dimension.anchors if f"{at:g}" != label]
+        return f"{filled(self.site.words.number, low=low, high=high)} {'; '.join(meanings)}".strip()
 
     @property
     def guess_question(self) -> str:

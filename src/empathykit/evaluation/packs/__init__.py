@@ -9,14 +9,17 @@ from empathykit.evaluation.packs import label_studio, mturk, qualtrics
 from empathykit.evaluation.packs.content import Content
 from empathykit.io import files
 from empathykit.io.tables import csv_text
-from empathykit.study.settings import QUESTIONNAIRE, Settings, require_name
+from empathykit.study.settings import DESIGN, QUESTIONNAIRE, Settings, require_name
 from empathykit.study.store import Store
 from empathykit.study.views.lists import require_standing, tasks_of, unfilled
 
 _WRITERS = {"qualtrics": qualtrics.write, "mturk": mturk.write, "label-studio": label_studio.write}
 _KEY, _CHECKLIST = "key.csv", "checklist.md"
 _KEY_HEADER = ["code", "list", "position", "item", "source", "attention_check"]
-_NAMES = ("survey*.txt", "input.csv", "template.html", "tasks.json", "config.xml", "instr*.html")
+_NAMES = (
+    *("survey*.txt", "input.csv", "template.html", "tasks.json", "config.xml", "instr*.html"),
+    label_studio.DEBRIEFING,
+)
 
 
 @dataclass(frozen=True)
@@ -47,13 +50,15 @@ def write_pack(settings: Settings, store: Store, platform: str, out: Path | None
         )
     earlier = _earlier_pack(folder)
     materials = Materials.load(settings, lists, contents)
+    materials.require_conditions(lists)
     exchanges = Exchanges(materials, contents)
     content = Content(materials, exchanges, lists)
 
+    _require_carried(platform, content)
     written = _WRITERS[platform](content)
     # In Qualtrics, each of a rubric's questions has an id of its own.
     apart = list(settings.rubric.scales) if platform == "qualtrics" and content.has_rubric else []
-    key = csv_text([*_KEY_HEADER, *(f"code_{name}" for name in apart)], _key_rows(content, apart))
+    key = _key(content, apart)
     written = {_KEY: "\ufeff" + key} | written
     for name, text in written.items():  # the key first, since it marks the folder as a pack
         files.write_text(folder / name, text)
@@ -64,22 +69,66 @@ def write_pack(settings: Settings, store: Store, platform: str, out: Path | None
     warnings = list(materials.warnings)
     if platform == "mturk":
         warnings.append(mturk.CLOSED)
+    if platform == "qualtrics" and materials.has_slider:
+        warnings.append(qualtrics.NO_SLIDER)
+    if platform == "label-studio" and exchanges.misleads:
+        warnings.append(label_studio.NO_DEBRIEFING)
     carried = content.teq if platform != "label-studio" else None
     if left := [scale.name for scale in materials.scales if scale is not carried]:
         warnings.append(f"this pack does not ask {listing(left)}, from {QUESTIONNAIRE}.")
     return Pack(folder, sorted(written), len(lists), warnings)
 
 
-def _key_rows(content: Content, apart: list[str]) -> list[list[object]]:
-    rows: list[list[object]] = []
-    labels = content.materials.checked
+def _require_carried(platform: str, content: Content) -> None:
+    materials = content.materials
+    instead = "Use `empathykit serve` or `empathykit pack qualtrics`"
+    needs = {
+        "conditions": bool(materials.conditions.levels),
+        "a slider": materials.has_slider,
+        "guesses": materials.asks_guess,
+    }
+    if platform == "mturk" and (lacking := [name for name in needs if needs[name]]):
+        raise EmpathyKitError(
+            f"MTurk has closed, and its pack cannot carry {listing(lacking)}. {instead}."
+        )
+    if platform == "label-studio" and materials.asks_guess:
+        raise EmpathyKitError(
+            "Label Studio shows all of a task's questions at once, so a guess at the author would "
+            f"colour the rating. {instead}, or remove `guess` from {DESIGN}."
+        )
+    for slider in filter(None, (dimension.slider for dimension in materials.rubric.dimensions)):
+        # It tests a value with a floating-point remainder, which fails for 0.3 in steps of 0.1.
+        if platform == "label-studio" and (slider.step % 0.125 or slider.low % 0.125):
+            raise EmpathyKitError(
+                f"Label Studio rejects most answers on {slider} in steps of {slider.step:g}. "
+                f"{instead}, or choose steps of 1, 0.5 or 0.25, as in slider = [0, 100]."
+            )
+
+
+def _key(content: Content, apart: list[str]) -> str:
+    materials, rows = content.materials, []
+    header = [*_KEY_HEADER, *(f"code_{name}" for name in apart)]
+    if materials.conditions.levels:
+        header.append("condition")
+    if materials.asks_guess:
+        header.append("guess_code")
+    labels = materials.checked
     for each in content.lists:
         for position, task in enumerate(tasks_of(each), 1):
-            item = content.exchanges.responses[task.response].item if task.response else ""
-            asked = "" if task.response else labels[task.asks(labels) - 1]
-            codes = map(task.code_for, apart)
-            rows.append([task.code, each.id, position, item, each.source, asked, *codes])
-    return rows
+            response = content.exchanges.responses.get(task.response or "")
+            cells = {
+                "code": task.code,
+                "list": each.id,
+                "position": position,
+                "item": response.item if response else "",
+                "source": response.source if response else each.source,
+                "attention_check": "" if response else labels[task.asks(labels) - 1],
+                "condition": task.condition,
+                "guess_code": task.guess_code if response else "",
+                **{f"code_{name}": task.code_for(name) for name in apart},
+            }
+            rows.append([cells[name] for name in header])
+    return csv_text(header, rows)
 
 
 def _earlier_pack(folder: Path) -> list[Path]:
@@ -90,4 +139,4 @@ def _earlier_pack(folder: Path) -> list[Path]:
     key = folder / _KEY
     if found and not (key.exists() and ",".join(_KEY_HEADER).encode() in key.read_bytes()[:100]):
         raise EmpathyKitError(f"{found[0]} is not from a pack. Name another folder with --out.")
-    return [path for path in found if qualtrics.is_survey(path.name)]
+    return [p for p in found if qualtrics.is_survey(p.name) or p.name == label_studio.DEBRIEFING]

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from empathykit.evaluation.materials import Exchange, Exchanges, Materials, filled
 from empathykit.study.records import RatingList
 from empathykit.study.settings.site_texts import TEQ, Scale
-from empathykit.study.views.lists import Task, choice_values, tasks_of
+from empathykit.study.views.lists import DEBRIEFING, Task, choice_values, tasks_of
 
 # Brackets make Qualtrics's tags, and braces both platforms' variables. MTurk refuses an emoji's
 # bytes, and Excel garbles anything else beyond ASCII.
@@ -48,7 +48,7 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-_TEMPLATES.filters |= {"inert": inert, "inert_html": inert_html}
+_TEMPLATES.filters |= {"inert": inert, "inert_html": inert_html, "number": "{:.10g}".format}
 
 
 @dataclass(frozen=True)
@@ -81,5 +81,6 @@ class Content:
             choices=lambda labels: zip(choice_values(labels), labels, strict=True),
             suffix=lambda dimension: f"_{dimension.name}" if self.has_rubric else "",
             filled=filled,
+            debriefing_id=DEBRIEFING,
             zip=zip,
         )

@@ -5,6 +5,12 @@ import json
 from empathykit.evaluation.materials import Exchange
 from empathykit.evaluation.packs.content import Content
 
+DEBRIEFING = "debriefing.html"
+NO_DEBRIEFING = (
+    f"some labels are false, and Label Studio has no last screen. Send {DEBRIEFING} to every "
+    "annotator yourself, as the checklist says."
+)
+
 
 def write(content: Content) -> dict[str, str]:
     tasks = [
@@ -14,16 +20,21 @@ def write(content: Content) -> dict[str, str]:
     ]
     # In the config, `$` would start a variable's name. `import` reads the wide one as the same.
     config = content.render("label-studio.xml", plain=lambda text: text.replace("$", "\uff04"))
-    return {
+    written = {
         "tasks.json": json.dumps(tasks, indent=1, ensure_ascii=False) + "\n",
         "config.xml": config,
         "instructions.html": content.render("introduction.html"),
         "checklist.md": content.render("label-studio.md"),
     }
+    if content.exchanges.misleads:
+        written[DEBRIEFING] = content.render(DEBRIEFING)
+    return written
 
 
 def _texts(content: Content, shown: Exchange) -> dict[str, object]:
     texts: dict[str, object] = {"emotion": shown.emotion, "situation": shown.situation}
+    if content.materials.conditions.levels:
+        texts["note"] = shown.label
     if not shown.turns:
         return texts | {"utterance": shown.utterance, "reply": shown.reply}
     words = content.materials.site.words

@@ -9,6 +9,11 @@ from empathykit.study.records import RatingList
 # The format has no randomiser, so each block is moved under one by hand.
 _LISTS_IN_A_SURVEY = 50
 
+NO_SLIDER = (
+    "Qualtrics's import format has no slider, so people type the number, beside the anchors' "
+    "meanings. `empathykit serve` shows a real slider."
+)
+
 
 def is_survey(name: str) -> bool:
     return bool(re.fullmatch(r"survey(-\d+)?\.txt", name))

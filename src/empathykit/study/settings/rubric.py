@@ -53,6 +53,13 @@ class Dimension:
         return range(self.lowest, self.lowest + len(self.labels))
 
     @property
+    def anchors(self) -> list[tuple[float, str]]:
+        """A slider's labels, each with the number at which it stands."""
+        low, high = self.bounds
+        gap = (high - low) / (len(self.labels) - 1)
+        return [(round(low + at * gap, 2), label) for at, label in enumerate(self.labels)]
+
+    @property
     def title(self) -> str:
         return self.name.replace("_", " ").capitalize()
 

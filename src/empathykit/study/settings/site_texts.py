@@ -48,6 +48,7 @@ class Words(Section):
     supporter: Text = "Supporter"
     label: Text = "About the supporter"
     slider: Text = "Choose a point on the line, or type a number from {low} to {high}."
+    number: Text = "Give a number from {low} to {high}."
     unanswered: Text = "No answer yet"
     guess_title: Text = "Who wrote it? {number} of {total}"
     guess_introduction: Text = (
