@@ -17,7 +17,7 @@ from empathykit.report import dimensions, overview, provenance, sections
 from empathykit.report.first_screen.overview import screen as overview_screen
 from empathykit.report.inputs import Inputs
 from empathykit.report.results import RatedDimension, Results, Supplement
-from empathykit.report.sections import guesses, totals
+from empathykit.report.sections import across_dimensions, guesses, totals
 from empathykit.report.sections import overview as overview_page
 
 Supplements = Callable[[Ratings], Sequence[Supplement]]  # for the ratings of one dimension
@@ -86,6 +86,7 @@ def prepare_report(
         shared.insert(0, guesses.on_overview(inputs.guesses, inputs.parts[0].simulated))
     if inputs.totals:
         shared.insert(0, totals.on_overview(inputs.totals))
+    shared[:0] = across_dimensions.supplements(list(by_folder.values()))
     results = overview.gather(inputs.title, by_folder, inputs.overview_notes, shared)
     results = replace(results, summary=overview_screen(results, shared).summary())
     return RubricReport(parts, results, overview_page.blocks(results, shared))

@@ -28,8 +28,8 @@ def conditions_of(long: Long, frame: pd.DataFrame, notes: list[str]) -> "pd.Seri
     sources = known["source"].nunique()
     if min(levels, sources) > 1 and cells == max(levels, sources):
         notes.append(
-            f"'{title}' goes with the source, so its effect cannot be told from the source's, and "
-            "it is not analysed. That needs the same conditions for several sources."
+            f"'{title}' goes with the source, so it is not analysed, and a difference between "
+            "sources may be its effect. To tell, rate each source under each condition."
         )
         return None
     evaluator = frame["rater"].where(frame["rater_kind"] == "llm", "")

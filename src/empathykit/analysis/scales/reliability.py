@@ -14,6 +14,8 @@ _FEWEST_TRIALS = 10
 _FEWEST_CLUSTERS = 10
 _LEAST_UNIQUENESS = 0.005  # as in R's factanal
 _MOST_STEPS = 2000
+_TOO_FEW = f"Reliability needs {_FEWEST_TRIALS} scores, and parts that all vary."
+_NO_INTERVAL = f"An interval needs {_FEWEST_CLUSTERS} raters or {_FEWEST_CLUSTERS} prompts."
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,12 @@ def reliability(answers: pd.DataFrame, trials: pd.DataFrame) -> Reliability:
     """`answers` has a column for each part, already reversed, and `trials` says whose they are."""
     judge = trials["rater"].iloc[0] if trials["rater_kind"].iloc[0] == "llm" else None
     if len(answers) < _FEWEST_TRIALS or (answers.nunique() < 2).any():
-        nothing = Measure(None, note=f"needs {_FEWEST_TRIALS} scores, and parts that all vary")
+        nothing = Measure(None, note=_TOO_FEW)
         return Reliability(judge, len(answers), nothing, nothing)
     covariance = answers.cov().to_numpy()
     unit = "rater" if trials["rater"].nunique() >= _FEWEST_CLUSTERS else "item"
     drawn = _resampled(answers.to_numpy(), trials[unit])
-    found = Measure(None, note="needs three dimensions")
+    found = Measure(None, note="Omega needs three parts.")
     if has_factor := len(covariance) > 2:
         found = _with_interval(omega(covariance), omega(drawn))
     within = answers - answers.groupby(trials["rater"]).transform("mean")
@@ -122,6 +124,6 @@ def _resampled(answers: Floats, clusters: "pd.Series[str]") -> Floats:
 
 def _with_interval(value: Floats, drawn: Floats) -> Measure:
     if np.isfinite(drawn).sum() < RUNS / 2:
-        return Measure(finite(float(value)), note="too few raters and items for an interval")
+        return Measure(finite(float(value)), note=_NO_INTERVAL)
     low, high = np.quantile(drawn[np.isfinite(drawn)], [0.025, 0.975])
     return Measure(finite(float(value)), finite(low), finite(high))

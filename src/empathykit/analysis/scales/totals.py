@@ -10,7 +10,7 @@ from empathykit.analysis.ratings import Ratings
 from empathykit.analysis.ratings.table import labels_of
 from empathykit.analysis.ratings.trials import TRIAL
 from empathykit.analysis.scales.reliability import Reliability, reliability
-from empathykit.errors import EmpathyKitError, listing, suggest
+from empathykit.errors import EmpathyKitError, suggest
 from empathykit.io.tables import fold
 from empathykit.study.records import PLAIN
 from empathykit.study.settings.plan import PlannedTotal
@@ -108,7 +108,6 @@ def _total(total: PlannedTotal, parts: list[Ratings], where: str) -> tuple[Ratin
             f"from that rater: {score.incomplete:,} of {score.incomplete + score.complete:,}."
         )
     slider = Slider(*score.bounds)
-    reversal = f", with {listing(turned, 30)} reversed" if turned else ""
     ratings = replace(
         parts[0],
         frame=trials[is_complete].reset_index(drop=True),
@@ -116,7 +115,7 @@ def _total(total: PlannedTotal, parts: list[Ratings], where: str) -> tuple[Ratin
         sources=list(dict.fromkeys(source for part in parts for source in part.sources)),
         notes=notes,
         dimension=total.name,
-        question=f"The {total.combine} of {listing(names, 30)}{reversal}.",
+        question="",
         higher_is_better=True,
         continuous=True,
         is_total=True,

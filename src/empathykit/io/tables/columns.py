@@ -48,8 +48,13 @@ def lacks_id(cell: str) -> str:
     return f"the cell {'holds no id' if cell else 'is empty'}. Fill it in, or remove the row."
 
 
+def _name_key(cell: str) -> str:
+    """A name that was pasted may have other spaces than one that was typed."""
+    return " ".join(id_key(cell).split())
+
+
 def read_names(
-    table: Table, column: int, rows: Sequence[int], key: Callable[[str], str] = id_key
+    table: Table, column: int, rows: Sequence[int], key: Callable[[str], str] = _name_key
 ) -> list[str | None]:
     spell = first_spelling(key)
     return read_column(table, column, rows, lambda c: None if is_missing(c) else spell(c))

@@ -6,13 +6,14 @@ from functools import partial
 from empathykit.analysis.conditions.effects import INTERACTION, CellMean, Conditions, Effect
 from empathykit.analysis.rows import or_nan
 from empathykit.render import apa
-from empathykit.render.columns import P, estimate, figure, interval, notes, signed, text
+from empathykit.render.columns import P, figure, interval, notes, signed, text
 from empathykit.render.document import Blocks, Column, Folded, Heading, Image, Table, Text, left_out
 from empathykit.render.words import ALPHA, CORRECTIONS, is_clear, joined, number, ratio, verdict
 from empathykit.report.columns import joint_test
 from empathykit.report.evaluators import Evaluator, evaluators
 from empathykit.report.figures.cell_means import cell_means
 from empathykit.report.results import Finding, Results
+from empathykit.report.units import MODELS, unit_of
 
 _TERMS = {
     "source": "effect of source",
@@ -35,7 +36,7 @@ def findings(results: Results) -> list[Finding]:
     first, *judges = concerned
     found = [Finding(_finding(first), "answer" if first.found.conditions else "caution")]
     if judges:
-        found.append(Finding(" ".join(_text_or_condition(judges))))
+        found.append(Finding(" ".join(_text_or_condition(judges)), "answer"))
     return found
 
 
@@ -65,7 +66,8 @@ def methods(results: Results) -> list[str]:
     levels = joined(dict.fromkeys(level for found in tested for level in found.levels))
     if all(INTERACTION not in found.tests for found in tested):
         return [
-            f"The condition ({levels}) was a fixed effect, and its levels were compared in pairs."
+            f"The condition ({levels}) was the fixed effect in a mixed {MODELS[tested[0].family]} "
+            "model, and its levels were compared in pairs."
         ]
     return [
         f"The condition ({levels}) and its interaction with the source were fixed effects too. "
@@ -76,9 +78,11 @@ def methods(results: Results) -> list[str]:
 
 def _in_apa(found: Conditions, row: Effect) -> str:
     figures = apa.tested(row) if found.family == "gaussian" else apa.tested(row, "OR", ratio)
-    how = {1: "higher", -1: "lower", 0: "not significantly different"}[verdict(row)]
-    word = "than" if is_clear(row) else "and"
-    return f"Ratings were {how} under {row.level} {word} under {row.versus}, {figures}."
+    if not is_clear(row):
+        pair = f"{row.level} and {row.versus}"
+        return f"Ratings under {pair} did not differ significantly, {figures}."
+    how = "higher" if verdict(row) > 0 else "lower"
+    return f"Ratings were significantly {how} under {row.level} than under {row.versus}, {figures}."
 
 
 def _with_conditions(results: Results) -> list[Evaluator]:
@@ -136,7 +140,7 @@ def _interaction(found: Conditions) -> str:
         return ""
     if test.p_value < ALPHA:
         return " The condition's effect depends on the source."
-    return " That does not clearly depend on the source."
+    return " No interaction with the source is clear."
 
 
 def _text_or_condition(judges: list[Evaluator]) -> Iterator[str]:
@@ -219,11 +223,10 @@ def _of_evaluator(results: Results, evaluator: Evaluator) -> Blocks:
 
 
 def _columns(found: Conditions, compared: str, within: str = "") -> list[Column[Effect]]:
-    is_linear = found.family == "gaussian"
     shown: list[Column[Effect]] = [
         text(compared, lambda row: row.level),
         text("Versus", lambda row: row.versus),
-        *(estimate("Difference", signed) if is_linear else estimate("Odds ratio", ratio)),
+        *unit_of(found.family).columns,
         P,
     ]
     return [text(within, lambda row: row.within), *shown] if within else shown

@@ -64,7 +64,7 @@ def _percent(share: float | None) -> str:
 
 
 def _index(index: Index) -> str:
-    return f"{number(index.estimate)}, 95% interval {interval(index, number)}"
+    return f"{number(index.estimate)} (95% interval {interval(index, number)})"
 
 
 def _sign(index: Index) -> int:
@@ -88,15 +88,15 @@ def _finding(found: Guesses, simulated: bool) -> str:
         0: "",
         -1: f" They leaned toward “an LLM” ({found.said_llm:.0%} of guesses).",
     }[_sign(found.criterion)]
-    return f"{who} {could} ({right:.0%} right; d\N{PRIME} {_index(found.d_prime)}).{lean}"
+    return f"{who} {could}: {right:.0%} right, d\N{PRIME} {_index(found.d_prime)}.{lean}"
 
 
 def _blocks(found: Guesses) -> Blocks:
     yield Heading("Guesses at the author", "guesses")
     if found.d_prime and found.criterion:
         yield Text(
-            f"Sensitivity, d\N{PRIME}, is {_index(found.d_prime)}; 0 is chance. The criterion is "
-            f"{_index(found.criterion)}; above 0 is a lean toward “a person”."
+            f"Sensitivity (d\N{PRIME}) is {_index(found.d_prime)}, where 0 is chance. The "
+            f"criterion is {_index(found.criterion)}. Above 0, it shows a lean toward “a person”."
         )
     else:
         yield left_out(found.note)

@@ -27,6 +27,7 @@ from empathykit.render.words import (
 from empathykit.report.columns import SOURCE, joint_test
 from empathykit.report.evaluators import Evaluator, evaluators
 from empathykit.report.results import Finding, Results
+from empathykit.report.units import unit_of
 
 _MOST_NAMED = 3
 
@@ -35,7 +36,7 @@ def findings(results: Results) -> list[Finding]:
     """Of the people, or else of the first judge."""
     for evaluator, planned in _asked(results)[:1]:
         whose = f"For the judge {evaluator.judge}: " if evaluator.judge else ""
-        found = [Finding(whose + said, "answer") for said in sentences(evaluator, planned)]
+        found = [Finding(whose + said, "answer") for said in _sentences(evaluator, planned)]
         if planned.left_out:
             untested = joined(what[0].lower() + what[1:] for what in planned.left_out)
             found.append(Finding(f"Planned, but not tested: {untested}.", "caution"))
@@ -87,10 +88,11 @@ def _asked(results: Results) -> list[tuple[Evaluator, Planned]]:
 
 
 def _unit(evaluator: Evaluator) -> tuple[str, Format]:
-    return ("difference", signed) if evaluator.found.family == "gaussian" else ("odds ratio", ratio)
+    unit = unit_of(evaluator.found.family)
+    return unit.name, unit.show
 
 
-def sentences(evaluator: Evaluator, planned: Planned) -> Iterator[str]:
+def _sentences(evaluator: Evaluator, planned: Planned) -> Iterator[str]:
     """One for each kind of test."""
     name, show = _unit(evaluator)
     rows = [row for row in planned.contrasts if row.p_adjusted is not None]
@@ -237,10 +239,13 @@ def _equivalence(found: Equivalence, key: str, corrected: str) -> Blocks:
         Column("p", lambda row: p_value(row.p_adjusted), is_bold=lambda row: row.equivalent),
         text("Equivalent", lambda row: "yes" if row.equivalent else "not shown"),
     ]
-    for suffix, rows in (("", found.against_baseline), ("-contrasts", found.planned)):
+    for suffix, what, rows in (
+        ("", "Each source's difference", found.against_baseline),
+        ("-contrasts", "Each planned contrast", found.planned),
+    ):
         caption = (
-            f"Two one-sided tests against a margin of ±{found.margin:g} {found.unit}. The p-values "
-            f"are {corrected}; the intervals are not.{notes(row.note for row in rows)}"
+            f"{what} against a margin of ±{found.margin:g} {found.unit}, by two one-sided tests. "
+            f"The p-values are {corrected}.{notes(row.note for row in rows)}"
         )
         if rows:
             yield Table(f"{key}-equivalence{suffix}", caption, shown, rows)

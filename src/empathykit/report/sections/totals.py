@@ -8,7 +8,7 @@ from empathykit.analysis.scales.reliability import RUNS, Part, Reliability
 from empathykit.analysis.scales.totals import Score
 from empathykit.render.columns import figure, text
 from empathykit.render.document import Blocks, Column, Folded, Heading, Table, Text
-from empathykit.render.words import ABSENT, joined, number
+from empathykit.render.words import joined, number
 from empathykit.report.results import Finding, Results, Supplement
 
 _ACCEPTABLE = 0.7  # the usual bound for alpha
@@ -104,9 +104,7 @@ def _blocks(score: Score, key: str) -> Blocks:
         figure("Alpha within raters", lambda row: row.alpha_within_raters),
     ]
     reasons = dict.fromkeys(m.note for r in score.reliability for m in (r.alpha, r.omega) if m.note)
-    caption = "Reliability, with 95% intervals."
-    if reasons:
-        caption += f" Where a figure is missing ({ABSENT}): {'; '.join(reasons)}."
+    caption = " ".join(["Reliability, with 95% intervals.", *reasons])
     yield Table(key, caption, shown, score.reliability)
     first = score.reliability[0]
     parts: list[Column[Part]] = [
@@ -120,7 +118,7 @@ def _blocks(score: Score, key: str) -> Blocks:
         "one case, so raters' leniency raises them. Alpha within raters removes each rater's means "
         "first. Omega is from a one-factor model, by maximum likelihood. The intervals are "
         f"percentiles of {RUNS} bootstrap samples of the raters, or of the prompts if there are "
-        "under ten raters. None of these says whether raters agree with each other."
+        "under ten raters. These figures do not say whether raters agree with each other."
     )
     caption = f"Each part after any reversal, as rated by {first.judge or 'people'}."
     tables = [Table(f"{key}-parts", caption, parts, first.parts)] if first.parts else []
