@@ -4,7 +4,7 @@
 
 KUMAR_FOLDER is the authors' repository. RUBRIC is epitome (the default) or empathetic-dialogues.
 Each becomes a study in OUT_FOLDER, and goes through `items`, `import` and `judge`; a rerun does
-only what is missing. The tables are docs/rubrics.md's.
+only what is missing. The first table is that of docs/rubrics.md.
 """
 
 import sys
