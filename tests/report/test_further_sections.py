@@ -82,7 +82,7 @@ def test_a_study_totals_its_rubric_and_adjusts_for_its_prompts_column(empty_stud
     table.to_csv(tmp_path / "ratings.csv", index=False)
     study.items(tmp_path / "talks.csv")
     study.import_ratings(tmp_path / "ratings.csv")
-    inputs = of_study(study._settings(), study._store.read())
+    inputs = of_study(study._settings(), study._store.load())
     results = analyse(inputs.parts[0], inputs.plan).people
     means = table.groupby(["dimension", "source"])["rating"].mean()
     gap = (means["understood"] - means["dismissed"]).diff().iloc[1]
