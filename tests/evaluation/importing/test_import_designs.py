@@ -79,9 +79,10 @@ def stored(study):
 )
 def test_each_layout_gives_the_same_ratings(study, importing, rows, settings):
     preview = importing(rows, settings, preview=True)
-    assert [list(preview.header), *map(list, sorted(preview.ratings))] == [HEADER, *sorted(LONG)]
+    expected = sorted((*row[:4], float(row[4]), row[5]) for row in LONG)
+    assert (list(preview.header), sorted(preview.ratings)) == (HEADER, expected)
     assert importing(rows, settings).new == 2
-    assert sorted(stored(study)) == sorted([*r[1:4], float(r[4]), r[5]] for r in LONG)
+    assert sorted(stored(study)) == [list(row[1:]) for row in expected]
     assert list(importing(rows, settings).dropped) == ["already stored"]
 
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -41,7 +42,7 @@ class Imported:
     skipped: dict[str, int]  # reason -> ratings in the rows that were kept
     notes: list[str]
     # Of a preview: the file's ratings that count, with the columns that `header` names.
-    ratings: list[tuple[str, ...]] = field(default_factory=list, repr=False)
+    ratings: list[tuple[Any, ...]] = field(default_factory=list, repr=False)
     unit: str = "ratings"  # or applicability "labels"
     understood: list[str] = field(default_factory=list, repr=False)  # the first of the notes
     header: tuple[str, ...] = field(default=("rater", "item", "dimension", "label"), repr=False)
@@ -214,7 +215,7 @@ def _header(merge: Merge) -> tuple[str, ...]:
     return ("rater", "item", "source", *(name for name in needed if needed[name]))
 
 
-def _counting(merge: Merge, people: People, header: Sequence[str]) -> list[tuple[str, ...]]:
+def _counting(merge: Merge, people: People, header: Sequence[str]) -> list[tuple[Any, ...]]:
     waiting: dict[str, dict[str, Rating]] = {}
     rows = []
     for work in merge.reading.ratings.works.values():
@@ -225,11 +226,11 @@ def _counting(merge: Merge, people: People, header: Sequence[str]) -> list[tuple
             waiting[rater] = {r.topic: r for r in people.ratings.get(rater, ())}
         for given in work.given:
             if r := waiting[rater].pop(given.topic(merge.reading.responses), None):
-                cells = {
+                cells: dict[str, str | float | None] = {
                     "rater": merge.names[rater],
-                    "rating": r.scale[r.rating - 1] if r.rating else f"{r.value:.10g}",
+                    "rating": r.scale[r.rating - 1] if r.rating else r.value,
                 }
-                rows.append(tuple(cells.get(name) or getattr(r, name) or "" for name in header))
+                rows.append(tuple(cells.get(name, getattr(r, name) or "") for name in header))
     return rows
 
 

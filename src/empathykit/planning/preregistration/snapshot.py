@@ -107,6 +107,8 @@ def _models(settings: Settings, contents: Contents, as_run: bool) -> dict[str, V
     for judge in settings.judges:
         if judge.repeats > 1 and judge.name in found["judge"]:
             found["judge"][judge.name] += f"; {judge.repeats} repeats"
+        if judge.conditions and judge.name in found["judge"]:
+            found["judge"][judge.name] += "; under every condition"
     return found
 
 

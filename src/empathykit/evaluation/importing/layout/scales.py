@@ -6,7 +6,7 @@ from functools import cache
 
 from empathykit.errors import EmpathyKitError
 from empathykit.io.tables import fold
-from empathykit.io.tables.cells import DECIMAL_MARKS, number, spelling
+from empathykit.io.tables.cells import DECIMAL_MARKS, number, spelling, unguarded
 from empathykit.study.settings import IMPORT, require_name
 from empathykit.study.settings.rubric import Dimension, Rubric
 from empathykit.study.settings.slider import Slider
@@ -117,7 +117,7 @@ class Scales:
 
 def value_on(slider: Slider, cell: str) -> float | None:
     """With a decimal point or comma. None if the slider has both readings of 1,234, or neither."""
-    readings = {number(cell, mark) for mark in (None, *DECIMAL_MARKS)}
+    readings = {number(unguarded(cell), mark) for mark in (None, *DECIMAL_MARKS)}
     values = [value for value in readings if value is not None and value in slider]
     return values[0] if len(values) == 1 else None
 
