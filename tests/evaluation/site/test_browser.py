@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import random
 import re
 import shutil
 import subprocess
@@ -12,7 +13,20 @@ from types import SimpleNamespace
 
 import pytest
 from conftest import unavailable
-from evaluation.visitors import AWKWARD, LABELS, TEQ, Visitor, asked_in, change, prolific_id
+from evaluation.visitors import (
+    AWKWARD,
+    BY_AN_AI,
+    LABELS,
+    TEQ,
+    TWO_BY_TWO,
+    Visitor,
+    add_source,
+    asked_in,
+    change,
+    declare,
+    prolific_id,
+    running,
+)
 from playwright.sync_api import Error, expect, sync_playwright
 
 FLAGS = [
@@ -127,3 +141,77 @@ def test_a_browser_shows_markup_and_piping_as_text_on_the_site_and_in_the_packs(
         page.set_content(shown)
         assert page.locator("body").inner_text().count(AWKWARD) == times
         assert page.title() == ""
+
+
+MODEL_SAYS = "That sounds like a lot."
+PLANTED = {"source": 1.5, "condition": 1.0, "source:condition": 2.0}  # in the slider's points
+
+
+def answers_of(person):
+    """What this person puts on a screen, going only by what it shows."""
+    noise = random.Random(person)
+    leniency = noise.gauss(0, 0.5)
+
+    def rating(text):
+        effects = [(MODEL_SAYS in text) - 0.5, 0.5 - (BY_AN_AI in text)]
+        effects.append(effects[0] * effects[1])
+        mean = 5 + sum(size * code for size, code in zip(PLANTED.values(), effects, strict=True))
+        return asked_in(text) or f"{mean + leniency + noise.gauss(0, 0.3):.1f}"
+
+    return rating
+
+
+def take_part_on_a_phone(page, rating):
+    page.get_by_role("button", name="I agree").tap()
+    page.get_by_role("radio", name="The reply to the speaker").check()
+    page.get_by_role("radio", name="No", exact=True).check()
+    page.get_by_role("button").tap()
+    slider, box = page.get_by_role("slider"), page.get_by_role("spinbutton")
+    expect(slider).to_have_attribute("aria-valuetext", "No answer yet")
+    page.get_by_role("button").tap()  # an untouched slider is no answer
+    expect(box).to_have_value("")
+    slider.tap()  # on the hidden handle, which this does not move
+    expect(box).to_have_value("5")
+    slider.press("ArrowRight")
+    expect(box).to_have_value("5.1")
+    for number in range(1, 6):
+        expect(page).to_have_title(f"Exchange {number} of 5")
+        slider.fill(f"{float(rating(page.locator('.exchange').inner_text())):g}")
+        assert not page.evaluate("document.documentElement.scrollWidth > innerWidth")
+        page.get_by_role("button").tap()
+    for number in range(1, 5):
+        expect(page).to_have_title(f"Who wrote it? {number} of 4")
+        says_ai = BY_AN_AI in page.locator(".exchange").inner_text()
+        page.get_by_role("radio", name="An AI" if says_ai else "A person").check()
+        page.get_by_role("button").tap()
+    page.get_by_role("radio", name="Yes, use my answers").check()
+    page.get_by_role("button").tap()
+    expect(page.locator(".code")).to_be_visible()
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_a_2_x_2_of_source_by_label_goes_from_init_to_the_report_with_its_effects(browser, study):
+    study.items(study.path / "data/sample.csv", count=16, replace=True)
+    add_source(study, "zeta-model", MODEL_SAYS)
+    declare(study, TWO_BY_TWO.replace('retired = ["omega-model"]', ""))
+    change(study, "site", return_after_seconds=0)
+    people = study.assign().participants
+    with running(study) as site:
+        page = browser.new_page(viewport={"width": 360, "height": 740}, has_touch=True)
+        page.goto(f"http://127.0.0.1:{site.port}/?PROLIFIC_PID={prolific_id(0)}")
+        take_part_on_a_phone(page, answers_of(0))
+        for person in range(1, people):
+            visitor, rating = Visitor(site, person).start(), answers_of(person)
+            while visitor.is_rating:
+                visitor.answer(rating=rating(visitor.text))
+            while visitor.title.startswith("Who wrote it?"):
+                visitor.answer(guess=1 + (BY_AN_AI in visitor.text))
+            assert visitor.answer(choice=1).title == "Thank you"
+
+    results = json.loads(study.report().with_name("results.json").read_text())
+    assert (results["n"], results["raters"]) == (64, 16)
+    assert results["guesses"]["right"] == {"human": 0.5, "zeta-model": 0.5}
+    conditions = results["conditions"]
+    found = [results["contrasts"][0], conditions["contrasts"][0], conditions["interactions"][0]]
+    for effect, planted in zip(found, PLANTED.values(), strict=True):
+        assert abs(effect["estimate"] - planted) < 3 * effect["std_error"] < 0.6
