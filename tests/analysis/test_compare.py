@@ -67,7 +67,7 @@ def test_it_gives_the_reports_numbers_from_a_file_or_a_frame(report, undrawn, tm
     assert "(1|rater:source_kind)" in found["formula"].iloc[2]
     assert "Raters rated several sources (within subjects)" in text
     assert "rater, prompt, rater by source and response" in text
-    assert "People rated the LLMs' responses, pooled, higher" in results["summary"][0]
+    assert "People rated the LLMs' responses, pooled, higher" in results["findings"][0]
     assert {"kinds", "ep"} <= {check["name"] for check in results["robustness"]}
 
 

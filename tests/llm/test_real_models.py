@@ -174,7 +174,7 @@ def test_the_demo_runs_every_stage_and_says_what_is_not_real(hub_model, tmp_path
     assert status.responses == {"human": 64, "smollm2-135m": 64, "smollm2-360m": 64}
     assert status.ratings == {"flan-t5-base": 192, "simulated": 960}
 
-    top = (tmp_path / "demo/report/index.html").read_text("utf-8").split('id="findings"')[0]
+    top = (tmp_path / "demo/report/index.html").read_text("utf-8").split("</header>")[0]
     assert "The crowd is simulated" in top
     assert "model-written stand-ins" in top
     results = json.loads((tmp_path / "demo/report/results.json").read_text())

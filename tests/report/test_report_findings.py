@@ -45,7 +45,7 @@ def test_the_plan_chooses_the_baseline_contrasts_and_correction(report):
     assert (usual["versus"], turned["source"], turned["versus"]) == ("b", "b", "a")
     assert turned["conf_low"] == pytest.approx(-usual["conf_high"])
     assert turned["p_adjusted"] == pytest.approx(usual["p_value"])
-    assert "p-values were not corrected" in results["methods"]
+    assert "p values were not corrected" in results["methods"]
     assert "Planned contrasts" in text
 
     for plan, message in (('[["a", "c"]]', "'c' is not a source"), ('[["a"]]', "two different")):
@@ -62,7 +62,7 @@ def test_a_difference_that_only_empathic_raters_see_is_found(report):
     assert low["conf_low"] < 0 < low["conf_high"]
     assert high["conf_low"] < 2 < high["conf_high"]
     assert [row["p_adjusted"] < 0.05 for row in found["slopes"]] == [False, True]
-    assert re.search(r"depend on the rater's own empathy", results["summary"][0])
+    assert "depend on the rater's own empathy" in " ".join(results["summary"])
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,8 @@ def test_what_would_overturn_a_result_is_found_and_said_first(report, column, ch
     results, _, _ = report(table.assign(rating=table["rating"].mask(flawed, 1)))
     (title,) = (row["title"] for row in results["robustness"] if row["name"] == check)
     assert "lower than human" in results["summary"][0]
-    assert f"a is not clearly different in “{title}”" in results["summary"][0]
+    assert f"a is not clearly different in “{title}”" in results["findings"][0]
+    assert f"The verdict on a changes in the analysis “{title}”." in results["summary"]
     assert sentence in " ".join(results["summary"][1:])
 
 
@@ -92,14 +93,14 @@ def test_excluded_raters_count_in_one_row_of_the_robustness_table_alone(report):
     sizes = {row["name"]: row["n"] for row in results["robustness"]}
     assert (results["n"], sizes["main"], sizes["no_exclusions"]) == (300, 300, 400)
     assert [step["participants"] for step in results["flow"]] == [40, 10, 30]
-    assert "(marked as excluded: 100 ratings)" in results["methods"]
+    assert "Of 40 participants, we excluded 10 (marked as excluded: 10 " in results["methods"]
 
 
-def test_the_summary_tells_each_kind_of_judge_apart(report):
+def test_the_findings_tell_each_kind_of_judge_apart(report):
     judges = {"a": {"likes": {"a": 1}}, "harsh": {"bias": -0.8}, "wordy": {"wordy": 1}}
     quality = {"human": 0, "a": 0.5, "b": 0.3, "c": 0.4, "d": 0.2}
     results, text, _ = report(judged_study(1, judges, 400, quality=quality, emotions=1))
-    summary = " ".join(results["summary"])
+    summary = " ".join(results["findings"])
     assert "The judge a rates its own model higher than the other judges' ratings" in summary
     assert "LLM responses do worse with the judge harsh than with people" in summary
     assert "harsh favours human responses more than people would" in summary
@@ -112,18 +113,20 @@ def test_the_methods_paragraph_says_what_was_done(report):
     table = judged_study(0, dialogues=60, twice=0, quality={"human": 0, "a": 1}, emotions=1)
     results, _, _ = report(table.drop(columns="emotion"))
     assert results["methods"].startswith(
-        "Responses to 60 prompts came from 2 sources (human and a). The ratings ran from 1 to "
-        "3. We analysed 120 ratings by 12 participants, each of a single source. The "
-        "LLM judge judge gave 120 ratings. We fitted cumulative link mixed models (logit link, "
-        "Laplace approximation) with source as a fixed effect and, for the participants, random "
-        "intercepts for rater and prompt; for judge, random intercepts for prompt. Each source "
-        "was compared with human by a two-sided Wald test; p-values were corrected by Holm's "
-        "method, and 95% intervals are uncorrected. Where raters or prompts were few, we used t "
-        "and F tests with Satterthwaite-type degrees of freedom, and corrected the standard errors "
-        "for the bias of maximum likelihood. Self-favoring was assessed by the "
-        "evaluator-by-source interaction in a joint ordinal model. The analyses used empathykit "
+        "Responses to 60 prompts came from 2 sources (human and a). The ratings ran from 1 to 3. "
+        "We analysed 120 ratings by 12 participants, each of whom rated a single source (between "
+        "subjects). The LLM judge judge gave 120 ratings. We fitted cumulative link mixed models "
+        "(logit link, Laplace approximation) with source as a fixed effect and, for the "
+        "participants, random intercepts for rater and prompt; for judge, random intercepts for "
+        "prompt. Each source was compared with human by a two-sided Wald test; p values were "
+        "corrected by Holm's method, and 95% intervals are uncorrected. Differences in the top "
+        "label's share are the model's, averaged over raters and prompts, with delta-method "
+        "intervals. Where raters or prompts were few, we used t and F tests with "
+        "Satterthwaite-type degrees of freedom, and corrected the standard errors for the bias of "
+        "maximum likelihood. Self-favoring was assessed by the evaluator-by-source interaction in "
+        "a joint model. "
     )
-    assert "could not be measured, so whether it shows favour is open" in results["summary"][2]
+    assert "could not be measured, so whether it shows favour is open" in results["findings"][2]
 
 
 @pytest.mark.parametrize(

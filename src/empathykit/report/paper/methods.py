@@ -17,8 +17,8 @@ _MODELS = {
     "gaussian": "linear mixed models (REML)",
 }
 _DESIGNS = {
-    "between": ", each of a single source (between subjects)",
-    "within": ", each of several sources (within subjects)",
+    "between": ", each of whom rated a single source (between subjects)",
+    "within": ", each of whom rated several sources (within subjects)",
     "mixed": ", some of whom rated several sources",
     "one": "",
 }
