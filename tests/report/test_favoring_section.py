@@ -29,6 +29,6 @@ def test_placebos_are_drawn_and_a_second_judge_is_labelled_with_its_assumption(r
 def test_the_findings_warn_of_too_few_placebos_and_of_a_judge_that_ignores_quality(report):
     table = small({"a": {"slope": 0}, "z": {}}, quality={"human": 0, "a": 0.4, "b": 0.2})
     results, _, _ = report(table)
-    assert "Whether the judge a favours its own model is open" in " ".join(results["summary"])
+    assert "cannot tell whether the judge a favours its own model" in " ".join(results["summary"])
     assert " ".join(results["findings"]).count("hardly follows people's ratings") == 1
     assert "figures/own-model-placebos.png" not in results["files"]

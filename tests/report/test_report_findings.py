@@ -82,7 +82,8 @@ def test_what_would_overturn_a_result_is_found_and_said_first(report, column, ch
     (title,) = (row["title"] for row in results["robustness"] if row["name"] == check)
     assert "lower than human" in results["summary"][0]
     assert f"a is not clearly different in “{title}”" in results["findings"][0]
-    assert f"The verdict on a changes in the analysis “{title}”." in results["summary"]
+    caution = f"The verdict on a changes to not clearly different in the analysis “{title}”."
+    assert caution in results["summary"]
     assert sentence in " ".join(results["summary"][1:])
 
 

@@ -43,6 +43,11 @@ class Gaps:
     left_out: list[str]  # sources that are in no comparison
 
     @property
+    def points(self) -> str:
+        """What follows a number in this unit."""
+        return f"{'percentage ' if self.unit == SHARE else ''}points {self.measure}"
+
+    @property
     def pooled(self) -> Gap | None:
         """`llms`, where it says more than `each`."""
         return self.llms if len(self.each) > 1 else None
@@ -79,10 +84,16 @@ def _gap(name: str, row: Contrast, test: Contrast, unit: Unit) -> Gap:
     return Gap(name, row.estimate, low, high, test)
 
 
+def top_value(results: Results, found: Differences) -> int:
+    """That of the highest label that the evaluator used."""
+    used = found.top_contrasts[0].category if found.top_contrasts else None
+    return results.label_values[-1] if used is None else int(used)
+
+
 def top_ratings(results: Results, found: Differences) -> str:
-    """The highest label that the evaluator used, as in "Good ratings" or "ratings of 5"."""
-    value = found.top_contrasts[0].category if found.top_contrasts else results.label_values[-1]
-    label = results.labels[results.label_values.index(value or 0)]
+    """As in "Good ratings" or "ratings of 5"."""
+    value = top_value(results, found)
+    label = results.labels[results.label_values.index(value)]
     return f"ratings of {number(value, 0)}" if label == str(value) else f"{label} ratings"
 
 

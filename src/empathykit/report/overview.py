@@ -216,7 +216,7 @@ def _favoring(parts: dict[str, Results], judge: str | None) -> dict[str, tuple[V
     return {
         name: (
             toward_llms(tests[name], part.self_favoring.has_second_judge(judge)),
-            toward_own(tests[name])[0],
+            toward_own(part, judge, tests[name])[0],
         )
         for name, part in parts.items()
     }

@@ -19,6 +19,7 @@ from empathykit.study.store.contents import Contents
 from empathykit.study.views.call_notes import mixed_models, settings_used
 from empathykit.study.views.judge_checks import checks
 
+FAILED = "failed and are missing"  # in a note on calls
 _LIBRARIES = ("numpy", "scipy", "pandas", "statsmodels", "pingouin", "matplotlib")
 _CORPUS = "EmpatheticDialogues (Rashkin et al., 2019)"
 _SEEDED = {"items": "draw of prompts", "simulation": "simulated crowd"}
@@ -170,7 +171,7 @@ def notes(contents: Contents, dimension: str | None = None) -> list[str]:
         if failed := sum(bool(outcome.failure) for outcome in made):
             what = "responses from" if stage == "generate" else "ratings by"
             found.append(
-                f"{failed:,} of {len(made):,} {what} {name} failed and are missing. If they failed "
+                f"{failed:,} of {len(made):,} {what} {name} {FAILED}. If they failed "
                 "on harder prompts, the rest are not a fair sample."
             )
         if older := contents.superseded(recipe):

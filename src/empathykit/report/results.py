@@ -13,15 +13,16 @@ from empathykit.render.document import Block, Table
 from empathykit.report.provenance import Provenance, StudyDetails
 from empathykit.study.views.flow import FlowStep
 
-Rank = Literal["caution", "answer", "detail"]
+Rank = Literal["caution", "answer", "limit", "detail"]
 
 
 @dataclass(frozen=True)
 class Finding:
     """One or two sentences, of about 30 words at most, that a section offers to the first screen.
 
-    A caution changes the conclusion, and always stays on top. Answers come next, and details
-    last. What does not fit on the first screen follows directly after it.
+    A caution changes the conclusion, and has first claim on the room. Answers come next, then
+    limits, and details last. What does not fit follows directly after the first screen. A limit
+    is the start of a warning that stands there in full anyway.
     """
 
     text: str

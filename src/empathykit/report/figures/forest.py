@@ -65,7 +65,7 @@ def forest(
         axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: _tick(times * x)))
     axes.set_yticks(range(len(sources)), short(sources))
     axes.set_ylim(len(sources) - 0.5, -0.5)
-    figure.supxlabel(f"{unit.axis} {short([baseline])[0]}", fontsize="medium", x=0.98, ha="right")
+    axes.set_xlabel(f"{unit.axis} {short([baseline])[0]}", wrap=True)
     if any(levels):
         figure.legend(keys, short(levels), loc="outside upper center", ncols=across)
     return figure

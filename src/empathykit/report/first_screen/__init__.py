@@ -29,6 +29,6 @@ def of_results(results: Results, further: Sequence[Finding]) -> Screen:
         results.title,
         cautions.not_real(results.simulated, bool(results.study and results.study.stand_ins)),
         sentence,
-        *answer.figure(evaluator, gaps),
+        *answer.figure(results, evaluator, gaps),
         findings,
     )

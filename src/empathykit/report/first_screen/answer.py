@@ -9,10 +9,20 @@ from empathykit.analysis.differences import Differences
 from empathykit.render.canvas import short
 from empathykit.render.columns import interval
 from empathykit.render.document import Image
-from empathykit.render.words import ALPHA, counted, joined, p_equals, ratio, verdict
+from empathykit.render.words import (
+    ALPHA,
+    counted,
+    few,
+    joined,
+    number,
+    p_equals,
+    percent,
+    ratio,
+    verdict,
+)
 from empathykit.report.evaluators import Evaluator
 from empathykit.report.figures.forest import HOLLOW, NARROW, forest
-from empathykit.report.gaps import Gap, Gaps
+from empathykit.report.gaps import Gap, Gaps, top_ratings, top_value
 from empathykit.report.results import Finding, Results
 from empathykit.report.units import SHARE, Unit
 from empathykit.study.settings import Scale
@@ -37,23 +47,45 @@ def sentence(results: Results, evaluator: Evaluator, gaps: Gaps) -> str:
         )
     if not (gap := gaps.main):
         return f"{name} rated {tally(gaps.each, found.baseline)}."
-    compared = ("LLM responses", "human ones") if gaps.pooled else (gap.source, found.baseline)
     numbers = f"95% interval {interval(gap, gaps.unit.show)}"
     if gaps.unit == SHARE:
         numbers += f"; odds ratio {ratio(gap.test.estimate)}, {interval(gap.test, ratio)}"
-    text = (
-        f"{name} {rated(results, verdict(gap), *compared)}: {gaps.unit.show(gap.estimate)} points "
-        f"{gaps.measure} ({numbers})."
+    size = f"{gaps.unit.show(gap.estimate)} {gaps.points} ({numbers})"
+    by_test = " The verdict is the odds ratio's." if gap.disagrees else ""
+    if not gaps.pooled:
+        return (
+            f"{name} {rated(results, verdict(gap), gap.source, found.baseline)}: {size}.{by_test}"
+        )
+
+    llms = {row.source for row in results.responses if row.source_kind == "llm"}
+    above, below = (
+        [each.source for each in gaps.each if each.source in llms and verdict(each) == sign]
+        for sign in (1, -1)
     )
-    return f"{text} The verdict is the odds ratio's." if gap.disagrees else text
+    if above and below and not verdict(gap):
+        return (
+            f"{name} {rated(results, 1, few(above, most=2), found.baseline)}, but "
+            f"{few(below, most=2)} {_direction(results, -1)}. Pooled, the LLMs do not clearly "
+            f"differ from people: {size}."
+        )
+    text = f"{name} {rated(results, verdict(gap), 'LLM responses', 'human ones')}: {size}.{by_test}"
+    for sign, word, sources in ((1, "above", above), (-1, "below", below)):
+        if sources and sign != verdict(gap):
+            verb = "is" if len(sources) == 1 else "are"
+            text += f" But {few(sources, most=2)} {verb} clearly {word} {found.baseline}."
+    return text
 
 
 def rated(results: Results, sign: int, first: str, second: str) -> str:
-    is_empathy = results.study is not None and results.study.question == Scale().question
-    more, less = ("as more empathetic", "as less empathetic") if is_empathy else ("higher", "lower")
     if not sign:
         return f"did not rate {first} clearly higher or lower than {second}"
-    return f"rated {first} {more if sign > 0 else less} than {second}"
+    return f"rated {first} {_direction(results, sign)} than {second}"
+
+
+def _direction(results: Results, sign: int) -> str:
+    if results.study and results.study.question == Scale().question:
+        return "as more empathetic" if sign > 0 else "as less empathetic"
+    return "higher" if sign > 0 else "lower"
 
 
 def tally(gaps: Sequence[Gap], baseline: str) -> str:
@@ -82,21 +114,30 @@ def each_source(evaluator: Evaluator, gaps: Gaps) -> Iterator[Finding]:
         if any(gap.disagrees for gap in ranked):
             parts.append(_BY_TEST)
     if not gaps.pooled:
-        parts.append(f"These are points {gaps.measure}, with 95% intervals.")
+        parts.append(f"These are {gaps.points}, with 95% intervals.")
     yield Finding(" ".join(parts), "answer")
 
 
-def figure(evaluator: Evaluator, gaps: Gaps) -> tuple[Image | None, int]:
+def figure(results: Results, evaluator: Evaluator, gaps: Gaps) -> tuple[Image | None, int]:
     """With the number of words that are drawn in it."""
     rows = sorted(gaps.each, key=lambda gap: -(gap.estimate or 0))
-    caption = f"Points {gaps.measure}, with 95% intervals."
+    if not rows:
+        return None, 0
+    found = evaluator.found
+    level = number(found.means[found.baseline])
+    of = "mean rating"
+    if gaps.unit == SHARE:
+        counts = found.counts[found.baseline]
+        level = percent(counts[results.label_values.index(top_value(results, found))] / sum(counts))
+        of = f"share of {top_ratings(results, found)}"
+    caption = f"Gaps in the {of}, with 95% intervals. For {found.baseline} it is {level}."
     if len(rows) > _MOST_DRAWN:
         half = _MOST_DRAWN // 2
         rows = [*rows[:half], *rows[-half:]]
         caption += f" Only the {half} highest and {half} lowest are drawn."
     if gaps.pooled:
         rows.insert(0, gaps.pooled)
-    return drawn(rows, evaluator.found.baseline, gaps.unit, caption, bool(gaps.pooled))
+    return drawn(rows, found.baseline, gaps.unit, caption, bool(gaps.pooled))
 
 
 def drawn(
@@ -147,4 +188,4 @@ def _where(results: Results, found: Differences) -> str:
     if not (ends := min(3, len(ranked) // 2)):
         return ""
     highest, lowest = joined(ranked[:ends]), joined(ranked[::-1][:ends])
-    return f"Against {found.baseline}, LLMs stand highest for {highest}, and lowest for {lowest}."
+    return f"The LLMs do best against {found.baseline} on {highest}, and worst on {lowest}."

@@ -1,5 +1,6 @@
 """What a reader must know before trusting the answer."""
 
+import re
 from collections.abc import Iterator
 
 from empathykit.analysis.differences import Differences
@@ -7,6 +8,7 @@ from empathykit.render.document import Text
 from empathykit.render.words import counted, few
 from empathykit.report.evaluators import evaluators
 from empathykit.report.gaps import Gaps, overturned
+from empathykit.report.provenance import FAILED
 from empathykit.report.results import Finding, Results
 
 
@@ -21,7 +23,11 @@ def not_real(simulated: bool, stand_ins: bool) -> list[Text]:
 
 
 def of_results(results: Results, found: Differences, gaps: Gaps) -> list[Finding]:
-    return [Finding(text, "caution") for text in _sentences(results, found, gaps)]
+    limits = [*(note for note in results.notes if FAILED in note), *found.cautions]
+    return [
+        *(Finding(text, "caution") for text in _sentences(results, found, gaps)),
+        *(Finding(re.split(r"(?<=\.) (?=[A-Z])", text)[0], "limit") for text in limits),
+    ]
 
 
 def _sentences(results: Results, found: Differences, gaps: Gaps) -> Iterator[str]:
@@ -34,9 +40,9 @@ def _sentences(results: Results, found: Differences, gaps: Gaps) -> Iterator[str
     if changes := overturned(found):
         sources = few(dict.fromkeys(source for source, _, _ in changes))
         titles = few(dict.fromkeys(f"“{title}”" for _, _, title in changes), most=1)
-        yield f"The verdict on {sources} changes in the analysis {titles}."
+        verdicts = {verdict for _, verdict, _ in changes}
+        to = f" to {verdicts.pop()}" if len(verdicts) == 1 else ""
+        yield f"The verdict on {sources} changes{to} in the analysis {titles}."
     every = [d for each in evaluators(results) for d in each.found.diagnostics.values()]
     if failed := sum(not diagnostics.converged for diagnostics in every):
         yield f"{failed} of {counted(len(every), 'model')} did not converge."
-    if count := len(found.cautions) + len(results.notes):
-        yield f"Read the {counted(count, 'caution').removeprefix('1 ')} below."

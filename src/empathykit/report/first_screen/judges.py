@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from empathykit.analysis.favoring.gaps import HARDLY_FOLLOWS
+from empathykit.analysis.favoring.kin import Kin
 from empathykit.analysis.favoring.results import FavoringTest, SelfFavoring
 from empathykit.analysis.rows import or_nan
 from empathykit.render.columns import text
@@ -13,7 +15,7 @@ from empathykit.report.evaluators import crowd
 from empathykit.report.gaps import gaps_of
 from empathykit.report.results import Finding, Results
 
-Verdict = Literal["yes", "the reverse", "not clearly", "open", "not tested"]
+Verdict = Literal["yes", "the reverse", "not clearly", "cannot tell", "not tested", "has none"]
 
 MOST_IN_TABLE = 6
 _BY_SIGN: dict[int, Verdict] = {1: "yes", -1: "the reverse", 0: "not clearly"}
@@ -21,14 +23,16 @@ _OF_LLMS: dict[Verdict, str] = {
     "yes": "{judges} favour{s} LLM responses more than {people} would.",
     "the reverse": "{judges} favour{s} human responses more than {people} would.",
     "not clearly": "{judges} show{s} no clear favour for LLM responses.",
-    "open": "Whether {judges} favour{s} LLM responses is open.",
+    "cannot tell": "The ratings cannot tell whether {judges} favour{s} LLM responses.",
     "not tested": "{judges} could not be tested for favouring LLM responses.",
 }
 _OF_OWN: dict[Verdict, str] = {
     "yes": "{judges} favour{s} {own}.",
     "the reverse": "{judges} mark{s} down {own}.",
     "not clearly": "{judges} show{s} no clear favour for {own}.",
-    "open": "Whether {judges} favour{s} {own} is open.",
+    "cannot tell": "The ratings cannot tell whether {judges} favour{s} {own}.",
+    "not tested": "{judges} could not be tested for favouring {own}.",
+    "has none": "No source is related to {judges}.",
 }
 
 
@@ -44,31 +48,34 @@ class _Row:
 
 
 def toward_llms(tests: Sequence[FavoringTest], through_second_judge: bool) -> Verdict:
-    """From one judge's tests. An interaction alone leaves it open, since scale use can cause it."""
+    """From one judge's tests. An interaction alone cannot tell, since scale use can cause it."""
     adjusted = next((row for row in tests if row.test == "adjusted"), None)
     if adjusted and adjusted.p_adjusted is not None:
         # A taste that the judges share moves the estimate against people's gap.
         is_suspect = through_second_judge and verdict(adjusted) * or_nan(adjusted.reference_gap) < 0
-        return "open" if is_suspect else _BY_SIGN[verdict(adjusted)]
+        return "cannot tell" if is_suspect else _BY_SIGN[verdict(adjusted)]
     if adjusted and adjusted.beyond_range:
         return "yes" if adjusted.beyond_range > 0 else "the reverse"
     is_tested = any(row.test == "interaction" and row.p_adjusted is not None for row in tests)
-    return "open" if is_tested else "not tested"
+    return "cannot tell" if is_tested else "not tested"
 
 
-def toward_own(tests: Sequence[FavoringTest]) -> tuple[Verdict, str]:
+def toward_own(results: Results, judge: str, tests: Sequence[FavoringTest]) -> tuple[Verdict, str]:
     """For its own model or, if only that has a result, for its family."""
+    if not Kin(results.plan).targets(judge, [row.source for row in results.responses]):
+        return "has none", "model"
     rows = [row for row in tests if row.test == "own_model"]
     if tested := [row for row in rows if row.p_adjusted is not None]:
         row = min(tested, key=lambda row: (not verdict(row), row.target != "model"))
         return _BY_SIGN[verdict(row)], row.target
     if seen := [row for row in rows if row.judge_gap is not None]:
-        return "open", seen[0].target
-    return "not tested", "model"
+        return "cannot tell", seen[0].target
+    return "not tested", rows[0].target
 
 
 def findings(results: Results) -> Iterator[Finding]:
     if not results.judges:
+        yield Finding("No LLM judge's ratings are included, so self-favoring is not tested.")
         return
     rows, shown = [], {}
     for judge, found in results.judges.items():
@@ -76,7 +83,7 @@ def findings(results: Results) -> Iterator[Finding]:
         gap = gaps.llms
         numbers = (gap.estimate, gap.conf_low, gap.conf_high) if gap else (None, None, None)
         llms = toward_llms(tests, results.self_favoring.has_second_judge(judge))
-        rows.append(_Row(judge, *numbers, llms, *toward_own(tests)))
+        rows.append(_Row(judge, *numbers, llms, *toward_own(results, judge, tests)))
         shown[judge] = gaps.unit.with_interval(gap) if gap else ABSENT
     columns: list[Column[_Row]] = [
         text("Judge", lambda row: row.judge),
@@ -84,11 +91,14 @@ def findings(results: Results) -> Iterator[Finding]:
         text("Favours LLMs?", lambda row: row.favours_llms),
         text("Its own model?", _own),
     ]
-    table = Table("judges", "Favour is relative to the other raters.", columns, rows)
+    table = Table("judges", "The LLM judges. Favour is relative to other raters.", columns, rows)
     sentences = " ".join(_sentences(rows, crowd(results.simulated)))
     yield Finding(sentences, "answer", table if 1 < len(rows) <= MOST_IN_TABLE else None)
     if changed := _changed_by_length(results.self_favoring, list(results.judges)):
         yield Finding(f"The verdict on {few(changed)} changes at equal length.", "caution")
+    every = results.self_favoring.tests or ()
+    if weak := dict.fromkeys(row.judge for row in every if HARDLY_FOLLOWS in row.note):
+        yield Finding(f"The ratings by {few(weak)} hardly follow the other raters'.", "limit")
 
 
 def _own(row: _Row) -> str:

@@ -139,7 +139,7 @@ def _tally(verdicts: list[Verdict]) -> str:
     counts = Counter(verdicts)
     if clear := [f"{v} on {counts[v]}" for v in ("yes", "the reverse") if counts[v]]:
         return ", ".join(clear)
-    return next((v for v in ("open", "not clearly") if counts[v]), "not tested")
+    return next((v for v in ("not clearly", "cannot tell", "has none") if counts[v]), "not tested")
 
 
 def _cautions(results: Overview, evaluator: EvaluatorOverview) -> Iterator[str]:
@@ -157,5 +157,3 @@ def _cautions(results: Overview, evaluator: EvaluatorOverview) -> Iterator[str]:
         yield f"Another analysis changes a source's verdict on {named(evaluator.overturned)}."
     if failed := sum(each.not_converged for each in results.evaluators):
         yield f"{counted(failed, 'model')} did not converge."
-    if evaluator.cautions or results.notes:
-        yield "Read the cautions below."

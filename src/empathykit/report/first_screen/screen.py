@@ -35,7 +35,11 @@ class Screen:
         title = len(self.title.split())
         room = MOST_WORDS - title - self.words_in_figure - words(start)
         chosen = self._chosen(room, lambda finding: words(_blocks([finding])))
-        rest = [finding for finding in self.findings if finding not in chosen]
+        rest = [
+            finding
+            for finding in self.findings
+            if finding not in chosen and finding.rank != "limit"
+        ]
         blocks = [
             FirstScreen([*start, *_blocks(chosen)]),
             Heading("Further findings", "further-findings"),
@@ -55,8 +59,8 @@ class Screen:
 
 
 def _blocks(findings: Sequence[Finding]) -> Blocks:
-    if cautions := [finding.text for finding in findings if finding.rank == "caution"]:
-        yield Text(" ".join(cautions), "warning")
-    if points := [f.text for f in findings if f.rank != "caution" and not f.table]:
+    if warnings := [finding for finding in findings if finding.rank in ("caution", "limit")]:
+        yield Text(" ".join(finding.text for finding in warnings), "warning")
+    if points := [f.text for f in findings if f not in warnings and not f.table]:
         yield Points(points)
     yield from (finding.table for finding in findings if finding.table)

@@ -87,6 +87,8 @@ def _ratings(results: Results) -> Iterator[str]:
         study and not study.published and study.question
     ):
         yield f"The question was “{question}”"
+    elif study and study.published:
+        yield "The question was how empathetic each response was."
     span = f"{results.labels[0]} to {results.labels[-1]}"
     if not study:  # a bare table does not say what scale the raters were offered
         yield f"The ratings ran from {span}."

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from empathykit.analysis.comparison import Contrast
 from empathykit.analysis.differences import Differences
-from empathykit.analysis.favoring.results import FavoringTest
 from empathykit.render import apa
+from empathykit.render.columns import Estimated, needs_a_word
 from empathykit.render.words import ALPHA, counted, joined, number, p_equals, verdict
 from empathykit.report.columns import joint_test
 from empathykit.report.evaluators import Evaluator, evaluators
@@ -19,7 +19,6 @@ _HOW = {
     -1: "significantly lower than",
     0: "not significantly different from",
 }
-_SIZES = {1: "significantly larger", -1: "significantly smaller", 0: "not significantly different"}
 
 
 def paragraph(results: Results, further: Sequence[str]) -> str:
@@ -31,12 +30,16 @@ def paragraph(results: Results, further: Sequence[str]) -> str:
             sentences += _overall(results, judge)
         if judge.judge:
             sentences += _favoring(results, judge.judge, judge.found)
-    rows = [row for each in evaluators(results) for row in each.found.contrasts or ()]
-    tests: list[Contrast | FavoringTest] = [*rows, *(results.self_favoring.tests or ())]
-    if any(row.p_adjusted != row.p_value for row in tests):
+    found = first.found
+    tests: list[Estimated] = [
+        *(found.contrasts or ()),
+        *(found.conditions.contrasts if found.conditions else ()),
+        *(results.self_favoring.tests or ()),
+    ]
+    if any(map(needs_a_word, tests)):
         sentences.append(
-            "The p values are corrected for multiple comparisons and the intervals are not, so an "
-            "interval can exclude no difference where its test is not significant."
+            "The p values are corrected for multiple comparisons and the intervals are not, which "
+            "is why an interval can indicate a difference that is not significant."
         )
     return " ".join(sentences)
 
@@ -91,9 +94,11 @@ def _percentage(share: float | None) -> str:
 def _in_points(gaps: Gaps, gap: Gap) -> str:
     if gaps.unit != SHARE:
         return ""
+    scales_disagree = gap.disagrees and not needs_a_word(gap.test)
     return (
-        f", a difference of {_percentage(gap.estimate)} percentage points {gaps.measure}, "
+        f", a difference of {_percentage(gap.estimate)} {gaps.points}, "
         f"{apa.interval(gap, _percentage)}"
+        f"{' (the test is that of the odds ratio)' if scales_disagree else ''}"
     )
 
 
@@ -103,8 +108,8 @@ def _overall(results: Results, evaluator: Evaluator) -> Iterator[str]:
         figures = _tested(evaluator.found, gap.test) + _in_points(gaps, gap)
         without = f" (without {joined(gaps.left_out)})" if gaps.left_out else ""
         yield (
-            f"As rated by {_rater(results, evaluator)}, LLM responses{without} scored "
-            f"{_HOW[verdict(gap)].replace('different', 'differently')} human responses, {figures}."
+            f"The ratings that {_rater(results, evaluator)} gave LLM responses{without} were "
+            f"{_HOW[verdict(gap)]} those of human responses, {figures}."
         )
 
 
@@ -135,15 +140,16 @@ def _favoring(results: Results, judge: str, found: Differences) -> Iterator[str]
             unit = unit_of(found.family)
             symbol, show = ("ratio of ORs", unit.show) if unit == ODDS_RATIO else ("b", number)
             yield (
-                f"The LLMs' advantage was {_SIZES[verdict(row)]} for {judge} compared with the "
-                f"raters, {apa.tested(row, symbol, show)}."
+                f"The gap between LLM and human responses in the ratings by {judge} was "
+                f"{_HOW[verdict(row)]} that in the raters', {apa.tested(row, symbol, show)}."
             )
         elif row.test == "adjusted":
-            is_open = toward_llms(tests, results.self_favoring.has_second_judge(judge)) == "open"
+            through = results.self_favoring.has_second_judge(judge)
+            is_open = toward_llms(tests, through) == "cannot tell"
             doubt = ", which a taste shared by the judges could also cause" if is_open else ""
             yield (
-                f"Allowing for its use of the scale, it was {_SIZES[verdict(row)]} (in the judge's "
-                f"standard deviations), {apa.tested(row)}{doubt}."
+                f"Allowing for its use of the scale, the gap of {judge} was {_HOW[verdict(row)]} "
+                f"the raters' (in its standard deviations), {apa.tested(row)}{doubt}."
             )
         else:
             yield (

@@ -69,8 +69,6 @@ def _below(results: Results) -> Blocks:
             "responses.",
             "aside",
         )
-    elif not results.judges:
-        yield Text("No judge's ratings are included, so self-favoring is not tested.", "small")
     yield Folded("All findings, at length", [Points(list(results.findings))])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from empathykit.analysis.differences import Differences
 from empathykit.analysis.responses import RatedResponse, SourceResponses
 from empathykit.render.columns import figure, text
-from empathykit.render.document import Blocks, Column, Heading, Table, Text
+from empathykit.render.document import Blocks, Column, Folded, Heading, Table, Text
 from empathykit.render.words import counted, joined, number
 from empathykit.report.columns import SOURCE
 from empathykit.report.results import Finding, Results
@@ -16,17 +16,18 @@ _Counts = list[tuple[SourceResponses, int]]
 
 
 def findings(results: Results) -> list[Finding]:
-    """What stands out in the responses, as one point or none."""
-    sentences = list(_flaws(results.responses))
-    return [Finding(" ".join(sentences))] if sentences else []
+    """What stands out in the responses, a point for each kind of flaw."""
+    return list(map(Finding, _flaws(results.responses)))
 
 
 def _flaws(rows: list[SourceResponses]) -> Iterator[str]:
     if refusing := _common([(row, row.refusals or 0) for row in rows]):
-        yield f"{_shares(refusing)} are refusals."
-    for row, _ in refusing:
-        if row.stock:
-            yield f"In {row.stock_count:,} of them, {row.source} says “{row.stock}”."
+        stock = (
+            f" In {row.stock_count:,} of them, {row.source} says “{row.stock}”."
+            for row, _ in refusing
+            if row.stock
+        )
+        yield f"{_shares(refusing)} are refusals.{''.join(stock)}"
     if cut_off := _common([(row, row.truncated or 0) for row in rows]):
         yield f"{_shares(cut_off)} were cut off."
 
@@ -46,7 +47,8 @@ def section(results: Results) -> Blocks:
     yield Heading("Participants and responses", "material")
     yield from _participants(results)
     yield from _responses(results)
-    yield from _examples(results)
+    if results.examples:
+        yield Folded("Examples of prompts and responses", list(_examples(results)))
 
 
 def _participants(results: Results) -> Blocks:
@@ -86,8 +88,6 @@ def _responses(results: Results) -> Blocks:
 
 
 def _examples(results: Results) -> Blocks:
-    if results.examples:
-        yield Heading("Examples")
     shown: list[Column[RatedResponse]] = [SOURCE, text("Response", lambda row: row.text)]
     if results.people.n:
         shown.append(figure("Crowd" if results.simulated else "People", lambda row: row.people, 1))
