@@ -94,7 +94,7 @@ def test_the_report_lists_each_change(study, tmp_path):
     assert rows.pop("failed_checks") == (1, 0, None)
     assert rows.pop("raters of a") == (10, 7, None)
     assert set(rows) == {"instructions", "source.late"}
-    assert "in 5 ways" in results["summary"][-1]
+    assert "in 5 ways" in " ".join(results["summary"])
     assert "A &lt;reviewer&gt; asked" in page.read_text()
 
 

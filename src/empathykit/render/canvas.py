@@ -21,6 +21,8 @@ DIVERGING = mpl.colormaps["RdBu"]
 _OKABE_ITO = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9")
 _STYLE = {
     "text.parse_math": False,  # names are text, dollar signs and all
+    "font.sans-serif": [fonts.LATIN, "DejaVu Sans", "Verdana"],  # the others are for browsers
+    "text.hinting": "none",
     "svg.fonttype": "none",  # the browser has glyphs that matplotlib's font lacks
     "svg.hashsalt": "empathykit",
     "pdf.fonttype": 42,  # journals refuse the default, Type 3
@@ -32,7 +34,7 @@ _STYLE = {
 _FORMATS: dict[str, dict[str, Any]] = {
     "svg": {"metadata": {"Date": None}},
     "pdf": {"metadata": {"CreationDate": None}},
-    "png": {"dpi": 200, "pil_kwargs": {"compress_level": 2}},
+    "png": {"dpi": 200, "pil_kwargs": {"compress_level": 1}},
 }
 
 
@@ -43,7 +45,7 @@ def saved(draw: Callable[[], Figure]) -> dict[str, bytes]:
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = draw()
         words = "".join(text.get_text() for text in figure.findobj(Text))
-        if (families := fonts.families_for(words)) != [fonts.DEFAULT]:
+        if (families := fonts.families_for(words)) != [fonts.LATIN]:
             mpl.rcParams["font.family"] = [*families, "sans-serif"]
             figure = draw()
         ConstrainedLayoutEngine().execute(figure)  # once, for every format

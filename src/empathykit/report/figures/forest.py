@@ -41,6 +41,8 @@ def forest(
     step = min(0.3, 0.75 / len(levels))
     legend_height = 0.1 + 0.22 * -(-len(levels) // across) if any(levels) else 0
     lines = (0.2 + 0.14 * len(levels)) * len(sources)
+    if width == NARROW:
+        lines = max(lines, min(2.4, 1.5 * lines))  # it has a screen to fill
     figure, axes = canvas(0.8 + legend_height + lines, width)
     ends, keys = [0.0], []
     for at, (level, mark) in enumerate(zip(levels, marks(), strict=False)):

@@ -51,7 +51,8 @@ def emotion_map(observed: list[Observed], cells: Cells, title: str) -> Figure:
         _panel(axes, [[cells.get((e, s), Cell()) for s in sources] for e in emotions], reach or 1)
         axes.set_ylim(max(lengths) if side_by_side else len(emotions), 0)
         axes.set_xticks(np.arange(len(sources)) + 0.5, names, fontsize=9, **slant)
-        axes.set_yticks(np.arange(len(emotions)) + 0.5, short(emotions), fontsize=9)
+        for y, name in enumerate(short(emotions)):  # ticks take several times as long to draw
+            axes.text(0, y + 0.55, f"{name}\N{NO-BREAK SPACE}", ha="right", va="center", fontsize=9)
         if kinds != ["other"]:
             axes.set_xlabel(f"{kind.capitalize()} emotions", color=GREY)
     figure.supxlabel(title, fontsize="medium")
@@ -73,6 +74,7 @@ def _panel(axes: Axes, cells: list[list[Cell]], reach: float) -> None:
             color=ink(0.5 + value / reach / 2),
             in_layout=False,
         )
+    axes.yaxis.set_visible(False)
     axes.xaxis.tick_top()
     axes.xaxis.set_label_position("top")
     axes.tick_params(length=0)

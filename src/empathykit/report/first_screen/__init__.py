@@ -15,8 +15,8 @@ def of_results(results: Results, further: Sequence[Finding]) -> Screen:
     gaps = gaps_of(results, evaluator.found)
     findings = [
         *answer.each_source(evaluator, gaps),
-        *judges.findings(results),
         *answer.across_emotions(results, evaluator.found),
+        *judges.findings(results),
         *further,
         *cautions.of_results(results, evaluator.found, gaps),
     ]

@@ -51,6 +51,8 @@ def sentence(results: Results, evaluator: Evaluator, gaps: Gaps) -> str:
     if gaps.unit == SHARE:
         numbers += f"; odds ratio {ratio(gap.test.estimate)}, {interval(gap.test, ratio)}"
     size = f"{gaps.unit.show(gap.estimate)} {gaps.points} ({numbers})"
+    if found.conditions:
+        size += ", averaged over the conditions"
     by_test = " The verdict is the odds ratio's." if gap.disagrees else ""
     if not gaps.pooled:
         return (
@@ -77,9 +79,10 @@ def sentence(results: Results, evaluator: Evaluator, gaps: Gaps) -> str:
 
 
 def rated(results: Results, sign: int, first: str, second: str) -> str:
+    on = f" on {results.dimension.name.replace('_', ' ')}" if results.dimension else ""
     if not sign:
-        return f"did not rate {first} clearly higher or lower than {second}"
-    return f"rated {first} {_direction(results, sign)} than {second}"
+        return f"did not rate {first} clearly higher or lower than {second}{on}"
+    return f"rated {first} {_direction(results, sign)} than {second}{on}"
 
 
 def _direction(results: Results, sign: int) -> str:
@@ -188,4 +191,4 @@ def _where(results: Results, found: Differences) -> str:
     if not (ends := min(3, len(ranked) // 2)):
         return ""
     highest, lowest = joined(ranked[:ends]), joined(ranked[::-1][:ends])
-    return f"The LLMs do best against {found.baseline} on {highest}, and worst on {lowest}."
+    return f"The LLMs do best against {found.baseline} on {highest}, and least well on {lowest}."
