@@ -30,7 +30,7 @@ def change(study, file, section, **values):
 
 def simulation(study, **options):
     settings, question = Settings.load(study.path), Question(**options)
-    measure = Measure.of(settings.rubric, None)
+    measure = Measure.of(settings, None)
     usual = Assumptions.of(settings.design, len(measure.labels), measure.span)
     assumed = usual.overridden(question.assume, 10)
     return Simulation(settings, Store(study.path), question, assumed, Workers(1))

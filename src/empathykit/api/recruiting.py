@@ -7,6 +7,7 @@ from empathykit.study.store.contents import Contents
 from empathykit.study.store.submissions import VOID
 from empathykit.study.views.exclusions import People
 from empathykit.study.views.lists import standing, unfilled
+from empathykit.study.views.sources import sources_to_deal
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,10 @@ def recruiting(people: People, store: Store) -> Recruiting | None:
 
     listed = {response for each in lists for response in each.responses}
     shown = {each.source for each in contents.responses.values() if each.id in listed}
+    is_redesigned = bool(contents.dealt.differences(contents.design))
     if len(open_lists) == len(lists) and _rated_without_lists(contents):
         command = None
-    elif not shown.issuperset(contents.sources):
+    elif is_redesigned or not shown.issuperset(sources_to_deal(contents)):
         command = "empathykit assign"
     elif open_lists and _has_pack(store):
         command = "empathykit import EXPORT"

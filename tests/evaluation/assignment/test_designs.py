@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from empathykit import EmpathyKitError
 from empathykit.evaluation.assignment.counterbalance import Counterbalance
 from empathykit.study.records import Rating, Submission
-from empathykit.study.settings import DESIGN, Settings
+from empathykit.study.settings import DESIGN, PLAN, Settings
 from empathykit.study.store import Store
 from empathykit.study.views.exclusions import People
 from empathykit.study.views.flow import participant_flow
@@ -127,6 +127,7 @@ def test_a_new_design_replaces_the_lists_until_someone_rates(assigned):
         declare(assigned, design)
         with pytest.raises(EmpathyKitError, match="made under another design"):
             on_offer(assigned)
+        assert assigned.status().next.startswith("empathykit assign")
         assert "replace the earlier ones" in str(assigned.assign())
         assert len(on_offer(assigned)) == count
     assert [each.id for each in on_offer(assigned)] == [each.id for each in first]
@@ -163,6 +164,22 @@ def test_a_later_source_joins_shared_lists_only_before_anyone_rates(fresh):
     result = fresh.assign()
     assert result.new == 0
     assert "no list has too-late" in str(result)
+    assert fresh.status().next.startswith("empathykit serve")
+
+
+@pytest.mark.parametrize(
+    ("design", "plan", "warning"),
+    [
+        ("", "moderators = ['teq', 'valence']", "needs 'teq'"),
+        ("[scale]\nslider = [0, 9]", "equivalence = {margin = 1, unit = 'log odds'}", "log odds"),
+        ("", "covariates = ['words']\nequivalence = {margin = 1, unit = 'log odds'}", None),
+    ],
+)
+def test_a_plan_that_needs_what_is_not_collected_gets_a_warning(fresh, design, plan, warning):
+    declare(fresh, design)
+    (fresh.path / PLAN).write_text(plan)
+    warnings = [note for note in fresh.assign(dry_run=True).notes if note.startswith("Warning")]
+    assert [warning in each for each in warnings] == ([True] if warning else [])
 
 
 @pytest.mark.parametrize(("design", "new"), [("[sources]\n", 0), (WITHIN, 2)])

@@ -12,7 +12,12 @@ from empathykit.errors import EmpathyKitError, listing
 from empathykit.evaluation.assignment.blocks import balanced_blocks
 from empathykit.evaluation.assignment.counterbalance import Counterbalance
 from empathykit.evaluation.assignment.notes import cautions, too_late
-from empathykit.evaluation.assignment.soundness import refusal, require_sound, too_few_people
+from empathykit.evaluation.assignment.soundness import (
+    refusal,
+    require_sound,
+    too_few_people,
+    uncollected,
+)
 from empathykit.study.records import HUMAN, Batch, RatingList, digest
 from empathykit.study.settings import (
     CONSENT,
@@ -29,7 +34,7 @@ from empathykit.study.store.contents import Contents
 from empathykit.study.store.submissions import VOID
 from empathykit.study.views.exclusions import People
 from empathykit.study.views.lists import finishers, standing, unfilled
-from empathykit.study.views.sources import require_sources
+from empathykit.study.views.sources import require_sources, sources_to_deal
 
 # A model with fewer responses than this share of the best-covered one's is still being tried out.
 _NEARLY_ALL = 0.9
@@ -55,8 +60,9 @@ class Assignment:
     def __str__(self) -> str:
         crowd, total = self._crowd, sum(self.lists.values())
         arms = listing(f"{arm} {count:,}" for arm, count in self.lists.items())
-        if self._dealing.cells_seen > 1 and len(sizes := set(self.lists.values())) == 1:
-            arms = f"{min(sizes):,} in each of {len(self.lists):,} counterbalanced arms"
+        if self._dealing.rotations > 1:
+            ends = dict.fromkeys(f"{end(self.lists.values()):,}" for end in (min, max))
+            arms = f"{' to '.join(ends)} in each of {len(self.lists):,} counterbalanced arms"
         lines = [
             f"{total:,} lists, {self.new:,} of them new, over {self.dialogues:,} dialogues: "
             f"{arms}.",
@@ -98,7 +104,7 @@ def _assign(settings: Settings, store: Store, dry_run: bool) -> Assignment:
         raise refusal(few)
     new = list(_missing_lists(settings, contents, dealing, blocks, lists, batch.id))
     repeats = list(_repeats(People(settings, contents), lists, batch.id))
-    notes = [f"Warning: {problem}" for problem in few]
+    notes = [f"Warning: {problem}" for problem in (*few, *uncollected(settings, contents))]
     if batch.replaces and stored:
         notes.append(
             "Note: the design has changed, and these lists replace the earlier ones. Restart the "
@@ -131,13 +137,6 @@ def _assign(settings: Settings, store: Store, dry_run: bool) -> Assignment:
         design.crowd,
         dealing,
     )
-
-
-def sources_to_deal(contents: Contents) -> list[str]:
-    """Sources that share the lists are fixed once people have begun to rate."""
-    if contents.design.sources.vary == "within" and contents.dealt.is_rated:
-        return [source for source in contents.dealt.sources if source not in contents.retired]
-    return contents.sources
 
 
 def _batch(contents: Contents, dealing: Counterbalance, stored: int) -> Batch:

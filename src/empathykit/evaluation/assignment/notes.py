@@ -62,6 +62,11 @@ def cautions(
             "Note: some labels are false, so participants are debriefed at the end. Your ethics "
             "approval must cover that."
         )
+    if settings.design.scale.guess and len(kinds) == 1:
+        yield (
+            f"Note: every source is {'human' if 'human' in kinds else 'an LLM'}, so the guesses "
+            "can show a lean to one answer, but not whether people can tell the two apart."
+        )
     for source in shown:
         if count := len(placed) - shown[source]:
             yield (

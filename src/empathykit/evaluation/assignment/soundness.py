@@ -4,7 +4,13 @@ from collections.abc import Iterator
 
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.assignment.counterbalance import Counterbalance
-from empathykit.study.settings import DESIGN, Design
+from empathykit.io.tables.cells import fold
+from empathykit.study.settings import DESIGN, PLAN, QUESTIONNAIRE, Design, Settings
+from empathykit.study.settings.site_texts import scales_of
+from empathykit.study.store.contents import Contents
+from empathykit.study.views.moderators import known_columns
+
+_IN_EVERY_TABLE = ("emotion", "valence", "words")
 
 
 def require_sound(design: Design, dealing: Counterbalance, per_rater: int, prompts: int) -> None:
@@ -64,6 +70,31 @@ def _in_lists(dealing: Counterbalance, per_rater: int, prompts: int) -> Iterator
             f"It needs at least {fewest} prompts that every source has answered, and better "
             f"dozens, but there are {prompts}. Add some with `empathykit items` and `generate`."
         )
+
+
+def uncollected(settings: Settings, contents: Contents) -> Iterator[str]:
+    """What the plan will ask of the ratings, and the study is not set to collect.
+
+    The lists do not depend on it, and an import may yet bring a column, so it is no refusal.
+    """
+    plan, rubric = settings.plan, settings.rubric
+    if plan.columns:
+        known = [name for _, name in known_columns(contents)]
+        known += [*_IN_EVERY_TABLE, *(scale.name for scale in scales_of(settings) if scale.scored)]
+        for column in plan.columns:
+            if fold(column) not in map(fold, known):
+                yield (
+                    f"{PLAN} needs '{column}', which is neither a questionnaire's score nor a "
+                    f"column of the prompts. If it describes people, ask it in {QUESTIONNAIRE} or "
+                    "in your own survey before you recruit."
+                )
+    if (margin := plan.equivalence) and margin.unit == "log odds":
+        labelled = [fold(each.name) for each in rubric.dimensions if not each.slider]
+        if not labelled or not set(map(fold, margin.dimensions or ())).issubset(labelled):
+            yield (
+                f"The margin in {PLAN} is in log odds, which a slider or a total does not have, so "
+                'equivalence could not be tested. Give it with unit = "points".'
+            )
 
 
 def too_few_people(dealing: Counterbalance, blocks: int) -> Iterator[str]:

@@ -10,7 +10,7 @@ from empathykit.parallel.workers import Workers
 from empathykit.planning.power.allocation import SampleSize, Size
 from empathykit.planning.power.assumptions import Assumptions
 from empathykit.planning.power.cheapest import cheapest, compared
-from empathykit.planning.power.measure import Measure
+from empathykit.planning.power.measure import Measure, totals_of
 from empathykit.planning.power.pilot import from_pilot, read_pilot
 from empathykit.planning.power.question import Question
 from empathykit.planning.power.results import Candidate, PowerResults, SearchResult
@@ -26,10 +26,10 @@ def study_power(
 ) -> PowerResults:
     design, test = settings.design, question.test
     rubric = settings.rubric
-    measure = Measure.of(rubric, question.dimension)
+    measure = Measure.of(settings, question.dimension)
     assumptions, notes = Assumptions.of(design, len(measure.labels), measure.span), list[str]()
     if question.pilot is not None:
-        pilot = read_pilot(question.pilot, measure.name, rubric.totals)
+        pilot = read_pilot(question.pilot, measure.name, totals_of(settings))
         assumptions, notes = from_pilot(
             assumptions, pilot, settings.plan.baseline, test, measure.span
         )

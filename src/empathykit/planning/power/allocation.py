@@ -11,7 +11,6 @@ import pandas as pd
 
 from empathykit.analysis import design
 from empathykit.errors import EmpathyKitError
-from empathykit.evaluation.assignment.assign import sources_to_deal
 from empathykit.evaluation.assignment.blocks import balanced_blocks
 from empathykit.evaluation.assignment.counterbalance import Counterbalance, Screen
 from empathykit.evaluation.assignment.soundness import require_sound
@@ -24,7 +23,7 @@ from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
 from empathykit.study.views.exclusions import People
 from empathykit.study.views.lists import standing
-from empathykit.study.views.sources import given_sources
+from empathykit.study.views.sources import given_sources, sources_to_deal
 
 # Each run fits a model whose time grows with the cube of the participants.
 MOST_PARTICIPANTS = 5000

@@ -18,7 +18,7 @@ from empathykit.analysis.favoring.gaps import Table, Variant
 from empathykit.analysis.favoring.judges import Judges
 from empathykit.analysis.models import Models
 from empathykit.analysis.ratings import Ratings, dimensions_in
-from empathykit.analysis.scales.totals import as_planned, with_totals
+from empathykit.analysis.scales.totals import with_totals
 from empathykit.errors import EmpathyKitError
 from empathykit.planning.power.assumptions import LOGISTIC_SD, NOISE, Assumptions
 from empathykit.report.inputs import of_study
@@ -26,8 +26,7 @@ from empathykit.stats import Fit
 from empathykit.stats.latent.covariance import Residuals, covariance
 from empathykit.stats.latent.margin import Margin, NotEstimable
 from empathykit.study.settings import Settings, match_name, require_name
-from empathykit.study.settings.plan import Method, Plan
-from empathykit.study.settings.rubric import Total
+from empathykit.study.settings.plan import Method, Plan, PlannedTotal
 from empathykit.study.store import Store
 
 _ORIGIN = "the pilot"
@@ -48,7 +47,7 @@ class Pilot:
     ratings: Ratings
 
 
-def read_pilot(path: Path, dimension: str, totals: Sequence[Total] = ()) -> Pilot:
+def read_pilot(path: Path, dimension: str, totals: Sequence[PlannedTotal] = ()) -> Pilot:
     """A study's folder or a ratings table. Of several dimensions or totals, the one so named."""
     if path.is_dir():
         settings, contents = Settings.load(path), Store(path).load()
@@ -60,7 +59,7 @@ def read_pilot(path: Path, dimension: str, totals: Sequence[Total] = ()) -> Pilo
     names = [part.dimension or "" for part in found]
     if len(found) > 1 and not match_name(dimension, names):
         wanted = [total for total in totals if total.name == dimension]
-        found = with_totals(found, as_planned(wanted), path)[0]
+        found = with_totals(found, wanted, path)[0]
     parts = {part.dimension or "": part for part in found}
     problem = f"{path} has several dimensions, and none is the study's '{dimension}'."
     name = require_name(dimension, parts, problem) if len(parts) > 1 else next(iter(parts))

@@ -7,12 +7,14 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from empathykit.analysis.plans import resolved
+from empathykit.analysis.plans import check_margin, resolved
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.evaluation.assignment.counterbalance import Counterbalance
+from empathykit.evaluation.assignment.soundness import uncollected
 from empathykit.io import files
 from empathykit.planning.power.allocation import Allocator
 from empathykit.planning.power.assumptions import Assumptions
+from empathykit.planning.power.measure import total_bounds, totals_of
 from empathykit.planning.power.question import Question
 from empathykit.planning.preregistration import draft
 from empathykit.planning.preregistration.draft import FrozenPower
@@ -64,6 +66,7 @@ def preregister(settings: Settings, store: Store, reason: str | None) -> Preregi
         sources, judges = (draft.named(parts["design"], role) for role in ("source", "judge"))
         retired = settings.design.sources.retired
         resolved(settings.plan, [*sources, *retired], list(judges), root / PLAN)
+        check_margin(settings.plan, _bounds(settings), root / PLAN)
         if earlier:
             if not (changes := list(differences(earlier[-1].parts, parts))):
                 return Preregistration(None, earlier[-1].sha256, ["Nothing has changed since."])
@@ -76,7 +79,10 @@ def preregister(settings: Settings, store: Store, reason: str | None) -> Preregi
                 )
         arms = [power.source] if power.baseline_raters else list(sources)
         version = Version.of(parts, dict.fromkeys(arms, power.raters), contents, earlier, reason)
-        notes = list(_mismatches(settings, store, power, list(sources)))
+        notes = [
+            *_mismatches(settings, store, power, list(sources)),
+            *uncollected(settings, contents),
+        ]
         blocks = list(draft.blocks(settings, [*earlier, version], power, notes))
         text = markdown.document(f"Preregistration: {settings.design.title}", blocks)
         # A draft is the user's to edit, so none is ever written over.
@@ -91,6 +97,13 @@ def preregister(settings: Settings, store: Store, reason: str | None) -> Preregi
     if people := version.ratings["people"]:
         notes.append(f"The study has {people:,} ratings by people already, and the draft says so.")
     return Preregistration(path, version.sha256, notes)
+
+
+def _bounds(settings: Settings) -> dict[str, tuple[float, float]]:
+    """The ends of each dimension's and each total's scale."""
+    rubric = settings.rubric
+    bounds = {each.name: each.bounds for each in rubric.dimensions}
+    return bounds | {total.name: total_bounds(rubric, total) for total in totals_of(settings)}
 
 
 def _read_power(root: Path, earlier: list[Version]) -> FrozenPower:

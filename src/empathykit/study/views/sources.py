@@ -14,6 +14,13 @@ def given_sources(settings: Settings, contents: Contents) -> list[str]:
     return [source for source in (*known, *awaited) if not declared.is_retired(source)]
 
 
+def sources_to_deal(contents: Contents) -> list[str]:
+    """Sources that share the lists are fixed once people have begun to rate."""
+    if contents.design.sources.vary == "within" and contents.dealt.is_rated:
+        return [source for source in contents.dealt.sources if source not in contents.retired]
+    return contents.sources
+
+
 def require_sources(settings: Settings, contents: Contents) -> None:
     """A misspelt name would leave a source in the analysis, or count people as a model."""
     declared = settings.design.sources
