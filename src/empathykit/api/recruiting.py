@@ -6,7 +6,7 @@ from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
 from empathykit.study.store.submissions import VOID
 from empathykit.study.views.exclusions import People
-from empathykit.study.views.lists import standing, unfilled
+from empathykit.study.views.lists import standing, unfilled, why_outdated
 from empathykit.study.views.sources import sources_to_deal
 
 
@@ -31,10 +31,9 @@ def recruiting(people: People, store: Store) -> Recruiting | None:
 
     listed = {response for each in lists for response in each.responses}
     shown = {each.source for each in contents.responses.values() if each.id in listed}
-    is_redesigned = bool(contents.dealt.differences(contents.design))
     if len(open_lists) == len(lists) and _rated_without_lists(contents):
         command = None
-    elif is_redesigned or not shown.issuperset(sources_to_deal(contents)):
+    elif why_outdated(stored, contents) or not shown.issuperset(sources_to_deal(contents)):
         command = "empathykit assign"
     elif open_lists and _has_pack(store):
         command = "empathykit import EXPORT"

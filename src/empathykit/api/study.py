@@ -258,7 +258,7 @@ class Study(Planning):
         if name == "participants":
             return tables.participants_table(people)
         if name == "unrated":
-            return tables.responses_table(contents, tables.unrated(people))
+            return tables.unrated_table(people)
         raise EmpathyKitError(
             f"There is no table '{name}'. Ask for responses, ratings, participants or unrated."
         )

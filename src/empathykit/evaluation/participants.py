@@ -85,6 +85,8 @@ def _to_recruit(people: People) -> Iterator[str]:
         yield "Still to recruit (`empathykit export unrated FILE` lists the responses)"
         for group, count in groups.items():
             yield f"  {group}: {count:,} responses, so {ceil(count / each):,} more raters"
+        if design.factors:
+            yield "Counterbalanced lists can take more people: `empathykit assign` has the number."
     elif people.ratings:
         yield "Every response has a rating that counts."
 

@@ -82,6 +82,7 @@ def test_each_mix_is_filled_when_every_list_is_finished(fresh, sources, conditio
     finish(fresh, lists[:1])
     assert fresh.assign().participants == 11
     assert "Still to recruit" in fresh.participants()
+    assert len(fresh.table("unrated").drop_duplicates(["item", "source", "condition"])) == 86
     finish(fresh, lists[1:])
     again = fresh.assign()
     assert (again.new, again.participants) == (0, 0)
@@ -190,6 +191,7 @@ def test_a_retired_source_gets_no_more_work_and_comes_back_whole(fresh, design, 
     finish(fresh, on_offer(fresh)[:3])
     before = fresh.table("ratings")
     declare(fresh, design + "retired = ['Zeta-Model']\n" + rules)
+    assert fresh.status().next.split()[1] == ("assign" if new else "serve")
     result = fresh.assign()
     assert (result.new, result.participants) == (new, 2)
     assert fresh.assign().new == 0

@@ -46,7 +46,7 @@ def advice(results: PowerResults) -> Iterator[str]:
         yield (
             f"To run this design, set count = {sample.prompts}, responses_per_rater = "
             f"{sample.per_rater}, overlap = {sample.overlap:g} and minutes = "
-            f"{sample.spending.minutes:g} in {DESIGN}, before `empathykit items`."
+            f"{round(sample.spending.minutes, 1):g} in {DESIGN}, before `empathykit items`."
         )
 
 
@@ -167,7 +167,7 @@ def _design(results: PowerResults) -> str:
         f"with an overlap of {sample.overlap:.2f}: "
         f"{sample.ratings:,} ratings in all. {each}"
         f"{counted(spending.participants, 'participant')} cost {money(results, spending.cost)}, "
-        f"at {spending.minutes:g} minutes each."
+        f"at {round(spending.minutes, 1):g} minutes each."
     )
 
 

@@ -82,8 +82,15 @@ def require_standing(
     lists: Sequence[RatingList], contents: Contents, rubric: Rubric
 ) -> list[RatingList]:
     contents.require_rubric(rubric)
+    if problem := why_outdated(lists, contents):
+        raise EmpathyKitError(problem)
+    return standing(lists, contents)
+
+
+def why_outdated(lists: Sequence[RatingList], contents: Contents) -> str | None:
+    """Why `assign` must run before any of these lists is given out, if it must."""
     if lists and contents.dealt.differences(contents.design):
-        raise EmpathyKitError(
+        return (
             f"The lists were made under another design than that in {DESIGN}. "
             "Run `empathykit assign` again."
         )
@@ -92,13 +99,13 @@ def require_standing(
     earlier = contents.dealt.with_other_sources(contents.retired)
     if not found or (len(found) < len(lists) and all(each.batch in earlier for each in found)):
         cause = "has other responses than its lists" if lists else "has no lists yet"
-        raise EmpathyKitError(f"The study {cause}. Run `empathykit assign`.")
+        return f"The study {cause}. Run `empathykit assign`."
     if lost := {each.source for each in lists} & set(contents.sources) - {f.source for f in found}:
-        raise EmpathyKitError(
+        return (
             f"'{min(lost)}' was generated again after its lists were made. "
             "Run `empathykit assign` again."
         )
-    return found
+    return None
 
 
 def choice_values(labels: Sequence[str]) -> list[int]:

@@ -139,6 +139,15 @@ def unrated(people: People) -> list[Response]:
     return list({response.id: response for response, _ in gaps(people)}.values())
 
 
+def unrated_table(people: People) -> "pd.DataFrame":
+    """A response has a row for each condition under which it lacks a rating."""
+    missing = gaps(people)
+    frame = responses_table(people.contents, [response for response, _ in missing])
+    if people.settings.design.conditions.levels:
+        frame["condition"] = [condition for _, condition in missing]
+    return frame
+
+
 def participants_table(people: People) -> "pd.DataFrame":
     """Everyone who has ratings, under their pseudonym, those who are left out included."""
     import pandas as pd
