@@ -156,7 +156,9 @@ def test_one_source_is_enough_to_compare_conditions(report, undrawn):
     results, text, _ = report(table)
     (row,) = results["conditions"]["contrasts"]
     assert row["estimate"] == pytest.approx(cell_means(table).diff().iloc[1])
-    assert "lower under c1 than under c0" in " ".join(results["summary"])
+    assert "lower under c1 than under c0" in results["summary"][0]
+    assert "figures/answer.png" in results["files"]
+    assert "did not support" not in results["results_paragraph"] + results["methods"]
     assert "interaction" not in text.casefold()
     with pytest.raises(EmpathyKitError, match="Only one source"):
         compare(table.query("condition == 'c0'"))

@@ -9,10 +9,13 @@ import shutil
 import subprocess
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 import pytest
+from conftest import unavailable
 from fakes import completion, crowd_ratings, judge_ratings, serving
 from markdown_it import MarkdownIt
+from playwright.sync_api import sync_playwright
 
 import empathykit
 from empathykit.analysis import findings
@@ -80,6 +83,41 @@ def test_every_table_and_figure_has_its_files(folder):
     assert table["estimate"].tolist() == pytest.approx([results["contrasts"][0]["estimate"]], 1e-12)
 
 
+def test_a_browser_shows_few_words_at_first_and_prints_them_all(folder):
+    with sync_playwright() as playwright:
+        if not (path := shutil.which("chromium")):
+            unavailable("Chromium is not installed")
+        flags = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+        page = playwright.chromium.launch(executable_path=path, args=flags).new_page()
+        page.set_viewport_size({"width": 390, "height": 844})
+        page.goto((folder / "index.html").as_uri())
+        assert len(page.inner_text("header").split()) <= 200
+        assert len(page.inner_text("body").split()) <= 1500
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        hidden = "[...document.querySelectorAll('table, img')].filter(e => !e.checkVisibility())"
+        assert page.evaluate(f"{hidden}.length") > 10
+        page.emulate_media(media="print")
+        assert page.evaluate(f"{hidden}.length") == 0
+
+
+def test_every_odds_ratio_in_a_csv_file_has_its_interval_in_odds_ratios(folder):
+    tables = [pd.read_csv(path) for path in folder.glob("tables/*.csv")]
+    rows = pd.concat(table for table in tables if "odds_ratio" in table).dropna(subset="odds_ratio")
+    assert len(rows) > 30
+    for end in ("low", "high"):
+        assert np.log(rows[f"odds_ratio_{end}"]).tolist() == pytest.approx(
+            rows[f"conf_{end}"].tolist()
+        )
+
+
+def test_the_methods_name_the_corpus_the_question_the_settings_and_the_exclusions(folder):
+    methods = json.loads((folder / "results.json").read_text())["methods"]
+    assert "64 prompts from the file sample.csv" in methods
+    assert "The question was “How empathetic is the reply?”" in methods
+    assert f"The responses of {NAME} were generated with the prompt template “empathy”" in methods
+    assert "No participant was excluded." in methods
+
+
 def run_if_installed(*command, **options):
     if not shutil.which(command[0]):
         pytest.skip(f"{command[0]} is not installed")
@@ -93,7 +131,8 @@ def test_the_latex_tables_compile(folder, tmp_path):
     start = r"\documentclass{article}\usepackage{booktabs,longtable}\begin{document}"
     (tmp_path / "all.tex").write_text(f"{start}\n{body}\\end{{document}}", "utf-8")
     assert r"\textbackslash{}input\{x\} \$5 \& 100\%\_\#" in body
-    run_if_installed("pdflatex", "-halt-on-error", "-no-shell-escape", "all.tex", cwd=tmp_path)
+    command = "pdflatex", "-halt-on-error", "-no-shell-escape", "all.tex"
+    assert "Overfull \\hbox" not in run_if_installed(*command, cwd=tmp_path)
 
 
 def test_the_r_script_agrees_and_would_say_if_it_did_not(folder, tmp_path):

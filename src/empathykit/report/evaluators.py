@@ -14,6 +14,11 @@ class Evaluator:
     found: Differences
     judge: str | None
 
+    @property
+    def varies_conditions_alone(self) -> bool:
+        """With one source, the answer is about the conditions."""
+        return len(self.found.means) == 1 and self.found.conditions is not None
+
 
 def evaluators(results: Analysis) -> list[Evaluator]:
     if not isinstance(results.people, Differences):

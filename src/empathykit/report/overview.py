@@ -133,7 +133,7 @@ def gather(
         supplements={supplement.key: supplement.result for supplement in supplements},
         dimensions=dimensions,
         evaluators=everyone,
-        findings=findings + [point for supplement in supplements for point in supplement.summary],
+        findings=findings + [finding.text for each in supplements for finding in each.summary],
     )
 
 

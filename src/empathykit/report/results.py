@@ -40,7 +40,7 @@ class Supplement:
 
     key: str  # of `result` in results.json
     result: object
-    summary: Sequence[str]
+    summary: Sequence[Finding]
     blocks: Sequence[Block]
     about: Literal["ratings", "study"]
     methods: Sequence[str] = ()  # sentences for the methods paragraph

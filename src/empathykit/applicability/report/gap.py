@@ -14,7 +14,7 @@ from empathykit.render.words import CORRECTIONS, p_equals, ratio, verdict
 from empathykit.report.columns import ODDS, SOURCE, joint_test, level, notes
 from empathykit.report.evaluators import crowd
 from empathykit.report.figures.forest import forest
-from empathykit.report.results import Supplement
+from empathykit.report.results import Finding, Supplement
 from empathykit.study.settings.plan import Plan
 
 
@@ -30,7 +30,8 @@ def supplement(labels: StudyLabels, ratings: Ratings, plan: Plan) -> Supplement:
     found = Applicability(labels.annotators, labels.cautions, tests)
     people = crowd(ratings.simulated)
     blocks = list(_section(found, people, CORRECTIONS[plan.correction]))
-    return Supplement("applicability", found, _summary(found, people), blocks, about="ratings")
+    summary = [Finding(point) for point in _summary(found, people)]
+    return Supplement("applicability", found, summary, blocks, about="ratings")
 
 
 def _sentence(test: GapTest, gap: Gap, people: str) -> str:

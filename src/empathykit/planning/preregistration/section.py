@@ -6,12 +6,13 @@ from empathykit.planning.preregistration.versions import Adherence, Change, Froz
 from empathykit.render.columns import text
 from empathykit.render.document import Blocks, Column, Heading, Points, Table, Text
 from empathykit.render.words import counted
-from empathykit.report.results import Supplement
+from empathykit.report.results import Finding, Supplement
 
 
 def supplement(found: Adherence) -> Supplement:
     blocks = list(_section(found))
-    return Supplement("preregistration", found, [_summary(found)], blocks, about="study")
+    finding = Finding(_summary(found), "detail" if found.followed else "caution")
+    return Supplement("preregistration", found, [finding], blocks, about="study")
 
 
 def _summary(found: Adherence) -> str:

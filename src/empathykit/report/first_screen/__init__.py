@@ -21,14 +21,15 @@ def of_results(results: Results, further: Sequence[Finding]) -> Screen:
         *cautions.of_results(results, evaluator.found, gaps),
     ]
     sentence = answer.sentence(results, evaluator, gaps)
-    if len(evaluator.found.means) == 1 and evaluator.found.conditions:
-        # With one source, the conditions' finding is the answer.
+    figure = answer.figure(results, evaluator, gaps)
+    if evaluator.varies_conditions_alone and (conditions := evaluator.found.conditions):
+        figure = answer.figure_of_conditions(results, conditions)
         first = next(finding for finding in further if finding.rank == "answer")
         sentence, findings = first.text, [each for each in findings if each is not first]
     return Screen(
         results.title,
         cautions.not_real(results.simulated, bool(results.study and results.study.stand_ins)),
         sentence,
-        *answer.figure(results, evaluator, gaps),
+        *figure,
         findings,
     )

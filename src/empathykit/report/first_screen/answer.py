@@ -5,6 +5,7 @@ from functools import partial
 from math import isfinite
 from statistics import fmean
 
+from empathykit.analysis.conditions.effects import Conditions
 from empathykit.analysis.differences import Differences
 from empathykit.render.canvas import short
 from empathykit.render.columns import interval
@@ -21,6 +22,7 @@ from empathykit.render.words import (
     verdict,
 )
 from empathykit.report.evaluators import Evaluator
+from empathykit.report.figures.cell_means import cell_means
 from empathykit.report.figures.forest import HOLLOW, NARROW, forest
 from empathykit.report.gaps import Gap, Gaps, top_ratings, top_value
 from empathykit.report.results import Finding, Results
@@ -141,6 +143,13 @@ def figure(results: Results, evaluator: Evaluator, gaps: Gaps) -> tuple[Image | 
     if gaps.pooled:
         rows.insert(0, gaps.pooled)
     return drawn(rows, found.baseline, gaps.unit, caption, bool(gaps.pooled))
+
+
+def figure_of_conditions(results: Results, found: Conditions) -> tuple[Image, int]:
+    axis = f"Mean rating, from {results.label_values[0]} to {results.label_values[-1]}"
+    draw = partial(cell_means, found.means, found.levels, axis)
+    caption = "Mean ratings, with 95% intervals. They can overlap although a difference is clear."
+    return Image("answer", caption, draw), len(" ".join(found.levels).split()) + _WORDS_ON_AXIS
 
 
 def drawn(

@@ -31,7 +31,7 @@ def screen(results: Overview, supplements: Sequence[Supplement]) -> Screen:
         *_range(first),
         *_judges(results),
         *_emotions(first),
-        *(Finding(point) for supplement in supplements for point in supplement.summary),
+        *(finding for supplement in supplements for finding in supplement.summary),
         *(Finding(sentence, "caution") for sentence in _cautions(results, first)),
     ]
     rows = [row for row in first.gaps if row.in_shares == first.gaps[0].in_shares]
@@ -46,7 +46,12 @@ def screen(results: Overview, supplements: Sequence[Supplement]) -> Screen:
         caption,
     )
     warnings = cautions.not_real(results.simulated, bool(results.stand_ins))
-    return Screen(results.title, warnings, _answer(first), *figure, findings)
+    sentence = _answer(first)
+    conditions = [f for each in supplements if each.key == "conditions" for f in each.summary]
+    if conditions and all(len(row.means) == 1 for row in first.means):
+        sentence = conditions[0].text  # with one source, that is the answer
+        findings.remove(conditions[0])
+    return Screen(results.title, warnings, sentence, *figure, findings)
 
 
 def _measure(in_shares: bool) -> str:

@@ -132,7 +132,10 @@ def _exclusions(results: Results) -> Iterator[str]:
 def _models(results: Results) -> Iterator[str]:
     fitted = [evaluator for evaluator in evaluators(results) if evaluator.found.contrasts]
     plan = results.plan
-    if not fitted:
+    if (first := evaluators(results)[0]).varies_conditions_alone:
+        models = _MODELS[first.found.family].format(method=_METHODS[plan.method])
+        yield f"We fitted {models}, and p values were {CORRECTIONS[plan.correction]}."
+    elif not fitted:
         yield "The ratings did not support a model of the differences between sources."
     else:
         effects: dict[str, list[str]] = {}

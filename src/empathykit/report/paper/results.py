@@ -52,6 +52,9 @@ def _rater(results: Results, evaluator: Evaluator) -> str:
 def _of_first(results: Results, evaluator: Evaluator) -> Iterator[str]:
     found = evaluator.found
     gaps = gaps_of(results, found)
+    if evaluator.varies_conditions_alone:
+        yield f"All rated responses were from {_described(found, *found.means)}."
+        return
     if gaps.pooled:
         yield from _overall(results, evaluator)
     if not gaps.each:

@@ -43,7 +43,7 @@ def _offered(results: Results, supplements: Sequence[Supplement]) -> list[Findin
     return [
         *(finding for part in further.SECTIONS for finding in part.findings(results)),
         *record.findings(results),
-        *(Finding(point) for each in supplements for point in each.summary),
+        *(finding for each in supplements for finding in each.summary),
     ]
 
 

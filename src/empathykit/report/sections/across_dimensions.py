@@ -13,7 +13,7 @@ from empathykit.render.document import Block, Column, Folded, Heading, Points, T
 from empathykit.render.words import ALPHA, CORRECTIONS, few, p_value
 from empathykit.report.evaluators import Evaluator, evaluators
 from empathykit.report.overview import OnDimension
-from empathykit.report.results import Results, Supplement
+from empathykit.report.results import Finding, Results, Supplement
 from empathykit.report.sections import planned
 from empathykit.report.units import unit_of
 
@@ -55,7 +55,7 @@ def _conditions(parts: Sequence[Results]) -> Iterator[Supplement]:
                 refusals.append(f"The conditions cannot be compared. {reason}")
     if not by_name:
         if refusals:
-            yield Supplement("conditions", [], refusals[:1], [], "study")
+            yield Supplement("conditions", [], [Finding(refusals[0], "caution")], [], "study")
         return
     correction = parts[0].plan.correction
     caption = (
@@ -64,7 +64,7 @@ def _conditions(parts: Sequence[Results]) -> Iterator[Supplement]:
         "dimensions. Each dimension's report has every pair, and the cells' means."
     )
     every: list[ConditionRow] = []
-    summary: list[str] = []
+    summary: list[Finding] = []
     blocks: list[Block] = [Heading("Conditions", "conditions")]
     for at, name in enumerate(sorted(by_name, key=lambda name: by_name[name][0].judge or "")):
         rows = _corrected(by_name[name], correction)
@@ -73,7 +73,7 @@ def _conditions(parts: Sequence[Results]) -> Iterator[Supplement]:
         if at:
             blocks += [Text(said), Folded(name, [table])]
         else:
-            summary.append(said)
+            summary.append(Finding(said, "answer"))
             blocks.append(table)
     yield Supplement("conditions", every, summary, blocks, "study")
 
@@ -166,4 +166,4 @@ def _planned(parts: Sequence[Results]) -> Iterator[Supplement]:
         Points(points),
     ]
     by_name = {on.dimension: said for on, said in texts.items()}
-    yield Supplement("planned", by_name, [summary], blocks, "study")
+    yield Supplement("planned", by_name, [Finding(summary, "answer")], blocks, "study")

@@ -32,7 +32,9 @@ def section(results: Results) -> Blocks:
 
 def on_overview(guesses: Guesses, simulated: bool) -> Supplement:
     said = _finding(guesses, simulated)
-    return Supplement("guesses", guesses, [said], list(_blocks(guesses)), "study")
+    return Supplement(
+        "guesses", guesses, [Finding(said, "answer")], list(_blocks(guesses)), "study"
+    )
 
 
 def paper(results: Results) -> list[str]:

@@ -28,7 +28,7 @@ def on_overview(scores: Sequence[Score]) -> Supplement:
     blocks = [
         block for at, score in enumerate(scores, 1) for block in _blocks(score, f"total-{at}")
     ]
-    said = [found.text for score in scores for found in _findings(score)]
+    said = [found for score in scores for found in _findings(score)]
     by_name = {score.name: score for score in scores}
     return Supplement("totals", by_name, said, [Heading("Totals", "totals"), *blocks], "study")
 
