@@ -135,17 +135,16 @@ class _LeastSquares:
 
 def _chi_square(frame: pd.DataFrame) -> ChiSquare:
     """Pearson's test of source by label, without Yates's correction, summed over the conditions."""
-    import pingouin
-
     parts = [frame]
     if "condition" in Design(frame).factors:
         parts = [rows for _, rows in frame.groupby("condition")]
     statistic, df, sparse = 0.0, 0, False
     for rows in (rows for rows in parts if rows["rating"].nunique() > 1):
-        expected, _, tests = pingouin.chi2_independence(rows, "source", "rating", correction=False)
-        test = tests.set_index("test").loc["pearson"]
-        statistic, df = statistic + float(test["chi2"]), df + int(test["dof"])
-        sparse |= bool(expected.to_numpy().min() < 5)
+        counts = rows.groupby(["source", "rating"]).size().unstack(fill_value=0).to_numpy()
+        expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+        statistic += float(np.sum((counts - expected) ** 2 / expected))
+        df += (counts.shape[0] - 1) * (counts.shape[1] - 1)
+        sparse |= bool(expected.min() < 5)
     if not df:
         return ChiSquare(None, 0, nan, None, sparse=True)
     largest = len(frame) * (min(frame["source"].nunique(), frame["rating"].nunique()) - 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -59,6 +60,7 @@ class Comparison:
         self.frame, self.sources, self.baseline, self.plan = frame, sources, baseline, plan
         self.family = family
         self.models = Models({"source": baseline}, plan.method)
+        self._is_comparable = False
 
     def main(self) -> Fit:
         return self.refit("main", self.frame)
@@ -66,7 +68,7 @@ class Comparison:
     def main_by(self, method: Method) -> Fit:
         if method == self.plan.method or self.family == "gaussian":
             return self.main()
-        return self.models.fit(method, model_terms(self.frame), self.frame, self.family, method)
+        return self.models.fit(method, self._terms, self.frame, self.family, method)
 
     def linear(self) -> Fit:
         if self.family == "gaussian":
@@ -81,10 +83,24 @@ class Comparison:
         family: Family | None = None,
     ) -> Fit:
         """A model of these ratings, by default with the main model's terms."""
-        design.require_comparable(frame)
-        if self.baseline not in set(frame["source"]):
+        if frame is self.frame:
+            self.require_comparable()
+        else:
+            design.require_comparable(frame)
+        if not frame["source"].isin([self.baseline]).any():
             raise Unsupported(f"No rating of {self.baseline} is left to compare with.")
-        return self.models.fit(name, terms or model_terms(frame), frame, family or self.family)
+        terms = terms or (self._terms if frame is self.frame else model_terms(frame))
+        return self.models.fit(name, terms, frame, family or self.family)
+
+    def require_comparable(self) -> None:
+        """Every analysis asks, so ratings that pass are not checked again."""
+        if not self._is_comparable:
+            design.require_comparable(self.frame)
+            self._is_comparable = True
+
+    @cached_property
+    def _terms(self) -> Terms:
+        return model_terms(self.frame)
 
     def against_baseline(
         self, fit: Fit, by: str | None = None, correction: str | None = None

@@ -54,7 +54,7 @@ class Design:
 
     @property
     def is_between_subjects(self) -> bool:
-        return bool(self.frame.groupby("rater")["source"].nunique().max() == 1)
+        return self._count("rater", "source") == self._count("rater")
 
     @property
     def has_emotions(self) -> bool:
@@ -93,7 +93,7 @@ class Design:
 
     def is_grouping(self, *columns: str) -> bool:
         """A variance needs several groups, and some with more than one rating."""
-        if any(self.frame[column].hasnans for column in columns):
+        if any(map(self._codes.has_missing, columns)):
             return False
         return 1 < self._count(*columns) < len(self.frame)
 

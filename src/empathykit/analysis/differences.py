@@ -116,7 +116,7 @@ def differences(
 
     def attempt(name: str, analysis: Callable[[Comparison], Result]) -> Result | None:
         try:
-            design.require_comparable(comparison.frame)
+            comparison.require_comparable()
             return analysis(comparison)
         except (Unsupported, EmpathyKitError) as reason:
             left_out[name] = str(reason)

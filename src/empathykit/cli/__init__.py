@@ -1,5 +1,7 @@
 """The `empathykit` command. Each subcommand parses, calls and prints, and imports lazily."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -66,6 +68,9 @@ app.add_typer(audit.app, name="audit")
 
 def main() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # the search for them is slow
+    # Imports and records make many objects that stay, and the collector would keep visiting them.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     if hasattr(sys.stdout, "reconfigure"):  # a redirected stream may not take every character
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -50,13 +50,12 @@ def corrected(adjust: str, raw: Floats) -> Floats:
     p = raw.copy()
     if adjust == "none":
         return p
+    # Importing statsmodels for these few lines would take longer than fitting a model.
+    order, ranks = np.argsort(p), np.arange(len(p), 0, -1)
     if adjust == "bh":
-        from statsmodels.stats.multitest import fdrcorrection
-
-        return np.asarray(fdrcorrection(p)[1])
-    # Not statsmodels' multipletests, whose Holm runs the garbage collector at every call.
-    order = np.argsort(p)
-    p[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+        p[order[::-1]] = np.minimum.accumulate(p[order[::-1]] * len(p) / ranks)
+    else:
+        p[order] = np.maximum.accumulate(p[order] * ranks)
     return np.minimum(p, 1)
 
 

@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from scipy.stats import binomtest
-from statsmodels.stats import contingency_tables
 
 from empathykit.applicability.classifiers.examples import Examples
 from empathykit.errors import EmpathyKitError
@@ -99,6 +97,8 @@ def score(truth: Mask, system: System) -> Score:
             pairs, every, lambda rows: partial(_f1, rows, weighted=weighted), resampling, fewest=1
         )
 
+    from scipy.stats import binomtest  # slow to import, and a report seldom needs it
+
     wilson = binomtest(right, n).proportion_ci(method="wilson")
     macro, weighted = f1(weighted=False), f1(weighted=True)
     return Score(
@@ -133,6 +133,8 @@ def mcnemar(truth: Mask, first: System, second: System) -> McNemar:
     losses = int(differ.sum()) - wins
     exact = chi_square = 1.0
     if differ.any():
+        from statsmodels.stats import contingency_tables
+
         table = [[0, wins], [losses, 0]]  # where the two agree does not enter the test
         exact = float(contingency_tables.mcnemar(table).pvalue)
         chi_square = float(contingency_tables.mcnemar(table, exact=False, correction=False).pvalue)

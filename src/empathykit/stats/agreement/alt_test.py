@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.special import stdtr
-from scipy.stats import false_discovery_control
 
 from empathykit.stats.arrays import Floats, Ints
+from empathykit.stats.multiplicity import corrected
 
 FEWEST_ITEMS = 30
 _LEVEL = 0.05
@@ -53,7 +53,8 @@ class AlternativeTest:
         raters, clusters = pd.factorize(rows["rater"])[0], pd.factorize(rows["cluster"])[0]
         p = _below(person_wins.astype(float) - judge_wins, raters, clusters, epsilon)
         advantage = np.bincount(raters, judge_wins) / np.bincount(raters)
-        won = false_discovery_control(p, method="by") <= _LEVEL
+        # Benjamini and Yekutieli's correction, which allows for any dependence.
+        won = corrected("bh", p) * np.sum(1 / np.arange(1, len(p) + 1)) <= _LEVEL
         return Outcome(float(won.mean()), float(advantage.mean()))
 
 

@@ -8,7 +8,8 @@ so sums over groups stand in for a list of pairs, and the cost is linear in the 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy import optimize, special
+import scipy
+from scipy import special
 
 from empathykit.stats.arrays import Floats, Ints, Sparse, indicators
 from empathykit.stats.latent.estimate import Estimate
@@ -85,7 +86,7 @@ def covariance(first: Residuals, second: Residuals, pairs: Pairs) -> Estimate:
         excess = np.polynomial.Polynomial([-observed, *series])
         limit = correlation * largest
         if excess(-limit) < 0 < excess(limit):
-            value = optimize.brentq(excess, -limit, limit)
+            value = scipy.optimize.brentq(excess, -limit, limit)
             break
     else:
         value = float(np.sign(observed) * limit)
