@@ -195,11 +195,12 @@ class Answers:
         worded = [c for c in left if c.share(self._vocabulary.is_word) > 0.5]
         is_coded = not any(column.share(self._vocabulary.is_word) for column in chosen)
         coded = [c for c in left if is_coded and c not in worded and self._is_all_codes(c)]
+        numbers = "numbers on the slider" if self._vocabulary.scales.sliders else "the codes"
         return [
             f"Not read as ratings, although they hold {what}: "
             + listing((f"'{column.title[:60]}'" for column in columns), 5)
             + "."
-            for what, columns in (("labels", worded), ("the codes", coded))
+            for what, columns in (("labels", worded), (numbers, coded))
             if columns
         ]
 
