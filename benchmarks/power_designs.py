@@ -1,10 +1,12 @@
 """Whether `power` gives the rate at which the report finds an effect, in each 2 x 2 design.
 
     python benchmarks/power_designs.py [--runs 400] [--studies 400] [--slider] [--null]
+        [--only SOURCE-CONDITION]
 
 `power` makes --runs simulations for each test. Apart from it, the lists that `assign` stores are
 rated --studies times by the crowd below, which uses no code of the kit's, and each table goes
 through `compare`, which gives the report's contrasts. With --null, only `power --effect 0` is run.
+--only keeps one design, such as within-between, and may be repeated.
 """
 
 import argparse
@@ -21,7 +23,7 @@ import pandas as pd
 from empathykit import EmpathyKitError, Study, compare
 from empathykit.study.store import Store
 
-WAYS = ("between", "within")
+MIXES = list(product(("between", "within"), repeat=2))
 TERMS = {"source": "source", "condition": "condition", "interaction": "source:condition"}
 DESIGN = """
 [sources]
@@ -100,9 +102,12 @@ def main() -> None:
     parser.add_argument("--studies", type=int, default=400)
     parser.add_argument("--slider", action="store_true")
     parser.add_argument("--null", action="store_true")
+    parser.add_argument("--only", action="append", choices=list(map("-".join, MIXES)))
     options = parser.parse_args()
     pairs = []
-    for mix, ways in enumerate(product(WAYS, WAYS)):
+    for mix, ways in enumerate(MIXES):
+        if options.only and "-".join(ways) not in options.only:
+            continue
         with tempfile.TemporaryDirectory() as folder:
             study, screens = prepared(Path(folder), ways, options.slider)
             for seed, test in enumerate(TERMS, 3 * mix):

@@ -12,18 +12,16 @@ import pandas as pd
 from empathykit.analysis import design
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.assignment.blocks import balanced_blocks
-from empathykit.evaluation.assignment.counterbalance import Counterbalance, Screen
+from empathykit.evaluation.assignment.counterbalance import Screen
 from empathykit.evaluation.assignment.soundness import require_sound
 from empathykit.io.results import INLINE
 from empathykit.planning.power.assumptions import Assumptions
-from empathykit.planning.power.question import OF_CONDITIONS, Question
-from empathykit.study.records import HUMAN
-from empathykit.study.settings import DESIGN, MODELS, PLAN, Settings, match_name, require_name
+from empathykit.planning.power.compared import Compared
+from empathykit.planning.power.question import Question
+from empathykit.study.settings import Settings
 from empathykit.study.store import Store
-from empathykit.study.store.contents import Contents
 from empathykit.study.views.exclusions import People
 from empathykit.study.views.lists import standing
-from empathykit.study.views.sources import given_sources, sources_to_deal
 
 # Each run fits a model whose time grows with the cube of the participants.
 MOST_PARTICIPANTS = 5000
@@ -71,20 +69,14 @@ class Allocator:
     ) -> None:
         contents, crowd = store.load(), settings.design.crowd
         self._settings, self._assumptions = settings, assumptions
-        self.sources = _sources(settings, contents)
-        self.added = question.add and (match_name(question.add, self.sources) or question.add)
-        if self.added and self.added not in self.sources:
-            self.sources.append(self.added)
-        self.dealing = Counterbalance.of(settings.design, self.sources)
-        _require_factors(question, self.dealing)
-        self.humans = _humans(settings, contents, self.sources)
-        self.baseline = self.sources[0]
-        if len(self.sources) > 1:
-            name = settings.plan.baseline
-            problem = f"{settings.root / PLAN}: '{name}' is not a source of this study."
-            self.baseline = require_name(name, self.sources, problem)
-        others = [source for source in self.sources if source != self.baseline] or self.sources
-        self.tested: str = self.added or min(others, key=self.humans.__contains__)
+        compared = Compared.of(settings, contents, question)
+        self.dealing, self.sources = compared.dealing, list(compared.dealing.sources)
+        self.baseline, self.tested, self.humans = (
+            compared.baseline,
+            compared.tested,
+            compared.humans,
+        )
+        self.added = question.add and compared.tested
 
         drawn = {i.id: i.emotion for i in contents.first_items()} if contents.items else {}
         count = question.prompts or len(drawn) or settings.design.items.count
@@ -232,37 +224,6 @@ class Allocator:
             source: rated.get(source) or _with_source(lists, source) for source in others
         }
         self.planned = self._size_of(lists, self.baseline)
-
-
-def _sources(settings: Settings, contents: Contents) -> list[str]:
-    if settings.design.sources.vary == "within" and contents.dealt.is_rated:
-        return sources_to_deal(contents)
-    models = [] if contents.has_conversations else [model.name for model in settings.models]
-    return list(dict.fromkeys([*given_sources(settings, contents), *models]))
-
-
-def _humans(settings: Settings, contents: Contents, sources: list[str]) -> list[str]:
-    stored = {r.source for r in contents.responses.values() if r.source_kind == "human"}
-    return [s for s in sources if s in (HUMAN, *stored) or settings.design.sources.is_human(s)]
-
-
-def _require_factors(question: Question, dealing: Counterbalance) -> None:
-    has_conditions = len(dealing.conditions) > 1
-    if question.test in OF_CONDITIONS and not has_conditions:
-        raise EmpathyKitError(
-            f"--test {question.test} needs two conditions. List them under [conditions.levels] "
-            f"in {DESIGN}."
-        )
-    if len(dealing.sources) < (1 if question.test == "condition" else 2):
-        other = " For the effect of a condition, give --test condition." if has_conditions else ""
-        raise EmpathyKitError(f"A comparison needs two sources. Add a model in {MODELS}.{other}")
-    if question.add and dealing.sources_within:
-        raise EmpathyKitError(
-            "Everyone rates every source, so a new source has no raters of its own. Add it in "
-            f"{MODELS}, and leave out --add."
-        )
-    if question.add and question.test == "condition":
-        raise EmpathyKitError("A condition is tested over all sources together. Leave out --add.")
 
 
 def _showing(lists: Lists, source: str) -> Lists:
