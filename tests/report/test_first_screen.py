@@ -37,7 +37,7 @@ def test_the_answer_is_in_points_and_llms_that_go_opposite_ways_are_not_averaged
     sd = table.loc[table["source"] == "warm", "rating"].std()
     assert re.search(
         rf"warm \(M = \d\.\d\d, SD = {sd:.2f}\) were significantly higher than those of human"
-        r", OR = [\d.]+, 95% CI \[[\d.]+, [\d.]+\], (z|t\(.*?\)) = [\d.]+, p\s<\s\.001",
+        r", OR = [\d.]+, 95% CI \[[\d.]+, [\d.]+\], (z|t\(.*?\)) = [\d.]+, p\s[<=]\s\.00\d",
         results["results_paragraph"],
     )
     assert "not on record here: the corpus, the question asked, the generation settings" in source

@@ -82,7 +82,7 @@ def test_what_would_overturn_a_result_is_found_and_said_first(report, column, ch
     (title,) = (row["title"] for row in results["robustness"] if row["name"] == check)
     assert "lower than human" in results["summary"][0]
     assert f"a is not clearly different in “{title}”" in results["findings"][0]
-    caution = f"The verdict on a changes to not clearly different in the analysis “{title}”."
+    caution = f"In the analysis “{title}”, a is not clearly different."
     assert caution in results["summary"]
     assert sentence in " ".join(results["summary"][1:])
 

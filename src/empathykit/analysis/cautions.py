@@ -68,14 +68,13 @@ def of_design(frame: pd.DataFrame, is_judge: bool) -> list[str]:
     fewest = frame.groupby("source")["rater"].nunique().min()
     if not is_judge and frame["rater"].nunique() == 1:
         found.append(
-            "Every rating has the same rater id. If that pools several people, their differences "
-            "cannot be allowed for. Either way, the results hold for whoever rated, and may not "
-            "for other raters."
+            "Every rating has the same rater id, so the results may not hold for other raters. "
+            "If that id pools several people, their differences cannot be allowed for."
         )
     elif not is_judge and fewest < FEW_RATERS:
         found.append(
-            f"A source has as few as {fewest} {'rater' if fewest == 1 else 'raters'}. With fewer "
-            f"than about {FEW_RATERS}, the differences between raters are poorly known, so the "
-            "intervals are wide, and only a large difference can be clear."
+            f"A source has as few as {fewest} {'rater' if fewest == 1 else 'raters'}, so only a "
+            f"large difference can be clear. With fewer than about {FEW_RATERS}, the differences "
+            "between raters are poorly known, and the intervals are wide."
         )
     return found

@@ -16,7 +16,7 @@ from empathykit.replication import mentalalign_data, mentalalign_favoring
 from empathykit.replication.mentalalign_data import EXPERTS, SCALE, Data
 from empathykit.replication.mentalalign_favoring import FAMILIES, DimensionTest, ScaleUse
 from empathykit.replication.mentalalign_figures import CONSISTENCY, TOLERANCE, Figure, recomputed
-from empathykit.report import first_screen
+from empathykit.report import first_screen, paper
 from empathykit.report.evaluators import evaluators
 from empathykit.report.first_screen.screen import Screen
 from empathykit.report.published import published_columns
@@ -176,6 +176,7 @@ def _sections(results: _Replication, empathy: Results) -> Blocks:
         "What could overturn them",
         [*map(Text, experts.found.cautions), *checks.robustness(empathy, experts)],
     )
+    yield from paper.sections(empathy)
     yield from _published(results.published)
     heading, *section = favoring.section(empathy)
     yield from (heading, Text("This section is about empathy. The next has all seven dimensions."))

@@ -32,7 +32,7 @@ from empathykit.study.settings import Scale
 _MOST_LISTED = 5  # sources, each with its interval
 _MOST_DRAWN = 12
 _WORDS_ON_AXIS = 11
-_BY_TEST = "Verdicts follow the model's corrected test, and intervals are uncorrected."
+_BY_TEST = "Verdicts follow the model's corrected tests, and the intervals are uncorrected."
 
 
 def sentence(results: Results, evaluator: Evaluator, gaps: Gaps) -> str:
@@ -108,16 +108,16 @@ def each_source(evaluator: Evaluator, gaps: Gaps) -> Iterator[Finding]:
     baseline, parts = evaluator.found.baseline, []
     if len(ranked) > _MOST_LISTED:
         ranked = [ranked[-1], ranked[0]]
-        low, high = (f"{gap.source}, {gaps.unit.with_interval(gap)}" for gap in ranked)
-        parts = [f"Sources range from {low}, to {high}."]
+        low, high = (f"{gaps.unit.with_interval(gap)} for {gap.source}" for gap in ranked)
+        parts = [f"The gaps run from {low} to {high}."]
     else:
         for sign, start in ((1, "Above"), (-1, "Below"), (0, "Not clearly different from")):
             if chosen := [
                 f"{g.source} {gaps.unit.with_interval(g)}" for g in ranked if verdict(g) == sign
             ]:
                 parts.append(f"{start} {baseline}: {', '.join(chosen)}.")
-        if any(gap.disagrees for gap in ranked):
-            parts.append(_BY_TEST)
+    if any(gap.disagrees for gap in gaps.each):
+        parts.append(_BY_TEST)
     if not gaps.pooled:
         parts.append(f"These are {gaps.points}, with 95% intervals.")
     yield Finding(" ".join(parts), "answer")

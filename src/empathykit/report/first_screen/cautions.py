@@ -38,11 +38,13 @@ def _sentences(results: Results, found: Differences, gaps: Gaps) -> Iterator[str
     if gaps.each and (ends := [r.source for r in found.contrasts or () if r.p_adjusted is None]):
         yield f"There is no estimate for {few(ends, 'or')}."
     if changes := overturned(found):
-        sources = few(dict.fromkeys(source for source, _, _ in changes))
-        titles = few(dict.fromkeys(f"“{title}”" for _, _, title in changes), most=1)
+        sources = dict.fromkeys(source for source, _, _ in changes)
+        titles = few(dict.fromkeys(f"“{title}”" for _, _, title in changes), "or", most=1)
         verdicts = {verdict for _, verdict, _ in changes}
-        to = f" to {verdicts.pop()}" if len(verdicts) == 1 else ""
-        yield f"The verdict on {sources} changes{to} in the analysis {titles}."
+        if len(sources) == len(verdicts) == 1:
+            yield f"In the analysis {titles}, {few(sources)} is {verdicts.pop()}."
+        else:
+            yield f"The verdict on {few(sources)} changes in the analysis {titles}."
     every = [d for each in evaluators(results) for d in each.found.diagnostics.values()]
     if failed := sum(not diagnostics.converged for diagnostics in every):
         yield f"{failed} of {counted(len(every), 'model')} did not converge."

@@ -52,8 +52,8 @@ def toward_llms(tests: Sequence[FavoringTest], through_second_judge: bool) -> Ve
     adjusted = next((row for row in tests if row.test == "adjusted"), None)
     if adjusted and adjusted.p_adjusted is not None:
         # A taste that the judges share moves the estimate against people's gap.
-        is_suspect = through_second_judge and verdict(adjusted) * or_nan(adjusted.reference_gap) < 0
-        return "cannot tell" if is_suspect else _BY_SIGN[verdict(adjusted)]
+        is_against = or_nan(adjusted.estimate) * or_nan(adjusted.reference_gap) < 0
+        return "cannot tell" if through_second_judge and is_against else _BY_SIGN[verdict(adjusted)]
     if adjusted and adjusted.beyond_range:
         return "yes" if adjusted.beyond_range > 0 else "the reverse"
     is_tested = any(row.test == "interaction" and row.p_adjusted is not None for row in tests)

@@ -148,7 +148,7 @@ def _favoring(results: Results, judge: str, found: Differences) -> Iterator[str]
             )
         elif row.test == "adjusted":
             through = results.self_favoring.has_second_judge(judge)
-            is_open = toward_llms(tests, through) == "cannot tell"
+            is_open = verdict(row) and toward_llms(tests, through) == "cannot tell"
             doubt = ", which a taste shared by the judges could also cause" if is_open else ""
             yield (
                 f"Allowing for its use of the scale, the gap of {judge} was {_HOW[verdict(row)]} "
