@@ -112,8 +112,8 @@ def _sentences(rows: list[_Row], people: str) -> Iterator[str]:
         if group:
             is_one = len(group) == 1
             judges = f"the judge{'' if is_one else 's'} {few(row.judge for row in group)}"
-            if len(group) == len(rows) > 1:
-                judges = f"all {len(rows)} judges"
+            if len(group) == len(rows) > 2:
+                judges = f"the {len(rows)} judges"
             kin = " or ".join(sorted({row.own for row in group}, reverse=True))
             own = f"{'its' if is_one else 'their'} own {kin}"
             said = template.format(judges=judges, s="s" if is_one else "", people=people, own=own)
