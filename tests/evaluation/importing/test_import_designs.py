@@ -129,3 +129,12 @@ def test_conditions_that_the_design_lacks_and_a_smaller_scale_are_pointed_out(st
     told = str(importing([HEADER[:5], *rows]))
     assert "every 'condition' are pooled" in told
     assert "no rating is above 7, on a slider from 0 to 100" in told
+
+
+@pytest.mark.parametrize("by", ["column", "position"])
+def test_a_design_file_can_give_the_conditions(study, importing, tmp_path, by):
+    places = ["Q1", "Q2"] if by == "column" else ["1", "2"]
+    design = [[by, *HEADER[1:4]], *([at, *row[1:4]] for at, row in zip(places, LONG, strict=True))]
+    (tmp_path / "shown.csv").write_bytes(csv_bytes(design))
+    importing([["rater", "Q1", "Q2"], ["p1", "0", "-2.5"]], design=tmp_path / "shown.csv")
+    assert sorted(stored(study)) == sorted([*row[1:4], float(row[4]), ""] for row in LONG)

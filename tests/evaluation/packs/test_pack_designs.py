@@ -87,6 +87,8 @@ def test_qualtrics_carries_a_2_x_2_and_whoever_withdraws_is_erased_and_paid(fres
 
     path.write_bytes(qualtrics_export(survey, numeric, withdraws=False))
     assert fresh.import_ratings(path).new == 0
+    path.write_bytes(path.read_bytes().replace(b"debriefing", b"Q99"))
+    assert "no column 'debriefing'" in str(fresh.import_ratings(path, preview=True))
 
 
 @pytest.mark.parametrize("flat", [False, True])

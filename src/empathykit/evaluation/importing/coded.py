@@ -99,8 +99,15 @@ def read_coded(
     for row in rows:
         for column, meaning in meanings.items():
             row[column] = row[column] and meaning.get(spelling(row[column]), row[column])
+    notes = list(sheet.notes)
+    misleads = settings.design.conditions.misleads({r.source_kind for r in stored.values()})
+    if misleads and sheet.platform == "Qualtrics" and first_of(table, DEBRIEFING) is None:
+        notes.append(
+            f"Warning: this file has no column '{DEBRIEFING}', so whoever withdrew there is still "
+            "in it. Export the survey again with every question."
+        )
     return Coded(
-        replace(sheet, table=replace(table, rows=rows)),
+        replace(sheet, table=replace(table, rows=rows), notes=notes),
         pairs,
         responses,
         checks,
