@@ -105,7 +105,7 @@ def simulate_ratings(
             leniency += drawn(crowd.preference_sd, "rater", factor)
     if crowd.condition_sd:
         leniency += drawn(crowd.condition_sd, "item", "source", "condition")
-    quality = design["source"].map(lambda source: effects.get(source, 0.0)).to_numpy(float)
+    quality = design["source"].map(dict(effects)).to_numpy(float, na_value=0.0)
     quality = quality + shifts + drawn(crowd.item_sd, "item") + drawn(crowd.emotion_sd, "emotion")
     quality += drawn(crowd.response_sd, "item", "source")
     if crowd.emotion_source_sd:

@@ -1,8 +1,11 @@
-"""Refuse a computation that cannot fit in memory, before it allocates anything."""
+"""Memory: refuse a computation that cannot fit in it, and reuse what is freed."""
 
 import os
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
+
+import numpy as np
 
 from empathykit.errors import EmpathyKitError
 
@@ -31,6 +34,16 @@ def available() -> float:
 
         limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
     return 0.8 * min((limit for limit in limits if limit > 0), default=_ASSUMED)
+
+
+@cache
+def keep_freed() -> None:
+    """Have glibc reuse freed arrays, where it would hand them back and fault them in again.
+
+    It keeps twice as much as the largest block that it has freed, which may be up to 32 MB.
+    This block is never written to, so it takes no memory.
+    """
+    np.empty(30 * 2**20, dtype=np.uint8)
 
 
 def require(size: float, cause: str, fix: str) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from empathykit.errors import EmpathyKitError
+from empathykit.stats.memory import keep_freed
 from empathykit.stats.mixed.estimation import estimate
 from empathykit.stats.mixed.model import Model
 from empathykit.stats.mixed.options import Options, explain_arguments
@@ -62,5 +63,6 @@ def fit(
         scale_by=scale_by,
         method=method,
     )
+    keep_freed()
     model = Model(options, frame)
     return Fit(model, estimate(model))

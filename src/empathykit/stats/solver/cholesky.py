@@ -23,12 +23,11 @@ class _Step:
     effects: slice
     diagonal: slice
     links: slice
-    pattern: Pattern
+    pattern: Pattern  # of the links, with a column for each later effect
     owners: Ints
     neighbours: Ints
     pairs: Pairs
     targets: Ints = field(init=False)  # where each pair of neighbours is stored
-    updates: Pattern = field(init=False)
 
 
 @dataclass(frozen=True)
@@ -58,8 +57,8 @@ class Layout:
                 (effect + owners) * size + neighbours,
             ]
             spans = _span(effect, count), _span(cell, count), _span(cell + count, entries)
-            pairs = Pairs(stage.starts)
-            pattern = Pattern(neighbours, stage.starts, (count, size))
+            pairs, later = Pairs(stage.starts), effect + count
+            pattern = Pattern(neighbours - later, stage.starts, (count, size - later))
             self.steps.append(_Step(*spans, pattern, owners, neighbours, pairs))
             effect, cell = effect + count, cell + count + entries
         all_keys = np.concatenate([*keys, self.rank[:0]])
@@ -86,8 +85,6 @@ class Layout:
 
         for step in self.steps:
             step.targets = self._position(*step.pairs.ends(step.neighbours))
-            shape = len(step.neighbours), self.length
-            step.updates = Pattern(step.targets, step.pairs.starts, shape)
 
     def position(self, one: Ints, other: Ints) -> Ints:
         """Where entries of the pattern are stored. Dense parts keep their upper triangle."""
@@ -119,7 +116,9 @@ class Factor:
             if not pivots.min() > 0:
                 raise np.linalg.LinAlgError("A pivot is not positive.")
             ratios = links / pivots.take(step.owners)
-            values -= step.updates.transposed(links.take(step.pairs.second)) @ ratios
+            update = ratios.take(step.pairs.first)
+            update *= links.take(step.pairs.second)
+            np.subtract.at(values, step.targets, update)
             matrices = step.pattern.matrix(ratios), step.pattern.transposed(ratios)
             self._stages.append((step, pivots, *matrices))
             roots.append(np.sqrt(pivots))
@@ -143,7 +142,7 @@ class Factor:
         layout = self._layout
         x = np.array(right[:, None] if right.ndim == 1 else right, order="C")
         for step, pivots, _, transposed in self._stages:
-            x -= transposed @ x[step.effects]
+            x[step.effects.stop :] -= transposed @ x[step.effects]
             x[step.effects] /= pivots[:, None]
         inner, border = self._whiten(x[layout.inner]), x[layout.inner.stop :]
         if border.size:
@@ -151,7 +150,7 @@ class Factor:
             inner -= self._panel @ border
         x[layout.inner] = self._whiten(inner, transpose=True)
         for step, _, matrix, _ in reversed(self._stages):
-            x[step.effects] -= matrix @ x
+            x[step.effects] -= matrix @ x[step.effects.stop :]
         return x.reshape(right.shape)
 
     def selected_inverse(self) -> Floats:
