@@ -67,7 +67,7 @@ def test_a_batch_counts_while_it_waits(study, server, configure):
         study.judge()
     provider.finish()
     assert study.generate()[0].new == 14
-    assert "has spent 1.00" in str(study.judge(dry_run=True)[0])
+    assert "has spent 1.00" in str(study.status())
 
 
 def test_it_needs_prices_and_is_no_part_of_a_preregistration(study, server):

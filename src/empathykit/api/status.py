@@ -15,6 +15,7 @@ from empathykit.llm.money import amount
 from empathykit.llm.spec import LOCAL_DEFAULTS
 from empathykit.runner.jobs import Job
 from empathykit.runner.provider_batches import AUDIT_STAGES, ProviderBatches
+from empathykit.runner.spending import budget_line
 from empathykit.study.companion import every_journal
 from empathykit.study.records import HUMAN, PLAIN, SIMULATED, Outcome, Rating, Recipe, Stage
 from empathykit.study.settings import DESIGN, EMOTIONS, PLAN, Settings
@@ -54,6 +55,7 @@ class Status:
     waiting: list[str] = field(default_factory=list)  # a line for each of their provider batches
     progress: dict[str, list[str]] = field(default_factory=dict)  # of each companion, by its title
     recruiting: Recruiting | None = None
+    spending: str | None = None  # a line, if the study has a budget
 
     def __str__(self) -> str:
         width = max((len(arm.name) for arm in self.sources + self.evaluators), default=0) + 2
@@ -76,6 +78,8 @@ class Status:
                 lines += ["", f"{each.title.capitalize()} (more in `{each.command}`)"]
                 lines += [f"  {line}" for line in self.progress[each.title]]
         lines += [f"  {line}" for line in self.waiting]
+        if self.spending:
+            lines += ["", self.spending]
         return "\n".join([*lines, "", f"Next: {self.next}"])
 
 
@@ -132,6 +136,7 @@ def study_status(settings: Settings, store: Store) -> Status:
         ProviderBatches(store.folder).notices("annotate", *AUDIT_STAGES),
         {each.title: each.progress(store, contents) for each in begun},
         lists,
+        budget_line(store),
     )
 
 
