@@ -131,6 +131,8 @@ def test_the_latex_tables_compile(folder, tmp_path):
     start = r"\documentclass{article}\usepackage{booktabs,longtable}\begin{document}"
     (tmp_path / "all.tex").write_text(f"{start}\n{body}\\end{{document}}", "utf-8")
     assert r"\textbackslash{}input\{x\} \$5 \& 100\%\_\#" in body
+    caption = (folder / "tables/judge-1-i-variances.tex").read_text("utf-8")
+    assert r"ratings: The judge \textless{}i\textgreater{}. The main model's" in caption
     command = "pdflatex", "-halt-on-error", "-no-shell-escape", "all.tex"
     assert "Overfull \\hbox" not in run_if_installed(*command, cwd=tmp_path)
 

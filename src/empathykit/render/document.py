@@ -45,6 +45,7 @@ class Folded:
 
     summary: str
     blocks: Sequence["Block"]
+    about: str = ""  # for the captions of its tables, where they stand away from the page
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,25 @@ def unfolded(blocks: Blocks) -> Iterator[Block]:
         yield block
         if isinstance(block, Folded | FirstScreen):
             yield from unfolded(block.blocks)
+
+
+def tables(
+    blocks: Blocks, within: Sequence[str] = ("Findings",)
+) -> Iterator[tuple[Table[Any], str]]:
+    """Every table, with the headings that it stands under. A heading ends with its fold."""
+    headings = within
+    for block in blocks:
+        match block:
+            case Heading(text, anchor) if anchor:
+                headings = within = [text]
+            case Heading(text):
+                headings = [*within, text]
+            case Folded(_, inner, about):
+                yield from tables(inner, [*headings, about] if about else headings)
+            case FirstScreen(inner):
+                yield from tables(inner, headings)
+            case Table():
+                yield block, ": ".join(heading.rstrip("?") for heading in headings)
 
 
 def left_out(reason: str) -> Text:

@@ -14,7 +14,7 @@ from empathykit.io.tables import csv_text
 from empathykit.parallel.workers import run_all
 from empathykit.render import html, latex, markdown
 from empathykit.render.canvas import saved
-from empathykit.render.document import Block, Heading, Image, Table, unfolded
+from empathykit.render.document import Block, Image, Table, tables, unfolded
 
 _OURS = re.compile(r"(figures|tables)/[a-z0-9-]+\.(png|pdf|csv|tex)")
 
@@ -38,14 +38,9 @@ def write(
         for name, formats in figures.items()
         for kind in ("png", "pdf")
     }
-    section = subject = "Findings"
-    for block in every:
-        if isinstance(block, Heading):
-            section = block.text if block.anchor else section
-            subject = section if block.anchor else f"{section}: {block.text}"
-        elif isinstance(block, Table):
-            made[f"tables/{block.name}.csv"] = _csv(records(block))
-            made[f"tables/{block.name}.tex"] = latex.table(block, subject)
+    for table, subject in tables(blocks):
+        made[f"tables/{table.name}.csv"] = _csv(records(table))
+        made[f"tables/{table.name}.tex"] = latex.table(table, subject)
     dumped = {"format": FORMAT, **plain(results), "files": sorted(made)}
     made |= {
         **attachments,

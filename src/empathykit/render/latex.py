@@ -63,7 +63,9 @@ class _Column:
             return self
         (title, _), *rest = self.cells
         rest = [(text.replace(" (", "\n("), bold) for text, bold in rest]
-        longest = max([_NARROWEST, *(len(line) for text, _ in rest for line in text.split("\n"))])
+        lines = (line for text, _ in rest for line in text.split("\n"))
+        words = (word[:_WRAPPED] for word in re.split("(?<=-)| ", title))
+        longest = max(_NARROWEST, *map(len, (*lines, *words)))
         return _Column([(fill(title, longest), False), *rest], is_text=False)
 
 

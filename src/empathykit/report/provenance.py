@@ -9,6 +9,7 @@ from statistics import fmean
 import pandas as pd
 
 from empathykit._version import __version__
+from empathykit.analysis.ratings.notes import Limit
 from empathykit.evaluation.judges.prompt import held_out
 from empathykit.generation import corpus
 from empathykit.io.results import INLINE, OPTIONAL
@@ -19,7 +20,6 @@ from empathykit.study.store.contents import Contents
 from empathykit.study.views.call_notes import mixed_models, settings_used
 from empathykit.study.views.judge_checks import checks
 
-FAILED = "failed and are missing"  # in a note on calls
 _LIBRARIES = ("numpy", "scipy", "pandas", "statsmodels", "pingouin", "matplotlib")
 _CORPUS = "EmpatheticDialogues (Rashkin et al., 2019)"
 _SEEDED = {"items": "draw of prompts", "simulation": "simulated crowd"}
@@ -149,7 +149,7 @@ def _model(recipe: Recipe, outcomes: list[Outcome]) -> CalledModel:
 
 def notes(contents: Contents, dimension: str | None = None) -> list[str]:
     """What is stored but not analysed, and what is analysed but doubtful."""
-    found = []
+    found: list[str] = []
     current = {response.id for response in contents.responses.values()}
     ratings = [r for r in contents.every_rating if dimension in (None, r.dimension)]
     if {HUMAN, SIMULATED} <= {rating.evaluator for rating in contents.ratings}:
@@ -170,10 +170,11 @@ def notes(contents: Contents, dimension: str | None = None) -> list[str]:
         made = [outcome for outcome in outcomes[stage] if outcome.recipe == recipe.id]
         if failed := sum(bool(outcome.failure) for outcome in made):
             what = "responses from" if stage == "generate" else "ratings by"
-            found.append(
-                f"{failed:,} of {len(made):,} {what} {name} {FAILED}. If they failed "
+            note = (
+                f"{failed:,} of {len(made):,} {what} {name} failed and are missing. If they failed "
                 "on harder prompts, the rest are not a fair sample."
             )
+            found.append(Limit(note))
         if older := contents.superseded(recipe):
             found.append(
                 f"{name} was also run with another model, settings or template. Only the current "

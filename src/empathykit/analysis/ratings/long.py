@@ -11,6 +11,7 @@ import pandas as pd
 
 from empathykit.analysis.ratings.layouts import Layout, Needs, layout_of
 from empathykit.analysis.ratings.named import MAIN, distinct
+from empathykit.analysis.ratings.notes import Limit
 from empathykit.analysis.ratings.options import Reading, Unclear
 from empathykit.analysis.ratings.scales import Scales
 from empathykit.analysis.ratings.strays import is_summary
@@ -146,9 +147,11 @@ def _table(given: Given, reading: Reading, needs: Needs) -> Table:
 
 def _about_experiments(table: Table, unused: Sequence[int]) -> list[str]:
     return [
-        f"The table pools {count} experiments, by its column '{table.header[at]}'. Their people "
-        "were not randomised against each other, and their ids may repeat. --where "
-        f"{table.header[at]}={table.rows[0][at]} reads one."
+        Limit(
+            f"The table pools {count} experiments, by its column '{table.header[at]}'. Their "
+            "people were not randomised against each other, and their ids may repeat. --where "
+            f"{table.header[at]}={table.rows[0][at]} reads one."
+        )
         for at in unused
         if fold(table.header[at]) in _EXPERIMENTS and (count := distinct(table, at)) > 1
     ]

@@ -81,7 +81,7 @@ def sentence(results: Results, evaluator: Evaluator, gaps: Gaps) -> str:
 
 
 def rated(results: Results, sign: int, first: str, second: str) -> str:
-    on = f" on {results.dimension.name.replace('_', ' ')}" if results.dimension else ""
+    on = f" on “{results.dimension.name.replace('_', ' ')}”" if results.dimension else ""
     if not sign:
         return f"did not rate {first} clearly higher or lower than {second}{on}"
     return f"rated {first} {_direction(results, sign)} than {second}{on}"

@@ -1,14 +1,14 @@
 """What a reader must know before trusting the answer."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from empathykit.analysis.differences import Differences
+from empathykit.analysis.ratings.notes import Limit
 from empathykit.render.document import Text
 from empathykit.render.words import counted, few
 from empathykit.report.evaluators import evaluators
 from empathykit.report.gaps import Gaps, overturned
-from empathykit.report.provenance import FAILED
 from empathykit.report.results import Finding, Results
 
 
@@ -23,11 +23,16 @@ def not_real(simulated: bool, stand_ins: bool) -> list[Text]:
 
 
 def of_results(results: Results, found: Differences, gaps: Gaps) -> list[Finding]:
-    limits = [*(note for note in results.notes if FAILED in note), *found.cautions]
     return [
         *(Finding(text, "caution") for text in _sentences(results, found, gaps)),
-        *(Finding(re.split(r"(?<=\.) (?=[A-Z])", text)[0], "limit") for text in limits),
+        *limits(results.notes, found.cautions),
     ]
+
+
+def limits(notes: Sequence[str], cautions: Sequence[str]) -> list[Finding]:
+    """The first sentence of each."""
+    texts = [*(note for note in notes if isinstance(note, Limit)), *cautions]
+    return [Finding(re.split(r"(?<=\.) (?=[A-Z])", text)[0], "limit") for text in texts]
 
 
 def _sentences(results: Results, found: Differences, gaps: Gaps) -> Iterator[str]:

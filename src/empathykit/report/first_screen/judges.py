@@ -32,7 +32,7 @@ _OF_OWN: dict[Verdict, str] = {
     "not clearly": "{judges} show{s} no clear favour for {own}.",
     "cannot tell": "The ratings cannot tell whether {judges} favour{s} {own}.",
     "not tested": "{judges} could not be tested for favouring {own}.",
-    "has none": "No source is related to {judges}.",
+    "has none": "No source is a model related to {judges}.",
 }
 
 
@@ -107,6 +107,7 @@ def _own(row: _Row) -> str:
 
 def _sentences(rows: list[_Row], people: str) -> Iterator[str]:
     groups = [(_OF_LLMS[v], [r for r in rows if r.favours_llms == v]) for v in _OF_LLMS]
+    is_named = False
     groups += [(_OF_OWN[v], [r for r in rows if r.favours_own == v]) for v in _OF_OWN]
     for template, group in groups:
         if group:
@@ -114,6 +115,9 @@ def _sentences(rows: list[_Row], people: str) -> Iterator[str]:
             judges = f"the judge{'' if is_one else 's'} {few(row.judge for row in group)}"
             if len(group) == len(rows) > 2:
                 judges = f"the {len(rows)} judges"
+            elif len(rows) == 1 and is_named:
+                judges = "it"
+            is_named = True
             kin = " or ".join(sorted({row.own for row in group}, reverse=True))
             own = f"{'its' if is_one else 'their'} own {kin}"
             said = template.format(judges=judges, s="s" if is_one else "", people=people, own=own)

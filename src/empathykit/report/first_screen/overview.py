@@ -33,6 +33,7 @@ def screen(results: Overview, supplements: Sequence[Supplement]) -> Screen:
         *_emotions(first),
         *(finding for supplement in supplements for finding in supplement.summary),
         *(Finding(sentence, "caution") for sentence in _cautions(results, first)),
+        *cautions.limits(results.notes, ()),
     ]
     rows = [row for row in first.gaps if row.in_shares == first.gaps[0].in_shares]
     in_shares = bool(rows) and rows[0].in_shares
@@ -41,7 +42,7 @@ def screen(results: Overview, supplements: Sequence[Supplement]) -> Screen:
         caption += " The other dimensions are in the table below."
     figure = answer.drawn(
         [replace(row.gap, source=row.spoken) for row in rows],
-        rows[0].compared[1] if rows else "",
+        "people" if not rows or rows[0].is_by_kind else rows[0].compared[1],
         SHARE if in_shares else DIFFERENCE,
         caption,
     )
@@ -74,7 +75,7 @@ def _answer(evaluator: EvaluatorOverview) -> str:
     clear = [
         f"{word} than {second} on {few(chosen)}"
         for word, sign in (("higher", 1), ("lower", -1))
-        if (chosen := [row.spoken for row in rows if verdict(row.gap) == sign])
+        if (chosen := [f"“{row.spoken}”" for row in rows if verdict(row.gap) == sign])
     ]
     if not clear:
         return (
@@ -91,15 +92,15 @@ def _range(evaluator: EvaluatorOverview) -> Iterator[Finding]:
     if len(rows) > 1:
         low, *_, high = sorted(rows, key=lambda row: row.gap.estimate or 0)
         yield Finding(
-            f"In points {_measure(low.in_shares)}, the gap runs from {low.shown} on {low.spoken} "
-            f"to {high.shown} on {high.spoken}.",
+            f"In points {_measure(low.in_shares)}, the gap runs from {low.shown} on "
+            f"“{low.spoken}” to {high.shown} on “{high.spoken}”.",
             "answer",
         )
 
 
 def _emotions(evaluator: EvaluatorOverview) -> Iterator[Finding]:
-    if varying := [name.replace("_", " ") for name, does in evaluator.by_emotion.items() if does]:
-        yield Finding(f"The gaps vary across emotions on {few(varying)}.", "answer")
+    if varying := [name for name, does in evaluator.by_emotion.items() if does]:
+        yield Finding(f"The gaps vary across emotions on {_named(varying)}.", "answer")
     elif evaluator.by_emotion:
         yield Finding("The gaps do not clearly vary across emotions.", "answer")
 
@@ -147,18 +148,19 @@ def _tally(verdicts: list[Verdict]) -> str:
     return next((v for v in ("not clearly", "cannot tell", "has none") if counts[v]), "not tested")
 
 
-def _cautions(results: Overview, evaluator: EvaluatorOverview) -> Iterator[str]:
-    def named(dimensions: Sequence[str]) -> str:
-        return few((name.replace("_", " ") for name in dimensions), most=2)
+def _named(dimensions: Sequence[str]) -> str:
+    return few((f"“{name.replace('_', ' ')}”" for name in dimensions), most=2)
 
+
+def _cautions(results: Overview, evaluator: EvaluatorOverview) -> Iterator[str]:
     if evaluator.sources_left_out:
         yield f"These comparisons leave out {few(evaluator.sources_left_out)}."
     estimated = {row.dimension for row in evaluator.gaps}
     if estimated and (
         rest := [r.dimension for r in evaluator.means if r.dimension not in estimated]
     ):
-        yield f"There is no such estimate on {named(rest)}."
+        yield f"There is no such estimate on {_named(rest)}."
     if evaluator.overturned:
-        yield f"Another analysis changes a source's verdict on {named(evaluator.overturned)}."
+        yield f"Another analysis changes a source's verdict on {_named(evaluator.overturned)}."
     if failed := sum(each.not_converged for each in results.evaluators):
         yield f"{counted(failed, 'model')} did not converge."

@@ -47,7 +47,8 @@ def section(results: Results) -> Blocks:
     yield Heading("Conditions", "conditions")
     yield from _of_evaluator(results, first)
     for judge in judges:
-        yield Folded(judge.name, [Text(_finding(judge)), *_of_evaluator(results, judge)])
+        blocks = [Text(_finding(judge)), *_of_evaluator(results, judge)]
+        yield Folded(judge.name, blocks, judge.name)
 
 
 def paper(results: Results) -> list[str]:

@@ -49,7 +49,7 @@ def sections(results: Results) -> Blocks:
         cautions = judge.found.cautions
         line = judge.name + (f" ({counted(len(cautions), 'caution')})" if cautions else "")
         warnings = [Text(caution, "warning") for caution in cautions]
-        yield Folded(line, [*warnings, *_of_evaluator(results, judge)])
+        yield Folded(line, [*warnings, *_of_evaluator(results, judge)], judge.name)
 
 
 def _of_evaluator(results: Results, evaluator: Evaluator) -> Blocks:

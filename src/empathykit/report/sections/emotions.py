@@ -19,6 +19,8 @@ from empathykit.report.results import Results
 from empathykit.report.units import unit_of
 from empathykit.stats import JointTest
 
+_NO_SPREAD = 0.005  # a standard deviation that the heat map's two decimals cannot show
+
 
 def depend(test: JointTest | VarianceTest) -> str:
     return "depend" if test.p_value < ALPHA else "do not clearly depend"
@@ -65,6 +67,8 @@ def _heat_map(results: Results, evaluator: Evaluator) -> Blocks:
     if pooled := found.pooled_emotions:
         estimates = {(row.emotion, row.source): row.estimate for row in pooled.contrasts}
         how = "partially pooled: drawn toward the overall gap as far as it could be chance"
+        if pooled.sd < _NO_SPREAD:
+            how = "partially pooled. The emotions differ no more than by chance, so all rows agree"
     elif all(estimate is None for estimate in estimates.values()):
         estimates = {(row.emotion, row.source): row.difference for row in observed}
         scale, how = "mean rating", "as observed, with no test. The pattern may be all chance"

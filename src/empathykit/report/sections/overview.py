@@ -79,7 +79,7 @@ def _sections(results: Overview, supplements: Sequence[Supplement]) -> Blocks:
             continue
         if at == 1:
             yield Heading("Other judges" if results.evaluators[0].judge else "The judges", "judges")
-        yield Folded(evaluator.name, [*_cautions(evaluator), *section])
+        yield Folded(evaluator.name, [*_cautions(evaluator), *section], evaluator.name)
     for supplement in supplements:
         yield from supplement.blocks
     if results.credits:
@@ -107,7 +107,8 @@ def _section(results: Overview, evaluator: EvaluatorOverview, key: str) -> Block
             f"{first} against {second}, with 95% intervals. Points are in the top label's share "
             f"or, on a continuous scale, of the scale. {corrected} the dimensions."
         )
-        yield Table(f"{key}-gaps", caption, _GAPS, gaps, list(map(_gap_record, gaps)))
+        across = [c for c in _GAPS if c is not _ODDS or any(row.in_shares for row in gaps)]
+        yield Table(f"{key}-gaps", caption, across, gaps, list(map(_gap_record, gaps)))
     means = evaluator.means
     sources = list(dict.fromkeys(source for row in means for source in row.means))
     shown: list[Column[DimensionMeans]] = [
@@ -157,15 +158,13 @@ def _gap_record(row: DimensionGap) -> _GapRecord:
     return _GapRecord(row.dimension, gap.test, *shares)
 
 
-def _odds_ratio(row: DimensionGap) -> str:
-    test = row.gap.test
-    return (ODDS_RATIO.with_interval(test) if row.in_shares else ABSENT) + mark(test)
-
-
+_ODDS: Column[DimensionGap] = Column(
+    "Odds ratio", lambda row: ODDS_RATIO.with_interval(row.gap.test) if row.in_shares else ABSENT
+)
 _GAPS: list[Column[DimensionGap]] = [
     _DIMENSION,
-    Column("Points", lambda row: row.shown),
-    Column("Odds ratio", _odds_ratio, footnote=UNCORRECTED),
+    Column("Points", lambda row: row.shown + mark(row.gap.test), footnote=UNCORRECTED),
+    _ODDS,
     Column("p", lambda row: p_value(row.gap.p_adjusted), is_bold=lambda row: is_clear(row.gap)),
 ]
 

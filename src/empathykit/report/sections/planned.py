@@ -48,7 +48,7 @@ def section(results: Results) -> Blocks:
     for at, (evaluator, planned) in enumerate(_asked(results)):
         blocks = list(_blocks(evaluator, planned, CORRECTIONS[results.plan.correction]))
         if at:
-            yield Folded(evaluator.name, blocks)
+            yield Folded(evaluator.name, blocks, evaluator.name)
         else:
             yield from (Heading("The plan's tests", "planned"), *blocks)
 
