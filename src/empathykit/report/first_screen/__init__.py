@@ -22,8 +22,9 @@ def of_results(results: Results, further: Sequence[Finding]) -> Screen:
     ]
     sentence = answer.sentence(results, evaluator, gaps)
     figure = answer.figure(results, evaluator, gaps)
-    if evaluator.varies_conditions_alone and (conditions := evaluator.found.conditions):
+    if (conditions := evaluator.found.conditions) and len(gaps.each) <= 1:
         figure = answer.figure_of_conditions(results, conditions)
+    if evaluator.varies_conditions_alone:
         first = next(finding for finding in further if finding.rank == "answer")
         sentence, findings = first.text, [each for each in findings if each is not first]
     return Screen(

@@ -147,9 +147,10 @@ def figure(results: Results, evaluator: Evaluator, gaps: Gaps) -> tuple[Image | 
 
 def figure_of_conditions(results: Results, found: Conditions) -> tuple[Image, int]:
     axis = f"Mean rating, from {results.label_values[0]} to {results.label_values[-1]}"
-    draw = partial(cell_means, found.means, found.levels, axis)
+    draw = partial(cell_means, found.means, found.levels, axis, NARROW)
     caption = "Mean ratings, with 95% intervals. They can overlap although a difference is clear."
-    return Image("answer", caption, draw), len(" ".join(found.levels).split()) + _WORDS_ON_AXIS
+    names = short({name for row in found.means for name in (row.source, row.condition)})
+    return Image("answer", caption, draw), len(" ".join(names).split()) + _WORDS_ON_AXIS
 
 
 def drawn(

@@ -98,7 +98,12 @@ def findings(results: Results) -> Iterator[Finding]:
         yield Finding(f"The verdict on {few(changed)} changes at equal length.", "caution")
     every = results.self_favoring.tests or ()
     if weak := dict.fromkeys(row.judge for row in every if HARDLY_FOLLOWS in row.note):
-        yield Finding(f"The ratings by {few(weak)} hardly follow the other raters'.", "limit")
+        who = (
+            f"judge {few(weak)} hardly follows"
+            if len(weak) == 1
+            else f"judges {few(weak)} hardly follow"
+        )
+        yield Finding(f"The {who} the other raters.", "limit")
 
 
 def _own(row: _Row) -> str:

@@ -89,7 +89,8 @@ def _ratings(results: Results) -> Iterator[str]:
         yield f"The question was “{question}”"
     elif study and study.published:
         yield "The question was how empathetic each response was."
-    span = f"{results.labels[0]} to {results.labels[-1]}"
+    ends = ((results.label_values[at], results.labels[at]) for at in (0, -1))
+    span = " to ".join(name if name == str(value) else f"{value} ({name})" for value, name in ends)
     if not study:  # a bare table does not say what scale the raters were offered
         yield f"The ratings ran from {span}."
     elif evaluators(results)[0].found.family == "gaussian":

@@ -144,7 +144,7 @@ def _favoring(results: Results, judge: str, found: Differences) -> Iterator[str]
             symbol, show = ("ratio of ORs", unit.show) if unit == ODDS_RATIO else ("b", number)
             yield (
                 f"The gap between LLM and human responses in the ratings by {judge} was "
-                f"{_HOW[verdict(row)]} that in the raters', {apa.tested(row, symbol, show)}."
+                f"{_HOW[verdict(row)]} that in the human ratings, {apa.tested(row, symbol, show)}."
             )
         elif row.test == "adjusted":
             through = results.self_favoring.has_second_judge(judge)
@@ -152,7 +152,7 @@ def _favoring(results: Results, judge: str, found: Differences) -> Iterator[str]
             doubt = ", which a taste shared by the judges could also cause" if is_open else ""
             yield (
                 f"Allowing for its use of the scale, the gap of {judge} was {_HOW[verdict(row)]} "
-                f"the raters' (in its standard deviations), {apa.tested(row)}{doubt}."
+                f"the human raters' (in its standard deviations), {apa.tested(row)}{doubt}."
             )
         else:
             yield (
