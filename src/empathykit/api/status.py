@@ -187,7 +187,7 @@ def _model_arms(
         if stage == "judge":
             votes = [rating for rating in contents.ratings if rating.recipe == recipe.id]
             if done > len(votes):
-                notes.append(f"the majority of {done:,} ratings")
+                notes.append(f"combined from {done:,} ratings")
             warnings += by_dimension(votes, [one_label])
             done = len(votes)
         if cost := contents.spent(recipe):
