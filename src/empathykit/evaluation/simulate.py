@@ -94,7 +94,7 @@ def simulate_ratings(
     `shifts` adds to each row's quality. The `judge` gives the rows whose rater_kind is "llm".
     """
 
-    codes = Codes(design, sort=True)
+    codes = Codes(design)
 
     def drawn(sd: float, *columns: str) -> np.ndarray:
         return np.asarray(random.normal(0, sd, codes.count(*columns))[codes.of(*columns)])

@@ -7,7 +7,8 @@ judge's own model is tested against the scatter of the excesses for unrelated on
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, special
+import scipy
+from scipy import special
 
 from empathykit.analysis.favoring.peers import Excess
 from empathykit.stats.arrays import Floats
@@ -60,7 +61,7 @@ def _measured(placebos: list[Excess], judge: str | None = None) -> Tastes:
         return float(np.mean(_squared_scores(placebos, variance))) - 1
 
     largest = max(placebo.estimate**2 / placebo.exposure for placebo in placebos)
-    variance = optimize.brentq(surplus, 0, 2 * largest) if surplus(0) > 0 else 0
+    variance = scipy.optimize.brentq(surplus, 0, 2 * largest) if surplus(0) > 0 else 0
     squares = _squared_scores(placebos, variance)
     kurtosis = float(np.mean(squares**2) / np.mean(squares) ** 2)
     independent = _independent(placebos)

@@ -13,7 +13,8 @@ from math import hypot, isfinite, pi, sqrt
 from typing import Any, Self
 
 import numpy as np
-from scipy import optimize, special
+import scipy
+from scipy import special
 
 from empathykit.errors import EmpathyKitError, suggest
 from empathykit.evaluation.simulate import Crowd
@@ -165,7 +166,7 @@ class Assumptions:
                 f"--points is {points:g}, but {limit}. Give a change from {low:.3g} to "
                 f"{high:.3g} points."
             )
-        found = optimize.brentq(
+        found = scipy.optimize.brentq(
             lambda effect: self.points(effect, test) - points, -LARGEST_EFFECT, LARGEST_EFFECT
         )
         return round(found, 6) + 0.0

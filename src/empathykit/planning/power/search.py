@@ -9,7 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from math import ceil, inf, sqrt
 
-from scipy import optimize, special
+import scipy
+from scipy import special
 
 from empathykit.errors import EmpathyKitError
 from empathykit.io.results import finite
@@ -149,7 +150,7 @@ class Search:
             return inf
         if weight(1) <= wanted:
             return 1
-        return optimize.brentq(lambda count: weight(count) - wanted, 1, _UNLIMITED)
+        return scipy.optimize.brentq(lambda count: weight(count) - wanted, 1, _UNLIMITED)
 
     def _require_reach(self, size: Size, wanted: float) -> None:
         """Far beyond the limit, a rough figure is enough to give up by."""
