@@ -8,7 +8,7 @@ from empathykit.analysis.conditions.effects import INTERACTION
 from empathykit.analysis.design import Family
 from empathykit.analysis.rows import corrected, or_nan
 from empathykit.io.results import finite
-from empathykit.render.columns import text
+from empathykit.render.columns import UNCORRECTED, mark, text
 from empathykit.render.document import Block, Column, Folded, Heading, Points, Table, Text
 from empathykit.render.words import ALPHA, CORRECTIONS, few, p_value
 from empathykit.report.evaluators import Evaluator, evaluators
@@ -70,11 +70,8 @@ def _conditions(parts: Sequence[Results]) -> Iterator[Supplement]:
         rows = _corrected(by_name[name], correction)
         table, said = Table(f"conditions-{at + 1}", caption, _COLUMNS, rows), _said(name, rows)
         every += rows
-        if at:
-            blocks += [Text(said), Folded(name, [table])]
-        else:
-            summary.append(Finding(said, "answer"))
-            blocks.append(table)
+        summary.append(Finding(said, "detail" if at else "answer"))
+        blocks.append(Folded(name, [table], name) if at else table)
     yield Supplement("conditions", every, summary, blocks, "study")
 
 
@@ -120,7 +117,10 @@ def _said(name: str, rows: list[ConditionRow]) -> str:
     if len(untested) == len(rows):
         return f"{name} gave ratings that allow no overall test of the conditions."
     if not by_pair:
-        said = f"{name} did not rate the conditions clearly differently on any dimension."
+        said = (
+            f"{name} did not rate the conditions clearly differently on any dimension, after "
+            "correction."
+        )
     elif len(by_pair) > 2:
         names = [dimension for dimensions in by_pair.values() for dimension in dimensions]
         said = f"{name} rated the conditions differently on {few(names)}."
@@ -134,14 +134,14 @@ def _said(name: str, rows: list[ConditionRow]) -> str:
 
 def _size(row: ConditionRow) -> str:
     unit = unit_of(row.family)
-    shown = unit.show(row.estimate) if row.conf_low is None else unit.with_interval(row)
+    shown = unit.show(row.estimate) if row.conf_low is None else unit.with_interval(row) + mark(row)
     return shown if row.family == "gaussian" else f"odds ratio {shown}"
 
 
 _COLUMNS: list[Column[ConditionRow]] = [
     text("Dimension", lambda row: row.spoken),
     text("Largest pair", lambda row: f"{row.level} against {row.versus}"),
-    Column("Difference", _size),
+    Column("Difference", _size, footnote=UNCORRECTED),
     Column("p", lambda row: p_value(row.p_adjusted), is_bold=lambda row: _is_clear(row.p_adjusted)),
     Column(
         "Interaction's p",
