@@ -7,6 +7,7 @@ from statistics import fmean
 
 from empathykit.errors import listing
 from empathykit.evaluation import questionnaire
+from empathykit.render.words import counted
 from empathykit.study.views.exclusions import NO_CONSENT, People
 from empathykit.study.views.flow import participant_flow
 from empathykit.study.views.tables import gaps, unrated
@@ -84,7 +85,8 @@ def _to_recruit(people: People) -> Iterator[str]:
     if groups:
         yield "Still to recruit (`empathykit export unrated FILE` lists the responses)"
         for group, count in groups.items():
-            yield f"  {group}: {count:,} responses, so {ceil(count / each):,} more raters"
+            more = counted(ceil(count / each), "more rater")
+            yield f"  {group}: {counted(count, 'response')}, so {more}"
         if design.factors:
             yield "Counterbalanced lists can take more people: `empathykit assign` has the number."
     elif people.ratings:

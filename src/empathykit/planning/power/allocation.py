@@ -71,11 +71,8 @@ class Allocator:
         self._settings, self._assumptions = settings, assumptions
         compared = Compared.of(settings, contents, question)
         self.dealing, self.sources = compared.dealing, list(compared.dealing.sources)
-        self.baseline, self.tested, self.humans = (
-            compared.baseline,
-            compared.tested,
-            compared.humans,
-        )
+        self.baseline, self.tested = compared.baseline, compared.tested
+        self.humans = compared.humans
         self.added = question.add and compared.tested
 
         drawn = {i.id: i.emotion for i in contents.first_items()} if contents.items else {}

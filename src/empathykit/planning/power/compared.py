@@ -30,9 +30,8 @@ class Compared:
         dealing = Counterbalance.of(settings.design, sources)
         _require_factors(question, dealing)
         stored = {r.source for r in contents.responses.values() if r.source_kind == "human"}
-        humans = [
-            s for s in sources if s in (HUMAN, *stored) or settings.design.sources.is_human(s)
-        ]
+        declared = settings.design.sources
+        humans = [s for s in sources if s in (HUMAN, *stored) or declared.is_human(s)]
         if len(sources) == 1:
             return cls(dealing, sources[0], sources[0], humans)
         name = settings.plan.baseline
