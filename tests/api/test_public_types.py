@@ -1,5 +1,6 @@
 import inspect
 import typing
+from functools import cached_property
 
 import pytest
 
@@ -13,7 +14,7 @@ FUNCTIONS = [each for each in EXPORTED if inspect.isfunction(each)] + [
     for kind in EXPORTED
     if inspect.isclass(kind) and kind is not empathykit.EmpathyKitError
     for name, method in inspect.getmembers(kind, inspect.isroutine)
-    if not name.startswith("_")
+    if not name.startswith("_") and not isinstance(method, cached_property)
 ]
 
 

@@ -70,7 +70,7 @@ def test_a_difference_that_only_empathic_raters_see_is_found(report):
     [
         ("refusal", "complete", "of the 600 responses from a are refusals."),
         ("truncated", "complete", "of the 600 responses from a were cut off."),
-        ("words", "length", "times as long as those from human."),
+        ("words", "length", "words, and those from a 1"),
     ],
 )
 def test_what_would_overturn_a_result_is_found_and_said_first(report, column, check, sentence):

@@ -22,6 +22,10 @@ def mean(value: float | None, sd: float | None) -> str:
     return f"M = {number(value)}" + ("" if sd is None else f", SD = {number(sd)}")
 
 
+def percentage_points(share: float | None) -> str:
+    return number(None if share is None else 100 * share, 1)
+
+
 def interval(row: Estimated, show: Format = number) -> str:
     return f"95% CI [{show(row.conf_low)}, {show(row.conf_high)}]"
 

@@ -90,17 +90,13 @@ def _tested(found: Differences, row: Contrast) -> str:
     return apa.tested(row, unit.symbol, unit.show if unit == ODDS_RATIO else number)
 
 
-def _percentage(share: float | None) -> str:
-    return number(None if share is None else 100 * share, 1)
-
-
 def _in_points(gaps: Gaps, gap: Gap) -> str:
     if gaps.unit != SHARE:
         return ""
     scales_disagree = gap.disagrees and not needs_a_word(gap.test)
     return (
-        f", a difference of {_percentage(gap.estimate)} {gaps.points}, "
-        f"{apa.interval(gap, _percentage)}"
+        f", a difference of {apa.percentage_points(gap.estimate)} {gaps.points}, "
+        f"{apa.interval(gap, apa.percentage_points)}"
         f"{' (the test is that of the odds ratio)' if scales_disagree else ''}"
     )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from statistics import fmean
 
 from empathykit.analysis.comparison import Contrast
 from empathykit.analysis.text.features import FEATURES, SourceFeatures
@@ -48,11 +49,7 @@ class _Record:
 def findings(results: Results) -> list[Finding]:
     """For people, or else the first judge."""
     first = evaluators(results)[0]
-    ratio = _length_ratio(results, first)
-    lengths, baseline = "", first.found.baseline
-    if ratio and max(ratio, 1 / ratio) >= _UNLIKE_IN_LENGTH:
-        times = number(ratio, 1 if ratio > 1 else 2)
-        lengths = f"The other responses are {times} times as long as those from {baseline}. "
+    lengths = _unlike_in_length(results, first.found.baseline)
     found = first.found.length_and_features
     if found is None or (row := _headline(found)) is None or row.at_equal_length is None:
         return [Finding(lengths.strip())] if lengths else []
@@ -68,8 +65,8 @@ def paper(results: Results) -> list[str]:
     found = first.found.length_and_features
     if found is None or (row := _headline(found)) is None or row.at_equal_length is None:
         return []
-    gap, show = row.at_equal_length, _format(first)
-    unit = "points" if first.found.family == "gaussian" else "percentage points"
+    gap, is_linear = row.at_equal_length, first.found.family == "gaussian"
+    show, unit = (number, "points") if is_linear else (apa.percentage_points, "percentage points")
     return [
         f"With the length of the response held constant, the difference was {show(gap.estimate)} "
         f"{unit}, {apa.interval(gap, show)}."
@@ -186,10 +183,16 @@ def _extrapolated(found: LengthAndFeatures) -> list[str]:
     return [source for source, share in found.shared_lengths.items() if share < _FEW_SHARED_LENGTHS]
 
 
-def _length_ratio(results: Results, evaluator: Evaluator) -> float | None:
+def _unlike_in_length(results: Results, baseline: str) -> str:
     words = {row.source: row.mean_words for row in results.responses if row.mean_words}
-    baseline = words.pop(evaluator.found.baseline, None)
-    return sum(words.values()) / len(words) / baseline if baseline and words else None
+    usual = words.pop(baseline, None)
+    if not usual or not words:
+        return ""
+    others = fmean(words.values())
+    if max(others / usual, usual / others) < _UNLIKE_IN_LENGTH:
+        return ""
+    whose = f"those from {next(iter(words))}" if len(words) == 1 else "the others"
+    return f"Responses from {baseline} average {usual:.0f} words, and {whose} {others:.0f}. "
 
 
 def _format(evaluator: Evaluator) -> columns.Format:
