@@ -1,13 +1,12 @@
 """The linear mixed model's likelihood in theta, with coefficients and sigma profiled out."""
 
 from dataclasses import dataclass
-from math import prod
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
-from scipy.sparse import csr_array, hstack, vstack
+from scipy.sparse import csr_array, hstack
 
-from empathykit.stats.arrays import Floats, Sparse
+from empathykit.stats.arrays import Floats, Sparse, dense, fastest_form
 from empathykit.stats.solver.cholesky import Factor
 from empathykit.stats.solver.penalty import Penalty, Structure
 
@@ -56,11 +55,9 @@ class Gaussian:
         self._base = cho_solve(root, np.asarray(y @ design))
         self._base += cho_solve(root, np.asarray(design.T @ (y - design @ self._base)))
         self.y = y - design @ self._base
-        # A' [X y] is linear in theta. Each column here is one parameter's part of it, flattened.
-        both = hstack([design, csr_array(self.y[:, None])], format="csr")
-        self._shape = structure.size, both.shape[1]
-        parts = [(change.T @ both).reshape(1, -1) for change in structure.derivatives]
-        self._crossed = csr_array(vstack([csr_array((0, prod(self._shape))), *parts])).T
+        # A' [X y] is linear in theta, and these are its derivatives.
+        both = fastest_form(csr_array(hstack([design, csr_array(self.y[:, None])], format="csr")))
+        self._crossed = [back @ both for back in structure.transposed_derivatives]
         self._along = np.asarray(self.y @ design)
 
     def reach(self, x: Floats) -> Floats:
@@ -72,7 +69,8 @@ class Gaussian:
         s, design = self.structure, self.design
         penalty = Penalty(s, x)
         factor = penalty.factorise(np.ones(s.n))
-        crossed = self._crossed_at(x)
+        parts = [part * entry for part, entry in zip(self._crossed, x, strict=True)]
+        crossed = dense(sum(parts)) if parts else np.zeros((0, design.shape[1] + 1))
         solved = factor.solve(crossed)
         absorbed, explained = solved[:, :-1], crossed.T @ solved
         root = cho_factor(self._gram - explained[:-1, :-1])
@@ -113,12 +111,8 @@ class Gaussian:
     def _leftovers(self, penalty: Penalty, absorbed: Floats) -> list[Floats]:
         """(dA/dtheta)' V^-1 X for each theta."""
         fitted = penalty.design @ absorbed
-        pairs = zip(np.eye(len(penalty.theta)), self.structure.transposed_derivatives, strict=True)
-        return [self._crossed_at(unit)[:, :-1] - back @ fitted for unit, back in pairs]
-
-    def _crossed_at(self, theta: Floats) -> Floats:
-        """A' [X y]."""
-        return np.asarray(self._crossed @ theta).reshape(self._shape)
+        pairs = zip(self._crossed, self.structure.transposed_derivatives, strict=True)
+        return [dense(part)[:, :-1] - back @ fitted for part, back in pairs]
 
     def _log_variance_slopes(self, at: Profile) -> Floats:
         moves = [at.residuals @ (change @ at.u) for change in self.structure.derivatives]
