@@ -227,3 +227,22 @@ def test_a_faulty_sheet_leaves_nothing(sheet, tmp_path, headings, rules, message
     with pytest.raises(EmpathyKitError, match=message):
         study_from_sheet(tmp_path / "new", sheet(headings, **rules), Reading())
     assert [path.name for path in tmp_path.iterdir()] == ["sheet.csv"]
+
+
+def test_a_study_keeps_a_sheets_conditions_guesses_slider_and_human_arms(tmp_path):
+    rows = [
+        [f"p{rater}", f"Question {item}", source, f"{source} to {item}", label, guess]
+        for rater in range(3)
+        for item in range(2)
+        for source in ("nurses", "human", "gpt")
+        for label, guess in ((1, "human"), (2, "llm"))
+    ]
+    frame = pd.DataFrame(rows, columns=["rater", "prompt", "source", "text", "condition", "guess"])
+    frame.assign(rating=frame.index / 4).to_csv(tmp_path / "sheet.csv", index=False)
+    study_from_sheet(tmp_path / "new", tmp_path / "sheet.csv", Reading())
+    stored = empathykit.Study(tmp_path / "new").table("ratings").sort_values("rating")
+    assert stored["rating"].tolist() == list(frame.index / 4)
+    assert stored["condition"].tolist() == [f"condition-{label}" for label in frame["condition"]]
+    assert stored["guess"].tolist() == frame["guess"].tolist()
+    kinds = dict(zip(stored["source"], stored["source_kind"], strict=True))
+    assert kinds == {"nurses": "human", "human": "human", "gpt": "llm"}

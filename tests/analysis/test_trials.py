@@ -6,6 +6,7 @@ import pytest
 
 from empathykit import EmpathyKitError
 from empathykit.analysis.ratings import Reading, dimensions_in
+from empathykit.io.tables.headings import kind_guessed
 
 ROWS = 120
 
@@ -114,3 +115,52 @@ def test_a_guess_is_a_kind_and_holds_for_the_whole_trial():
         dimensions_in(changed(table(guess=guesses), guess="humn"))
     with pytest.raises(EmpathyKitError, match="another guess"):
         dimensions_in(pd.concat([parts[0], table(dimension="b", guess="human")]))
+
+
+@pytest.mark.parametrize(
+    ("answer", "kind"),
+    [("Another person", "human"), ("Not a person", None), ("It isn't an AI", None)],
+)
+def test_only_a_whole_word_negates_a_guess(answer, kind):
+    assert kind_guessed(answer) == kind
+
+
+def test_guesses_in_codes_are_neither_a_dimension_nor_a_factor():
+    wide = table(guess=[1, 2, 2] * 40, warmth=SLIDER, trust=PERCENT).drop(columns="rating")
+    read = dimensions_in(wide)
+    assert [part.dimension for part in read] == ["warmth", "trust"]
+    assert "Write each guess as human or llm" in " ".join(read[0].notes)
+
+
+def test_a_second_human_arm_is_known_by_its_whole_name():
+    sources = np.repeat(["Clinicians", "human", "doctor-style", "gpt"] * 5, 6)
+    (read,) = dimensions_in(table(source=sources))
+    humans = read.frame.loc[read.frame["source_kind"] == "human", "source"]
+    assert (set(humans), read.sources[0]) == ({"human", "Clinicians"}, "human")
+
+
+LABELS = np.repeat(["AI", "Human"], ROWS // 2)
+
+
+def test_a_label_is_not_taken_for_the_source_beside_the_true_author():
+    frame = table(condition=LABELS).rename(columns={"source": "author"})
+    with pytest.raises(EmpathyKitError, match="If 'author' does, add --column source=author"):
+        dimensions_in(frame)
+    (read,) = dimensions_in(frame, Reading(columns={"source": "author"}))
+    assert (read.sources, set(read.frame["condition"])) == (["human", "gpt"], {"AI", "Human"})
+
+
+def test_a_condition_is_the_source_where_no_other_column_could_be():
+    frame = table().rename(columns={"source": "condition"})
+    frame = frame.assign(kind=frame["condition"].replace("gpt", "AI"), perceived_author=LABELS)
+    assert dimensions_in(frame)[0].sources == ["human", "gpt"]
+    wide = frame.drop(columns="rating").assign(human_likeness=SLIDER, trust=PERCENT)
+    assert dimensions_in(wide)[0].sources == ["human", "gpt"]
+
+
+@pytest.mark.parametrize(("names", "headings"), [(["human", "gpt"], None), (["a", "b"], "source")])
+def test_a_label_is_not_taken_for_the_source_beside_a_column_for_each(names, headings):
+    keys = ["rater", "item", "condition"]
+    wide = table(condition=LABELS).pivot(index=keys, columns="source", values="rating")
+    (read,) = dimensions_in(wide.set_axis(names, axis=1).reset_index(), Reading(headings=headings))
+    assert (read.sources, set(read.frame["condition"])) == (names, {"AI", "Human"})

@@ -1,28 +1,32 @@
 """Makes a study from one sheet of prompts, responses and ratings, whole or not at all."""
 
-import re
 from collections.abc import Sequence
 from contextlib import redirect_stderr
 from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import tomlkit
+import pandas as pd
 
 from empathykit.analysis.ratings import Ratings, Reading
 from empathykit.analysis.ratings.long import Long, read_long
 from empathykit.analysis.ratings.reading import NEEDS, dimensions_of
+from empathykit.analysis.ratings.trials import TRIAL
+from empathykit.api.sheet_design import (
+    condition_name,
+    dimension_name,
+    human_sources,
+    write_design,
+)
 from empathykit.api.study import Study
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io import files
 from empathykit.io.tables import csv_text, unguarded
-from empathykit.study.records import HUMAN, PLAIN
+from empathykit.study.records import HUMAN
 from empathykit.study.settings import DESIGN, MODELS
-from empathykit.study.settings.layout import lay_out, reference, without_models
-from empathykit.study.settings.rubric import FOLDER
+from empathykit.study.settings.layout import lay_out, without_models
 
 Texts = dict[str, dict[str, str]]  # item -> source -> its response
-_RUBRIC = "sheet"
 
 
 def study_from_sheet(root: Path, sheet: Path, reading: Reading) -> str:
@@ -36,6 +40,7 @@ def study_from_sheet(root: Path, sheet: Path, reading: Reading) -> str:
     roles = long.layout.roles
     has_ids = roles.get("item", roles["prompt"]) != roles["prompt"]
     ids = {item: item if has_ids else f"item-{n:04}" for n, item in enumerate(prompts, 1)}
+    ratings = _ratings(parts, human, ids)
     tables = {
         "items": (
             ["item", "utterance", "reply"],
@@ -50,16 +55,13 @@ def study_from_sheet(root: Path, sheet: Path, reading: Reading) -> str:
                 if s != human
             ],
         ),
-        "ratings": (
-            ["rater", "item", "source", "dimension", "rating"],
-            _ratings(parts, human, ids),
-        ),
+        "ratings": (list(ratings.columns), ratings.to_numpy().tolist()),
     }
     root.absolute().parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=root if root.is_dir() else root.parent, prefix=".init-") as name:
         draft = Path(name) / "study"
         lay_out(draft, {MODELS: without_models()})
-        _fit_settings(draft, sheet, parts, len(prompts))
+        write_design(draft, sheet, parts, ratings, len(prompts))
         paths = {stage: Path(name) / stage / f"{sheet.stem}.csv" for stage in tables}
         for stage, (header, rows) in tables.items():
             files.write_text(paths[stage], csv_text(header, rows))
@@ -78,22 +80,27 @@ def study_from_sheet(root: Path, sheet: Path, reading: Reading) -> str:
     )
     if human != HUMAN:
         summary += f" The source '{human}' is called '{HUMAN}' there."
+    if "condition" in ratings:
+        summary += (
+            f"\nConditions: {listing(ratings['condition'].unique(), 12)}. Before you show them to "
+            f"anyone else, give each its `text` in {DESIGN}."
+        )
     if left := sum(len(part.frame) for part in parts) - stored:
         summary += f"\nRatings by LLM judges, or marked as excluded, were left out: {left:,}."
     return summary
 
 
 def _human_source(sheet: Path, parts: Sequence[Ratings]) -> str:
-    frames = [part.frame[part.frame["source_kind"] == "human"] for part in parts]
-    humans = sorted({source for frame in frames for source in frame["source"]})
-    if len(humans) != 1:
+    """The one that the study calls `human`: the source of that name, or else the first."""
+    humans = human_sources(parts)
+    if not humans:
         sources = dict.fromkeys(source for part in parts for source in part.sources)
         raise EmpathyKitError(
-            f"{sheet}: a study has one source that people wrote, and the sheet has {len(humans)} "
-            f"among {listing(sources)}. Name it with --humans NAME. `empathykit report --ratings` "
+            f"{sheet}: a study needs a source that people wrote, and the sheet has none among "
+            f"{listing(sources)}. Name it with --humans NAME. `empathykit report --ratings` "
             "reads the sheet as it is."
         )
-    return str(humans[0])
+    return humans[0]
 
 
 def _texts(long: Long, human: str) -> tuple[dict[str, str], Texts]:
@@ -138,54 +145,28 @@ def _texts(long: Long, human: str) -> tuple[dict[str, str], Texts]:
     return prompts, texts
 
 
-def _ratings(parts: Sequence[Ratings], human: str, ids: dict[str, str]) -> list[list[str]]:
-    rows = []
+def _ratings(parts: Sequence[Ratings], human: str, ids: dict[str, str]) -> pd.DataFrame:
+    """People's ratings as text, under the names that the study has for things."""
+    frames = []
     for part in parts:
         frame = part.frame[
             part.frame["rater_kind"].eq("human") & ~part.frame["excluded"].isin([True])
         ]
-        if part.continuous:
-            raise EmpathyKitError(
-                "A study cannot be made from ratings on a continuous scale. "
-                "`empathykit report --ratings` reads the sheet as it is."
-            )
-        if part.simulated or frame.duplicated(["rater", "item", "source"]).any():
+        if part.simulated or frame.duplicated(TRIAL).any():
             raise EmpathyKitError(
                 "A study takes real people's ratings, each under its rater's own id. "
                 "`empathykit report --ratings` reads the sheet as it is."
             )
-        for rater, item, source, rating in frame[["rater", "item", "source", "rating"]].to_numpy():
-            named = HUMAN if source == human else source
-            rows.append([rater, ids[item], named, _name(part), part.labels[rating]])
-    return rows
-
-
-def _name(part: Ratings) -> str:
-    """A dimension's, as a rubric allows it."""
-    return re.sub(r"[^a-z0-9]+", "_", (part.dimension or PLAIN).casefold()).strip("_")
-
-
-def _fit_settings(root: Path, sheet: Path, parts: Sequence[Ratings], count: int) -> None:
-    design = tomlkit.parse(files.read_text(reference() / DESIGN))
-    design["title"] = f"Ratings in {sheet.name}"
-    design["items"]["count"] = count
-    if len(parts) == 1 and parts[0].dimension is None and min(parts[0].labels) == 1:
-        design["scale"]["labels"] = list(parts[0].labels.values())
-    else:
-        blocks = [
-            {
-                "name": _name(part),
-                "question": part.question
-                or f"How would you rate the reply on {part.dimension or PLAIN}?",
-                "labels": list(part.labels.values()),
-                "lowest": min(part.labels),
-                "higher_is_better": part.higher_is_better,
-            }
-            for part in parts
-        ]
-        files.write_text(root / FOLDER / f"{_RUBRIC}.toml", tomlkit.dumps({"dimensions": blocks}))
-        design["scale"]["rubric"] = _RUBRIC
-    files.write_text(root / DESIGN, tomlkit.dumps(design))
+        frames.append(
+            frame[[*TRIAL, "guess"]].assign(
+                item=frame["item"].map(ids),
+                source=frame["source"].replace(human, HUMAN),
+                condition=frame["condition"].map(condition_name, na_action="ignore"),
+                dimension=dimension_name(part),
+                rating=frame["rating"].map(str if part.continuous else part.labels),
+            )
+        )
+    return pd.concat(frames, ignore_index=True).dropna(axis="columns", how="all").fillna("")
 
 
 def _move(draft: Path, root: Path) -> None:

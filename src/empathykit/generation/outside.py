@@ -10,7 +10,7 @@ from empathykit.generation.table_roles import Roles, TableOptions
 from empathykit.io.tables import Table, fold, read_table, unguarded
 from empathykit.io.tables.commands import in_study
 from empathykit.io.tables.filters import Where
-from empathykit.io.tables.headings import is_person, is_source, words_in
+from empathykit.io.tables.headings import is_only_person, is_person, is_source, words_in
 from empathykit.progress import say
 from empathykit.runner.calls import Run
 from empathykit.study.records import HUMAN, SIMULATED, Batch, Kind, Response, digest
@@ -168,8 +168,7 @@ def _kind(source: str, contents: Contents) -> Kind:
     """A new source is human if the design says so, or if its whole name does, as `nurses` does."""
     if stored := next((r for r in contents.every_response if r.source == source), None):
         return stored.source_kind
-    is_named_so = is_person(source) and all(map(is_person, words_in(source)))
-    return "human" if is_named_so or contents.design.sources.is_human(source) else "llm"
+    return "human" if is_only_person(source) or contents.design.sources.is_human(source) else "llm"
 
 
 def _store(store: Store, path: Path, texts: Texts, kinds: Mapping[str, Kind]) -> None:

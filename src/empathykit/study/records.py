@@ -188,7 +188,7 @@ class Submission(Record, frozen=True, kw_only=True):
     seconds: float | None = None
     checks: dict[str, bool] = field(default_factory=dict)  # attention check -> passed
     given: dict[str, int | float] = field(default_factory=dict)  # topic -> answer
-    guesses: dict[str, Kind] | None = None  # response -> who they think wrote it
+    guesses: dict[str, Kind] | None = None  # keyed like `given`: who they think wrote it
     batch: str
 
 

@@ -111,7 +111,7 @@ def test_a_file_of_one_condition_needs_its_name(study, importing):
     ("column", "cell", "message"),
     [
         (3, "label-al", "not a condition of this study. Did you mean 'label-ai'"),
-        (3, "", "'' is not a condition"),
+        (3, "", "the cell is empty. Fill in one of label-"),
         (4, "5.5", "'5.5' is not a number on a slider from -5 to 5"),
         (5, "2", r"neither a person nor an AI. Say which under \[guesses\]"),
     ],
@@ -138,3 +138,24 @@ def test_a_design_file_can_give_the_conditions(study, importing, tmp_path, by):
     (tmp_path / "shown.csv").write_bytes(csv_bytes(design))
     importing([["rater", "Q1", "Q2"], ["p1", "0", "-2.5"]], design=tmp_path / "shown.csv")
     assert sorted(stored(study)) == sorted([*row[1:4], float(row[4]), ""] for row in LONG)
+
+
+def test_a_reply_that_is_shown_under_two_labels_has_a_guess_for_each(study, importing):
+    rows = [LONG[0], ["p1", A, "human", "label-human", "3", "human"]]
+    importing([HEADER, *rows])
+    assert [row[-1] for row in stored(study)] == ["llm", "human"]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [HEADER[:5], LONG[0][:5], ["p1", B, SOURCES[2], "label-ai", "4"]],
+        [["rater", "condition", f"{A} human", f"{B} {SOURCES[2]}"], ["p1", "label-ai", "0", "4"]],
+    ],
+)
+def test_ratings_of_a_retired_source_are_kept_under_its_name(study, importing, rows):
+    declare(study, DESIGN.replace("[sources]", f"[sources]\nretired = ['{SOURCES[2]}']"))
+    assert "which is retired" in str(importing(rows))
+    assert [row[1] for row in stored(study)] == ["human"]
+    declare(study, DESIGN)
+    assert [row[1] for row in stored(study)] == ["human", SOURCES[2]]

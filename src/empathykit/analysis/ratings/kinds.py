@@ -8,7 +8,7 @@ import pandas as pd
 from empathykit.errors import EmpathyKitError, listing, suggest
 from empathykit.io.tables import fold
 from empathykit.io.tables.cells import id_key
-from empathykit.io.tables.headings import is_model, is_person
+from empathykit.io.tables.headings import is_model, is_only_person, is_person
 from empathykit.study.records import HUMAN
 
 _FIRST_NAMES = ("claude", "gemma")
@@ -43,14 +43,24 @@ def named_like_models(raters: Sequence[str]) -> str:
 
 
 def humans_among(sources: Sequence[str], named: Sequence[str], notes: list[str]) -> set[str]:
-    """Those that --humans names, or else `human`, or else those that are named after people."""
+    """Those that --humans names, or else those that are named after people.
+
+    Beside `human`, the whole name must say so, since `doctor-style` may be a model's prompt.
+    """
     if named:
         return chosen(named, {source: [source] for source in sources}, "--humans", "source")
-    humans = [source for source in sources if id_key(source) == HUMAN]
-    humans = humans or [source for source in sources if is_person(source)]
-    if humans:
+    has_human = any(id_key(source) == HUMAN for source in sources)
+    humans = list(filter(is_only_person if has_human else is_person, sources))
+    if len(humans) == 1:
+        notes.append(
+            f"The table has no source_kind column, so only '{humans[0]}' is taken to be human."
+        )
+    elif humans:
         names = listing(f"'{source}'" for source in humans)
-        notes.append(f"The table has no source_kind column, so only {names} is taken to be human.")
+        notes.append(
+            f"The table has no source_kind column, so these are taken to be human: {names}. If "
+            "that is wrong, name the human sources with --humans."
+        )
     else:
         notes.append(
             "The table has no source_kind column and no source 'human', so every source is taken "

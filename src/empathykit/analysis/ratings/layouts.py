@@ -15,6 +15,7 @@ from empathykit.analysis.ratings.named import (
 )
 from empathykit.analysis.ratings.options import Reading, Unclear, names_in
 from empathykit.analysis.ratings.scales import HOW_TO_DECLARE, Scales, in_usual_order
+from empathykit.analysis.ratings.second_factor import is_second_factor
 from empathykit.analysis.ratings.strays import (
     ask_about_labels,
     ask_about_odd_columns,
@@ -55,6 +56,12 @@ def layout_of(table: Table, reading: Reading, scales: Scales, needs: Needs) -> L
     stated = names_in(reading.headings)
     chosen = declared.get("rating", [])
     rating = roles.pop("rating", None)
+    if "source" in roles and "source" not in declared:
+        taken = {rating, *roles.values(), *declared.get("ignore", ())}
+        others = [at for at in range(len(table.header)) if at not in taken]
+        is_wide = rating is None and len(chosen) != 1
+        if is_second_factor(table, roles, others, scales, stated, is_wide):
+            roles["condition"] = roles.pop("source")
     items_repeat = "rater" in roles or ("source" in roles and needs.compares_sources)
     if items_repeat and "item" not in declared and prompts_name_items(table, roles):
         roles["item"] = roles["prompt"]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from empathykit.analysis.ratings.options import Reading
 from empathykit.analysis.ratings.scales import Scales
-from empathykit.analysis.ratings.strays import holds_ratings, is_bookkeeping
+from empathykit.analysis.ratings.strays import holds_ratings, is_bookkeeping, rated_cells
 from empathykit.errors import EmpathyKitError
 from empathykit.io.tables import Table, fold
 from empathykit.io.tables.cells import is_missing_name
@@ -92,12 +92,10 @@ def roles_in(
         roles["source"] = at
     if "condition" in optional and (at := find("condition", ["condition"])) is not None:
         roles["condition"] = at
-    if (
-        "guess" in roles
-        and "guess" not in declared
-        and holds_ratings(table, roles["guess"], scales)
-    ):
-        del roles["guess"]
+    if "guess" in roles and "guess" not in declared:
+        is_graded = len(rated_cells(table, roles["guess"], scales)) > 2
+        if is_graded and holds_ratings(table, roles["guess"], scales):
+            del roles["guess"]
     at = find("text", BARE_NAMES["text"])
     if at is not None and "source" in roles and not holds_ratings(table, at, scales):
         roles["text"] = at

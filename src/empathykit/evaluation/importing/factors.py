@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 
-from empathykit.errors import EmpathyKitError, suggest
+from empathykit.errors import EmpathyKitError, listing, suggest
 from empathykit.evaluation.importing.choices import Choice, Unsettled, quoted
 from empathykit.evaluation.importing.layout.columns import Column, families, how_to_name, undecided
 from empathykit.evaluation.importing.layout.slots import Slot
@@ -176,6 +176,11 @@ class Factors:
                 )
         elif isinstance(place, int):
             cell = table.rows[row][place]
+            if not (cell or fixed):
+                raise EmpathyKitError(
+                    f"{table.place(row, place)}: the cell is empty. Fill in one of "
+                    f"{listing(meanings.levels, 12)}, even if no label was shown."
+                )
             if not (name := meanings.condition(cell) if cell else fixed):
                 raise EmpathyKitError(
                     f"{table.place(row, place)}: '{cell[:200]}' is not a condition of this study. "

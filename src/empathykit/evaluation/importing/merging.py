@@ -176,7 +176,9 @@ class Merge:
         responses = self.reading.responses
         given = {g.topic(responses): g.answer for g in work.given[::-1] if g.key in responses}
         guesses = {
-            responses[key].id: kind for key, kind in work.guesses.items() if key in responses
+            topic(responses[key].id, PLAIN, condition): kind
+            for (key, condition), kind in work.guesses.items()
+            if key in responses
         }
         if work.ids:
             self.assignments[self._id(work)] = {"rater": self.rater(work), **work.ids}

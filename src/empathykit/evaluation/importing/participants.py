@@ -44,7 +44,7 @@ class PersonWork:
     consent_withdrawn: bool = False
     ids: Mapping[str, str] | None = None
     given: list[Given] = field(default_factory=list)
-    guesses: dict[Key, Kind] = field(default_factory=dict)
+    guesses: dict[tuple[Key, str | None], Kind] = field(default_factory=dict)  # and by condition
     checks: dict[str, bool] = field(default_factory=dict)
     answers: dict[int, int] = field(default_factory=dict)  # questionnaire item -> answer
 

@@ -90,7 +90,7 @@ def read_export(request: Request, settings: Settings, contents: Contents) -> Rea
     meanings = Meanings(settings, contents, options, request.condition)
     if request.source is not None:
         problem = f"--source {request.source}: the study has no such source."
-        request = replace(request, source=require_name(request.source, contents.sources, problem))
+        request = replace(request, source=require_name(request.source, vocabulary.sources, problem))
     design = read_design(request.design, vocabulary, options.attention) if request.design else None
 
     reading, content = Reading(codes=options.codes, missing=options.missing), hashlib.sha256()
@@ -145,6 +145,10 @@ def read_export(request: Request, settings: Settings, contents: Contents) -> Rea
                 f"{place}: the study has no response from '{key[1]}' to '{key[0]}'. "
                 "Check that the ratings belong to this study."
             )
+    for source in sorted({source for _, source in rated}.intersection(contents.retired)):
+        reading.notes.append(
+            f"Note: the ratings of {source}, which is retired, are kept but do not count."
+        )
     reading.responses = contents.responses | reading.responses
     return reading
 

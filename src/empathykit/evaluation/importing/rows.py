@@ -113,7 +113,7 @@ class RowReader:
                 work = works[participant]
                 work.given.append(Given(self.ratings.rows + row, key, dimension, condition, answer))
                 if guess:
-                    work.guesses.setdefault(key, guess)
+                    work.guesses.setdefault((key, condition), guess)
                 given += 1
         if not reason:
             for shown, columns in self._copies:

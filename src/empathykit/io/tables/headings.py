@@ -46,13 +46,18 @@ def is_person(name: str) -> bool:
     return any(map(_PERSON.fullmatch, words)) and not (is_model(name) or _MACHINE & set(words))
 
 
+def is_only_person(name: str) -> bool:
+    """Whether its whole name says so, as `nurses` does and `doctor-style` does not."""
+    return is_person(name) and all(map(is_person, words_in(name)))
+
+
 def is_source(name: str) -> bool:
     return is_model(name) or is_person(name) or not _MACHINE.isdisjoint(words_in(name))
 
 
 def kind_guessed(answer: str) -> Literal["human", "llm"] | None:
     """Whom an answer to "who wrote it?" names: a kind of person, or a kind of machine."""
-    if "not" in answer.casefold() or "non" in answer.casefold():
+    if {"not", "non", "t"} & set(words_in(answer)):  # `t` is what is left of "isn't"
         return None
     if is_person(answer):
         return "human"

@@ -263,7 +263,6 @@ def _collected(db: "Connection") -> Collected:
             seconds=times.get(rater),
             checks=checks[rater],
             given=given[rater],
-            guesses=guesses[rater] or None,
             batch=SITE,
         )
         for rater, _, consented, finished in people

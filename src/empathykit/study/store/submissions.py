@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
-from empathykit.study.records import Kind, Rating, Submission
+from empathykit.study.records import Kind, Rating, Submission, split_topic
 
 PROLIFIC = "Prolific"
 MTURK = "MTurk"
@@ -77,15 +77,16 @@ def with_guesses(
 
     As with ratings, a person's first stands.
     """
-    guesses: dict[tuple[str, str], Kind] = {}
+    guesses: dict[tuple[str, str, str | None], Kind] = {}
     for each in log:
         if each.guesses and each.platform != SITE and is_sound(state[each.id]):
-            for response, kind in each.guesses.items():
-                guesses.setdefault((each.rater, response), kind)
+            for name, kind in each.guesses.items():
+                response, _, condition = split_topic(name)
+                guesses.setdefault((each.rater, response, condition), kind)
     if not guesses:
         return ratings
     return [
-        replace(r, guess=guess) if (guess := guesses.get((r.rater, r.response))) else r
+        replace(r, guess=guess) if (guess := guesses.get((r.rater, r.response, r.condition))) else r
         for r in ratings
     ]
 

@@ -36,7 +36,7 @@ class Mention(NamedTuple):
 class Vocabulary:
     def __init__(self, contents: Contents, rubric: Rubric, options: Import) -> None:
         self.items = list(contents.items)
-        self.sources = contents.sources
+        self.sources = [*contents.sources, *contents.retired]
         self.scales = Scales(rubric, options.codes)
         # Excel turns 007 into 7, but an exact spelling comes first.
         numbers = [spelling(item) for item in self.items]
