@@ -72,6 +72,12 @@ def test_a_fault_is_reversed_once():
     assert totalled(marked, reverse=[])[0].frame["rating"].equals(expected)
 
 
+def test_a_total_of_faults_says_that_it_is_reversed():
+    ratings, score = totalled(TABLE.assign(higher_is_better=False), reverse=[])
+    assert score.reversed == score.of
+    assert "A higher warmth is better" in " ".join(ratings.notes)
+
+
 def test_parts_need_one_scale():
     table = TABLE.query("dimension != 'heard' or rating < 7")
     with pytest.raises(EmpathyKitError, match=r"add scale = \[1, 7\]"):

@@ -81,3 +81,5 @@ def test_prompts_and_raters_columns_reach_the_ratings(small, tmp_path):
     (small.path / PLAN).write_text("moderators = ['topic', 'job']")
     shared = pd.read_csv(small.release().folder / "ratings.csv")
     assert {"topic", "job"}.intersection(shared) == {"topic"}
+    (small.path / PLAN).write_text("moderators = ['topic', 'job', 'not_yet_collected']")
+    assert {"topic", "job"}.issubset(small.table("ratings"))

@@ -247,14 +247,18 @@ class Study(Planning):
         self, name: Literal["responses", "ratings", "participants", "unrated"]
     ) -> "frames.DataFrame":
         """The responses or ratings that count, the people, or the responses that none has rated."""
+        from empathykit.io.tables.cells import fold
         from empathykit.study.views import tables
+        from empathykit.study.views.moderators import known_columns
 
         contents = self._store.load()
         people = People(self._settings(), contents)
         if name == "responses":
             return tables.responses_table(contents)
         if name == "ratings":
-            return tables.ratings_table(people.settings, contents, timed=True)
+            known = {fold(title) for _, title in known_columns(contents)}
+            columns = [each for each in people.settings.plan.columns if fold(each) in known]
+            return tables.ratings_table(people.settings, contents, timed=True, columns=columns)
         if name == "participants":
             return tables.participants_table(people)
         if name == "unrated":

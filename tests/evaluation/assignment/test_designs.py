@@ -173,10 +173,12 @@ def test_a_later_source_joins_shared_lists_only_before_anyone_rates(fresh):
     [
         ("", "moderators = ['teq', 'valence']", "needs 'teq'"),
         ("[scale]\nslider = [0, 9]", "equivalence = {margin = 1, unit = 'log odds'}", "log odds"),
+        ("[conditions.levels]\nai = { text = 'By an AI.' }\nnone = {}", "", "without `claims`"),
+        ("[conditions.levels]\na = { text = 'Sent at night.' }\nb = {}", "", None),
         ("", "covariates = ['words']\nequivalence = {margin = 1, unit = 'log odds'}", None),
     ],
 )
-def test_a_plan_that_needs_what_is_not_collected_gets_a_warning(fresh, design, plan, warning):
+def test_a_design_that_lacks_what_it_will_need_gets_a_warning(fresh, design, plan, warning):
     declare(fresh, design)
     (fresh.path / PLAN).write_text(plan)
     warnings = [note for note in fresh.assign(dry_run=True).notes if note.startswith("Warning")]

@@ -7,6 +7,7 @@ from typing import Literal
 import pandas as pd
 
 from empathykit.analysis.ratings import Ratings
+from empathykit.analysis.ratings.notes import Limit
 from empathykit.analysis.ratings.table import labels_of
 from empathykit.analysis.ratings.trials import TRIAL
 from empathykit.analysis.scales.reliability import Reliability, reliability
@@ -102,6 +103,13 @@ def _total(total: PlannedTotal, parts: list[Ratings], where: str) -> tuple[Ratin
         ],
     )
     notes = [note for note in parts[0].notes if all(note in part.notes for part in parts)]
+    if turned == names and not total.reverse:
+        notes.append(
+            Limit(
+                f"A higher {total.name} is better, since all its parts mark faults and so are "
+                "reversed. To total the faults as they are, remove `higher_is_better = false`."
+            )
+        )
     if score.incomplete:
         notes.append(
             f"Responses on which a rater left a part of {total.name} unanswered have no score "

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from empathykit.errors import listing
+from empathykit.io.tables.headings import is_source, words_in
 from empathykit.study.records import RatingList
-from empathykit.study.settings import Settings
+from empathykit.study.settings import DESIGN, Settings
 from empathykit.study.store.contents import Contents
 
 
@@ -61,6 +62,15 @@ def cautions(
         yield (
             "Note: some labels are false, so participants are debriefed at the end. Your ethics "
             "approval must cover that."
+        )
+    elif unclaimed := [
+        name
+        for name, level in settings.design.conditions.levels.items()
+        if not level.claims and any(map(is_source, words_in(level.text)))
+    ]:
+        yield (
+            f"Warning: the text of {listing(unclaimed)} may name an author, but without `claims` "
+            f'nobody is debriefed. If it does, add claims = "human" or "llm" in {DESIGN}.'
         )
     if settings.design.scale.guess and len(kinds) == 1:
         yield (
