@@ -186,7 +186,7 @@ def test_a_model_that_changes_its_name_is_warned_of_once(study, server, capsys):
         ('provider = "openrouter"\nmodel = "google/gemini-4-pro"', {}),
         ('provider = "gemini"\nmodel = "gemini-3.5-flash"', {"temperature": 1.5}),
         ('provider = "anthropic"', {"temperature": 1}),
-        ('provider = "deepseek"', {}),
+        ('provider = "deepseek"\ntop_p = 0.5', {}),
         (
             'provider = "deepseek"\nextra_body.thinking.type = "disabled"',
             {"temperature": 1.5, "thinking": {"type": "disabled"}},

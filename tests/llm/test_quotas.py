@@ -43,6 +43,11 @@ MONTHLY_CAP = {
         (429, "Usage limit reached. Your limit will reset at 2027-01-02 19:06:13", "01-02 19:06"),
         (429, {"error": {"type": "exceeded_current_quota_error"}}, "out of credit"),
         (403, "Your team has used all available credits.", "out of credit"),
+        (403, "Out of call volume quota. Quota will be replenished in 06:12:33.", "used up"),
+        (403, {"error": {"code": "AllocationQuota.FreeTierOnly"}}, "out of credit"),
+        (403, {"error": "Your new team doesn't have any credits yet."}, "out of credit"),
+        (429, "You have exceeded today's quota for this model.", "used up"),
+        (429, "Daily quota exceeded. You have 20 requests per minute and 50 a day.", "used up"),
         (400, {"error": {"type": "budget_exceeded"}}, "out of credit"),
     ],
 )
@@ -56,6 +61,8 @@ def test_a_spent_quota_is_known_in_each_wording_with_its_return(profile, status,
         (429, gemini("GenerateRequestsPerMinutePerProject"), 44),
         (429, "Limit on tokens per min. Try again in 820ms, or buy a higher daily limit.", 0.82),
         (429, "Rate limit exceeded. Please retry after 6 seconds.", 6),
+        (429, "Rate limit exceeded: 20 RPM. Your plan has 1000 requests per day.", None),
+        (429, "Too many requests. Subscribe for $9/month to get higher limits.", None),
         (429, "Service tier capacity exceeded for this model.", None),
         (422, {"message": "Bad field", "input": "My card said insufficient funds."}, None),
     ],
@@ -64,6 +71,34 @@ def test_other_errors_are_no_spent_quota(profile, status, body, wait):
     error = faults.details(body)
     assert quotas.spent(status, error, {}, profile) is None
     assert quotas.asked_wait(error, {}) == pytest.approx(wait)
+
+
+@pytest.mark.parametrize(
+    ("status", "error"),
+    [
+        (402, {"message": "This would exceed your credits given your in-flight requests."}),
+        (429, {"message": "See /error-code#token-limit", "code": "insufficient_quota"}),
+        (429, {"message": "The model is busy.", "param": "model"}),
+        (403, {"message": "Too many calls. Try again in 1 ms."}),
+    ],
+)
+def test_a_rate_limit_that_reads_like_worse_is_waited_out(study, server, hasty, status, error):
+    server.answer = lambda r: (status, {"error": error}) if len(server.requests) == 1 else echo(r)
+    assert study.generate("a", base_url=server.url, limit=1)[0].new == 1
+
+
+@pytest.mark.parametrize(
+    ("answer", "said"),
+    [
+        ((403, {"message": "Token quota is exceeded. Try again in 5 hours."}, {}), "wait 5 hours"),
+        ({"choices": None, "base_resp": {"status_msg": "insufficient balance"}}, "out of credit"),
+    ],
+)
+def test_a_spent_quota_stops_at_once_under_any_status(study, server, answer, said):
+    server.answer = lambda request: answer
+    with pytest.raises(EmpathyKitError, match=said):
+        study.generate("a", base_url=server.url)
+    assert len(server.requests) == 1
 
 
 def test_a_spent_quota_stops_at_once_in_a_study_with_older_profiles(study, server, configure, made):

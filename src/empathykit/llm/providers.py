@@ -14,7 +14,7 @@ Ending = Literal["whole", "filtered", "aborted", "looped"]
 
 # A gateway passes on other providers' models and words, and a bare address could be anyone's.
 # So every model gets these fields from all of the profiles.
-_POOLED_LISTS = ("out_of_credit", "cannot_do")
+_POOLED_LISTS = ("out_of_credit", "passing_limit", "cannot_do")
 _POOLED_TABLES = ("spent_quota", "finish_reasons", "ignored_by_model")
 # A study's copy of a profile may be older than these fields, and then takes them from the kit's.
 _INHERITED = (*_POOLED_LISTS, *_POOLED_TABLES, "ceilings", "shortens_prompts")
@@ -67,6 +67,7 @@ class Profile(BaseModel):
     finish_reasons: dict[str, Ending] = {}
     out_of_credit: list[Pattern] = []
     spent_quota: dict[Pattern, str] = {}  # -> when it returns, or "" if the error has to say
+    passing_limit: list[Pattern] = []  # a rate limit, though it reads like one of those two
     cannot_do: list[Pattern] = []  # said of a request with a schema or log-probabilities
 
     _address = field_validator("base_url")(plain_address)

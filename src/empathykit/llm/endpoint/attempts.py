@@ -16,6 +16,7 @@ from empathykit.llm.endpoint.completions import error_message
 from empathykit.llm.endpoint.faults import Fault
 from empathykit.llm.endpoint.form import Form, read_answer
 from empathykit.llm.endpoint.shortening import SHORTENED, is_shortened
+from empathykit.llm.providers import Profile
 from empathykit.llm.spec import ModelSpec
 
 # The SDK looks through all of its connections for every call, so several small pools are faster.
@@ -89,7 +90,7 @@ class Server:
             if is_shortened(prompt, reply, profile):
                 reply = reply.failed(SHORTENED)
             return Attempt(reply, None, answer.headers)
-        if problem := _error_in(answer.content):
+        if problem := _error_in(answer.content, profile):
             code = faults.details(problem).get("code")  # OpenRouter's is the real status
             status = code if isinstance(code, int) and 400 <= code < 600 else 200
             return self._failed(form, status, problem, answer.headers)
@@ -103,6 +104,8 @@ class Server:
             filtered = Reply(failure=faults.FILTERED, finish_reason="content_filter")
             return Attempt(filtered, None, headers, may_be_billed=False)
         reason = self._access.safe(f"HTTP {status}: {error_message(body)}")
+        if quotas.is_rate_limit(status, error, headers, self._spec.profile):
+            status = 429
         failed = Attempt(Reply(failure=reason), Fault.REJECTED, headers, False, status)
         is_unsupported = faults.cannot_do(status, error, self._spec)
         if form.can_do_with_less and (is_unsupported or faults.is_bare_not_found(status, error)):
@@ -115,10 +118,14 @@ class Server:
         return replace(failed, fault=faults.fault_of(status), asked_wait=wait)
 
 
-def _error_in(content: bytes) -> object:
+def _error_in(content: bytes, profile: Profile) -> object:
+    """Under status 200. Some providers have no `error` field, and only their words show it."""
     try:
         body = json.loads(content)
     except (ValueError, RecursionError):
         return None
     first = body[0] if body and isinstance(body, list) else body
-    return first if isinstance(first, dict) and first.get("error") else None
+    if not isinstance(first, dict):
+        return None
+    is_spent = not first.get("choices") and quotas.is_said(profile.out_of_credit, first)
+    return first if first.get("error") or is_spent else None

@@ -1,6 +1,5 @@
 """What an endpoint's error means: try again, give up on this prompt, or stop the run."""
 
-import re
 from collections.abc import Mapping
 from enum import Enum, auto
 from typing import Any
@@ -50,9 +49,7 @@ def fault_of(status: int) -> Fault:
 
 def cannot_do(status: int, error: Mapping[str, Any], spec: ModelSpec) -> bool:
     """Whether the error says that the model has no schemas or log-probabilities there."""
-    words = quotas.words_of(error)
-    is_said = any(re.search(text, words, re.IGNORECASE) for text in spec.profile.cannot_do)
-    return is_said and status not in (401, 402, 429)
+    return status not in (401, 402, 429) and quotas.is_said(spec.profile.cannot_do, error)
 
 
 def is_bare_not_found(status: int, error: Mapping[str, Any]) -> bool:
@@ -72,7 +69,8 @@ def fatal_fix(
         if spec.api_key_env:
             return f"Check the key in {spec.api_key_env}."
         return "If it needs a key, name the key's environment variable with --api-key-env."
-    if status == 404 or _codes(error) & _NO_MODEL or error.get("param") == "model":
+    is_wrong_name = error.get("param") == "model" and fault_of(status) is Fault.REJECTED
+    if status == 404 or _codes(error) & _NO_MODEL or is_wrong_name:
         return (
             f"Check that {url} is the right address (most end in /v1), and "
             f"that it still serves '{spec.model_name}'."

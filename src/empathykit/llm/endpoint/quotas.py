@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from math import ceil, isfinite
@@ -18,7 +18,8 @@ _ASKED_WAIT = re.compile(
 _RESET = re.compile(r"x-ratelimit-reset (\d{10})(?:\d{3})?\b", re.I)  # since 1970, in s or ms
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:(?: at |[T ])\d\d:\d\d(?::\d\d)?(?:Z| UTC(?:[+-]\d+)?)?)?")
 _RETURN_DATE = re.compile(rf"(?:regain access|resets?|resumes?|until)\D{{1,20}}({_DATE.pattern})")
-_BY_THE_MINUTE = re.compile(r"per[ _-]?(?:min|sec)", re.I)
+_BY_THE_MINUTE = re.compile(r"per[ _-]?(?:min|sec)|\b[RT]P[MS]\b|concurren", re.I)
+_PRICE = re.compile(r"[$€£]\d[\d.]* ?(?:/|per) ?\w+")  # of a plan that the error advertises
 _ECHOES = ("input", "flagged_input", "failed_generation")  # these repeat the prompt or the reply
 
 
@@ -39,12 +40,26 @@ def _lines(name: str, value: object) -> Iterator[str]:
         yield f"{name} {value}"
 
 
+def is_said(patterns: Iterable[str], error: Mapping[str, Any]) -> bool:
+    words = words_of(error)
+    return any(re.search(pattern, words, re.IGNORECASE) for pattern in patterns)
+
+
+def is_rate_limit(
+    status: int, error: Mapping[str, Any], headers: Mapping[str, str], profile: Profile
+) -> bool:
+    """Under whatever status: a gateway in front of a model may answer 403, and name a wait."""
+    names_wait = status == 403 and asked_wait(error, headers) is not None
+    return names_wait or is_said(profile.passing_limit, error)
+
+
 def spent(
     status: int, error: Mapping[str, Any], headers: Mapping[str, str], profile: Profile
 ) -> str | None:
     """What to tell the user, if the account or its quota for the day or month is used up."""
-    words = words_of(error)
-    if status == 402 or any(re.search(text, words, re.I) for text in profile.out_of_credit):
+    if is_said(profile.passing_limit, error):
+        return None
+    if status == 402 or is_said(profile.out_of_credit, error):
         returns = _returns(error, headers)
         return (
             "The account is out of credit or has reached its spending limit: add credit or raise "
@@ -53,8 +68,9 @@ def spent(
         )
     if status not in (403, 429):
         return None
-    if _BY_THE_MINUTE.search(str(error.get("message"))):  # it may go on to advertise a daily quota
-        words = words_of({**error, "message": None})
+    # The limit that a message names first is the one that was reached.
+    message = _BY_THE_MINUTE.split(_PRICE.sub("", str(error.get("message"))))[0]
+    words = words_of({**error, "message": message})
     for text, known in profile.spent_quota.items():
         if re.search(text, words, re.I):
             stated = _returns(error, headers)
