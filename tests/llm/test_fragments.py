@@ -32,7 +32,7 @@ def test_a_reply_is_whole_only_under_a_finish_reason_that_says_so(study, server,
     kept = [record["text"] for record in made() if "failure" not in record]
     assert kept == [*["Whole."] * 4, loop.strip(), "Cut", "Asked again."]
     assert run.truncated == 2
-    assert "1 of the replies that were cut off repeat" in str(run)
+    assert "1 of the new replies repeat" in str(run)
     assert all("text" not in r and r["call"]["text"] for r in made() if "failure" in r)
     assert any("ended with 'new'" in why and "finish_reasons" in why for why in run.failures)
 
@@ -44,6 +44,40 @@ def test_notes_that_the_template_opened_are_no_reply_when_cut_off(study, server,
     (run,) = study.generate("a", base_url=server.url, concurrency=1, limit=3)
     assert run.failures == {NOTHING_LEFT: 2}
     assert [record.get("text") for record in made()] == [None, "Das tut mir leid.", None]
+
+
+def test_thinking_that_was_stored_before_it_could_be_known_is_pointed_out(study, server):
+    server.answer = lambda request: completion("Sie ist traurig, also", "length")
+    assert not study.generate("a", base_url=server.url, limit=2)[0].notes
+    server.answer = lambda request: completion("Traurig.</think>Das tut mir leid.")
+    (run,) = study.generate("a", base_url=server.url, limit=3)
+    assert "probably the model's thinking: 2" in str(run)
+    assert "probably the model's thinking: 2" in str(study.status())
+
+
+def test_a_first_reply_without_a_finish_reason_is_judged_by_the_next(study, server, made):
+    answers = [completion("I am so", None), completion("Whole.")]
+    server.answer = lambda request: answers.pop(0)
+    study.generate("a", base_url=server.url, limit=2)
+    assert [record.get("text") for record in made()] == [None, "Whole."]
+
+
+@pytest.mark.parametrize(
+    "choice", [{"finish_reason": {"type": "abort"}}, {"finish_reason": 7}, {"error": {"code": 502}}]
+)
+def test_an_ending_of_another_form_is_suspect(choice):
+    answer = completion("I am so", None)
+    answer["choices"][0] |= choice
+    assert read_answer(json.dumps(answer).encode(), None).failure
+
+
+def test_unknown_marks_fail_or_are_warned_of_and_so_is_a_loop_that_ends(study, server, made):
+    texts = ["<|x|>Sad.<|y|>Oh no.", "<plan>Be kind.</plan> Oh no.", "I am so sorry. " * 9]
+    server.answer = lambda request: completion(texts.pop(0))
+    (run,) = study.generate("a", base_url=server.url, concurrency=1, limit=3)
+    assert "control token <|x|>" in made()[0]["failure"]
+    assert "1 of the new replies hold tags" in str(run)
+    assert "1 of the new replies repeat" in str(run)
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ from empathykit.study.settings import DESIGN, EMOTIONS, PLAN, Settings
 from empathykit.study.settings.rubric import FOLDER
 from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
-from empathykit.study.views.call_notes import mixed_models
+from empathykit.study.views.call_notes import call_warnings
 from empathykit.study.views.exclusions import People
 from empathykit.study.views.judge_checks import by_dimension, one_label
 
@@ -183,7 +183,7 @@ def _model_arms(
         failures = Counter(outcome.failure for outcome in made if outcome.failure)
         done, repeats = len(made) - failures.total(), getattr(job and job.spec, "repeats", 1)
         has_gaps = len(made) < total * repeats
-        notes, warnings = [], mixed_models(made)
+        notes, warnings = [], call_warnings(made)
         if stage == "judge":
             votes = [rating for rating in contents.ratings if rating.recipe == recipe.id]
             if done > len(votes):

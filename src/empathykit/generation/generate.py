@@ -18,7 +18,7 @@ from empathykit.study.settings import DESIGN, MODELS, Settings, match_name
 from empathykit.study.settings.templates import Template
 from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
-from empathykit.study.views.call_notes import mixed_models, outcomes_of
+from empathykit.study.views.call_notes import call_warnings, outcomes_of
 
 _VARIABLES = ("emotional_reactions", "interpretations", HUMAN_WORDS)
 _REPLY_TOKENS = 60
@@ -88,7 +88,7 @@ def _fill(response: Response, reply: Reply) -> Response:
 
 def _review(store: Store, job: Job) -> list[str]:
     contents = store.load()
-    notes = mixed_models(outcomes_of(job.recipe, contents))
+    notes = call_warnings(outcomes_of(job.recipe, contents))
     if job.labels is not None and (missing := len(contents.items.keys() - job.labels.keys())):
         notes.append(f"Prompts with no label, or no majority, are not asked: {missing:,}.")
     return notes

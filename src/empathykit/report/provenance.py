@@ -17,7 +17,7 @@ from empathykit.report.published import Published
 from empathykit.study.records import HUMAN, SIMULATED, Batch, Outcome, Recipe, Stage
 from empathykit.study.settings import Settings
 from empathykit.study.store.contents import Contents
-from empathykit.study.views.call_notes import mixed_models, settings_used
+from empathykit.study.views.call_notes import call_warnings, settings_used
 from empathykit.study.views.judge_checks import checks
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "statsmodels", "pingouin", "matplotlib")
@@ -181,7 +181,7 @@ def notes(contents: Contents, dimension: str | None = None) -> list[str]:
                 f"version counts, so {older:,} other results are left out."
             )
         judged = [r for r in ratings if r.recipe == recipe.id and r.response in current]
-        if sentences := [*mixed_models(made), *checks(judged)]:
+        if sentences := [*call_warnings(made), *checks(judged)]:
             role = "source" if stage == "generate" else "judge"
             found.append(f"The {role} {name}: {' '.join(sentences)}")
         if examples := contents.items_among(held_out(recipe.constants)):

@@ -14,6 +14,7 @@ from empathykit.llm.loops import is_looping
 from empathykit.llm.money import Estimate, amount
 from empathykit.llm.refusals import refusal_in
 from empathykit.llm.spec import ModelSpec
+from empathykit.llm.thinking import has_markup
 from empathykit.progress import say
 from empathykit.runner.provider_batches import PaidStage
 from empathykit.study.records import Call, Outcome, digest, now
@@ -160,6 +161,7 @@ class Recorder(Generic[T]):
         self._served = list(served_models(workload.earlier))
         self._failures: Counter[str] = Counter()
         self._new = self._truncated = self._looped = self._refusals = self._thought = 0
+        self._marked = 0
         self._forbids_thinking = workload.spec.reasoning_effort == "none"
         self._cost: float | None = None
 
@@ -174,9 +176,9 @@ class Recorder(Generic[T]):
                 continue
             self._new += 1
             text = getattr(record, "text", None) or ""
-            if getattr(record, "truncated", False):
-                self._truncated += 1
-                self._looped += is_looping(text)
+            self._truncated += getattr(record, "truncated", False)
+            self._looped += is_looping(text)
+            self._marked += has_markup(text)
             self._refusals += bool(refusal_in(text))
             if self._forbids_thinking and record.call:
                 self._thought += "reasoning_effort" not in record.call.settings
@@ -200,8 +202,13 @@ class Recorder(Generic[T]):
             notes.append(f"{self._refusals:,} of the new replies read as refusals.")
         if self._looped:
             notes.append(
-                f"Warning: {self._looped:,} of the replies that were cut off repeat themselves in "
-                "a loop. They are kept, as the model's own work. A temperature makes loops rarer."
+                f"Warning: {self._looped:,} of the new replies repeat themselves in a loop. "
+                "They are kept, as the model's own work. A temperature makes loops rarer."
+            )
+        if self._marked:
+            notes.append(
+                f"Warning: {self._marked:,} of the new replies hold tags or headings that may mark "
+                "the model's thinking. Read them before anyone rates them."
             )
         if self._thought:
             notes.append(

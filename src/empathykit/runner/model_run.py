@@ -1,18 +1,18 @@
 """One model's part in a command: its calls are priced, made, or sent as a provider batch."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from statistics import fmean
 from typing import TYPE_CHECKING, Generic
 
 from empathykit.llm import money, open_model
-from empathykit.llm.base import Deliver, Model, Reply
+from empathykit.llm.base import Model, Reply
 from empathykit.progress import meter, say
-from empathykit.runner.calls import Recorder, Run, T, Work, Workload, answered, as_asked
+from empathykit.runner.calls import Recorder, Run, T, Task, Work, Workload, answered, as_asked
 from empathykit.runner.options import Options
 from empathykit.runner.provider_batches import ProviderBatches
-from empathykit.runner.screening import Screen
+from empathykit.runner.screening import HeldReplies, Replies, Screen
 from empathykit.runner.spending import budget_line, within_budget
 from empathykit.study.store import Store
 from empathykit.study.store.journal import Journal
@@ -27,7 +27,8 @@ class ModelRun(Generic[T]):
         self.is_batched = options.batch and self.spec.has_batches
         self._store, self._recorder = store, Recorder(store, workload)
         self._batches = ProviderBatches(store.folder)
-        self._screen = Screen(workload.earlier)
+        self._held = HeldReplies(store.folder)
+        self._screen = Screen(workload.earlier, self._held)
         self._model: Model | None = None
 
     def waiting(self) -> int:
@@ -55,7 +56,10 @@ class ModelRun(Generic[T]):
         assert self._model is not None
         with within_budget(self._store, self._budget, is_paid=not self.spec.is_free):
             if self.is_batched:
-                for work in works:
+                unpaid = without(works, self._held.read())
+                if held := without(works, _ids(unpaid)):
+                    self._call(self._model, held)
+                for work in unpaid:
                     self._batching().submit(work, self._model, self._budget)
             else:
                 self._call(self._model, works)
@@ -99,33 +103,54 @@ class ModelRun(Generic[T]):
     def _call(self, model: Model, works: Sequence[Work[T]]) -> None:
         """New calls of every kind go before any that failed in an earlier command."""
         fresh = without(works, {outcome.id for outcome in self.workload.earlier if outcome.failure})
-        retries = without(works, {task.blank.id for work in fresh for task in work.tasks})
+        retries = without(works, _ids(fresh))
         with meter(self.spec.name, sum(len(work.tasks) for work in works)) as advance:
 
-            def deliver(work: Work[T], replies: Sequence[tuple[int, Reply]]) -> None:
-                asked = ((as_asked(self.spec, work, work.tasks[at]), r) for at, r in replies)
+            def record(work: Work[T], tasks: Mapping[str, Task[T]], replies: Replies) -> None:
+                asked = ((as_asked(self.spec, work, tasks[name]), r) for name, r in replies)
                 self._recorder.store([answered(*pair, self.workload.fill) for pair in asked])
-                advance(len(replies))
 
             for work in (*fresh, *retries):
-                self._ask(model, work, partial(deliver, work))
+                tasks = {task.blank.id: task for task in work.tasks}
+                self._ask(model, work, partial(record, work, tasks), advance)
 
-    def _ask(self, model: Model, work: Work[T], deliver: Deliver) -> None:
-        prompts = [task.prompt for task in work.tasks]
-        # A local model reads its own template, and so knows where its notes begin.
-        screened = deliver if self.spec.local else partial(self._screen.pass_on, deliver)
-        try:
-            if work.labels is None:
-                model.write(prompts, screened, work.schema)
+    def _ask(
+        self,
+        model: Model,
+        work: Work[T],
+        record: Callable[[Replies], None],
+        advance: Callable[[int], object],
+    ) -> None:
+        held = self._screen.resume(task.blank.id for task in work.tasks)
+        tasks = [task for task in work.tasks if task.blank.id not in held]
+        prompts = [task.prompt for task in tasks]
+
+        def deliver(replies: Sequence[tuple[int, Reply]]) -> None:
+            named = [(tasks[at].blank.id, reply) for at, reply in replies]
+            if self.spec.local:  # it reads its own template, and so knows where its notes begin
+                record(named)
             else:
-                model.choose(prompts, work.labels, screened, work.reasons)
+                self._screen.pass_on(record, named)
+            advance(len(replies))
+
+        try:
+            if held:
+                advance(len(held))
+            if work.labels is None:
+                model.write(prompts, deliver, work.schema)
+            else:
+                model.choose(prompts, work.labels, deliver, work.reasons)
         finally:
-            self._screen.release(deliver)
+            self._screen.release(record)
 
     def _batching(self) -> "Batching[T]":
         from empathykit.runner.batching import Batching  # which imports openai
 
         return Batching(self.workload, self._batches, self._recorder, self._screen)
+
+
+def _ids(works: Sequence[Work[T]]) -> set[str]:
+    return {task.blank.id for work in works for task in work.tasks}
 
 
 def without(works: Sequence[Work[T]], ids: Collection[str]) -> list[Work[T]]:

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from empathykit.llm.money import Budget, amount
 from empathykit.runner.provider_batches import ProviderBatches
+from empathykit.runner.screening import HeldReplies
 from empathykit.study.records import Record
 from empathykit.study.store import Store
 from empathykit.study.store.journal import Journal
@@ -25,6 +26,7 @@ class _Paid(Record, frozen=True, kw_only=True):
 def spent(store: Store) -> float:
     """The cost of every stored call, of whatever version, and what waiting batches may cost."""
     total = ProviderBatches(store.folder).reserved()
+    total += sum(reply.cost or 0 for reply in HeldReplies(store.folder).read().values())
     for name in PAID_JOURNALS:
         records = Journal(store.folder / f"{name}.jsonl", _Paid).read()
         total += sum(record.call.cost or 0 for record in records if record.call)

@@ -46,8 +46,9 @@ def test_a_checkpoints_own_response_template_is_used(tmp_path):
     assert replies(local(folder, max_tokens=1).write, PROMPTS)[0].text is None
 
 
-def test_text_that_an_unknown_control_token_divides_is_a_failure(tmp_path):
-    folder = thinker(tmp_path, "", ["Notes", "<|x|>", "Sorry."], ["<|x|>"])
+@pytest.mark.parametrize("special", [["<|x|>"], []])
+def test_text_that_an_unknown_control_token_divides_is_a_failure(tmp_path, special):
+    folder = thinker(tmp_path, "", ["Notes", "<|x|>", "Sorry."], special)
     (reply,) = replies(local(folder).write, PROMPTS)
     assert reply.text is None
     assert "control token <|x|>" in reply.failure

@@ -30,7 +30,7 @@ from empathykit.study.settings.templates import Template
 from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
 from empathykit.study.store.journal import Journal
-from empathykit.study.views.call_notes import mixed_models
+from empathykit.study.views.call_notes import call_warnings
 from empathykit.study.views.judge_checks import checks
 
 _LABEL_TOKENS, _REASONED_LABEL_TOKENS = 8, 70
@@ -236,4 +236,4 @@ def _review(store: Store, job: Job) -> list[str]:
     made = [r for r in contents.every_rating if r.recipe == job.recipe.id and r.response in current]
     if examples := len(contents.items_among(judge_prompt.held_out(job.constants))):
         notes.append(f"It does not rate the prompts that are its examples: {examples:,}.")
-    return [*notes, *mixed_models(made), *checks(made)]
+    return [*notes, *call_warnings(made), *checks(made)]

@@ -7,7 +7,13 @@ from typing import Any
 from empathykit.llm.base import CUT_OFF, EMPTY, NOTHING_LEFT, REFUSED, Reply
 from empathykit.llm.endpoint.faults import FILTERED
 from empathykit.llm.providers import Ending
-from empathykit.llm.thinking import holds_notes, opens_like_notes, without_thinking
+from empathykit.llm.thinking import (
+    dividing_mark,
+    holds_notes,
+    may_be_thinking,
+    opens_like_notes,
+    without_thinking,
+)
 
 _ABORTED = "the provider broke the reply off"
 _ERROR = "the provider reported an error part-way"
@@ -32,7 +38,7 @@ def read_completion(body: bytes, endings: Mapping[str, Ending]) -> tuple[Reply, 
     message = choices[0].get("message")
     message = message if isinstance(message, dict) else {}
     raw = _text(message.get("content"))
-    finish_reason = _text(choices[0].get("finish_reason"))
+    finish_reason = "error" if choices[0].get("error") else _word(choices[0].get("finish_reason"))
     native = (_text(choices[0].get("native_finish_reason")) or "").lower()
     if (finish_reason or "").lower() in CUT_OFF:
         finish_reason = (finish_reason or "").lower()
@@ -48,6 +54,8 @@ def read_completion(body: bytes, endings: Mapping[str, Ending]) -> tuple[Reply, 
         failure = _bad_ending(finish_reason, native, endings)
     if not failure and not text:
         failure = NOTHING_LEFT if is_cut else EMPTY
+    if not failure and (mark := dividing_mark(text or "")):
+        text, failure = None, may_be_thinking(mark)
     usage, logprobs = completion.get("usage"), choices[0].get("logprobs")
     reply = Reply(
         text=text,
@@ -70,6 +78,12 @@ def _reply_in(content: str | None, notes: str | None, is_cut: bool) -> str | Non
     if is_cut and text == content and opens_like_notes(text):
         return None
     return text or None
+
+
+def _word(reason: object) -> str | None:
+    """A finish reason of any other form than a word is an unknown one, and not a missing one."""
+    word = reason.get("type", reason) if isinstance(reason, dict) else reason
+    return _text(str(word)) if word else None
 
 
 def _bad_ending(reason: str | None, native: str, endings: Mapping[str, Ending]) -> str | None:

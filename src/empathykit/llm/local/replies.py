@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from empathykit.llm.local.checkpoint import Tokens
-from empathykit.llm.thinking import ANY_MARK, without_thinking
+from empathykit.llm.thinking import ANY_MARK, dividing_mark, without_thinking
 
 # The names of a vocabulary's added tokens say what they mark, as in <|START_THINKING|>.
 _OF_THINKING = re.compile(r"think|thought|reason|scratch", re.IGNORECASE)
@@ -51,7 +51,10 @@ class Reader:
             is_first = not self._control.sub("", text[: control.start()]).strip()
             if not (is_last or (is_first and _OF_REPLY.search(control[0]))):
                 raise UnknownMark(control[0])
-        return self._control.sub("", text).strip() or None
+        text = self._control.sub("", text).strip()
+        if mark := dividing_mark(text):  # one that the vocabulary does not call special
+            raise UnknownMark(mark)
+        return text or None
 
     def is_thinking(self, prompt: Tokens, tokens: Tokens) -> bool:
         """Whether a word that came after these tokens would be no part of the reply."""

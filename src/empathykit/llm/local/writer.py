@@ -15,7 +15,7 @@ from empathykit.llm.local.checkpoint import Checkpoint, Tokens
 from empathykit.llm.local.prefix import cache_keyword, with_shared_prefix
 from empathykit.llm.local.replies import Reader, UnknownMark
 from empathykit.llm.spec import LOCAL_DEFAULTS, ModelSpec
-from empathykit.llm.thinking import holds_notes
+from empathykit.llm.thinking import holds_notes, may_be_thinking
 
 # What a checkpoint may not set: the kit's own settings, and those that would hide a cut-off reply.
 _UNSET = (
@@ -84,7 +84,7 @@ class Writer:
         try:
             text = self._reader.reply(prompt, row[:end])
         except UnknownMark as mark:
-            text, failure = None, f"the reply holds the control token {mark}, so it may be thinking"
+            text, failure = None, may_be_thinking(mark)
         if not text and not failure:
             failure = EMPTY
             if raw and is_cut:

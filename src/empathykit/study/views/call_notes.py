@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from empathykit.errors import listing
-from empathykit.study.records import Outcome, Recipe
+from empathykit.study.records import Outcome, Recipe, Response
 from empathykit.study.store.contents import Contents
 
 
@@ -40,7 +40,27 @@ def settings_used(
     return used
 
 
-def mixed_models(outcomes: Sequence[Outcome]) -> list[str]:
+def call_warnings(outcomes: Sequence[Outcome]) -> list[str]:
+    return [*_mixed_models(outcomes), *_cut_off_notes(outcomes)]
+
+
+def _mixed_models(outcomes: Sequence[Outcome]) -> list[str]:
     served = served_models(outcomes)
     counts = listing((f"{name} ({count:,})" for name, count in served.items()), 4)
     return [f"Answered under {len(served)} model names: {counts}."] if len(served) > 1 else []
+
+
+def _cut_off_notes(outcomes: Sequence[Outcome]) -> list[str]:
+    """Responses that were stored before another showed that the chat template opens the notes."""
+    cut = [o.call for o in outcomes if isinstance(o, Response) and o.truncated and not o.failure]
+    unmarked = sum(call.text is None for call in cut if call)
+    if not unmarked:
+        return []
+    from empathykit.llm.thinking import closes_unopened_notes  # whose patterns take time to load
+
+    if not any(closes_unopened_notes(o.call.text) for o in outcomes if o.call and o.call.text):
+        return []
+    return [
+        f"Responses that were cut off and are probably the model's thinking: {unmarked:,}. Its "
+        "other replies begin with thinking. Raise max_tokens and generate again."
+    ]
