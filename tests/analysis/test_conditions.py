@@ -88,6 +88,14 @@ def test_labels_give_log_odds_and_means_on_the_scale(family):
         assert cell.estimate == pytest.approx(cell.observed, abs=0.08)
 
 
+def test_a_variance_of_zero_does_not_make_the_interaction_certain():
+    table = Factorial("within", "within").ratings(602)
+    comparison, _, conditions = analysed(table, "ordinal")
+    test, sds = conditions().tests["source:condition"], comparison.main().variances
+    assert (sds.loc[sds["group"].str.endswith("source:condition"), "sd"] == 0).all()
+    assert test.denominator_df == 11  # those of the twelve prompts
+
+
 def test_unequal_cells_do_not_pass_for_an_effect_of_source():
     """Most LLM replies have the better condition, and the sources are alike."""
     table = Factorial("within", "within", 24, 24, taste=0, slider=True, effects=(0, 4, 0)).ratings(

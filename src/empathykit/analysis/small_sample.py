@@ -89,7 +89,10 @@ def allowance(
         return Allowance()
     compared = [factor, by] if by and interaction else [factor]
     codes = Codes(frame)
-    return _combined(fit, codes, factor, _strata(fit, codes, factor, by, compared))
+    # The variances behind source by condition rest on a few ratings in each group, so they are
+    # often estimated as zero. Trusting such a zero would double the false alarms in those fits.
+    doubts_zero = compared == ["source", "condition"]
+    return _combined(fit, codes, factor, _strata(fit, codes, factor, by, compared), doubts_zero)
 
 
 def of_means(fit: Fit, frame: pd.DataFrame) -> Allowance:
@@ -99,12 +102,14 @@ def of_means(fit: Fit, frame: pd.DataFrame) -> Allowance:
     return _combined(fit, codes, "cell", strata)
 
 
-def _combined(fit: Fit, codes: Codes, factor: str, strata: list[_Stratum]) -> Allowance:
+def _combined(
+    fit: Fit, codes: Codes, factor: str, strata: list[_Stratum], doubts_zero: bool = False
+) -> Allowance:
     if fit.family == "gaussian":  # REML and the fit's own degrees of freedom do the rest
         return Allowance(min((s.df for s in strata if s.df < _TOO_FEW_DF), default=inf))
     residual = _residual_variance(codes) * _weight(np.bincount(codes.of(factor)))
     total = residual + sum(stratum.variance for stratum in strata)
-    strata = [s for s in strata if s.variance > 0 or s.df < _TOO_FEW_DF]
+    strata = [s for s in strata if s.variance > 0 or s.df < _TOO_FEW_DF or doubts_zero]
     if not strata:
         return Allowance()
     df = total**2 / sum((s.variance + residual) ** 2 / s.df for s in strata)
