@@ -118,8 +118,9 @@ def test_unequal_cells_do_not_pass_for_an_effect_of_source():
     assert abs(plain.contrasts[0].cohens_d) < 0.25
 
 
-def test_with_an_empty_cell_only_what_is_left_is_compared():
+def test_with_an_empty_cell_only_what_is_left_is_compared(report, undrawn):
     table = TABLE.query("source == 'llm1' or condition == 'c0'")
+    assert "averaged over the conditions" not in report(table)[0]["summary"][0]
     rows = compare(table).set_index("term")
     alone = compare(table.query("condition == 'c0'")).iloc[0]
     assert rows.loc["source", "estimate"] == pytest.approx(alone["estimate"])
@@ -168,6 +169,7 @@ def test_one_source_is_enough_to_compare_conditions(report, undrawn):
     assert "figures/answer.png" in results["files"]
     assert "did not support" not in results["results_paragraph"] + results["methods"]
     assert "interaction" not in text.casefold()
+    assert f"varied {results['conditions']['design']['raters']} subjects" in results["methods"]
     with pytest.raises(EmpathyKitError, match="Only one source"):
         compare(table.query("condition == 'c0'"))
 

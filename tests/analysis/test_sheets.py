@@ -229,7 +229,7 @@ def test_a_faulty_sheet_leaves_nothing(sheet, tmp_path, headings, rules, message
     assert [path.name for path in tmp_path.iterdir()] == ["sheet.csv"]
 
 
-def test_a_study_keeps_a_sheets_conditions_guesses_slider_and_human_arms(tmp_path):
+def test_a_study_keeps_a_sheets_conditions_guesses_slider_and_human_arms(tmp_path, server):
     rows = [
         [f"p{rater}", f"Question {item}", source, f"{source} to {item}", label, guess]
         for rater in range(3)
@@ -239,10 +239,16 @@ def test_a_study_keeps_a_sheets_conditions_guesses_slider_and_human_arms(tmp_pat
     ]
     frame = pd.DataFrame(rows, columns=["rater", "prompt", "source", "text", "condition", "guess"])
     frame.assign(rating=frame.index / 4).to_csv(tmp_path / "sheet.csv", index=False)
-    study_from_sheet(tmp_path / "new", tmp_path / "sheet.csv", Reading())
+    with pytest.raises(EmpathyKitError, match="Give them with --scale"):
+        study_from_sheet(tmp_path / "new", tmp_path / "sheet.csv", Reading())
+    study_from_sheet(tmp_path / "new", tmp_path / "sheet.csv", Reading(scale="slider:0-10"))
     stored = empathykit.Study(tmp_path / "new").table("ratings").sort_values("rating")
     assert stored["rating"].tolist() == list(frame.index / 4)
     assert stored["condition"].tolist() == [f"condition-{label}" for label in frame["condition"]]
     assert stored["guess"].tolist() == frame["guess"].tolist()
     kinds = dict(zip(stored["source"], stored["source_kind"], strict=True))
     assert kinds == {"nurses": "human", "human": "human", "gpt": "llm"}
+    judge = "[[judges]]\nname = 'j'\nmodel = 'j'\nbase_url = '{}'\nconditions = true"
+    (tmp_path / "new/evaluation/judges.toml").write_text(judge.format(server.url))
+    with pytest.raises(EmpathyKitError, match="Give each its own `text`"):
+        empathykit.Study(tmp_path / "new").judge(dry_run=True)

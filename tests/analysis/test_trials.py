@@ -7,6 +7,7 @@ import pytest
 from empathykit import EmpathyKitError
 from empathykit.analysis.ratings import Reading, dimensions_in
 from empathykit.io.tables.headings import kind_guessed
+from empathykit.report.first_screen.cautions import limits
 
 ROWS = 120
 
@@ -97,6 +98,13 @@ def test_a_condition_that_only_repeats_the_source_is_no_factor():
     (read,) = dimensions_in(frame.assign(condition=frame["source"].str.upper()))
     assert read.in_order()["condition"].isna().all()
     assert "'condition' goes with the source" in " ".join(read.notes)
+    assert not limits(read.notes, [])
+
+
+def test_labels_that_are_all_true_limit_the_answer_on_the_first_screen():
+    frame = table()
+    (read,) = dimensions_in(frame.assign(condition=frame["source"].replace("gpt", "AI")))
+    assert "a difference between sources may be its effect" in limits(read.notes, [])[0].text
 
 
 def test_a_guess_is_a_kind_and_holds_for_the_whole_trial():

@@ -35,6 +35,11 @@ def study_from_sheet(root: Path, sheet: Path, reading: Reading) -> str:
         raise EmpathyKitError(f"{root} is a study already. Name a new folder.")
     long = read_long(sheet, reading, NEEDS)
     parts = dimensions_of(long, reading)
+    if not long.scales.is_declared and any(part.continuous for part in parts):
+        raise EmpathyKitError(
+            f"{sheet}: the ratings are on a slider, whose ends they may not reach, and a study "
+            "cannot change those later. Give them with --scale, as in --scale slider:0-100."
+        )
     human = _human_source(sheet, parts)
     prompts, texts = _texts(long, human)
     roles = long.layout.roles

@@ -79,7 +79,8 @@ def for_sources(frame: pd.DataFrame, baseline: str) -> tuple[pd.DataFrame, list[
     if apart := sorted(set(frame["source"]) - sources):
         notes.append(
             f"The comparison of sources leaves out {listing(apart)}, for want of a condition "
-            "shared with all the others."
+            "shared with all the others. If the condition is a way of prompting, make each model "
+            "and style a source, such as gpt-warm, and compare them by a plan's groups."
         )
     return frame[frame["source"].isin(sources) & ~frame["condition"].isin(partial)], notes
 

@@ -77,6 +77,10 @@ class Conditions:
     within_conditions: list[Effect]  # each source against the baseline, under each condition
     means: list[CellMean]
 
+    @property
+    def has_every_cell(self) -> bool:
+        return len(self.means) == len(self.levels) * len({mean.source for mean in self.means})
+
 
 @dataclass(frozen=True)
 class _Wanted:

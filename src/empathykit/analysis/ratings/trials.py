@@ -3,6 +3,7 @@
 import pandas as pd
 
 from empathykit.analysis.ratings.long import Long
+from empathykit.analysis.ratings.notes import Limit
 from empathykit.analysis.ratings.options import Unclear
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables.cells import id_key
@@ -27,10 +28,13 @@ def conditions_of(long: Long, frame: pd.DataFrame, notes: list[str]) -> "pd.Seri
         return None
     sources = known["source"].nunique()
     if min(levels, sources) > 1 and cells == max(levels, sources):
-        notes.append(
+        note = (
             f"'{title}' goes with the source, so it is not analysed, and a difference between "
             "sources may be its effect. To tell, rate each source under each condition."
         )
+        pairs = known[["source", "condition"]].drop_duplicates().to_numpy()
+        is_a_copy = all(id_key(source) == id_key(level) for source, level in pairs)
+        notes.append(note if is_a_copy else Limit(note))
         return None
     evaluator = frame["rater"].where(frame["rater_kind"] == "llm", "")
     gaps = frame["condition"].isna() & evaluator.isin(evaluator[frame["condition"].notna()])

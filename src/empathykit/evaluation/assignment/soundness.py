@@ -25,13 +25,11 @@ def refusal(problems: list[str]) -> EmpathyKitError:
 
 
 def _in_factors(design: Design, dealing: Counterbalance) -> Iterator[str]:
-    texts: dict[str, str] = {}
-    for name, level in design.conditions.levels.items():
-        if (twin := texts.setdefault(" ".join(level.text.split()), name)) != name:
-            yield (
-                f"The conditions {twin} and {name} look the same to a participant, so nothing "
-                "could differ between them. Give each its own `text`."
-            )
+    for twin, name in design.conditions.lookalikes():
+        yield (
+            f"The conditions {twin} and {name} look the same to a participant, so nothing "
+            "could differ between them. Give each its own `text`."
+        )
     if len(design.conditions.levels) == 1:
         yield (
             f"{dealing.conditions[0]} is the only condition, so there is nothing to compare it "

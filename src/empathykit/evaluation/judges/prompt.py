@@ -111,6 +111,11 @@ def _require_effect(settings: Settings, spec: JudgeSpec, template: Template) -> 
             f"{where} `conditions = true`, but the study has none. List them under "
             f"[conditions.levels] in {DESIGN}, or remove that setting."
         )
+    if spec.conditions and (twins := next(settings.design.conditions.lookalikes(), None)):
+        raise EmpathyKitError(
+            f"{where} `conditions = true`, but {' and '.join(twins)} would look the same to it. "
+            f"Give each its own `text` in {DESIGN}."
+        )
 
 
 def questions_in(constants: Constants) -> list[Constants]:

@@ -53,7 +53,7 @@ def sentence(results: Results, evaluator: Evaluator, gaps: Gaps) -> str:
     if gaps.unit == SHARE:
         numbers += f"; odds ratio {ratio(gap.test.estimate)}, {interval(gap.test, ratio)}"
     size = f"{gaps.unit.show(gap.estimate)} {gaps.points} ({numbers})"
-    if found.conditions:
+    if found.conditions and found.conditions.has_every_cell:
         size += ", averaged over the conditions"
     by_test = " The verdict is the odds ratio's." if gap.disagrees else ""
     if not gaps.pooled:

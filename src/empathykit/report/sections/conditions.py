@@ -65,15 +65,19 @@ def methods(results: Results) -> list[str]:
     if not tested:
         return []
     levels = joined(dict.fromkeys(level for found in tested for level in found.levels))
+    raters = tested[0].design.raters
+    varied = [f"The condition varied {raters} subjects."] if raters in ("between", "within") else []
     if all(INTERACTION not in found.tests for found in tested):
         return [
+            *varied,
             f"The condition ({levels}) was the fixed effect in a mixed {MODELS[tested[0].family]} "
-            "model, and its levels were compared in pairs."
+            "model, and its levels were compared in pairs.",
         ]
     return [
+        *varied,
         f"The condition ({levels}) and its interaction with the source were fixed effects too. "
         "Contrasts of either factor were averaged over the other with equal weights, and each "
-        "term had a type III Wald test."
+        "term had a type III Wald test.",
     ]
 
 

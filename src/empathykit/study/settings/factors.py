@@ -1,7 +1,7 @@
 """What a study varies, the source and the condition, and whether between or within people."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -66,6 +66,13 @@ class Conditions(Section):
         if self.vary == "within" and not self.levels:
             raise ValueError("there is nothing to vary. List them under [conditions.levels]")
         return self
+
+    def lookalikes(self) -> Iterator[tuple[str, str]]:
+        """The pairs of conditions that show the same text."""
+        texts: dict[str, str] = {}
+        for name, level in self.levels.items():
+            if (twin := texts.setdefault(" ".join(level.text.split()), name)) != name:
+                yield twin, name
 
     def misleads(self, kinds: Iterable[Kind]) -> bool:
         """Whether, with sources of these kinds, someone is told of a false author."""
