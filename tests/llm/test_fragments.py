@@ -5,6 +5,7 @@ import json
 import pytest
 from fakes import completion, echo
 
+from empathykit import EmpathyKitError
 from empathykit.llm.base import NO_MASS, NOTHING_LEFT, Prompt, Reply
 from empathykit.llm.endpoint.form import read_answer
 from empathykit.llm.endpoint.shortening import SHORTENED, is_shortened
@@ -53,6 +54,14 @@ def test_thinking_that_was_stored_before_it_could_be_known_is_pointed_out(study,
     (run,) = study.generate("a", base_url=server.url, limit=3)
     assert "probably the model's thinking: 2" in str(run)
     assert "probably the model's thinking: 2" in str(study.status())
+
+
+def test_a_run_stops_paying_for_replies_that_are_all_fragments(study, server):
+    study.generate("a", base_url=server.url, limit=1)
+    server.answer = lambda request: completion("I am so", None)
+    with pytest.raises(EmpathyKitError, match="20 replies that could not be used"):
+        study.generate("a", base_url=server.url, concurrency=1)
+    assert len(server.requests) == 21
 
 
 def test_a_first_reply_without_a_finish_reason_is_judged_by_the_next(study, server, made):

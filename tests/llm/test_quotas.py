@@ -144,6 +144,8 @@ def test_a_limit_in_unknown_words_is_given_up_after_a_minute(study, server, monk
         (404, "No endpoints found that can handle the requested parameters."),
         (503, "There is no available model provider that meets your routing requirements"),
         (500, "json_schema is not implemented"),
+        (500, "JSON mode is not enabled for this model"),
+        (501, "Not here"),
         (422, "Extra inputs are not permitted"),
     ],
 )

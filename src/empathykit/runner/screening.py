@@ -13,6 +13,7 @@ from empathykit.study.records import Outcome
 
 _UNFINISHED = "the endpoint did not say that the reply was finished"
 _MOST_HELD = 50
+_MOST_WASTED = 20  # replies that fail here, before any has passed
 _EARLIER_REPLIES = 200  # enough to show a model's habits
 
 Replies = Sequence[tuple[str, Reply]]  # each with the id of its record
@@ -54,6 +55,7 @@ class Screen:
     def __init__(self, earlier: Sequence[Outcome], on_disk: HeldReplies) -> None:
         self._opens_notes = self._gives_reasons = self._has_seen_enough = False
         self._on_disk = on_disk
+        self._has_passed, self._wasted = False, 0
         self._held: dict[str, Reply] = {}
         self.learn(
             Reply(raw=o.call.text, failure=o.failure, finish_reason=o.call.finish_reason)
@@ -89,17 +91,25 @@ class Screen:
         self.learn(reply for _, reply in replies)
         if len(self._held) >= _MOST_HELD:
             self._has_seen_enough = True
-        clear = []
+        clear, why = [], None
         for name, reply in replies:
             if not self._has_seen_enough and (_may_be_notes(reply) or _has_no_ending(reply)):
                 self._held[name] = reply
                 self._on_disk.write(name, reply)
             else:
-                clear.append((name, self.checked(reply)))
+                clear.append((name, checked := self.checked(reply)))
+                self._has_passed = self._has_passed or not checked.failure
+                if checked is not reply:
+                    self._wasted, why = self._wasted + 1, checked.failure
         if self._has_seen_enough:
             self.release(store, clear)
         elif clear:
             store(clear)
+        if why and self._wasted >= _MOST_WASTED and not self._has_passed:
+            raise EmpathyKitError(
+                f"stopped after {self._wasted} replies that could not be used, the last because "
+                f"{why}. Check the endpoint and the settings, and run the command again."
+            )
 
     def release(self, store: Callable[[Replies], None], others: Replies = ()) -> None:
         held, self._held = self._held, {}

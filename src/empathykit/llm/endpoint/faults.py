@@ -49,6 +49,8 @@ def fault_of(status: int) -> Fault:
 
 def cannot_do(status: int, error: Mapping[str, Any], spec: ModelSpec) -> bool:
     """Whether the error says that the model has no schemas or log-probabilities there."""
+    if status == 501:  # Not Implemented
+        return True
     return status not in (401, 402, 429) and quotas.is_said(spec.profile.cannot_do, error)
 
 
