@@ -159,3 +159,12 @@ def test_ratings_of_a_retired_source_are_kept_under_its_name(study, importing, r
     assert [row[1] for row in stored(study)] == ["human"]
     declare(study, DESIGN)
     assert [row[1] for row in stored(study)] == ["human", SOURCES[2]]
+
+
+def test_a_column_of_authors_is_no_condition_unless_its_heading_says_so(study, importing):
+    declare(study, DESIGN.replace("label-human", "human").replace("label-ai", "ai"))
+    rows = [["p1", A, "human", "AI", "0"], ["p1", B, MODEL, "Human", "1"]]
+    with pytest.raises(EmpathyKitError, match="nothing says under which this was rated"):
+        importing([["rater", "item", "source", "perceived_author", "rating"], *rows])
+    importing([["rater", "item", "source", "Told", "rating"], *rows])
+    assert [row[2] for row in stored(study)] == ["ai", "human"]

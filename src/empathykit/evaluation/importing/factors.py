@@ -11,7 +11,7 @@ from empathykit.evaluation.importing.layout.vocabulary import Vocabulary, segmen
 from empathykit.evaluation.importing.sheet import Sheet
 from empathykit.io.tables import fold
 from empathykit.io.tables.cells import id_key, spelling
-from empathykit.io.tables.headings import is_undecided, kind_guessed
+from empathykit.io.tables.headings import is_source, is_undecided, kind_guessed, words_in
 from empathykit.study.records import Kind
 from empathykit.study.settings import DESIGN, IMPORT, SITE_TEXTS, Settings, require_name
 from empathykit.study.settings.importing import Import
@@ -20,6 +20,11 @@ from empathykit.study.settings.toml import read_settings
 from empathykit.study.store.contents import Contents
 
 _ASKS_WHO = re.compile(r"guess|\bwho\b.{0,30}\b(wrote|think)|\bwritten by\b.*\bor\b", re.I)
+_SAYS_TOLD = re.compile(r"cond|label|told|shown|fram|claim|attribut|disclos|group", re.I)
+
+
+def _is_an_author(cell: str) -> bool:
+    return all(map(is_source, words_in(cell) or [cell]))
 
 
 class Meanings:
@@ -110,6 +115,10 @@ class Factors:
         sources = column.share(self._vocabulary.source)
         if column.stem == "condition":  # which may be the file's word for the source
             return named >= sources
+        # Conditions called `human` and `ai` look like the true author, or a guess at it.
+        heading = f"{column.title} {column.text}"
+        if column.share(_is_an_author) >= 0.5 and not _SAYS_TOLD.search(heading):
+            return False
         return named >= 0.5 and named > sources
 
     def pair(self, slots: Sequence[Slot]) -> None:
