@@ -6,6 +6,7 @@ Every time includes the standard errors, and excludes starting up and reading th
 import json
 import os
 import resource
+import signal
 import subprocess
 import tempfile
 import time
@@ -85,14 +86,13 @@ def fit_in_r(frame, function, formula, patience, *reference):
     limit = patience + R_STARTUP
     with tempfile.TemporaryDirectory() as folder:
         frame.to_csv(path := Path(folder, "ratings.csv"), index=False)
-        before = sum(os.times()[2:4])
         done = subprocess.run(
             ["Rscript", Path(__file__).with_name("fit.R"), path, function, formula, *reference],
             stdout=subprocess.PIPE,
             env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (limit, limit)),
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (limit, limit + 5)),
         )
-    if done.returncode and sum(os.times()[2:4]) - before > limit - 2:
+    if done.returncode == -signal.SIGXCPU:
         return None
     done.check_returncode()
     return json.loads(done.stdout)
