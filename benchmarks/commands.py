@@ -10,6 +10,7 @@ processes. Exits with an error if a command gains less than its target.
 import argparse
 import compileall
 import os
+import resource
 import shutil
 import statistics
 import subprocess
@@ -37,7 +38,7 @@ def install(commit, folder):
 
 
 def cpu_seconds(version, *arguments):
-    before = os.times()
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
     done = subprocess.run(
         [sys.executable, "-m", "empathykit", *arguments],
         env=os.environ | {"PYTHONPATH": str(version / "src")},
@@ -46,7 +47,7 @@ def cpu_seconds(version, *arguments):
     )
     if done.returncode:
         sys.exit(done.stderr)
-    return sum(os.times()[2:4]) - sum(before[2:4])
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
 
 
 def measure(name, version, published, runs):

@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import sys
+from copy import copy
 from typing import Annotated
 
 import typer
@@ -66,6 +67,16 @@ app.add_typer(applicability.app, name="applicability")
 app.add_typer(audit.app, name="audit")
 
 
+def _only(names: list[str]) -> typer.Typer:
+    """The app with just this command, if it is one, as typer would build them all to run one."""
+    commands = [command for command in app.registered_commands if command.name in names]
+    if not commands:
+        return app
+    narrowed = copy(app)
+    narrowed.registered_commands, narrowed.registered_groups = commands, []
+    return narrowed
+
+
 def main() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # the search for them is slow
     # Imports and records make many objects that stay, and the collector would keep visiting them.
@@ -74,7 +85,7 @@ def main() -> None:
     if hasattr(sys.stdout, "reconfigure"):  # a redirected stream may not take every character
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="empathykit")
+        _only(sys.argv[1:2])(prog_name="empathykit")
     except EmpathyKitError as error:
         say(f"Error: {error}")
         sys.exit(1)
