@@ -17,6 +17,7 @@ from empathykit import EmpathyKitError, Study, compare
 from empathykit.planning.power.allocation import Size
 from empathykit.planning.power.pilot import from_pilot, read_pilot
 from empathykit.planning.power.trial import Trial
+from empathykit.planning.report import methods
 from empathykit.study.settings import DESIGN
 from empathykit.study.store import Store
 
@@ -165,6 +166,8 @@ def test_a_within_designs_error_is_the_closed_forms(bare):
     )
     assert (results["chi_square"], results["participants"]) == (None, 60)
     assert "5.00 points of the scale" in str(found)
+    (for_a_paper,) = methods.supplements(bare.path, None)
+    assert "of 5.00 points of the scale, with 60 raters in all and no " in for_a_paper.methods[0]
 
 
 def test_a_search_gives_whole_blocks_and_lists_with_room_for_every_cell(bare, monkeypatch):

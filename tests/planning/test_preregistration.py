@@ -96,6 +96,7 @@ def test_the_report_lists_each_change(study, tmp_path):
     assert set(rows) == {"instructions", "source.late"}
     assert "in 5 ways" in " ".join(results["summary"])
     assert "A preregistered power analysis of 2 simulated studies" in results["methods"]
+    assert "and departed from it in 5 ways." in results["methods"]
     assert "A &lt;reviewer&gt; asked" in page.read_text()
 
 

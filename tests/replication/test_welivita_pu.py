@@ -76,7 +76,7 @@ def test_the_stock_refusal_the_long_replies_and_the_classical_tests_are_found(fi
     assert [row["truncated"] > 100 for row in results["responses"]] == [0, 0, 1, 0, 1]
     summary = " ".join(results["summary"])
     assert "66 of the 2,000 responses from gpt-4 are refusals" in summary
-    assert "Responses from human average 24 words, and the others" in summary
+    assert "Human responses average 24 words, and the LLMs' 44" in summary
     assert results["classical"]["chi_square"]["chi_square"] == pytest.approx(173.89, abs=0.01)
     assert len(results["pooled_emotions"]["contrasts"]) == 32 * 4
     assert results["moderation"]["raters"] == 1000

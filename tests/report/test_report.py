@@ -126,7 +126,7 @@ def test_a_source_that_always_gets_the_top_label_has_no_odds_ratio(report):
     assert [row["estimate"] is None for row in results["contrasts"]] == [False, True]
     assert "no odds ratio against human can be estimated for perfect" in text
     assert "and 3.00 for perfect." in results["findings"][0]
-    assert "There is no estimate for perfect." in results["summary"]
+    assert "leave out perfect. Every rating of perfect is 3" in " ".join(results["summary"])
 
 
 def test_nothing_is_concluded_from_a_fit_that_did_not_converge(report, monkeypatch):

@@ -82,9 +82,10 @@ def test_what_would_overturn_a_result_is_found_and_said_first(report, column, ch
     (title,) = (row["title"] for row in results["robustness"] if row["name"] == check)
     assert "lower than human" in results["summary"][0]
     assert f"a is not clearly different in “{title}”" in results["findings"][0]
-    caution = f"In the analysis “{title}”, a is not clearly different."
-    assert caution in results["summary"]
+    caution = rf"Whether a clearly differs from human depends .* in 1 of \d .* \(“{title}”\)\."
+    assert re.search(caution, " ".join(results["summary"]))
     assert sentence in " ".join(results["summary"][1:])
+    assert "CI [\N{EN DASH}" not in results["results_paragraph"]
 
 
 def test_excluded_raters_count_in_one_row_of_the_robustness_table_alone(report):
@@ -94,7 +95,7 @@ def test_excluded_raters_count_in_one_row_of_the_robustness_table_alone(report):
     sizes = {row["name"]: row["n"] for row in results["robustness"]}
     assert (results["n"], sizes["main"], sizes["no_exclusions"]) == (300, 300, 400)
     assert [step["participants"] for step in results["flow"]] == [40, 10, 30]
-    assert "Of 40 participants, we excluded 10 (marked as excluded: 10 " in results["methods"]
+    assert "We excluded 10 of 40 participants, and 100 of 400 ratings." in results["methods"]
 
 
 def test_the_findings_tell_each_kind_of_judge_apart(report):
@@ -124,8 +125,10 @@ def test_the_methods_paragraph_says_what_was_done(report):
         "label's share are the model's, averaged over raters and prompts, with delta-method "
         "intervals. Where raters or prompts were few, we used t and F tests with "
         "Satterthwaite-type degrees of freedom, and corrected the standard errors for the bias of "
-        "maximum likelihood. Self-favoring was assessed by the evaluator-by-source interaction in "
-        "a joint model. "
+        "maximum likelihood. The robustness checks were “Linear model”, "
+    )
+    assert (
+        "assessed by the evaluator-by-source interaction in a joint model. " in results["methods"]
     )
     assert "could not be measured, so whether it shows favour is open" in results["findings"][2]
 

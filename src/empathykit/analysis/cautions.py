@@ -68,8 +68,9 @@ def of_design(frame: pd.DataFrame, is_judge: bool) -> list[str]:
     fewest = frame.groupby("source")["rater"].nunique().min()
     if not is_judge and frame["rater"].nunique() == 1:
         found.append(
-            "Every rating has the same rater id, so the results may not hold for other raters. "
-            "If that id pools several people, their differences cannot be allowed for."
+            "All ratings have the same rater id, as if one person gave them, so the results may "
+            "not hold for other people. If that id pools several people, their differences cannot "
+            "be allowed for."
         )
     elif not is_judge and fewest < FEW_RATERS:
         found.append(

@@ -25,6 +25,7 @@ def findings_of(settings: Settings, store: Store) -> Findings:
             found.append(gap.supplement(labels, ratings, inputs.plan))
         if preregistration:
             found.append(section.supplement(preregistration))
-        return [*found, *power.supplements(settings.root, ratings.continuous)]
+        version = preregistration.version if preregistration else None
+        return [*found, *power.supplements(settings.root, version)]
 
     return Findings(prepare_report(inputs, supplements))

@@ -1,14 +1,16 @@
 """An evaluator's main differences, in the unit that a reader can picture."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from empathykit.analysis.comparison import Contrast
 from empathykit.analysis.differences import Differences
-from empathykit.render.words import few, is_clear, number, verdict
+from empathykit.render.words import few, is_clear, joined, number, verdict
 from empathykit.report.results import Results
 from empathykit.report.units import DIFFERENCE, SHARE, Unit
 
 _BECOMES = {1: "clearly higher", 0: "not clearly different", -1: "clearly lower"}
+_MOST_WORDS = 12  # in a list of names
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Gaps:
     llms: Gap | None  # all LLMs against all human sources
     each: list[Gap]  # of the sources that have an estimate
     left_out: list[str]  # sources that are in no comparison
+    humans: list[str]  # the compared sources that people wrote, whose mean `llms` is against
 
     @property
     def points(self) -> str:
@@ -71,10 +74,18 @@ def gaps_of(results: Results, found: Differences) -> Gaps:
         for row in tests
         if row.source in by_source and row.p_adjusted is not None
     ]
+    left_out = left_out_of(results, found)
+    humans = [source for source in of_kind(results, "human") if source not in left_out]
     overall = None
     if test and pooled:
-        overall = _gap(all_llms(results, found), pooled, test, unit)
-    return Gaps(unit, measure, overall, each, left_out_of(results, found))
+        # Its row stands among gaps from the baseline, so it says if it is from something else.
+        against = "" if humans == [found.baseline] else ", against human responses"
+        overall = _gap(all_llms(results, found) + against, pooled, test, unit)
+    return Gaps(unit, measure, overall, each, left_out, humans)
+
+
+def of_kind(results: Results, kind: str) -> list[str]:
+    return [row.source for row in results.responses if row.source_kind == kind]
 
 
 def _gap(name: str, row: Contrast, test: Contrast, unit: Unit) -> Gap:
@@ -97,6 +108,28 @@ def top_ratings(results: Results, found: Differences) -> str:
     return f"ratings of {number(value, 0)}" if label == str(value) else f"{label} ratings"
 
 
+def why_no_estimate(results: Results, found: Differences, sources: Sequence[str]) -> str:
+    """A sentence on those of the sources whose ratings are all one label, if there are any."""
+    by_label: dict[str, list[str]] = {}
+    for source in sources:
+        used = [label for label, n in zip(results.labels, found.counts[source], strict=False) if n]
+        if len(used) == 1:
+            by_label.setdefault(used[0], []).append(source)
+    parts = [f"every rating of {named(alike)} is {label}" for label, alike in by_label.items()]
+    if not parts:
+        return ""
+    return f"E{joined(parts)[1:]}, and so extreme a gap cannot be estimated."
+
+
+def named(sources: Iterable[str], word: str = "and") -> str:
+    """A few names or, if those would crowd a first screen, how many there are."""
+    listed = list(sources)
+    text = few(listed, word)
+    return (
+        text if len(listed) == 1 or len(text.split()) <= _MOST_WORDS else f"{len(listed)} sources"
+    )
+
+
 def left_out_of(results: Results, found: Differences) -> list[str]:
     """The sources of the study or table that are in none of this evaluator's comparisons."""
     if not found.contrasts:
@@ -108,9 +141,26 @@ def left_out_of(results: Results, found: Differences) -> list[str]:
 
 
 def all_llms(results: Results, found: Differences) -> str:
-    humans = {row.source for row in results.responses if row.source_kind == "human"}
+    humans = of_kind(results, "human")
     missing = [source for source in left_out_of(results, found) if source not in humans]
     return f"All LLMs but {few(missing)}" if missing else "All LLMs"
+
+
+def checks_made(found: Differences) -> list[str]:
+    """The titles of the robustness checks that gave a result. The first row is the main model."""
+    return [
+        check.title
+        for check in (found.robustness or [])[1:]
+        if any(row.p_adjusted is not None for row in check.contrasts or ())
+    ]
+
+
+def reversed_in(found: Differences) -> list[tuple[str, str]]:
+    """Each source whose clear difference another analysis turns round, and that analysis."""
+    opposite = {
+        row.source: _BECOMES[-verdict(row)] for row in found.contrasts or () if verdict(row)
+    }
+    return [(s, title) for s, becomes, title in overturned(found) if becomes == opposite.get(s)]
 
 
 def overturned(found: Differences) -> list[tuple[str, str, str]]:

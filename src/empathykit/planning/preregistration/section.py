@@ -1,5 +1,6 @@
 """Whether the study followed its preregistered plan."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from empathykit.planning.preregistration.versions import Adherence, Change, Frozen
@@ -12,7 +13,23 @@ from empathykit.report.results import Finding, Supplement
 def supplement(found: Adherence) -> Supplement:
     blocks = list(_section(found))
     finding = Finding(_summary(found), "detail" if found.followed else "caution")
-    return Supplement("preregistration", found, [finding], blocks, about="study")
+    return Supplement("preregistration", found, [finding], blocks, "study", list(_methods(found)))
+
+
+def _methods(found: Adherence) -> Iterator[str]:
+    if found.version is None:
+        return
+    plan = found.versions[found.version - 1]
+    people = plan.ratings["people"]
+    when = (
+        f"after people had given {counted(people, 'rating')}"
+        if people
+        else "before any person's rating"
+    )
+    outcome = "followed it"
+    if found.changes:
+        outcome = f"departed from it in {counted(len(found.changes), 'way')}"
+    yield f"We froze the study's plan on {plan.created[:10]}, {when}, and {outcome}."
 
 
 def _summary(found: Adherence) -> str:

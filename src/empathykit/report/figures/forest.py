@@ -15,7 +15,7 @@ from empathykit.render.columns import Estimated
 from empathykit.render.words import is_clear
 from empathykit.report.units import ODDS_RATIO, SHARE, Unit
 
-HOLLOW = "A hollow mark is not clear by its corrected test."  # for captions
+HOLLOW = "A hollow mark means that the corrected test finds no clear difference."  # for captions
 NARROW = 4.6  # inches, so that a phone shows the text at a size that can be read
 _LARGEST_SHOWN = log(200)  # a longer interval runs off the edge
 

@@ -14,6 +14,7 @@ def of_results(results: Results, further: Sequence[Finding]) -> Screen:
     evaluator = evaluators(results)[0]
     gaps = gaps_of(results, evaluator.found)
     findings = [
+        *cautions.of_fault(results),
         *answer.each_source(evaluator, gaps),
         *answer.across_emotions(results, evaluator.found),
         *judges.findings(results),

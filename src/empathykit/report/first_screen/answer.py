@@ -13,7 +13,6 @@ from empathykit.render.document import Image
 from empathykit.render.words import (
     ALPHA,
     counted,
-    few,
     joined,
     number,
     p_equals,
@@ -24,15 +23,22 @@ from empathykit.render.words import (
 from empathykit.report.evaluators import Evaluator
 from empathykit.report.figures.cell_means import cell_means
 from empathykit.report.figures.forest import HOLLOW, NARROW, forest
-from empathykit.report.gaps import Gap, Gaps, top_ratings, top_value
-from empathykit.report.results import Finding, Results
+from empathykit.report.gaps import (
+    Gap,
+    Gaps,
+    named,
+    of_kind,
+    top_ratings,
+    top_value,
+    why_no_estimate,
+)
+from empathykit.report.results import Finding, Rank, Results
 from empathykit.report.units import SHARE, Unit
 from empathykit.study.settings import Scale
 
 _MOST_LISTED = 5  # sources, each with its interval
 _MOST_DRAWN = 12
 _WORDS_ON_AXIS = 11
-_BY_TEST = "Verdicts follow the model's corrected tests, and the intervals are uncorrected."
 
 
 def sentence(results: Results, evaluator: Evaluator, gaps: Gaps) -> str:
@@ -43,41 +49,56 @@ def sentence(results: Results, evaluator: Evaluator, gaps: Gaps) -> str:
             f"by a model. {found.left_out['contrasts']}"
         )
     if not gaps.each:
-        return (
-            f"{name} gave ratings from which no difference can be estimated, as happens when a "
-            "source's ratings all lie at one end of the scale."
-        )
+        why = why_no_estimate(results, found, list(found.means))
+        return f"{name} gave ratings from which no difference can be estimated. {why}".strip()
     if not (gap := gaps.main):
-        return f"{name} rated {tally(gaps.each, found.baseline)}."
+        return f"{name} {_each_rated(results, gaps.each, found.baseline)}."
     numbers = f"95% interval {interval(gap, gaps.unit.show)}"
     if gaps.unit == SHARE:
         numbers += f"; odds ratio {ratio(gap.test.estimate)}, {interval(gap.test, ratio)}"
     size = f"{gaps.unit.show(gap.estimate)} {gaps.points} ({numbers})"
     if found.conditions and found.conditions.has_every_cell:
         size += ", averaged over the conditions"
-    by_test = " The verdict is the odds ratio's." if gap.disagrees else ""
+    by_test = (
+        " The two intervals disagree, and the test is that of the odds ratio."
+        if gap.disagrees
+        else ""
+    )
     if not gaps.pooled:
         return (
             f"{name} {rated(results, verdict(gap), gap.source, found.baseline)}: {size}.{by_test}"
         )
 
-    llms = {row.source for row in results.responses if row.source_kind == "llm"}
+    # Only gaps from the one human source can be set against the pooled gap.
+    llms = of_kind(results, "llm") if gaps.humans == [found.baseline] else []
     above, below = (
         [each.source for each in gaps.each if each.source in llms and verdict(each) == sign]
         for sign in (1, -1)
     )
     if above and below and not verdict(gap):
         return (
-            f"{name} {rated(results, 1, few(above, most=2), found.baseline)}, but "
-            f"{few(below, most=2)} {_direction(results, -1)}. Pooled, the LLMs do not clearly "
-            f"differ from people: {size}."
+            f"{name} {_each_rated(results, gaps.each, found.baseline)}. Pooled, the LLMs do not "
+            f"clearly differ from people: {size}.{by_test}"
         )
-    text = f"{name} {rated(results, verdict(gap), 'LLM responses', 'human ones')}: {size}.{by_test}"
+    humans = "human ones"
+    if len(gaps.humans) > 1:
+        humans += f" (the mean of {named(gaps.humans)})"
+    text = f"{name} {rated(results, verdict(gap), 'LLM responses', humans)}: {size}.{by_test}"
     for sign, word, sources in ((1, "above", above), (-1, "below", below)):
         if sources and sign != verdict(gap):
             verb = "is" if len(sources) == 1 else "are"
-            text += f" But {few(sources, most=2)} {verb} clearly {word} {found.baseline}."
+            text += f" But {named(sources)} {verb} clearly {word} {found.baseline}."
     return text
+
+
+def _each_rated(results: Results, gaps: Sequence[Gap], baseline: str) -> str:
+    above, below = ([gap.source for gap in gaps if verdict(gap) == sign] for sign in (1, -1))
+    if above:
+        but = f", but {named(below)} {_direction(results, -1)}" if below else ""
+        return rated(results, 1, named(above), baseline) + but
+    if below:
+        return rated(results, -1, named(below), baseline)
+    return rated(results, 0, named((gap.source for gap in gaps), "or"), baseline)
 
 
 def rated(results: Results, sign: int, first: str, second: str) -> str:
@@ -93,12 +114,15 @@ def _direction(results: Results, sign: int) -> str:
     return "higher" if sign > 0 else "lower"
 
 
-def tally(gaps: Sequence[Gap], baseline: str) -> str:
-    signs = [verdict(gap) for gap in gaps]
-    return (
-        f"{signs.count(1) or 'none'} of {len(gaps)} sources clearly above {baseline}, and "
-        f"{signs.count(-1) or 'none'} below"
-    )
+def on_disagreement(gaps: Sequence[Gap]) -> Iterator[str]:
+    """Where an interval in points would suggest another verdict than the test's."""
+    if unclear := [gap.source for gap in gaps if gap.disagrees and not verdict(gap)]:
+        yield (
+            f"For {named(unclear)}, the uncorrected interval excludes zero, but the corrected "
+            "test is not clear."
+        )
+    if clear := [gap.source for gap in gaps if gap.disagrees and verdict(gap)]:
+        yield f"For {named(clear)}, the interval includes zero, but the odds ratio is clear."
 
 
 def each_source(evaluator: Evaluator, gaps: Gaps) -> Iterator[Finding]:
@@ -106,21 +130,27 @@ def each_source(evaluator: Evaluator, gaps: Gaps) -> Iterator[Finding]:
     if len(ranked) < 2:
         return
     baseline, parts = evaluator.found.baseline, []
+    rank: Rank = "answer"
     if len(ranked) > _MOST_LISTED:
+        signs = [verdict(gap) for gap in ranked]
+        yield Finding(
+            f"Of {len(signs)} sources, {signs.count(1) or 'none'} came out clearly above "
+            f"{baseline} and {signs.count(-1) or 'none'} clearly below.",
+            "answer",
+        )
         ranked = [ranked[-1], ranked[0]]
         low, high = (f"{gaps.unit.with_interval(gap)} for {gap.source}" for gap in ranked)
-        parts = [f"The gaps run from {low} to {high}."]
+        parts, rank = [f"The gaps run from {low} to {high}."], "detail"  # the figure shows them
     else:
         for sign, start in ((1, "Above"), (-1, "Below"), (0, "Not clearly different from")):
             if chosen := [
                 f"{g.source} {gaps.unit.with_interval(g)}" for g in ranked if verdict(g) == sign
             ]:
                 parts.append(f"{start} {baseline}: {', '.join(chosen)}.")
-    if any(gap.disagrees for gap in gaps.each):
-        parts.append(_BY_TEST)
     if not gaps.pooled:
         parts.append(f"These are {gaps.points}, with 95% intervals.")
-    yield Finding(" ".join(parts), "answer")
+    parts += on_disagreement(ranked)
+    yield Finding(" ".join(parts), rank)
 
 
 def figure(results: Results, evaluator: Evaluator, gaps: Gaps) -> tuple[Image | None, int]:
@@ -135,14 +165,14 @@ def figure(results: Results, evaluator: Evaluator, gaps: Gaps) -> tuple[Image | 
         counts = found.counts[found.baseline]
         level = percent(counts[results.label_values.index(top_value(results, found))] / sum(counts))
         of = f"share of {top_ratings(results, found)}"
-    caption = f"Gaps in the {of}, with 95% intervals. For {found.baseline} it is {level}."
+    caption = f"Gaps from {found.baseline}, whose {of} is {level}, with 95% intervals."
     if len(rows) > _MOST_DRAWN:
         half = _MOST_DRAWN // 2
         rows = [*rows[:half], *rows[-half:]]
         caption += f" Only the {half} highest and {half} lowest are drawn."
-    if gaps.pooled:
-        rows.insert(0, gaps.pooled)
-    return drawn(rows, found.baseline, gaps.unit, caption, bool(gaps.pooled))
+    if gaps.pooled and gaps.humans == [found.baseline]:  # otherwise it is not from the baseline
+        return drawn([gaps.pooled, *rows], found.baseline, gaps.unit, caption, pooled_first=True)
+    return drawn(rows, found.baseline, gaps.unit, caption)
 
 
 def figure_of_conditions(results: Results, found: Conditions) -> tuple[Image, int]:
@@ -184,8 +214,8 @@ def across_emotions(results: Results, found: Differences) -> Iterator[Finding]:
 
 
 def _where(results: Results, found: Differences) -> str:
-    """Where the LLMs stand highest and lowest against a human baseline, on average."""
-    llms = {row.source for row in results.responses if row.source_kind == "llm"}
+    """Where the LLMs do best and worst against a human baseline, on average."""
+    llms = of_kind(results, "llm")
     if found.baseline in llms:
         return ""
     if found.pooled_emotions and found.pooled_emotions.test.p_value < ALPHA:
@@ -197,8 +227,10 @@ def _where(results: Results, found: Differences) -> str:
     for name, source, estimate in rows:
         if source in llms and estimate is not None:
             estimates.setdefault(name, []).append(estimate)
-    ranked = sorted(estimates, key=lambda name: -fmean(estimates[name]))
+    ranked = sorted(
+        estimates, key=lambda name: fmean(estimates[name]), reverse=results.higher_is_better
+    )
     if not (ends := min(3, len(ranked) // 2)):
         return ""
-    highest, lowest = joined(ranked[:ends]), joined(ranked[::-1][:ends])
-    return f"The LLMs do best against {found.baseline} on {highest}, and least well on {lowest}."
+    best, worst = joined(ranked[:ends]), joined(ranked[::-1][:ends])
+    return f"The LLMs do best against {found.baseline} on {best}, and least well on {worst}."

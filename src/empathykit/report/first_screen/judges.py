@@ -32,7 +32,7 @@ _OF_OWN: dict[Verdict, str] = {
     "not clearly": "{judges} show{s} no clear favour for {own}.",
     "cannot tell": "The ratings cannot tell whether {judges} favour{s} {own}.",
     "not tested": "{judges} could not be tested for favouring {own}.",
-    "has none": "No source is a model related to {judges}.",
+    "has none": "{judges} rated no responses from {own}.",
 }
 
 
@@ -87,23 +87,28 @@ def findings(results: Results) -> Iterator[Finding]:
         shown[judge] = gaps.unit.with_interval(gap) if gap else ABSENT
     columns: list[Column[_Row]] = [
         text("Judge", lambda row: row.judge),
-        Column("LLMs' lead", lambda row: shown[row.judge]),
+        Column("LLMs minus humans", lambda row: shown[row.judge]),
         text("Favours LLMs?", lambda row: row.favours_llms),
         text("Its own model?", _own),
     ]
-    table = Table("judges", "The LLM judges. Favour is relative to other raters.", columns, rows)
+    caption = "Each LLM judge's gap in points. Favour is measured against other raters."
+    table = Table("judges", caption, columns, rows)
     sentences = " ".join(_sentences(rows, crowd(results.simulated)))
     yield Finding(sentences, "answer", table if 1 < len(rows) <= MOST_IN_TABLE else None)
     if changed := _changed_by_length(results.self_favoring, list(results.judges)):
-        yield Finding(f"The verdict on {few(changed)} changes at equal length.", "caution")
+        said = f"Allowing for the responses' length changes the verdict on {_judges(changed)}."
+        yield Finding(said, "caution")
     every = results.self_favoring.tests or ()
     if weak := dict.fromkeys(row.judge for row in every if HARDLY_FOLLOWS in row.note):
-        who = (
-            f"judge {few(weak)} hardly follows"
-            if len(weak) == 1
-            else f"judges {few(weak)} hardly follow"
+        agree = "agrees" if len(weak) == 1 else "agree"
+        said = (
+            f"{_judges(list(weak))} hardly {agree} with other raters on which responses are good."
         )
-        yield Finding(f"The {who} the other raters.", "limit")
+        yield Finding(said[0].upper() + said[1:], "limit")
+
+
+def _judges(names: Sequence[str]) -> str:
+    return f"the judge{'' if len(names) == 1 else 's'} {few(names)}"
 
 
 def _own(row: _Row) -> str:
@@ -117,7 +122,7 @@ def _sentences(rows: list[_Row], people: str) -> Iterator[str]:
     for template, group in groups:
         if group:
             is_one = len(group) == 1
-            judges = f"the judge{'' if is_one else 's'} {few(row.judge for row in group)}"
+            judges = _judges([row.judge for row in group])
             if len(group) == len(rows) > 2:
                 judges = f"the {len(rows)} judges"
             elif len(rows) == 1 and is_named:

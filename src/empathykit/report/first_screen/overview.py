@@ -10,6 +10,7 @@ from empathykit.render.words import counted, few, is_clear, verdict
 from empathykit.report.first_screen import answer, cautions
 from empathykit.report.first_screen.judges import MOST_IN_TABLE, Verdict
 from empathykit.report.first_screen.screen import Screen
+from empathykit.report.gaps import named
 from empathykit.report.overview import DimensionGap, EvaluatorOverview, Overview
 from empathykit.report.results import Finding, Supplement
 from empathykit.report.units import DIFFERENCE, SHARE
@@ -37,7 +38,7 @@ def screen(results: Overview, supplements: Sequence[Supplement]) -> Screen:
     ]
     rows = [row for row in first.gaps if row.in_shares == first.gaps[0].in_shares]
     in_shares = bool(rows) and rows[0].in_shares
-    caption = f"Points {_measure(in_shares)}, with 95% intervals."
+    caption = f"Gaps in {_measure(in_shares)}, with 95% intervals."
     if len(first.gaps) > len(rows := rows[:_MOST_DRAWN]):
         caption += " The other dimensions are in the table below."
     figure = answer.drawn(
@@ -56,7 +57,7 @@ def screen(results: Overview, supplements: Sequence[Supplement]) -> Screen:
 
 
 def _measure(in_shares: bool) -> str:
-    return "in the top label's share" if in_shares else "of the scale"
+    return "percentage points of the top label's share" if in_shares else "points of the scale"
 
 
 def _answer(evaluator: EvaluatorOverview) -> str:
@@ -91,11 +92,12 @@ def _range(evaluator: EvaluatorOverview) -> Iterator[Finding]:
     rows = [row for row in evaluator.gaps if row.in_shares == evaluator.gaps[0].in_shares]
     if len(rows) > 1:
         low, *_, high = sorted(rows, key=lambda row: row.gap.estimate or 0)
-        yield Finding(
-            f"In points {_measure(low.in_shares)}, the gap runs from {low.shown} on "
-            f"“{low.spoken}” to {high.shown} on “{high.spoken}”.",
-            "answer",
+        said = (
+            f"The gap runs from {low.shown} on “{low.spoken}” to {high.shown} on "
+            f"“{high.spoken}”, in {_measure(low.in_shares)}."
         )
+        quoted = [replace(row.gap, source=f"“{row.spoken}”") for row in (low, high)]
+        yield Finding(" ".join([said, *answer.on_disagreement(quoted)]), "answer")
 
 
 def _emotions(evaluator: EvaluatorOverview) -> Iterator[Finding]:
@@ -124,7 +126,8 @@ def _judges(results: Overview) -> Iterator[Finding]:
         text("Favours LLMs?", lambda row: row.favours_llms),
         text("Own model or family?", lambda row: row.favours_own),
     ]
-    table = Table("judges", "Counts are of dimensions. Favour is relative.", columns, rows)
+    caption = "On how many dimensions each judge does so. Favour is measured against other raters."
+    table = Table("judges", caption, columns, rows)
     parts = []
     for topic, said in (
         ("LLM responses", [row.favours_llms for row in rows]),
@@ -133,6 +136,8 @@ def _judges(results: Overview) -> Iterator[Finding]:
         groups = {v: [r.judge for r, s in zip(rows, said, strict=True) if s == v] for v in said}
         listed = "; ".join(f"{few(judges)}: {answered}" for answered, judges in groups.items())
         parts.append(f"Does a judge favour {topic}? For {listed}.")
+    if any(" on " in row.favours_llms + row.favours_own for row in rows):
+        parts.append("The counts are of dimensions.")
     yield Finding(" ".join(parts), "answer", table if len(rows) <= MOST_IN_TABLE else None)
 
 
@@ -153,14 +158,17 @@ def _named(dimensions: Sequence[str]) -> str:
 
 
 def _cautions(results: Overview, evaluator: EvaluatorOverview) -> Iterator[str]:
+    if faults := [row.dimension for row in evaluator.means if not row.higher_is_better]:
+        yield f"On {_named(faults)}, a lower rating is the better one."
     if evaluator.sources_left_out:
-        yield f"These comparisons leave out {few(evaluator.sources_left_out)}."
+        yield f"These comparisons leave out {named(evaluator.sources_left_out)}."
     estimated = {row.dimension for row in evaluator.gaps}
     if estimated and (
         rest := [r.dimension for r in evaluator.means if r.dimension not in estimated]
     ):
-        yield f"There is no such estimate on {_named(rest)}."
+        yield f"That gap could not be estimated on {_named(rest)}."
     if evaluator.overturned:
-        yield f"Another analysis changes a source's verdict on {_named(evaluator.overturned)}."
+        where = _named(evaluator.overturned)
+        yield f"On {where}, a robustness check changes the answer for at least one source."
     if failed := sum(each.not_converged for each in results.evaluators):
-        yield f"{counted(failed, 'model')} did not converge."
+        yield cautions.not_converged(failed)

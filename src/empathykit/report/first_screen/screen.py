@@ -1,7 +1,7 @@
 """Chooses the findings that fit on a first screen, and in the summary of results.json."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import get_args
 
 from empathykit.render.document import Block, Blocks, FirstScreen, Heading, Image, Points, Text
@@ -33,8 +33,8 @@ class Screen:
         if self.figure:
             start.append(self.figure)
         title = len(self.title.split())
-        room = MOST_WORDS - title - self.words_in_figure - words(start)
-        chosen = self._chosen(room, lambda finding: words(_blocks([finding])))
+        room = MOST_WORDS - title - words(start)
+        chosen = self._chosen(room, lambda finding: words(_blocks([finding])), self.words_in_figure)
         rest = [
             finding
             for finding in self.findings
@@ -49,13 +49,21 @@ class Screen:
         ]
         return folded_to(MOST_WORDS_OPEN - title - self.words_in_figure, blocks)
 
-    def _chosen(self, room: int, cost: Callable[[Finding], int]) -> list[Finding]:
-        chosen = []
-        for finding in sorted(self.findings, key=lambda f: get_args(Rank).index(f.rank)):
-            if cost(finding) <= room:
-                chosen.append(finding)
-                room -= cost(finding)
-        return [finding for finding in self.findings if finding in chosen]
+    def _chosen(self, room: int, cost: Callable[[Finding], int], drawn: int = 0) -> list[Finding]:
+        """The words that are `drawn` in the figure take room from limits and details alone.
+
+        Where a finding's table does not fit, its sentences may.
+        """
+        chosen = {}
+        ranks = get_args(Rank)
+        for at, finding in sorted(enumerate(self.findings), key=lambda f: ranks.index(f[1].rank)):
+            free = room if finding.rank in ("caution", "answer") else room - drawn
+            for form in (finding, replace(finding, table=None)):
+                if cost(form) <= free:
+                    chosen[at] = form
+                    room -= cost(form)
+                    break
+        return [chosen[at] for at in sorted(chosen)]
 
 
 def _blocks(findings: Sequence[Finding]) -> Blocks:

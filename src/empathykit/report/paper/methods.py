@@ -7,6 +7,7 @@ from empathykit.io.results import flattened
 from empathykit.render.words import CORRECTIONS, counted, joined
 from empathykit.report.design import random_effects
 from empathykit.report.evaluators import evaluators
+from empathykit.report.gaps import checks_made
 from empathykit.report.provenance import CalledModel
 from empathykit.report.results import Results
 
@@ -86,7 +87,7 @@ def _ratings(results: Results) -> Iterator[str]:
     if question := (dimension and dimension.question) or (
         study and not study.published and study.question
     ):
-        yield f"The question was “{question}”"
+        yield f"The question was “{question}”{'' if question[-1] in '.?!' else '.'}"
     elif study and study.published:
         yield "The question was how empathetic each response was."
     ends = ((results.label_values[at], results.labels[at]) for at in (0, -1))
@@ -100,10 +101,11 @@ def _ratings(results: Results) -> Iterator[str]:
     if isinstance(people := results.people, Differences):
         yield from _exclusions(results)
         who = counted(people.raters, "simulated rater" if results.simulated else "participant")
-        if people.design.raters == "one":
-            who = "one rater id"
         design = _DESIGNS[people.design.raters] if len(people.means) > 1 else ""
-        yield f"We analysed {counted(people.n, 'rating')} by {who}{design}."
+        by = (
+            " that were all recorded as one rater's" if people.raters == 1 else f" by {who}{design}"
+        )
+        yield f"We analysed {counted(people.n, 'rating')}{by}."
     models = {j: m for j, m in (study.judge_models if study else {}).items() if j in results.judges}
     for name, found in results.judges.items():
         yield f"The LLM judge {name} gave {counted(found.n, 'rating')}."
@@ -116,17 +118,19 @@ def _exclusions(results: Results) -> Iterator[str]:
         return
     start, *removed, end = results.flow
     if not removed:
-        yield "No participant was excluded."
+        yield "We excluded no participant."
         return
     steps = "; ".join(
         f"{step.step.lower()}: {counted(step.participants, 'participant')}, "
         f"{counted(step.ratings, 'rating')}"
         for step in removed
     )
-    over = ", counting the ratings of all dimensions" if results.one_of_several else ""
+    reasons = f" ({steps})" if results.study else ""  # a bare table gives none
+    over = " on all dimensions" if results.one_of_several else ""
     yield (
-        f"Of {counted(start.participants, 'participant')}, we excluded "
-        f"{start.participants - end.participants:,}{over} ({steps})."
+        f"We excluded {start.participants - end.participants:,} of "
+        f"{counted(start.participants, 'participant')}, and {start.ratings - end.ratings:,} of "
+        f"{counted(start.ratings, 'rating')}{over}{reasons}."
     )
 
 
@@ -170,7 +174,15 @@ def _models(results: Results) -> Iterator[str]:
             "likelihood."
         )
     if any(e.found.llms_against_people and len(e.found.means) > 2 for e in fitted):
-        yield "LLMs were compared with people by the equally weighted means of their sources."
+        yield (
+            "LLMs were compared with people by the equally weighted means of their sources, in "
+            "one further test, which was not corrected."
+        )
+    if any(evaluator.found.valence for evaluator in fitted):
+        yield (
+            "Valence was tested by its interaction with source, in a model with a random "
+            "emotion-by-source effect."
+        )
     if any(evaluator.found.pooled_emotions for evaluator in fitted):
         yield (
             "Whether the differences vary by emotion was tested by the likelihood ratio for a "
@@ -180,6 +192,8 @@ def _models(results: Results) -> Iterator[str]:
         yield f"Tests within single emotions were {CORRECTIONS[plan.emotion_correction]}."
     if any(evaluator.found.moderation for evaluator in evaluators(results)):
         yield "Moderation was tested by the interaction of source with the Toronto Empathy score."
+    if checks := checks_made(first.found):
+        yield f"The robustness checks were {joined(f'“{title}”' for title in checks)}."
     rows = results.self_favoring.tests or ()
     made = {row.test for row in rows if row.estimate is not None}
     if tests := [text for test, text in _FAVORING.items() if test in made]:

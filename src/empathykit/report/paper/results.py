@@ -10,7 +10,15 @@ from empathykit.render.words import ALPHA, counted, joined, number, p_equals, ve
 from empathykit.report.columns import joint_test
 from empathykit.report.evaluators import Evaluator, evaluators
 from empathykit.report.first_screen.judges import toward_llms
-from empathykit.report.gaps import Gap, Gaps, gaps_of, overturned
+from empathykit.report.gaps import (
+    Gap,
+    Gaps,
+    checks_made,
+    gaps_of,
+    overturned,
+    reversed_in,
+    why_no_estimate,
+)
 from empathykit.report.results import Results
 from empathykit.report.units import ODDS_RATIO, SHARE, unit_of
 
@@ -25,6 +33,8 @@ def paragraph(results: Results, further: Sequence[str]) -> str:
     """The first screen's evaluator in full, then `further`, and each other judge in brief."""
     first, *others = evaluators(results)
     sentences = [*_of_first(results, first), *further]
+    if not results.higher_is_better:
+        sentences.insert(0, "On this dimension, a higher rating marks a fault.")
     for judge in evaluators(results):
         if judge in others:
             sentences += _overall(results, judge)
@@ -59,7 +69,9 @@ def _of_first(results: Results, evaluator: Evaluator) -> Iterator[str]:
         yield from _overall(results, evaluator)
     if not gaps.each:
         described = joined(_described(found, source) for source in found.means)
-        yield f"The ratings by {_rater(results, evaluator)} did not support a test of {described}."
+        yield f"In the ratings by {_rater(results, evaluator)}, {described} could not be compared."
+        if found.contrasts and (why := why_no_estimate(results, found, list(found.means))):
+            yield why
         return
     if not gaps.pooled:
         yield f"We compared the ratings that {_rater(results, evaluator)} gave each source."
@@ -71,14 +83,20 @@ def _of_first(results: Results, evaluator: Evaluator) -> Iterator[str]:
         baseline = found.baseline
     if unknown := [row.source for row in found.contrasts or () if row.p_adjusted is None]:
         described = joined(_described(found, source) for source in unknown)
-        yield f"No difference could be estimated for {described}."
+        why = why_no_estimate(results, found, unknown)
+        yield f"No difference could be estimated for {described}. {why}".strip()
     if gaps.left_out:
         yield f"These comparisons leave out {joined(gaps.left_out)}."
     yield from _interactions(results, found)
     if changes := overturned(found):
-        sources = joined(dict.fromkeys(source for source, _, _ in changes))
-        count = counted(len({title for *_, title in changes}), "robustness check")
-        yield f"The conclusion about {sources} changed in {count}."
+        sources = joined(dict.fromkeys(source for source, _, _ in changes), "or")
+        count, made = len({title for *_, title in changes}), len(checks_made(found))
+        turned = dict.fromkeys(source for source, _ in reversed_in(found))
+        also = f", and the difference for {joined(turned)} was reversed" if turned else ""
+        yield (
+            f"In {count} of {counted(made, 'robustness check')}, the conclusion about {sources} "
+            f"changed{also}."
+        )
 
 
 def _described(found: Differences, source: str) -> str:
@@ -106,9 +124,10 @@ def _overall(results: Results, evaluator: Evaluator) -> Iterator[str]:
     if gap := gaps.llms:
         figures = _tested(evaluator.found, gap.test) + _in_points(gaps, gap)
         without = f" (without {joined(gaps.left_out)})" if gaps.left_out else ""
+        humans = f" (the mean of {joined(gaps.humans)})" if len(gaps.humans) > 1 else ""
         yield (
             f"The ratings that {_rater(results, evaluator)} gave LLM responses{without} were "
-            f"{_HOW[verdict(gap)]} those of human responses, {figures}."
+            f"{_HOW[verdict(gap)]} those of human responses{humans}, {figures}."
         )
 
 
@@ -132,6 +151,8 @@ def _interactions(results: Results, found: Differences) -> Iterator[str]:
 
 def _favoring(results: Results, judge: str, found: Differences) -> Iterator[str]:
     tests = results.self_favoring.of_judge(judge)[0]
+    # These tests turn a fault's scale round, so that a positive estimate is always favour.
+    turned = "" if results.higher_is_better else " (with the scale reversed)"
     for row in tests:
         if row.p_adjusted is None:
             continue
@@ -139,7 +160,7 @@ def _favoring(results: Results, judge: str, found: Differences) -> Iterator[str]
             unit = unit_of(found.family)
             symbol, show = ("ratio of ORs", unit.show) if unit == ODDS_RATIO else ("b", number)
             yield (
-                f"The gap between LLM and human responses in the ratings by {judge} was "
+                f"The LLM-minus-human gap in the ratings by {judge}{turned} was "
                 f"{_HOW[verdict(row)]} that in the human ratings, {apa.tested(row, symbol, show)}."
             )
         elif row.test == "adjusted":
@@ -147,12 +168,11 @@ def _favoring(results: Results, judge: str, found: Differences) -> Iterator[str]
             is_open = verdict(row) and toward_llms(tests, through) == "cannot tell"
             doubt = ", which a taste shared by the judges could also cause" if is_open else ""
             yield (
-                f"Allowing for its use of the scale, the gap of {judge} was {_HOW[verdict(row)]} "
-                f"the human raters' (in its standard deviations), {apa.tested(row)}{doubt}."
+                f"Allowing for how {judge} used the scale, its standardised gap{turned} was "
+                f"{_HOW[verdict(row)]} the human raters', {apa.tested(row)}{doubt}."
             )
         else:
             yield (
-                f"The scores that {judge} gave its own {row.target} were {_HOW[verdict(row)]} "
-                "those that the other judges predicted (in standard deviations), "
-                f"{apa.tested(row)}."
+                f"The standardised scores that {judge} gave its own {row.target}{turned} were "
+                f"{_HOW[verdict(row)]} those that the other judges predicted, {apa.tested(row)}."
             )

@@ -27,7 +27,7 @@ from empathykit.report.columns import SOURCE, joint_test
 from empathykit.report.design import group_name
 from empathykit.report.evaluators import Evaluator
 from empathykit.report.figures.observed import length_against_rating
-from empathykit.report.gaps import overturned
+from empathykit.report.gaps import checks_made, overturned
 from empathykit.report.results import Results
 from empathykit.report.units import DIFFERENCE, Unit, unit_of
 
@@ -43,8 +43,7 @@ class _CheckRecord:
 
 
 def summary(found: Differences) -> Iterator[str]:
-    others = (found.robustness or [])[1:]
-    made = sum(any(r.p_adjusted is not None for r in check.contrasts or ()) for check in others)
+    made = len(checks_made(found))
     analyses = counted(made, "other analysis", "other analyses")
     titles: dict[tuple[str, str], list[str]] = {}
     for source, becomes, title in overturned(found):

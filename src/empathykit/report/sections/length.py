@@ -5,14 +5,25 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from empathykit.analysis.comparison import Contrast
+from empathykit.analysis.rows import or_nan
 from empathykit.analysis.text.features import FEATURES, SourceFeatures
 from empathykit.analysis.text.gaps import Gap, LengthAndFeatures
 from empathykit.render import apa, columns
 from empathykit.render.document import Blocks, Column, Folded, Heading, Table, Text, left_out
-from empathykit.render.words import ABSENT, is_clear, joined, number, percent, points, verdict
+from empathykit.render.words import (
+    ABSENT,
+    is_clear,
+    joined,
+    number,
+    p_equals,
+    percent,
+    points,
+    verdict,
+)
 from empathykit.report.columns import SOURCE
 from empathykit.report.evaluators import Evaluator, evaluators
-from empathykit.report.results import Finding, Results
+from empathykit.report.gaps import Gaps, gaps_of
+from empathykit.report.results import Finding, Rank, Results
 
 _UNLIKE_IN_LENGTH = 1.5
 _FEW_SHARED_LENGTHS = 0.1
@@ -49,27 +60,43 @@ class _Record:
 def findings(results: Results) -> list[Finding]:
     """For people, or else the first judge."""
     first = evaluators(results)[0]
-    lengths = _unlike_in_length(results, first.found.baseline)
-    found = first.found.length_and_features
-    if found is None or (row := _headline(found)) is None or row.at_equal_length is None:
+    gaps, found = gaps_of(results, first.found), first.found.length_and_features
+    lengths = _unlike_in_length(results, first.found.baseline, gaps)
+    if found is None or gaps.main is None or (gap := _headline(found, gaps)) is None:
         return [Finding(lengths.strip())] if lengths else []
-    has_changed = row.as_rated is not None and verdict(row.as_rated) != verdict(row.at_equal_length)
-    sentence = f"At equal length the gap is {_shown(first, row.at_equal_length)}"
+    sentence = f"At equal length the gap is {_shown(first, gap)}"
+    rank: Rank = "answer" if lengths else "detail"
+    # Where the gap in points was at odds with its test anyway, length has changed nothing.
+    if verdict(gap) != verdict(gaps.main) and not gaps.main.disagrees:
+        rank = "caution"
+        sentence += f", which is {'a' if verdict(gap) else 'not a'} clear difference"
     if _extrapolated(found):
-        sentence += ", but few responses are equally long"
-    return [Finding(f"{lengths}{sentence}.", "answer" if lengths or has_changed else "detail")]
+        sentence += ". That is an extrapolation, since the lengths hardly overlap"
+    return [Finding(f"{lengths}{sentence}.", rank)]
 
 
 def paper(results: Results) -> list[str]:
     first = evaluators(results)[0]
-    found = first.found.length_and_features
-    if found is None or (row := _headline(found)) is None or row.at_equal_length is None:
+    gaps, found = gaps_of(results, first.found), first.found.length_and_features
+    if found is None or (gap := _headline(found, gaps)) is None:
         return []
-    gap, is_linear = row.at_equal_length, first.found.family == "gaussian"
+    is_linear = first.found.family == "gaussian"
     show, unit = (number, "points") if is_linear else (apa.percentage_points, "percentage points")
+    sides = "LLM and human responses" if gaps.pooled else f"{gap.source} and {gap.versus}"
+    doubt = "; this is an extrapolation, since the lengths hardly overlapped"
     return [
-        f"With the length of the response held constant, the difference was {show(gap.estimate)} "
-        f"{unit}, {apa.interval(gap, show)}."
+        f"With length held constant, the difference between {sides} was {show(gap.estimate)} "
+        f"{unit}, {apa.interval(gap, show)}, {p_equals(or_nan(gap.p_adjusted))}"
+        f"{doubt if _extrapolated(found) else ''}."
+    ]
+
+
+def methods(results: Results) -> list[str]:
+    if not paper(results):
+        return []
+    return [
+        "To hold length constant, we added the logarithm of one plus the response's number of "
+        "words as a covariate."
     ]
 
 
@@ -78,7 +105,7 @@ def section(results: Results) -> Blocks:
     if not any(each.found.length_and_features for each in (first, *others)):
         return
     yield Heading("Why the difference?", "length")
-    yield from _gaps(first)
+    yield from _gaps(results, first)
     if (found := first.found.length_and_features) and found.features:
         yield _features(found.features)
     yield Text(
@@ -87,11 +114,11 @@ def section(results: Results) -> Blocks:
         "small",
     )
     if others:
-        blocks = [block for each in others for block in (Heading(each.name), *_gaps(each))]
+        blocks = [block for each in others for block in (Heading(each.name), *_gaps(results, each))]
         yield Folded("The judges' gaps at equal length", blocks)
 
 
-def _gaps(evaluator: Evaluator) -> Blocks:
+def _gaps(results: Results, evaluator: Evaluator) -> Blocks:
     found = evaluator.found.length_and_features
     if found is None:
         yield left_out(evaluator.found.left_out["length_and_features"])
@@ -108,7 +135,10 @@ def _gaps(evaluator: Evaluator) -> Blocks:
     if found.at_equal_length.n < found.as_rated.n:
         caption += f" Length is known for {found.at_equal_length.n:,} of the ratings."
     name = f"{evaluator.key}-length-gaps"
-    yield Table(name, f"{caption} {found.note}".strip(), shown, _rows(found), list(_records(found)))
+    rows = _rows(found)
+    if pooled := gaps_of(results, evaluator.found).pooled:
+        rows.insert(0, _pooled_row(found, pooled.source))
+    yield Table(name, f"{caption} {found.note}".strip(), shown, rows, list(_records(found)))
     if few := _extrapolated(found):
         yield Text(
             f"Under a tenth of the responses from {joined(few)} have a length that is usual for "
@@ -150,19 +180,20 @@ def _features(rows: list[SourceFeatures]) -> Table[SourceFeatures]:
 
 def _rows(found: LengthAndFeatures) -> list[_Row]:
     gaps = (found.as_rated, found.at_equal_length, found.with_features)
-    rows = [
+    return [
         _Row(row.source, *(_of_source(gap, row.source) for gap in gaps))
         for row in found.as_rated.contrasts
     ]
-    if len(rows) > 1 and found.as_rated.llms_against_people:
-        pooled = (gap.llms_against_people if gap else None for gap in gaps)
-        rows.insert(0, _Row("All LLMs", *pooled))
-    return rows
+
+
+def _pooled_row(found: LengthAndFeatures, name: str) -> _Row:
+    gaps = (found.as_rated, found.at_equal_length, found.with_features)
+    return _Row(name, *(gap.llms_against_people if gap else None for gap in gaps))
 
 
 def _of_source(gap: Gap | None, source: str) -> Contrast | None:
     rows = gap.contrasts if gap else []
-    return next((row for row in rows if row.source == source and row.estimate is not None), None)
+    return next((row for row in rows if row.source == source and row.conf_low is not None), None)
 
 
 def _records(found: LengthAndFeatures) -> Iterator[_Record]:
@@ -173,26 +204,32 @@ def _records(found: LengthAndFeatures) -> Iterator[_Record]:
             yield _Record(allowed, row.source, row.versus, *figures)
 
 
-def _headline(found: LengthAndFeatures) -> _Row | None:
-    """All LLMs against people, or the only comparison that there is."""
-    rows = _rows(found)
-    return rows[0] if len(rows) == 1 or found.as_rated.llms_against_people else None
+def _headline(found: LengthAndFeatures, gaps: Gaps) -> Contrast | None:
+    """At equal length, the difference that the report's answer gives."""
+    if gaps.pooled:
+        return found.at_equal_length.llms_against_people
+    return _of_source(found.at_equal_length, gaps.main.source) if gaps.main else None
 
 
 def _extrapolated(found: LengthAndFeatures) -> list[str]:
     return [source for source, share in found.shared_lengths.items() if share < _FEW_SHARED_LENGTHS]
 
 
-def _unlike_in_length(results: Results, baseline: str) -> str:
+def _unlike_in_length(results: Results, baseline: str, gaps: Gaps) -> str:
+    """Of the two sides of the report's answer."""
     words = {row.source: row.mean_words for row in results.responses if row.mean_words}
-    usual = words.pop(baseline, None)
-    if not usual or not words:
+    firsts = gaps.humans if gaps.pooled else [baseline]
+    compared = [baseline, *(gap.source for gap in gaps.each)] if gaps.each else words
+    seconds = [source for source in compared if source not in firsts]
+    if not seconds or not words.keys() >= {*firsts, *seconds}:
         return ""
-    others = fmean(words.values())
-    if max(others / usual, usual / others) < _UNLIKE_IN_LENGTH:
+    first, second = (fmean(words[source] for source in side) for side in (firsts, seconds))
+    if max(first / second, second / first) < _UNLIKE_IN_LENGTH:
         return ""
-    whose = f"those from {next(iter(words))}" if len(words) == 1 else "the others"
-    return f"Responses from {baseline} average {usual:.0f} words, and {whose} {others:.0f}. "
+    if gaps.pooled:
+        return f"Human responses average {first:.0f} words, and the LLMs' {second:.0f}. "
+    whose = f"those from {seconds[0]}" if len(seconds) == 1 else "the others"
+    return f"Responses from {baseline} average {first:.0f} words, and {whose} {second:.0f}. "
 
 
 def _format(evaluator: Evaluator) -> columns.Format:
