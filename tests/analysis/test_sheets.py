@@ -14,6 +14,7 @@ from empathykit import EmpathyKitError, cli
 from empathykit.analysis.agreement.reading import read_panel
 from empathykit.analysis.ratings import Reading, dimensions_in
 from empathykit.api.sheet import study_from_sheet
+from empathykit.study.settings import Settings
 
 TEXTS = "Question|Human answer|GPT answer"
 GRID = "Human R1|Human R2|GPT R1|GPT R2"
@@ -248,6 +249,7 @@ def test_a_study_keeps_a_sheets_conditions_guesses_slider_and_human_arms(tmp_pat
     assert stored["guess"].tolist() == frame["guess"].tolist()
     kinds = dict(zip(stored["source"], stored["source_kind"], strict=True))
     assert kinds == {"nurses": "human", "human": "human", "gpt": "llm"}
+    assert Settings.load(tmp_path / "new").design.sources.vary == "within"
     judge = "[[judges]]\nname = 'j'\nmodel = 'j'\nbase_url = '{}'\nconditions = true"
     (tmp_path / "new/evaluation/judges.toml").write_text(judge.format(server.url))
     with pytest.raises(EmpathyKitError, match="Give each its own `text`"):

@@ -12,6 +12,7 @@ from empathykit.analysis.ratings import Ratings
 from empathykit.io import files
 from empathykit.study.records import PLAIN
 from empathykit.study.settings import DESIGN
+from empathykit.study.settings.factors import Vary
 from empathykit.study.settings.layout import reference
 from empathykit.study.settings.rubric import FOLDER
 
@@ -34,15 +35,21 @@ def write_design(
         design["scale"]["rubric"] = _RUBRIC
     if "guess" in ratings:
         design["scale"]["guess"] = True
+    design["sources"] = {"vary": _varies(ratings, "source")}
     if further := human_sources(parts)[1:]:
-        design["sources"] = {"human": further}
+        design["sources"]["human"] = further
     if "condition" in ratings:
-        is_within = ratings.groupby("rater")["condition"].nunique().median() > 1
         design["conditions"] = {
-            "vary": "within" if is_within else "between",
+            "vary": _varies(ratings, "condition"),
             "levels": {name: {"text": ""} for name in ratings["condition"].unique()},
         }
     files.write_text(root / DESIGN, tomlkit.dumps(design))
+
+
+def _varies(ratings: pd.DataFrame, factor: str) -> Vary:
+    if ratings.empty:
+        return "between"
+    return "within" if ratings.groupby("rater")[factor].nunique().median() > 1 else "between"
 
 
 def human_sources(parts: Sequence[Ratings]) -> list[str]:
