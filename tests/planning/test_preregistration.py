@@ -161,3 +161,18 @@ def test_without_a_power_result_nothing_is_written(study, content):
     with pytest.raises(EmpathyKitError, match="Run `empathykit power"):
         study.preregister()
     assert not (study.path / "preregistration").exists()
+
+
+def test_the_methods_quote_the_conditions_and_say_when_the_plan_was_frozen(study, tmp_path):
+    with (study.path / DESIGN).open("a", encoding="utf-8") as design:
+        design.write('[conditions.levels]\nplain = {}\nai = { text = "By AI.", claims = "llm" }\n')
+    item = study.table("responses")["item"].iloc[0]
+    (tmp_path / "told.csv").write_text(
+        f"rater,item,source,condition,rating\np,{item},a,plain,Good\nq,{item},human,ai,Bad\n"
+    )
+    study.import_ratings(tmp_path / "told.csv")
+    study.preregister()
+    methods = study.results().methods_paragraph
+    assert "was shown with no text (plain) or “By AI.” (ai). " in methods
+    assert "included a debriefing" in methods
+    assert "after 2 ratings by people and 0 by LLM judges" in methods

@@ -1,6 +1,7 @@
 """What a report says first, and how much it shows as it opens."""
 
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 from empathykit import analyse
 from empathykit.render.document import Column, Folded, Heading, Table, Text, unfolded
 from empathykit.render.length import words
+from empathykit.report.first_screen.judges import toward_llms
 from empathykit.report.first_screen.screen import Screen
 from empathykit.report.results import Finding
 
@@ -129,6 +131,13 @@ def test_long_names_do_not_push_a_gap_that_length_explains_off_the_first_screen(
 def test_a_baseline_that_always_gets_the_top_label_is_named():
     table = plain({"human": 50, "a": 0}, items=40)
     assert "Every rating of human is 3" in analyse(table).summary[0]
+
+
+@pytest.mark.parametrize(("half", "said"), [(0.2, "not clearly"), (1.0, "cannot tell")])
+def test_a_judge_is_not_cleared_by_an_interval_that_allows_a_large_favour(half, said):
+    row = SimpleNamespace(test="adjusted", estimate=0.1, p_adjusted=0.3, reference_gap=0.4)
+    row.conf_low, row.conf_high = 0.1 - half, 0.1 + half
+    assert toward_llms([row], through_second_judge=False) == said
 
 
 def test_a_table_that_does_not_fit_leaves_its_sentence_and_follows():

@@ -115,7 +115,7 @@ def test_the_methods_name_the_corpus_the_question_the_settings_and_the_exclusion
     assert "64 prompts from the file sample.csv" in methods
     assert "The question was “How empathetic is the reply?”" in methods
     assert f"The responses of {NAME} were generated with the prompt template “empathy”" in methods
-    assert "No participant was excluded." in methods
+    assert "We excluded no participant." in methods
 
 
 def run_if_installed(*command, **options):

@@ -74,6 +74,8 @@ class StudyDetails:
     question: str | None = field(metadata=OPTIONAL)  # where there is no rubric
     corpus: list[str]  # where the prompts came from
     retired: list[str] | None = field(metadata=OPTIONAL)
+    condition_texts: dict[str, str] | None = field(metadata=OPTIONAL)  # shown with a response
+    false_labels: bool | None = field(metadata=OPTIONAL)
 
 
 def of_ratings(frame: pd.DataFrame) -> Provenance:
@@ -91,6 +93,8 @@ def of_study(settings: Settings, contents: Contents, simulated: bool) -> StudyDe
         elif batch.kind == "simulation" and simulated:
             details = dict(batch.details)
             simulation = Simulation(details.pop("effects"), details)
+    conditions = settings.design.conditions
+    kinds = {response.source_kind for response in contents.responses.values()}
     return StudyDetails(
         stand_ins=any(response.stand_in for response in contents.responses.values()),
         credits=credits(contents),
@@ -112,6 +116,8 @@ def of_study(settings: Settings, contents: Contents, simulated: bool) -> StudyDe
         question=settings.rubric.dimensions[0].question if settings.rubric.plain else None,
         corpus=list(dict.fromkeys(_corpora(contents))),
         retired=list(contents.retired) or None,
+        condition_texts={name: level.text for name, level in conditions.levels.items()} or None,
+        false_labels=conditions.misleads(kinds) or None,
     )
 
 

@@ -20,12 +20,10 @@ def _methods(found: Adherence) -> Iterator[str]:
     if found.version is None:
         return
     plan = found.versions[found.version - 1]
-    people = plan.ratings["people"]
-    when = (
-        f"after people had given {counted(people, 'rating')}"
-        if people
-        else "before any person's rating"
-    )
+    people, judges = plan.ratings["people"], plan.ratings["judges"]
+    when = "before any rating"
+    if people or judges:
+        when = f"after {counted(people, 'rating')} by people and {judges:,} by LLM judges"
     outcome = "followed it"
     if found.changes:
         outcome = f"departed from it in {counted(len(found.changes), 'way')}"

@@ -16,9 +16,9 @@ from empathykit.render.words import counted, number
 from empathykit.report.results import Supplement
 
 _TESTS = {
-    "condition": "a difference between two conditions",
+    "condition": "a condition effect",
     "interaction": "a source-by-condition interaction",
-    "emotion": "a within-emotion difference between two sources",
+    "emotion": "a within-emotion source effect",
     "self-favoring": "a judge's favour",
 }
 
@@ -63,7 +63,7 @@ def _sentence(found: FrozenPower, is_preregistered: bool) -> str:
     return (
         f"A {'preregistered ' if is_preregistered else ''}power analysis of "
         f"{counted(found.runs, 'simulated study', 'simulated studies')} found {found.power:.0%} "
-        f"power to detect {_TESTS.get(found.test, 'a difference between two sources')} of "
+        f"power to detect {_TESTS.get(found.test, 'a source effect')} of "
         f"{effect}, with {raters} and {'no ' if is_uncorrected else 'a '}correction for multiple "
         "comparisons."
     )

@@ -133,11 +133,13 @@ def each_source(evaluator: Evaluator, gaps: Gaps) -> Iterator[Finding]:
     rank: Rank = "answer"
     if len(ranked) > _MOST_LISTED:
         signs = [verdict(gap) for gap in ranked]
-        yield Finding(
+        tally = (
             f"Of {len(signs)} sources, {signs.count(1) or 'none'} came out clearly above "
-            f"{baseline} and {signs.count(-1) or 'none'} clearly below.",
-            "answer",
+            f"{baseline} and {signs.count(-1) or 'none'} clearly below."
         )
+        if set(signs) == {1}:
+            tally = f"All {len(signs)} sources came out clearly above {baseline}."
+        yield Finding(tally, "answer")
         ranked = [ranked[-1], ranked[0]]
         low, high = (f"{gaps.unit.with_interval(gap)} for {gap.source}" for gap in ranked)
         parts, rank = [f"The gaps run from {low} to {high}."], "detail"  # the figure shows them

@@ -18,6 +18,7 @@ from empathykit.report.results import Finding, Results
 Verdict = Literal["yes", "the reverse", "not clearly", "cannot tell", "not tested", "has none"]
 
 MOST_IN_TABLE = 6
+_LARGE = 0.5  # standard deviations, which move a share near one half by 19 points
 _BY_SIGN: dict[int, Verdict] = {1: "yes", -1: "the reverse", 0: "not clearly"}
 _OF_LLMS: dict[Verdict, str] = {
     "yes": "{judges} favour{s} LLM responses more than {people} would.",
@@ -32,7 +33,7 @@ _OF_OWN: dict[Verdict, str] = {
     "not clearly": "{judges} show{s} no clear favour for {own}.",
     "cannot tell": "The ratings cannot tell whether {judges} favour{s} {own}.",
     "not tested": "{judges} could not be tested for favouring {own}.",
-    "has none": "{judges} rated no responses from {own}.",
+    "has none": "{judges} rated no source that is known to be {own}.",
 }
 
 
@@ -47,13 +48,19 @@ class _Row:
     own: str  # "model" or "family"
 
 
+def _of_test(row: FavoringTest) -> Verdict:
+    """A test that is not clear says nothing if its interval leaves room for a large favour."""
+    reach = max(abs(or_nan(row.conf_low)), abs(or_nan(row.conf_high)))
+    return "cannot tell" if not verdict(row) and reach >= _LARGE else _BY_SIGN[verdict(row)]
+
+
 def toward_llms(tests: Sequence[FavoringTest], through_second_judge: bool) -> Verdict:
     """From one judge's tests. An interaction alone cannot tell, since scale use can cause it."""
     adjusted = next((row for row in tests if row.test == "adjusted"), None)
     if adjusted and adjusted.p_adjusted is not None:
         # A taste that the judges share moves the estimate against people's gap.
         is_against = or_nan(adjusted.estimate) * or_nan(adjusted.reference_gap) < 0
-        return "cannot tell" if through_second_judge and is_against else _BY_SIGN[verdict(adjusted)]
+        return "cannot tell" if through_second_judge and is_against else _of_test(adjusted)
     if adjusted and adjusted.beyond_range:
         return "yes" if adjusted.beyond_range > 0 else "the reverse"
     is_tested = any(row.test == "interaction" and row.p_adjusted is not None for row in tests)
@@ -67,7 +74,7 @@ def toward_own(results: Results, judge: str, tests: Sequence[FavoringTest]) -> t
     rows = [row for row in tests if row.test == "own_model"]
     if tested := [row for row in rows if row.p_adjusted is not None]:
         row = min(tested, key=lambda row: (not verdict(row), row.target != "model"))
-        return _BY_SIGN[verdict(row)], row.target
+        return _of_test(row), row.target
     if seen := [row for row in rows if row.judge_gap is not None]:
         return "cannot tell", seen[0].target
     return "not tested", rows[0].target
@@ -123,11 +130,11 @@ def _sentences(rows: list[_Row], people: str) -> Iterator[str]:
         if group:
             is_one = len(group) == 1
             judges = _judges([row.judge for row in group])
-            if len(group) == len(rows) > 2:
+            if len(group) == len(rows) and is_named:
+                judges = "it" if is_one else "they"
+            elif len(group) == len(rows) > 2:
                 judges = f"the {len(rows)} judges"
-            elif len(rows) == 1 and is_named:
-                judges = "it"
-            is_named = True
+            is_named = len(group) == len(rows)  # so a pronoun can only mean all of them
             kin = " or ".join(sorted({row.own for row in group}, reverse=True))
             own = f"{'its' if is_one else 'their'} own {kin}"
             said = template.format(judges=judges, s="s" if is_one else "", people=people, own=own)

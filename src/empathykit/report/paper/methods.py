@@ -98,6 +98,7 @@ def _ratings(results: Results) -> Iterator[str]:
         yield f"Ratings were on a continuous scale, from {span}."
     else:
         yield f"Ratings were on a {len(results.labels)}-point scale, from {span}."
+    yield from _conditions(results)
     if isinstance(people := results.people, Differences):
         yield from _exclusions(results)
         who = counted(people.raters, "simulated rater" if results.simulated else "participant")
@@ -111,6 +112,21 @@ def _ratings(results: Results) -> Iterator[str]:
         yield f"The LLM judge {name} gave {counted(found.n, 'rating')}."
     for how, judges in _by_settings(models).items():
         yield f"We ran {joined(judges)} with {how}."
+
+
+def _conditions(results: Results) -> Iterator[str]:
+    if not (study := results.study) or not study.condition_texts:
+        return
+    shown = (
+        f"“{text}” ({name})" if text else f"no text ({name})"
+        for name, text in study.condition_texts.items()
+    )
+    yield f"Depending on the condition, a response was shown with {joined(shown, 'or')}."
+    if study.false_labels and results.people.n and not results.simulated:
+        yield (
+            "Some of these texts named a false author, so the design included a debriefing at the "
+            "end, at which participants could withdraw."
+        )
 
 
 def _exclusions(results: Results) -> Iterator[str]:
