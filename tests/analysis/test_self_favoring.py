@@ -277,7 +277,7 @@ def test_order_types_and_a_trip_through_a_file_change_nothing(tmp_path):
     ("change", "options", "message"),
     [
         (lambda t: t.drop(columns="item"), {}, "no 'item' column"),
-        (lambda t: t.assign(rating=t["rating"] + 0.5), {}, "row 1, column 'rating'"),
+        (lambda t: t.assign(rating=["?!", *t["rating"][1:]]), {}, "row 1, column 'rating'"),
         (lambda t: t.assign(words=-1), {}, "row 1, column 'words': '-1' is not a count"),
         (lambda t: t.query("rater_kind == 'human'"), {}, "no judge's ratings"),
         (lambda t: t, {"tests": ["adjustd"]}, "Did you mean 'adjusted'"),

@@ -149,14 +149,14 @@ PLANTED = {"source": 1.5, "condition": 1.0, "source:condition": 2.0}  # in the s
 
 def answers_of(person):
     """What this person puts on a screen, going only by what it shows."""
-    noise = random.Random(person)
-    leniency = noise.gauss(0, 0.5)
+    leniency = random.Random(person).gauss(0, 0.5)
 
     def rating(text):
         effects = [(MODEL_SAYS in text) - 0.5, 0.5 - (BY_AN_AI in text)]
         effects.append(effects[0] * effects[1])
         mean = 5 + sum(size * code for size, code in zip(PLANTED.values(), effects, strict=True))
-        return asked_in(text) or f"{mean + leniency + noise.gauss(0, 0.3):.1f}"
+        noise = random.Random(f"{person} {effects}").gauss(0, 0.3)  # in any order of screens
+        return asked_in(text) or f"{mean + leniency + noise:.1f}"
 
     return rating
 
@@ -213,5 +213,7 @@ def test_a_2_x_2_of_source_by_label_goes_from_init_to_the_report_with_its_effect
     assert results["guesses"]["right"] == {"human": 0.5, "zeta-model": 0.5}
     conditions = results["conditions"]
     found = [results["contrasts"][0], conditions["contrasts"][0], conditions["interactions"][0]]
-    for effect, planted in zip(found, PLANTED.values(), strict=True):
-        assert abs(effect["estimate"] - planted) < 3 * effect["std_error"] < 0.6
+    errors = [0.075, 0.075, 0.15]  # the true ones, with noise of 0.3 and 16 ratings in each cell
+    for effect, planted, error in zip(found, PLANTED.values(), errors, strict=True):
+        assert effect["estimate"] == pytest.approx(planted, abs=3 * error)
+        assert effect["p_adjusted"] < 0.01

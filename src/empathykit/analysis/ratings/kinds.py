@@ -49,8 +49,9 @@ def humans_among(sources: Sequence[str], named: Sequence[str], notes: list[str])
     """
     if named:
         return chosen(named, {source: [source] for source in sources}, "--humans", "source")
-    has_human = any(id_key(source) == HUMAN for source in sources)
-    humans = list(filter(is_only_person if has_human else is_person, sources))
+    called_human = [source for source in sources if id_key(source) == HUMAN]
+    is_human = is_only_person if called_human else is_person
+    humans = [source for source in sources if source in called_human or is_human(source)]
     if len(humans) == 1:
         notes.append(
             f"The table has no source_kind column, so only '{humans[0]}' is taken to be human."
