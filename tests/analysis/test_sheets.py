@@ -188,6 +188,14 @@ def test_participants_named_after_their_arm_are_people(sheet):
     assert (ratings.judges, ratings.sources) == ([], ["human", "gpt"])
 
 
+def test_a_rater_who_nearly_always_misspelt_a_label_is_not_dropped(sheet):
+    rules = dict.fromkeys(GRID.split("|"), label) | {
+        "GPT R1": lambda at: "Bad" if at < 2 else "Gut"
+    }
+    with pytest.raises(EmpathyKitError, match="line 4, column 'GPT R1': 'Gut' is not on the scale"):
+        dimensions_in(sheet(GRID, **rules), Reading(scale="Bad,Okay,Good"))
+
+
 def test_people_under_one_id_each_count(sheet):
     path = sheet("rater|item|source|rating", **LONG | {"rater": lambda _: "experts"})
     (ratings,) = dimensions_in(path)

@@ -37,9 +37,11 @@ def is_bookkeeping(title: str) -> bool:
 
 
 def holds_ratings(table: Table, column: int, scales: Scales) -> bool:
-    """One stray word must be an error, and not the end of a rater."""
+    """One stray word must be an error, and not the end of a rater, however often they wrote it."""
     cells = rated_cells(table, column, scales)
-    return 5 * sum(n for cell, n in cells.items() if scales.could_be_rating(cell)) > cells.total()
+    counts = [count for cell, count in cells.items() if scales.could_be_rating(cell)]
+    has_one_stray = scales.is_declared and len(cells) - 1 == len(counts) > 0
+    return has_one_stray or 5 * sum(counts) > cells.total()
 
 
 def rated_cells(table: Table, column: int, scales: Scales) -> Counter[str]:
