@@ -18,8 +18,8 @@ from scipy.stats import binomtest
 from empathykit.analysis import contrasts, kinds
 from empathykit.analysis.comparison import Comparison
 from empathykit.analysis.design import Unsupported
-from empathykit.analysis.favoring.gaps import Variant
 from empathykit.analysis.favoring.interaction import Interaction
+from empathykit.analysis.favoring.table import Variant
 from empathykit.progress import meter
 from empathykit.study.settings.plan import Plan
 

@@ -18,8 +18,8 @@ from scipy.stats import binomtest
 from empathykit.analysis import contrasts, emotions
 from empathykit.analysis.comparison import Comparison, Contrast
 from empathykit.analysis.design import Unsupported
-from empathykit.analysis.favoring.gaps import Variant
 from empathykit.analysis.favoring.interaction import Interaction
+from empathykit.analysis.favoring.table import Variant
 from empathykit.analysis.ratings import Ratings
 from empathykit.evaluation.simulate import Crowd, between_subjects, simulate_ratings
 from empathykit.progress import meter

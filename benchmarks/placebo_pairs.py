@@ -13,9 +13,10 @@ import numpy as np
 import pandas as pd
 
 from empathykit.analysis.design import Unsupported
-from empathykit.analysis.favoring.gaps import ALL, Table, Variant
+from empathykit.analysis.favoring.gaps import ALL
 from empathykit.analysis.favoring.kin import Kin
 from empathykit.analysis.favoring.own_model import OwnModel
+from empathykit.analysis.favoring.table import Table, Variant
 from empathykit.analysis.plans import resolved
 from empathykit.stats.multiplicity import two_sided
 from empathykit.study.settings.plan import Plan

@@ -17,8 +17,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from empathykit.analysis.favoring.gaps import Variant
 from empathykit.analysis.favoring.judges import Judges
+from empathykit.analysis.favoring.table import Variant
 from empathykit.analysis.plans import resolved
 from empathykit.progress import meter
 from empathykit.study.settings.plan import Plan

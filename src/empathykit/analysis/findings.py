@@ -9,10 +9,10 @@ import pandas as pd
 
 from empathykit.analysis.design import Family, Unsupported, family_of
 from empathykit.analysis.differences import Differences, OfJudge, differences
-from empathykit.analysis.favoring.gaps import Variant
 from empathykit.analysis.favoring.interaction import InteractionResult
 from empathykit.analysis.favoring.judges import Judges
 from empathykit.analysis.favoring.results import FavoringTest, Instrument, Placebo, SelfFavoring
+from empathykit.analysis.favoring.table import Variant
 from empathykit.analysis.models import Diagnostics, Model
 from empathykit.analysis.ratings import Ratings
 from empathykit.analysis.responses import Example, SourceResponses, describe, examples

@@ -5,9 +5,9 @@ from functools import partial
 
 import pandas as pd
 
-from empathykit.analysis.favoring.gaps import Variant
 from empathykit.analysis.favoring.judges import Judges
 from empathykit.analysis.favoring.results import FavoringTest
+from empathykit.analysis.favoring.table import Variant
 from empathykit.analysis.plans import resolved
 from empathykit.analysis.ratings import Ratings
 from empathykit.analysis.rows import records

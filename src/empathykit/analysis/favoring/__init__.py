@@ -7,8 +7,8 @@ import pandas as pd
 from pydantic import ValidationError
 
 from empathykit.analysis.design import family_of
-from empathykit.analysis.favoring.gaps import Variant
 from empathykit.analysis.favoring.judges import TESTS, Judges
+from empathykit.analysis.favoring.table import Variant
 from empathykit.analysis.plans import resolved
 from empathykit.analysis.ratings import Reading, ratings_in
 from empathykit.errors import EmpathyKitError

@@ -9,18 +9,11 @@ from math import isnan, nan
 
 from empathykit.analysis import design
 from empathykit.analysis.design import Unsupported
-from empathykit.analysis.favoring.gaps import (
-    ALL,
-    AT_AN_END,
-    FEWEST_PAIRED,
-    SURE,
-    Gaps,
-    Table,
-    Variant,
-)
+from empathykit.analysis.favoring.gaps import ALL, AT_AN_END, FEWEST_PAIRED, SURE, Gaps
 from empathykit.analysis.favoring.kin import Kin
 from empathykit.analysis.favoring.results import Result
 from empathykit.analysis.favoring.second_judge import SecondJudges
+from empathykit.analysis.favoring.table import Table, Variant
 from empathykit.stats.latent.estimate import Estimate
 
 

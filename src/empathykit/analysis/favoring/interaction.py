@@ -10,8 +10,8 @@ from empathykit.analysis import design
 from empathykit.analysis.conditions import cells, repeats
 from empathykit.analysis.conditions.alike import alike, condition_columns
 from empathykit.analysis.design import Family, Unsupported, model_terms
-from empathykit.analysis.favoring.gaps import Variant
 from empathykit.analysis.favoring.results import FavoringTest, Result
+from empathykit.analysis.favoring.table import Variant
 from empathykit.analysis.models import Models
 from empathykit.analysis.rows import or_nan
 from empathykit.analysis.small_sample import allowance

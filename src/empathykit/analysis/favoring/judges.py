@@ -10,11 +10,12 @@ import pandas as pd
 from empathykit.analysis import design
 from empathykit.analysis.design import Family, Unsupported
 from empathykit.analysis.favoring.adjusted import adjusted
-from empathykit.analysis.favoring.gaps import ALL, Table, Variant
+from empathykit.analysis.favoring.gaps import ALL
 from empathykit.analysis.favoring.interaction import Interaction
 from empathykit.analysis.favoring.kin import Kin
 from empathykit.analysis.favoring.own_model import OwnModel
 from empathykit.analysis.favoring.results import FavoringTest, Instrument, Placebo, Result
+from empathykit.analysis.favoring.table import Table, Variant
 from empathykit.parallel.threads import one_thread
 from empathykit.stats import multiplicity
 from empathykit.stats.latent.margin import NotEstimable

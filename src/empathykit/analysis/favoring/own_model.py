@@ -6,10 +6,11 @@ from dataclasses import replace
 from functools import cached_property
 
 from empathykit.analysis.design import Unsupported
-from empathykit.analysis.favoring.gaps import Gaps, Table, Variant
+from empathykit.analysis.favoring.gaps import Gaps
 from empathykit.analysis.favoring.kin import Kin
 from empathykit.analysis.favoring.peers import Excess, Peers
 from empathykit.analysis.favoring.results import Result
+from empathykit.analysis.favoring.table import Table, Variant
 from empathykit.analysis.favoring.tastes import TOO_FEW, Tastes, tastes
 from empathykit.errors import listing
 from empathykit.stats.latent.margin import NotEstimable

@@ -9,15 +9,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from empathykit.analysis.design import Unsupported
-from empathykit.analysis.favoring.gaps import (
-    AT_AN_END,
-    FEWEST_PAIRED,
-    Gaps,
-    Sensitivity,
-    Table,
-    Variant,
-)
+from empathykit.analysis.favoring.gaps import AT_AN_END, FEWEST_PAIRED, Gaps, Sensitivity
 from empathykit.analysis.favoring.kin import Kin
+from empathykit.analysis.favoring.table import Table, Variant
 from empathykit.errors import listing
 from empathykit.stats.latent.estimate import Estimate, total
 from empathykit.stats.latent.margin import NotEstimable

@@ -11,9 +11,10 @@ from dataclasses import replace
 import numpy as np
 
 from empathykit.analysis.design import Unsupported
-from empathykit.analysis.favoring.gaps import FEWEST_PAIRED, Gaps, Sensitivity, Table
+from empathykit.analysis.favoring.gaps import FEWEST_PAIRED, Gaps, Sensitivity
 from empathykit.analysis.favoring.kin import Kin
 from empathykit.analysis.favoring.results import Instrument, Result
+from empathykit.analysis.favoring.table import Table
 from empathykit.errors import listing
 from empathykit.stats.latent.estimate import Estimate, total
 from empathykit.stats.latent.margin import NotEstimable

@@ -14,8 +14,8 @@ import pandas as pd
 from empathykit.analysis import design
 from empathykit.analysis.conditions import cells
 from empathykit.analysis.design import Design, Family, Unsupported, model_terms
-from empathykit.analysis.favoring.gaps import Table, Variant
 from empathykit.analysis.favoring.judges import Judges
+from empathykit.analysis.favoring.table import Table, Variant
 from empathykit.analysis.models import Models
 from empathykit.analysis.ratings import Ratings, dimensions_in
 from empathykit.analysis.scales.totals import with_totals

@@ -16,8 +16,8 @@ from empathykit.analysis import contrasts, emotions
 from empathykit.analysis.comparison import Comparison, Contrast
 from empathykit.analysis.conditions.effects import Effect, effects
 from empathykit.analysis.design import Family, Terms, Unsupported
-from empathykit.analysis.favoring.gaps import Variant
 from empathykit.analysis.favoring.judges import Judges
+from empathykit.analysis.favoring.table import Variant
 from empathykit.analysis.models import Diagnostics, Models
 from empathykit.analysis.rows import or_nan
 from empathykit.errors import EmpathyKitError
