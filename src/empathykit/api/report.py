@@ -18,6 +18,8 @@ def findings_of(settings: Settings, store: Store) -> Findings:
     contents = store.load()
     inputs = of_study(settings, contents)
     labels, preregistration = study_labels(store, contents), adherence(settings, contents)
+    version = preregistration.version if preregistration else None
+    on_power = power.supplements(settings.root, version)
 
     def supplements(ratings: Ratings) -> list[Supplement]:
         found = []
@@ -25,7 +27,6 @@ def findings_of(settings: Settings, store: Store) -> Findings:
             found.append(gap.supplement(labels, ratings, inputs.plan))
         if preregistration:
             found.append(section.supplement(preregistration))
-        version = preregistration.version if preregistration else None
-        return [*found, *power.supplements(settings.root, version)]
+        return [*found, *on_power]
 
     return Findings(prepare_report(inputs, supplements))

@@ -1,7 +1,7 @@
 """Analyses a report's inputs, and writes its folder."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.resources import files as package_files
 from pathlib import Path
 
@@ -14,7 +14,6 @@ from empathykit.io.tables import frame_text
 from empathykit.render import folder
 from empathykit.render.document import Block
 from empathykit.report import dimensions, overview, provenance, sections
-from empathykit.report.first_screen.overview import screen as overview_screen
 from empathykit.report.inputs import Inputs
 from empathykit.report.results import RatedDimension, Results, Supplement
 from empathykit.report.sections import across_dimensions, guesses, totals
@@ -88,8 +87,7 @@ def prepare_report(
         shared.insert(0, totals.on_overview(inputs.totals))
     shared[:0] = across_dimensions.supplements(list(by_folder.values()))
     results = overview.gather(inputs.title, by_folder, inputs.overview_notes, shared)
-    results = replace(results, summary=overview_screen(results, shared).summary())
-    return RubricReport(parts, results, overview_page.blocks(results, shared))
+    return RubricReport(parts, *overview_page.worded(results, shared))
 
 
 def analysed(inputs: Inputs, ratings: Ratings, supplements: Sequence[Supplement]) -> Report:
@@ -113,5 +111,4 @@ def analysed(inputs: Inputs, ratings: Ratings, supplements: Sequence[Supplement]
         guesses=inputs.guesses,
         total=next((score for score in inputs.totals if score.name == ratings.dimension), None),
     )
-    results = sections.worded(results, supplements)
-    return Report(ratings, results, sections.all_blocks(results, supplements))
+    return Report(ratings, *sections.worded(results, supplements))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from empathykit.analysis import moderation
 from empathykit.analysis.comparison import Comparison, Contrast
-from empathykit.analysis.design import Unsupported, require_comparable
+from empathykit.analysis.design import Unsupported
 from empathykit.analysis.moderation import Moderator, Predictor
 from empathykit.analysis.planned.adjusted import Adjusted, Weighted
 from empathykit.analysis.planned.equivalence import Equivalence, equivalence
@@ -34,7 +34,7 @@ def is_asked(plan: Plan, dimension: str) -> bool:
 def planned(comparison: Comparison, dimension: str) -> Planned:
     plan, model = comparison.plan, Adjusted(comparison)
     try:
-        require_comparable(comparison.frame)
+        comparison.require_comparable()
     except Unsupported as reason:
         return Planned([], len(comparison.frame), [], [], None, [], {"Everything": str(reason)})
     left_out = {f"Adjustment for {name}": why for name, why in model.unusable.items()}

@@ -6,7 +6,6 @@ from dataclasses import replace
 from empathykit.render.document import Block, Blocks, Folded, Points, Text
 from empathykit.report import first_screen, paper
 from empathykit.report.evaluators import crowd, evaluators
-from empathykit.report.first_screen.screen import Screen
 from empathykit.report.paper import methods
 from empathykit.report.paper import results as results_paragraph
 from empathykit.report.results import Finding, Results, Supplement
@@ -21,22 +20,23 @@ from empathykit.report.sections import (
 )
 
 
-def worded(results: Results, supplements: Sequence[Supplement]) -> Results:
-    """With its summary, its findings at length, and the paragraphs for a paper."""
+def worded(results: Results, supplements: Sequence[Supplement]) -> tuple[Results, list[Block]]:
+    """The results with their summary, findings and paragraphs for a paper; and the page's blocks.
+
+    The first block is the first screen.
+    """
     offered = _offered(results, supplements)
+    screen = first_screen.of_results(results, offered)
     findings = [*in_full.paragraphs(results), *favoring_words.summary(results)]
     used = [sentence for each in supplements for sentence in each.methods]
-    return replace(
+    results = replace(
         results,
-        summary=screen(results, supplements).summary(),
+        summary=screen.summary(),
         findings=[*findings, *(finding.text for finding in offered)],
         results_paragraph=results_paragraph.paragraph(results, _sentences("paper", results)),
         methods=methods.paragraph(results, used, _sentences("methods", results)),
     )
-
-
-def screen(results: Results, supplements: Sequence[Supplement]) -> Screen:
-    return first_screen.of_results(results, _offered(results, supplements))
+    return results, screen.page(_below(results), _sections(results, supplements))
 
 
 def _offered(results: Results, supplements: Sequence[Supplement]) -> list[Finding]:
@@ -50,11 +50,6 @@ def _offered(results: Results, supplements: Sequence[Supplement]) -> list[Findin
 def _sentences(function: str, results: Results) -> list[str]:
     writers = (getattr(part, function) for part in further.SECTIONS if hasattr(part, function))
     return [sentence for write in writers for sentence in write(results)]
-
-
-def all_blocks(results: Results, supplements: Sequence[Supplement]) -> list[Block]:
-    """The first is the first screen."""
-    return screen(results, supplements).page(_below(results), _sections(results, supplements))
 
 
 def _below(results: Results) -> Blocks:

@@ -54,14 +54,16 @@ class _GapRecord:
     top_share_gap_high: float | None
 
 
-def blocks(results: Overview, supplements: Sequence[Supplement]) -> list[Block]:
-    """The first is the first screen."""
+def worded(results: Overview, supplements: Sequence[Supplement]) -> tuple[Overview, list[Block]]:
+    """The results with their summary, and the page's blocks. The first is the first screen."""
+    first = screen(results, supplements)
     below = [
         *_cautions(results.evaluators[0]),
         *(Text(note, "aside") for note in results.notes),
         Folded("All findings, at length", [Points(results.findings)]),
     ]
-    return screen(results, supplements).page(below, _sections(results, supplements))
+    blocks = first.page(below, _sections(results, supplements))
+    return replace(results, summary=first.summary()), blocks
 
 
 def _sections(results: Overview, supplements: Sequence[Supplement]) -> Blocks:

@@ -1,6 +1,7 @@
 """The models and judges that a study lists, and the profiles of their providers."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -75,10 +76,7 @@ def with_profiles(root: Path, specs: Sequence[Spec], where: str = "") -> list[Sp
     """Each model with the profile that it names, or else the one whose address it has."""
     if all(spec.local for spec in specs):
         return list(specs)
-    from empathykit.study.settings.layout import reference  # which imports the settings
-
-    path = root / PROVIDERS
-    kits = read_settings(reference() / PROVIDERS, Providers).providers
+    path, kits = root / PROVIDERS, _kits_profiles()
     listed = read_settings(path, Providers).providers if path.exists() else kits
     profiles = [profile.completed_from(kits) for profile in listed]
     names = {profile.name.lower() for profile in profiles}
@@ -88,6 +86,13 @@ def with_profiles(root: Path, specs: Sequence[Spec], where: str = "") -> list[Sp
         spec if spec.local else spec.with_profile(spec.profile.pooled_with(known))
         for spec in served
     ]
+
+
+@cache
+def _kits_profiles() -> Sequence[Profile]:
+    from empathykit.study.settings.layout import reference  # which imports the settings
+
+    return read_settings(reference() / PROVIDERS, Providers).providers
 
 
 def _served(spec: Spec, profiles: Sequence[Profile], path: Path, who: str) -> Spec:
