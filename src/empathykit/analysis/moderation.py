@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from math import inf, sqrt
 from typing import Literal
 
 import pandas as pd
@@ -12,14 +11,13 @@ from pandas.api.types import is_numeric_dtype
 from empathykit.analysis import design
 from empathykit.analysis.comparison import Comparison, Contrast, with_odds_ratios
 from empathykit.analysis.design import Design, Terms, Unsupported, model_terms
-from empathykit.analysis.small_sample import Allowance, of_rater_slopes
+from empathykit.analysis.small_sample import Allowance, of_rater_slopes, over_units
 from empathykit.errors import listing
 from empathykit.io.results import INLINE, OPTIONAL
 from empathykit.stats import Fit, JointTest
 
 MOST_LEVELS = 12
 _FEWEST_IN_LEVEL = 3  # raters or items, for each source
-_TOO_FEW_DF = 5  # as in `small_sample`
 
 
 @dataclass(frozen=True)
@@ -133,8 +131,8 @@ def by_column(
     term, is_number = found.term, found.sd is not None
     terms, varying = _terms(frame, term, covariates)
     fit = comparison.refit(f"moderation by {column}", frame, terms)
-    over_varying = [_over_units(fit, frame, unit, 1) for unit in varying]
-    owners = [] if found.unit == "rating" else [_over_units(fit, frame, found.unit, 2)]
+    over_varying = [over_units(fit, frame, unit, 1) for unit in varying]
+    owners = [] if found.unit == "rating" else [over_units(fit, frame, found.unit, 2)]
 
     def allowance(factor: str, interaction: bool) -> Allowance:
         return _strictest(
@@ -197,15 +195,6 @@ def _terms(frame: pd.DataFrame, term: str, covariates: Sequence[str]) -> tuple[T
         if f"(1|{unit}:source)" in terms.random and is_varied:
             random.append(f"(0 + {term}|{unit}:source)")
     return replace(terms, random=tuple(dict.fromkeys(random))), varying
-
-
-def _over_units(fit: Fit, frame: pd.DataFrame, unit: str, spent: int) -> Allowance:
-    """For a regression over raters or items, with `spent` coefficients for each set of them."""
-    units, pairs = frame[unit].nunique(), frame.groupby([unit, "source"]).ngroups
-    df = max(1, units - spent * frame["source"].nunique() * units / pairs)
-    if fit.family == "gaussian":
-        return Allowance(df if df < _TOO_FEW_DF else inf)
-    return Allowance(df, sqrt(units / df))
 
 
 def _strictest(*allowances: Allowance) -> Allowance:

@@ -122,10 +122,24 @@ def _combined(
 
 def of_rater_slopes(frame: pd.DataFrame) -> Allowance:
     """A slope on a rater's score is a regression over raters, whatever else cancels."""
-    raters, pairs = frame["rater"].nunique(), frame.groupby(["rater", "source"]).ngroups
-    lines = frame["source"].nunique() * raters / pairs  # one, if every rater saw every source
-    df = raters - 2 * lines
+    raters, df = _regression_over(frame, "rater", 2)
     return Allowance() if df > _MANY_DF else Allowance(df, sqrt(raters / df))
+
+
+def over_units(fit: Fit, frame: pd.DataFrame, unit: str, spent: int) -> Allowance:
+    """For a regression over raters or items, with `spent` coefficients for each set of them."""
+    units, df = _regression_over(frame, unit, spent)
+    df = max(1, df)
+    if fit.family == "gaussian":
+        return Allowance(df if df < _TOO_FEW_DF else inf)
+    return Allowance(df, sqrt(units / df))
+
+
+def _regression_over(frame: pd.DataFrame, unit: str, spent: int) -> tuple[int, float]:
+    """The number of raters or items, and the degrees of freedom that are left of them."""
+    units, pairs = frame[unit].nunique(), frame.groupby([unit, "source"]).ngroups
+    lines = frame["source"].nunique() * units / pairs  # one, if each of them has every source
+    return units, units - spent * lines
 
 
 def _strata(

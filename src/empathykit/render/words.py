@@ -11,6 +11,7 @@ CORRECTIONS = {
     "bh": "corrected for false discoveries (Benjamini-Hochberg)",
     "none": "not corrected for multiple comparisons",
 }
+APPROXIMATIONS = {"laplace": "Laplace approximation", "ep": "expectation propagation"}
 
 
 def number(value: float | None, digits: int = 2, signed: bool = False) -> str:

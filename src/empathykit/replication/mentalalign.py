@@ -19,7 +19,7 @@ from empathykit.replication.mentalalign_figures import CONSISTENCY, TOLERANCE, F
 from empathykit.report import first_screen, paper
 from empathykit.report.evaluators import evaluators
 from empathykit.report.first_screen.screen import Screen
-from empathykit.report.published import published_columns
+from empathykit.report.published import how_many_match, published_columns
 from empathykit.report.results import Finding, Results
 from empathykit.report.sections import checks, favoring, main_table
 
@@ -86,8 +86,7 @@ def replicate(out: Path, path: Path | None) -> str:
 
 def _screen(empathy: Results, figures: list[Figure]) -> Screen:
     """That of the main report on empathy, with whether the published figures match."""
-    matches = f"{sum(row.matches for row in figures)} of {len(figures)} published figures match."
-    screen = first_screen.of_results(empathy, [Finding(matches, "answer")])
+    screen = first_screen.of_results(empathy, [Finding(how_many_match(figures), "answer")])
     answer = screen.answer.replace("People rated", "On empathy, experts rated", 1)
     return replace(screen, title=_TITLE, answer=answer)
 

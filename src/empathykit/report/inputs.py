@@ -13,7 +13,7 @@ from empathykit.analysis.ratings import Ratings, Reading
 from empathykit.analysis.ratings.long import Given
 from empathykit.analysis.ratings.table import labels_of
 from empathykit.analysis.scales.guesses import Guesses, guesses_in
-from empathykit.analysis.scales.totals import Score, as_planned, with_totals
+from empathykit.analysis.scales.totals import Score, totals_of, with_totals
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.report import provenance
 from empathykit.study.records import PLAIN, transcript
@@ -138,7 +138,7 @@ def _totals_with_ratings(settings: Settings, parts: Sequence[Ratings]) -> list[P
     where = str(settings.root / PLAN)
     return [
         total
-        for total in (*as_planned(rubric.totals), *settings.plan.totals)
+        for total in totals_of(settings)
         if rated.issuperset([rubric.require(name, where).name for name in total.of])
     ]
 

@@ -1,6 +1,6 @@
 """A paper's figures beside the same figures recomputed, for every replication."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -33,3 +33,7 @@ def published_columns(
         Column("Recomputed", recomputed),
         Column("Match", lambda figure: "yes" if figure.matches else "no"),
     ]
+
+
+def how_many_match(figures: Sequence[Published]) -> str:
+    return f"{sum(row.matches for row in figures)} of {len(figures)} published figures match."

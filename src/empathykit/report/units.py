@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from empathykit.analysis.design import Family
+from empathykit.render import apa
 from empathykit.render.columns import Estimated, Format, estimate, interval, signed
 from empathykit.render.document import Column
-from empathykit.render.words import points, ratio
+from empathykit.render.words import number, points, ratio
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,10 @@ class Unit:
 
     def with_interval(self, row: Estimated) -> str:
         return f"{self.show(row.estimate)} ({interval(row, self.show)})"
+
+    def tested(self, row: apa.Test) -> str:
+        """For a paper, which puts no plus sign before a number."""
+        return apa.tested(row, self.symbol, number if self == DIFFERENCE else self.show)
 
     @property
     def plural(self) -> str:

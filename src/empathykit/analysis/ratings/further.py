@@ -6,11 +6,11 @@ import pandas as pd
 
 from empathykit.analysis.ratings.long import Long
 from empathykit.analysis.ratings.options import Reading, Unclear, names_in
-from empathykit.analysis.ratings.table import DESCRIPTIVE
 from empathykit.errors import EmpathyKitError
 from empathykit.io.tables.cells import could_be_thousands, is_missing, number
 from empathykit.io.tables.columns import read_names
 from empathykit.io.tables.missing_codes import codes_apart
+from empathykit.study.settings.plan import DESCRIPTIVE
 
 _MOSTLY = 0.8
 _FEWEST_VALUES = 3  # for a column of numbers; one with fewer is read as categories

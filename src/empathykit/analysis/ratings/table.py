@@ -13,7 +13,6 @@ MOST_SOURCES = 100
 REQUIRED = ("rater", "item", "source", "rating")
 FLAGS = ("refusal", "truncated", "excluded")
 NUMBERS = ("words", "teq")
-DESCRIPTIVE = (*NUMBERS, "emotion", "valence", "refusal", "truncated")
 DIRECTION = "higher_is_better"
 _ABOUT = ("rater_kind", "source_kind", "emotion", "valence", "dimension", "simulated")
 OPTIONAL = (*_ABOUT, *NUMBERS, *FLAGS, DIRECTION, "condition", "guess")

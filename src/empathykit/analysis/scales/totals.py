@@ -14,6 +14,7 @@ from empathykit.analysis.scales.reliability import Reliability, reliability
 from empathykit.errors import EmpathyKitError, suggest
 from empathykit.io.tables import fold
 from empathykit.study.records import PLAIN
+from empathykit.study.settings import Settings
 from empathykit.study.settings.plan import PlannedTotal
 from empathykit.study.settings.rubric import Dimension, Total
 from empathykit.study.settings.slider import Slider
@@ -36,6 +37,11 @@ class Score:
 def as_planned(totals: Sequence[Total]) -> list[PlannedTotal]:
     """A rubric's totals."""
     return [PlannedTotal(name=t.name, of=list(t.of), combine=t.combine) for t in totals]
+
+
+def totals_of(settings: Settings) -> list[PlannedTotal]:
+    """The rubric's, and then the plan's."""
+    return [*as_planned(settings.rubric.totals), *settings.plan.totals]
 
 
 def with_totals(

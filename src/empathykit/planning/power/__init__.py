@@ -5,12 +5,13 @@ from itertools import product
 
 from empathykit._version import __version__
 from empathykit.analysis.design import FEW_RATERS
+from empathykit.analysis.scales.totals import totals_of
 from empathykit.io.results import finite
 from empathykit.parallel.workers import Workers
 from empathykit.planning.power.allocation import SampleSize, Size
 from empathykit.planning.power.assumptions import Assumptions
 from empathykit.planning.power.cheapest import cheapest, compared
-from empathykit.planning.power.measure import Measure, totals_of
+from empathykit.planning.power.measure import Measure
 from empathykit.planning.power.pilot import from_pilot, read_pilot
 from empathykit.planning.power.question import Question
 from empathykit.planning.power.results import Candidate, PowerResults, SearchResult

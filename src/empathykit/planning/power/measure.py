@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from empathykit.analysis.scales.totals import as_planned
+from empathykit.analysis.scales.totals import totals_of
 from empathykit.io.tables import fold
 from empathykit.study.settings import PLAN, Settings
 from empathykit.study.settings.plan import PlannedTotal
@@ -28,10 +28,6 @@ class Measure:
         if slider := dimension.slider:
             return cls(dimension.name, (), slider.high - slider.low)
         return cls(dimension.name, dimension.labels, None)
-
-
-def totals_of(settings: Settings) -> list[PlannedTotal]:
-    return [*as_planned(settings.rubric.totals), *settings.plan.totals]
 
 
 def total_bounds(rubric: Rubric, total: PlannedTotal) -> tuple[float, float]:

@@ -13,7 +13,7 @@ from empathykit.planning.preregistration.versions import FROZEN, Version
 from empathykit.planning.report import page
 from empathykit.render import columns
 from empathykit.render.document import Blocks, Column, Heading, Points, Table, Text
-from empathykit.render.words import CORRECTIONS, counted, joined
+from empathykit.render.words import APPROXIMATIONS, CORRECTIONS, counted, joined
 from empathykit.study.settings import Settings
 from empathykit.study.settings.rubric import Rubric
 
@@ -221,8 +221,7 @@ def _main_model(settings: Settings, has_sources: bool) -> Iterator[str]:
     fixed = "source, condition and their interaction as fixed effects"
     if len(factors) < 2:
         fixed = f"{joined(factors)} as a fixed effect"
-    methods = {"laplace": "Laplace approximation", "ep": "expectation propagation"}
-    ordinal = f"a cumulative link mixed model (logit link, {methods[settings.plan.method]})"
+    ordinal = f"a cumulative link mixed model (logit link, {APPROXIMATIONS[settings.plan.method]})"
     linear = "a linear mixed model (REML)"
     sliders = [dimension.slider is not None for dimension in rubric.dimensions]
     model = linear if all(sliders) else ordinal

@@ -8,13 +8,14 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from empathykit.analysis.plans import check_margin, resolved
+from empathykit.analysis.scales.totals import totals_of
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.evaluation.assignment.counterbalance import Counterbalance
 from empathykit.evaluation.assignment.soundness import uncollected
 from empathykit.io import files
 from empathykit.planning.power.allocation import Allocator
 from empathykit.planning.power.assumptions import Assumptions
-from empathykit.planning.power.measure import total_bounds, totals_of
+from empathykit.planning.power.measure import total_bounds
 from empathykit.planning.power.question import Question
 from empathykit.planning.preregistration import draft
 from empathykit.planning.preregistration.draft import FrozenPower

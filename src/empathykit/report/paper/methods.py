@@ -4,14 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from empathykit.analysis.differences import Differences
 from empathykit.io.results import flattened
-from empathykit.render.words import CORRECTIONS, counted, joined
+from empathykit.render.words import APPROXIMATIONS, CORRECTIONS, counted, joined
 from empathykit.report.design import random_effects
 from empathykit.report.evaluators import evaluators
 from empathykit.report.gaps import checks_made
 from empathykit.report.provenance import CalledModel
 from empathykit.report.results import Results
 
-_METHODS = {"laplace": "Laplace approximation", "ep": "expectation propagation"}
 _MODELS = {
     "ordinal": "cumulative link mixed models (logit link, {method})",
     "binomial": "logistic mixed models ({method})",
@@ -154,7 +153,7 @@ def _models(results: Results) -> Iterator[str]:
     fitted = [evaluator for evaluator in evaluators(results) if evaluator.found.contrasts]
     plan = results.plan
     if (first := evaluators(results)[0]).varies_conditions_alone:
-        models = _MODELS[first.found.family].format(method=_METHODS[plan.method])
+        models = _MODELS[first.found.family].format(method=APPROXIMATIONS[plan.method])
         yield f"We fitted {models}, and p values were {CORRECTIONS[plan.correction]}."
     elif not fitted:
         yield "The ratings did not support a model of the differences between sources."
@@ -165,7 +164,7 @@ def _models(results: Results) -> Iterator[str]:
             effects.setdefault(text, []).append(evaluator.judge or "the participants")
         parts = "; ".join(f"for {joined(who)}, {text}" for text, who in effects.items())
         family = fitted[0].found.family
-        models = _MODELS[family].format(method=_METHODS[plan.method])
+        models = _MODELS[family].format(method=APPROXIMATIONS[plan.method])
         random = f" {next(iter(effects))}" if len(effects) == 1 else f", {parts}"
         yield f"We fitted {models} with source as a fixed effect and{random}."
         test = (

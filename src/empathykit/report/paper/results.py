@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from empathykit.analysis.comparison import Contrast
 from empathykit.analysis.differences import Differences
 from empathykit.render import apa
 from empathykit.render.columns import Estimated, needs_a_word
@@ -75,9 +74,9 @@ def _of_first(results: Results, evaluator: Evaluator) -> Iterator[str]:
         return
     if not gaps.pooled:
         yield f"We compared the ratings that {_rater(results, evaluator)} gave each source."
-    baseline = _described(found, found.baseline)
+    baseline, unit = _described(found, found.baseline), unit_of(found.family)
     for gap in gaps.each:
-        figures = _tested(found, gap.test) + ("" if gaps.pooled else _in_points(gaps, gap))
+        figures = unit.tested(gap.test) + ("" if gaps.pooled else _in_points(gaps, gap))
         source = _described(found, gap.source)
         yield f"Ratings of {source} were {_HOW[verdict(gap)]} those of {baseline}, {figures}."
         baseline = found.baseline
@@ -103,11 +102,6 @@ def _described(found: Differences, source: str) -> str:
     return f"{source} ({apa.mean(found.means[source], found.spreads[source].sd)})"
 
 
-def _tested(found: Differences, row: Contrast) -> str:
-    unit = unit_of(found.family)
-    return apa.tested(row, unit.symbol, unit.show if unit == ODDS_RATIO else number)
-
-
 def _in_points(gaps: Gaps, gap: Gap) -> str:
     if gaps.unit != SHARE:
         return ""
@@ -122,7 +116,7 @@ def _in_points(gaps: Gaps, gap: Gap) -> str:
 def _overall(results: Results, evaluator: Evaluator) -> Iterator[str]:
     gaps = gaps_of(results, evaluator.found)
     if gap := gaps.llms:
-        figures = _tested(evaluator.found, gap.test) + _in_points(gaps, gap)
+        figures = unit_of(evaluator.found.family).tested(gap.test) + _in_points(gaps, gap)
         without = f" (without {joined(gaps.left_out)})" if gaps.left_out else ""
         humans = f" (the mean of {joined(gaps.humans)})" if len(gaps.humans) > 1 else ""
         yield (

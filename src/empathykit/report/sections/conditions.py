@@ -5,7 +5,6 @@ from functools import partial
 
 from empathykit.analysis.conditions.effects import INTERACTION, CellMean, Conditions, Effect
 from empathykit.analysis.rows import or_nan
-from empathykit.render import apa
 from empathykit.render.columns import P, figure, interval, notes, signed, text
 from empathykit.render.document import Blocks, Column, Folded, Heading, Image, Table, Text, left_out
 from empathykit.render.words import ALPHA, CORRECTIONS, is_clear, joined, number, ratio, verdict
@@ -82,7 +81,7 @@ def methods(results: Results) -> list[str]:
 
 
 def _in_apa(found: Conditions, row: Effect) -> str:
-    figures = apa.tested(row) if found.family == "gaussian" else apa.tested(row, "OR", ratio)
+    figures = unit_of(found.family).tested(row)
     if not is_clear(row):
         pair = f"{row.level} and {row.versus}"
         return f"Ratings under {pair} did not differ significantly, {figures}."

@@ -3,12 +3,13 @@
 from empathykit.analysis.differences import Differences
 from empathykit.analysis.rows import or_nan
 from empathykit.analysis.scales.guesses import ByGuess, GuessedMean, Guesses, Index, Share
-from empathykit.render.columns import figure, interval, signed, text
+from empathykit.render.columns import figure, interval, text
 from empathykit.render.document import Blocks, Column, Folded, Heading, Table, Text, left_out
-from empathykit.render.words import ALPHA, counted, joined, number, p_equals, ratio
+from empathykit.render.words import ALPHA, counted, joined, number, p_equals
 from empathykit.report.columns import SOURCE
 from empathykit.report.evaluators import crowd
 from empathykit.report.results import Finding, Results, Supplement
+from empathykit.report.units import DIFFERENCE, ODDS_RATIO
 
 _KINDS = {"human": "a person", "llm": "an LLM"}
 
@@ -137,7 +138,8 @@ def _by_guess(found: ByGuess) -> Blocks:
     if row.p_value is None:
         yield left_out(row.note)
     else:
-        name, show = ("difference", signed) if row.odds_ratio is None else ("odds ratio", ratio)
+        unit = DIFFERENCE if row.odds_ratio is None else ODDS_RATIO
+        name, show = unit.name, unit.show
         yield Text(
             "Within a source, for responses that were taken for an LLM's against those taken for "
             f"a person's, the {name} is {show(row.estimate)} (95% interval {interval(row, show)}, "

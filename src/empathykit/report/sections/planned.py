@@ -10,8 +10,7 @@ from empathykit.analysis.planned import Planned
 from empathykit.analysis.planned.equivalence import Bounded, Equivalence
 from empathykit.analysis.plans import described
 from empathykit.analysis.rows import or_nan
-from empathykit.render import apa
-from empathykit.render.columns import Format, P, estimate, interval, notes, signed, text
+from empathykit.render.columns import P, interval, notes, signed, text
 from empathykit.render.document import Block, Blocks, Column, Folded, Heading, Table, Text
 from empathykit.render.words import (
     ALPHA,
@@ -22,7 +21,7 @@ from empathykit.render.words import (
     number,
     p_equals,
     p_value,
-    ratio,
+    verdict,
 )
 from empathykit.report.columns import SOURCE, joint_test
 from empathykit.report.evaluators import Evaluator, evaluators
@@ -56,9 +55,9 @@ def section(results: Results) -> Blocks:
 def paper(results: Results) -> list[str]:
     said = []
     for evaluator, planned in _asked(results)[:1]:
-        symbol, show = ("b", number) if evaluator.found.family == "gaussian" else ("OR", ratio)
+        unit = unit_of(evaluator.found.family)
         said += [
-            f"The planned contrast “{row.source}” gave {apa.tested(row, symbol, show)}."
+            f"The planned contrast “{row.source}” gave {unit.tested(row)}."
             for row in planned.contrasts
             if row.p_value is not None
         ]
@@ -87,14 +86,10 @@ def _asked(results: Results) -> list[tuple[Evaluator, Planned]]:
     return [(each, each.found.planned) for each in evaluators(results) if each.found.planned]
 
 
-def _unit(evaluator: Evaluator) -> tuple[str, Format]:
-    unit = unit_of(evaluator.found.family)
-    return unit.name, unit.show
-
-
 def _sentences(evaluator: Evaluator, planned: Planned) -> Iterator[str]:
     """One for each kind of test."""
-    name, show = _unit(evaluator)
+    unit = unit_of(evaluator.found.family)
+    name, show = unit.name, unit.show
     rows = [row for row in planned.contrasts if row.p_adjusted is not None]
     if len(planned.contrasts) == 1 and rows:
         yield (
@@ -113,8 +108,10 @@ def _sentences(evaluator: Evaluator, planned: Planned) -> Iterator[str]:
     if planned.equivalence:
         yield _equivalent(planned.equivalence)
     if planned.adjusted:
-        before = {row.source: _verdict(row) for row in evaluator.found.contrasts or ()}
-        moved = [row.source for row in planned.adjusted if _verdict(row) != before.get(row.source)]
+        before = {row.source: verdict(row) for row in evaluator.found.contrasts or ()}
+        moved = [
+            row.source for row in planned.adjusted if verdict(row) != before.get(row.source, 0)
+        ]
         columns = joined(each.column for each in planned.covariates)
         changes = (
             f"changes the verdict on {joined(moved)}" if moved else "changes no source's verdict"
@@ -133,10 +130,6 @@ def _sentences(evaluator: Evaluator, planned: Planned) -> Iterator[str]:
     ]
     if clauses:
         yield f"The differences between sources {', but '.join(clauses)}."
-
-
-def _verdict(row: Contrast) -> bool | None:
-    return or_nan(row.estimate) > 0 if is_clear(row) else None
 
 
 def _equivalent(found: Equivalence) -> str:
@@ -158,15 +151,13 @@ def _test(moderator: Moderator) -> str:
 
 
 def _blocks(evaluator: Evaluator, planned: Planned, corrected: str) -> Blocks:
-    key, (name, show) = f"{evaluator.key}-planned", _unit(evaluator)
+    key, unit = f"{evaluator.key}-planned", unit_of(evaluator.found.family)
 
     def table(
         suffix: str, caption: str, first: Sequence[Column[Contrast]], rows: Sequence[Contrast]
     ) -> Block:
         caption += f" The p-values are {corrected}.{notes(row.note for row in rows)}"
-        return Table(
-            f"{key}-{suffix}", caption, [*first, *estimate(name.capitalize(), show), P], rows
-        )
+        return Table(f"{key}-{suffix}", caption, [*first, *unit.columns, P], rows)
 
     if planned.covariates:
         lost = evaluator.found.n - planned.n

@@ -9,7 +9,7 @@ from empathykit.render.document import Blocks, Column, Folded, Heading, Table, T
 from empathykit.render.words import counted, joined, number
 from empathykit.report.evaluators import evaluators
 from empathykit.report.provenance import CalledModel, PublishedFigure
-from empathykit.report.published import MATCH_RULE, published_columns
+from empathykit.report.published import MATCH_RULE, how_many_match, published_columns
 from empathykit.report.results import Finding, Results
 
 # Those that refit.R can refit. The others' coefficients are in results.json.
@@ -58,7 +58,7 @@ _MODEL: Column[_OfModel] = text("Model", lambda row: row.name)
 def findings(results: Results) -> list[Finding]:
     if not (results.study and (rows := results.study.published)):
         return []
-    return [Finding(f"{sum(r.matches for r in rows)} of {len(rows)} published figures match.")]
+    return [Finding(how_many_match(rows))]
 
 
 def section(results: Results) -> Blocks:

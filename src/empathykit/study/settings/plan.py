@@ -27,7 +27,7 @@ _DESIGN_COLUMNS = (
     "rater item source rating dimension condition guess raterkind sourcekind excluded simulated "
     "higherisbetter"
 )
-_KNOWN_COLUMNS = ("words", "teq", "emotion", "valence", "refusal", "truncated")
+DESCRIPTIVE = ("words", "teq", "emotion", "valence", "refusal", "truncated")
 
 
 class Margin(Section):
@@ -163,7 +163,7 @@ class Plan(Section):
                     f"'{column}' is part of the design, which the report analyses already. Name a "
                     "column that describes the raters or the items"
                 )
-        return [fold(name) if fold(name) in _KNOWN_COLUMNS else name for name in columns]
+        return [fold(name) if fold(name) in DESCRIPTIVE else name for name in columns]
 
     @field_validator("totals")
     @classmethod
