@@ -20,9 +20,11 @@ class Screen:
     figure: Image | None
     words_in_figure: int
     findings: Sequence[Finding]
+    missing: str = ""  # what is missing, if a reader must know that before the answer
 
     def summary(self) -> list[str]:
-        start = [self.answer, *(f"{text.lead} {text.text}".strip() for text in self.warnings)]
+        warnings = [f"{text.lead} {text.text}".strip() for text in self.warnings]
+        start = list(filter(None, [self.missing, self.answer, *warnings]))
         room = MOST_WORDS - words([Points(start)])
         chosen = self._chosen(room, lambda finding: len(finding.text.split()))
         return [*start, *(finding.text for finding in chosen)]
@@ -30,6 +32,8 @@ class Screen:
     def page(self, below: Blocks, sections: Blocks) -> list[Block]:
         """`below` joins the findings that did not fit, under the first heading."""
         start: list[Block] = [*self.warnings, Text(self.answer, "answer")]
+        if self.missing:
+            start.insert(0, Text(self.missing, "warning"))
         if self.figure:
             start.append(self.figure)
         title = len(self.title.split())

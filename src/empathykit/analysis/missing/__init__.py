@@ -1,0 +1,89 @@
+"""The one rule for what was asked and not given, which every report follows.
+
+Models fail most on the hardest cases, so nothing is taken to be missing at random. A report counts
+what is missing by group. Where that is uneven, or the worst case changes a conclusion, the report
+says so first, by name, with the result at its worst.
+
+`asked` is a table with a row for each thing that was asked for. Its value is NaN where none came,
+and an optional column `reason` says why. What has not been asked yet is unfinished, not missing,
+and has no row.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+from scipy.stats import hypergeom
+
+from empathykit.render.words import ALPHA, counted, few, percent
+
+UNEVEN = 0.05  # how much larger a share than the others a group must lack
+_MOST_NAMED = 2
+_MOST_WORDS = 6  # of a reason that a sentence quotes
+
+
+@dataclass(frozen=True)
+class Missing:
+    """Of one source, target, judge or annotator."""
+
+    name: str
+    asked: int
+    missing: int
+    reasons: dict[str, int]  # the commonest first
+    uneven: bool  # whether it lacks clearly more than the other groups do
+
+    @property
+    def share(self) -> float:
+        return self.missing / self.asked
+
+
+def count_missing(asked: pd.DataFrame, by: str, value: str = "rating") -> list[Missing]:
+    """For every group, the one that lacks the largest share first."""
+    is_missing = asked[value].isna()
+    groups = is_missing.groupby(asked[by], sort=False, observed=True).agg(["size", "sum"])
+    rows = []
+    for name, (size, missing) in groups.iterrows():
+        why = asked.loc[is_missing & (asked[by] == name)].get("reason", pd.Series())
+        reasons = dict(Counter(why.dropna()).most_common())
+        uneven = _is_uneven(missing, size, is_missing.sum(), len(asked), len(groups))
+        rows.append(Missing(str(name), int(size), int(missing), reasons, uneven))
+    return sorted(rows, key=lambda row: -row.share)
+
+
+def _is_uneven(missing: int, asked: int, all_missing: int, all_asked: int, groups: int) -> bool:
+    """By Fisher's exact test against the other groups, one-sided and corrected for their number."""
+    if groups < 2 or missing / asked - (all_missing - missing) / (all_asked - asked) < UNEVEN:
+        return False
+    return bool(hypergeom.sf(missing - 1, all_asked, all_missing, asked) * groups < ALPHA)
+
+
+def at_worst(values: pd.Series, against: "pd.Series | bool", low: float, high: float) -> pd.Series:
+    """With each missing value at `low` where `against` holds, and at `high` elsewhere.
+
+    No true values give a lower mean in those rows, or a higher one in the rest (Manski, 1990).
+    """
+    return values.mask(values.isna() & against, low).fillna(high)
+
+
+def lacking(rows: Sequence[Missing], noun: str, plural: str = "") -> str:
+    """As in "gpt-4 lacks 40 of 200 responses (20%: content filter)", with no full stop.
+
+    It names the groups that are uneven or, if none is, those that lack anything.
+    """
+    chosen = [row for row in rows if row.uneven] or [row for row in rows if row.missing]
+    parts = [f"{row.name} lacks {how_many(row, noun, plural)}" for row in chosen[:_MOST_NAMED]]
+    if rest := chosen[_MOST_NAMED:]:
+        verb = "lacks" if len(rest) == 1 else "lack"
+        count = sum(row.missing for row in rest)
+        parts.append(f"{few((row.name for row in rest), most=2)} {verb} {count:,} more")
+    return "; ".join(parts)
+
+
+def how_many(row: Missing, noun: str, plural: str = "") -> str:
+    """As in "40 of 200 responses (20%: content filter)"."""
+    about = percent(row.share) if row.share >= 0.01 else "under 1%"
+    reason, count = next(iter(row.reasons.items()), ("", 0))
+    if 2 * count > row.missing and len(reason.split()) <= _MOST_WORDS:
+        about += f": {'' if count == row.missing else 'mostly '}{reason.rstrip('.')}"
+    return f"{row.missing:,} of {counted(row.asked, noun, plural)} ({about})"
