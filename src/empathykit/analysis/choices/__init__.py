@@ -1,1 +1,1 @@
-"""Choices between two replies: the Bradley-Terry mixed model, and what follows from it."""
+"""Choices between two replies: their table, the Bradley-Terry model, and agreement."""
