@@ -66,10 +66,12 @@ class _Routes:
         form = await read_form(request)
         if (name := usable_id(form.get("PROLIFIC_PID", ""))) is None:
             return self._pages.notice("no_id", 400)
-        if form.get("consent") == "yes" or self._sessions.find(self._sessions.pseudonyms.of(name)):
-            await self._sessions.refresh()
-            return await self._enter(request, name)
-        return self._pages.notice("declined")
+        if form.get("consent") != "yes":
+            outcome = await self._sessions.decline(self._sessions.pseudonyms.of(name))
+            if outcome != "finished":  # whoever has finished is owed their code
+                return self._pages.notice(outcome)
+        await self._sessions.refresh()
+        return await self._enter(request, name)
 
     async def study(self, request: Request) -> Response:
         form = await read_form(request) if request.method == "POST" else None
@@ -82,9 +84,7 @@ class _Routes:
         elif place and form is None:
             return _go(address)
         if who is None:
-            if (rater := self._rater(place or cookie)) and self._sessions.has_withdrawn(rater):
-                return self._refuse("withdrawn")
-            return self._pages.notice("no_session", 403)
+            return self._lost(self._rater(place or cookie))
         who = await self._sessions.up_to_date(who)
         # Another's page in this browser, another site, or a page of a retired list has no such key.
         target = FormTarget(address, self._sign(f"form {who.rater} {who.list} {who.scale}"))
@@ -92,8 +92,8 @@ class _Routes:
             return self._pages.screen(who, target, {}, {})
         if not _same(form.get("key", ""), target.key):
             return self._pages.notice("no_session", 403)
-        if problems := await self._sessions.take(who.rater, form):
-            return self._pages.screen(who, target, form, problems)
+        if blanks := await self._sessions.take(who.rater, form):
+            return self._pages.screen(who, target, form, blanks)
         return _go(address)
 
     async def progress(self, request: Request) -> Response:
@@ -123,6 +123,12 @@ class _Routes:
             return self._refuse(refusal)
         session = self._session(self._sessions.pseudonyms.of(name))
         return _with_cookie(_go(f"study?place={session}"), request, self._cookie, session)
+
+    def _lost(self, rater: str | None) -> Response:
+        if rater and self._sessions.has_withdrawn(rater):
+            return self._refuse("withdrawn")
+        is_erased = rater and self._sessions.is_erased(rater)
+        return self._pages.notice("erased" if is_erased else "no_session", 403)
 
     def _refuse(self, refusal: Refusal) -> Response:
         if refusal == "withdrawn":

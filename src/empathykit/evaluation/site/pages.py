@@ -8,6 +8,7 @@ import jinja2
 from fastapi.responses import HTMLResponse
 
 from empathykit.evaluation.materials import filled
+from empathykit.evaluation.site import participants, steps
 from empathykit.evaluation.site.guards import HEADERS, WITH_SCRIPT
 from empathykit.evaluation.site.participants import Participant
 from empathykit.evaluation.site.session import Sessions
@@ -59,15 +60,18 @@ class Pages:
         who: Participant,
         target: FormTarget,
         form: Mapping[str, str],
-        problems: Mapping[str, str],
+        blanks: Mapping[str, str],
     ) -> HTMLResponse:
-        """Their present step. With `problems`, it is shown again with the answers in `form`."""
+        """Their present step. With `blanks`, it is shown again with the answers in `form`."""
         sessions, site = self._sessions, self._sessions.materials.site
         step = sessions.step_of(who)
         values: dict[str, object] = {"step": step, "target": target}
-        values |= {"form": form, "problems": problems}
+        values |= {"form": form, "problems": blanks}
         if step.kind == "tutorial":
             values["title"] = site.words.tutorial
+            if not blanks:  # the hints come with a page that is safe to reload
+                tried = participants.wrong_try(sessions.database.reader, who.rater)
+                values |= {"form": tried, "problems": steps.hints(step, sessions.materials, tried)}
         elif step.kind == "scale":
             scale = next(each for each in sessions.materials.scales if each.name == step.name)
             values |= {"title": scale.title, "introduction": scale.introduction}
@@ -84,8 +88,7 @@ class Pages:
             values["title"] = site.notices.debriefing.title
         else:
             return self.code("withdrawn" if who.withdraws else "finished")
-        is_malformed = problems and any(field.chosen(form) is None for field in step.fields)
-        page = self.page(step.kind, 422 if is_malformed else 200, **values)
+        page = self.page(step.kind, 422 if blanks else 200, **values)
         if any(field.slider for field in step.fields):
             page.headers.update(WITH_SCRIPT)
         return page
@@ -95,7 +98,9 @@ class Pages:
         sessions, site = self._sessions, self._sessions.materials.site
         notice, code = getattr(site.notices, name), sessions.completion_code
         url = filled(site.return_url, code=quote(code, safe=""))
-        wait = site.return_after_seconds if url and not sessions.is_preview else 0
+        wait = site.return_after_seconds if url else 0
+        if url and sessions.is_preview:  # the address may have the real code written into it
+            url, wait = "#", 0
         return self.page(
             "finished", title=notice.title, text=notice.text, code=code, url=url, wait=wait
         )

@@ -88,11 +88,24 @@ def touch(db: Connection, rater: str, at: float) -> None:
     db.execute("UPDATE participants SET seen = ? WHERE rater = ?", (at, rater))
 
 
-def try_quiz(db: Connection, rater: str, passed: bool) -> None:
+def unenrol(db: Connection, rater: str) -> None:
+    """Only while they are in the tutorial, when nothing else is stored of them."""
+    db.execute("DELETE FROM participants WHERE rater = ?", (rater,))
+    db.execute("DELETE FROM wrong_tries WHERE rater = ?", (rater,))
+
+
+def try_quiz(db: Connection, rater: str, form: Mapping[str, str], passed: bool) -> None:
     db.execute(
         "UPDATE participants SET quiz_tries = quiz_tries + 1, trained = ? WHERE rater = ?",
         (passed, rater),
     )
+    if not passed:
+        db.execute("REPLACE INTO wrong_tries VALUES (?, ?)", (rater, json.dumps(form)))
+
+
+def wrong_try(db: Connection, rater: str) -> dict[str, str]:
+    row = db.execute("SELECT form FROM wrong_tries WHERE rater = ?", (rater,)).fetchone()
+    return dict(json.loads(row[0])) if row else {}
 
 
 def answer_scale(

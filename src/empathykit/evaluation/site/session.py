@@ -11,7 +11,7 @@ from typing import Literal
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.attention import is_near
 from empathykit.evaluation.materials import Materials, score
-from empathykit.evaluation.site import participants, steps
+from empathykit.evaluation.site import participants, steps, wordings
 from empathykit.evaluation.site.database import Database
 from empathykit.evaluation.site.guards import EntryLimit
 from empathykit.evaluation.site.offers import Offers, stamp
@@ -51,6 +51,7 @@ class Sessions:
             raise EmpathyKitError("The study has no lists yet. Run `empathykit assign`.")
         self.materials = Materials.load(settings, lists, store.load())
         self.offers = Offers(store, self.materials, is_first=True)
+        new_wordings = wordings.unrecorded(self.materials.scales, store)
         if is_preview:
             self.pseudonyms = Pseudonyms(store, store.load(), create=False)
             self.database = Database(None)
@@ -61,18 +62,21 @@ class Sessions:
                 if SITE not in contents.batches:
                     details = {"key_check": self.pseudonyms.key_check}
                     store.batches.append([Batch(id=SITE, kind=SITE, origin="", details=details)])
+                store.batches.append(new_wordings)
                 self.database = Database(store.site)
         site = self.materials.site
-        made = "PREVIEW" if is_preview else "C" + self.pseudonyms.sign("completion")[:7].upper()
-        self.completion_code = site.completion_code or made
+        made = "C" + self.pseudonyms.sign("completion")[:7].upper()
+        self.completion_code = "PREVIEW" if is_preview else site.completion_code or made
         self._limit = EntryLimit(site.entries_per_address, site.entries_per_minute)
         self._reloading, self._erasing = asyncio.Lock(), asyncio.Lock()
         self._scale = scales_text(settings.rubric)
         self._companions = companions
         self._erase_those_withdrawing()  # in case the site stopped before it had
 
-    def find(self, rater: str) -> Participant | None:
-        return participants.find(self.database.reader, rater)
+    def find(self, rater: str, db: Connection | None = None) -> Participant | None:
+        """Not someone whom the researcher has withdrawn, even if erasing them was cut short."""
+        who = participants.find(db or self.database.reader, rater)
+        return None if who and not who.withdraws and self.is_erased(rater) else who
 
     def holding_since(self) -> float:
         return time.time() - 60 * self.materials.site.free_after_minutes
@@ -101,7 +105,7 @@ class Sessions:
         rater = self.pseudonyms.of(name)
 
         def change(db: Connection) -> Refusal | None:
-            if participants.find(db, rater):
+            if self.find(rater, db):
                 participants.touch(db, rater, time.time())
             elif refusal := self._earlier_part(rater):
                 return refusal
@@ -117,6 +121,21 @@ class Sessions:
         if not refusal and not self.is_preview:
             await asyncio.to_thread(self.pseudonyms.remember_one, name)
         return refusal
+
+    async def decline(self, rater: str) -> Literal["declined", "stopped", "finished"]:
+        """Their latest word stands, if they agreed in another tab. Answers are never dropped."""
+
+        def change(db: Connection) -> Participant | None:
+            if (who := participants.find(db, rater)) and not who.trained:
+                participants.unenrol(db, rater)
+            return who
+
+        who = await self.database.write(change)
+        if who and who.trained:
+            return "finished" if who.finished else "stopped"
+        if who and not self.is_preview:
+            await asyncio.to_thread(self.pseudonyms.forget_one, rater)
+        return "declined"
 
     async def up_to_date(self, who: Participant) -> Participant:
         """Until someone rates, the researcher can change the responses and the labels."""
@@ -149,10 +168,10 @@ class Sessions:
         return who
 
     def step_of(self, who: Participant) -> Step:
-        return steps.step_of(who, self.materials, self.offers)
+        return next(steps.due(who, self.offers))
 
     async def take(self, rater: str, form: Mapping[str, str]) -> dict[str, str]:
-        """Store the form, if it is the present step's. Returns what is wrong with which field."""
+        """Store the form, if its step is due. Returns a note for each field that is blank."""
         withdraws = form.get("choice") == str(steps.WITHDRAW)
 
         def change(db: Connection) -> dict[str, str]:
@@ -160,15 +179,16 @@ class Sessions:
                 return {}
             if withdraws and who.debriefed:  # they changed their mind, on a page that was open
                 participants.debrief(db, rater, withdraws=True)
-            step = self.step_of(who)
-            if form.get("step") != f"{step.kind}-{step.name}":
+            step = next((s for s in steps.due(who, self.offers) if s.id == form.get("step")), None)
+            if step is None:
                 return {}
             chosen = {field.name: field.chosen(form) for field in step.fields}
             blank = {n: self.materials.site.words.choose for n in chosen if chosen[n] is None}
             if blank or step.kind == "finished":
                 return blank
             participants.touch(db, rater, time.time())
-            return self._store_step(db, who, step, [value or 0 for value in chosen.values()])
+            self._store_step(db, who, step, form)
+            return {}
 
         problems = await self.database.write(change)
         if withdraws:
@@ -176,17 +196,13 @@ class Sessions:
         return problems
 
     def _store_step(
-        self, db: Connection, who: Participant, step: Step, values: Sequence[float]
-    ) -> dict[str, str]:
-        materials, wrong = self.materials, {}
+        self, db: Connection, who: Participant, step: Step, form: Mapping[str, str]
+    ) -> None:
+        materials, values = self.materials, [field.chosen(form) or 0 for field in step.fields]
         places = [int(value) - 1 for value in values]  # of radio buttons, from 0
         if step.kind == "tutorial":
-            # The page of right answers has no fields, so it is always passed.
-            asked = zip(step.fields, materials.tutorial.questions, places, strict=False)
-            wrong = {f.name: q.hint for f, q, at in asked if q.options[at] != q.answer}
-            participants.try_quiz(db, who.rater, not wrong)
-            if materials.tutorial.is_out_of_tries(who.quiz_tries + 1):
-                return {}
+            given = {field.name: form[field.name] for field in step.fields}
+            participants.try_quiz(db, who.rater, given, not steps.hints(step, materials, given))
         elif step.kind == "scale":
             scale = next(scale for scale in materials.scales if scale.name == step.name)
             participants.answer_scale(db, who.rater, scale.name, places, score(scale, places))
@@ -198,7 +214,6 @@ class Sessions:
             else:
                 self._store_rating(db, who, task, values)
             self._finish_if_done(db, who)
-        return wrong
 
     def _store_rating(
         self, db: Connection, who: Participant, task: Task, values: Sequence[float]
@@ -225,7 +240,7 @@ class Sessions:
 
     def has_withdrawn(self, rater: str) -> bool:
         """Whether they did so at the debriefing, and so are still owed their code."""
-        return self._is_erased(rater) and rater in self.pseudonyms.owed()
+        return self.is_erased(rater) and rater in self.pseudonyms.owed()
 
     async def _erase(self) -> None:
         async with self._erasing:
@@ -240,7 +255,7 @@ class Sessions:
             erased = withdraw(self._store, self._companions, rater, keeps_id=True)
             say(f"Someone withdrew at the debriefing, and is still to be paid. {erased}")
 
-    def _is_erased(self, rater: str) -> bool:
+    def is_erased(self, rater: str) -> bool:
         return not self.is_preview and self.pseudonyms.mark(rater) in self.pseudonyms.withdrawn()
 
     def _earlier_part(self, rater: str) -> Refusal | None:
@@ -248,7 +263,7 @@ class Sessions:
         if self.has_withdrawn(rater):
             return "withdrawn"
         has_rated = not self.is_preview and rater in self.offers.rated_elsewhere
-        return "taken_part" if has_rated or self._is_erased(rater) else None
+        return "taken_part" if has_rated or self.is_erased(rater) else None
 
     def _offer(self, db: Connection, rater: str) -> str | None:
         lot = f"{self.settings.design.seed} {rater}"

@@ -1,6 +1,6 @@
 """Which screen comes next for a participant, and the questions on it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from math import isclose
 from typing import Literal, NamedTuple
 
@@ -8,6 +8,7 @@ from empathykit.evaluation.materials import Materials
 from empathykit.evaluation.site.offers import Offers
 from empathykit.evaluation.site.participants import Participant
 from empathykit.io.tables.cells import number
+from empathykit.study.records import digest
 from empathykit.study.settings.slider import Slider
 from empathykit.study.views.lists import Task
 
@@ -37,34 +38,56 @@ class Field(NamedTuple):
 
 class Step(NamedTuple):
     kind: Literal["tutorial", "scale", "rating", "guess", "debriefing", "finished"]
-    name: str  # sent back with the form, so that an old page's answer is never taken for a new one
+    name: str
     fields: Sequence[Field] = ()
     task: Task | None = None  # what a rating or a guess is of
     total: int = 0  # how many screens of this kind the person gets
+    version: str = ""  # which try at the comprehension check, or which wording of a questionnaire
+
+    @property
+    def id(self) -> str:
+        """Sent back with the form, so that an old page's answer is never taken for a new one."""
+        return "-".join(filter(None, (self.kind, self.name, self.version)))
 
 
-def step_of(who: Participant, materials: Materials, offers: Offers) -> Step:
-    if not who.finished and (step := _before_rating(who, materials) or work_left(who, offers)):
-        return step
+def due(who: Participant, offers: Offers) -> Iterator[Step]:
+    """The steps that they may take now. The first is shown, but another can be on an open page,
+    if a questionnaire has been added ahead of it."""
+    materials = offers.materials
+    if not who.finished and not who.trained:
+        yield _tutorial(who, materials)
+        return
+    if not who.finished:
+        for scale in materials.scales:
+            if scale.name not in who.scales:
+                fields = [Field(f"q{at}", i, scale.answers) for at, i in enumerate(scale.items, 1)]
+                yield Step("scale", scale.name, fields, version=digest(scale.wording)[:8])
+        if step := work_left(who, offers):
+            yield step
+            return
     if offers.exchanges.misleads and not who.debriefed:
         words = materials.site.words
         field = Field("choice", words.may_keep, [words.keep, words.withdraw])
-        return Step("debriefing", "debriefing", [field])
-    return Step("finished", "finished")
+        yield Step("debriefing", "debriefing", [field])
+    else:
+        yield Step("finished", "finished")
 
 
-def _before_rating(who: Participant, materials: Materials) -> Step | None:
-    if not who.trained:
-        if materials.tutorial.is_out_of_tries(who.quiz_tries):
-            return Step("tutorial", "answers")
-        questions = enumerate(materials.tutorial.questions, 1)
-        fields = [Field(f"q{at}", each.question, each.options) for at, each in questions]
-        return Step("tutorial", "tutorial", fields)
-    for scale in materials.scales:
-        if scale.name not in who.scales:
-            fields = [Field(f"q{at}", i, scale.answers) for at, i in enumerate(scale.items, 1)]
-            return Step("scale", scale.name, fields)
-    return None
+def _tutorial(who: Participant, materials: Materials) -> Step:
+    if materials.tutorial.is_out_of_tries(who.quiz_tries):
+        return Step("tutorial", "answers")
+    questions = enumerate(materials.tutorial.questions, 1)
+    fields = [Field(f"q{at}", each.question, each.options) for at, each in questions]
+    return Step("tutorial", "tutorial", fields, version=str(who.quiz_tries or ""))
+
+
+def hints(step: Step, materials: Materials, form: Mapping[str, str]) -> dict[str, str]:
+    """For each wrong answer to the comprehension check. The page of right answers has no fields."""
+    return {
+        field.name: question.hint
+        for field, question in zip(step.fields, materials.tutorial.questions, strict=False)
+        if field.chosen(form) not in (None, question.options.index(question.answer) + 1)
+    }
 
 
 def work_left(who: Participant, offers: Offers) -> Step | None:

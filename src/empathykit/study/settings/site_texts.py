@@ -1,7 +1,7 @@
 """The files that say what participants read: site.toml, tutorial.toml and questionnaire.toml."""
 
 import re
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
@@ -106,6 +106,15 @@ class Notices(Section):
         title="You have withdrawn",
         text="Your answers have been erased. Please use the code below, so that you are paid.",
     )
+    erased: Notice = Notice(
+        title="You have been withdrawn",
+        text="Your answers have been erased, and there is nothing more for you to do here.",
+    )
+    stopped: Notice = Notice(
+        title="You have stopped",
+        text="You agreed to take part earlier, and the answers that you gave are still stored. To "
+        "have them erased, write to the researcher. To carry on, open the study's link again.",
+    )
 
 
 class Site(Section):
@@ -166,6 +175,11 @@ class Scale(Section):
     items: list[Text] = Field(min_length=1, max_length=300)
     reversed: list[int] = []
     scored: bool = True
+
+    @property
+    def wording(self) -> dict[str, Any]:
+        """All that gives a stored answer or score its meaning."""
+        return self.model_dump(include={"answers", "items", "reversed", "scored"})
 
     @model_validator(mode="after")
     def _scorable(self) -> Self:

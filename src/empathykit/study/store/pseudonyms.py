@@ -76,6 +76,11 @@ class Pseudonyms:
         if not (self.folder / name).exists():
             self.write(name, participant)
 
+    def forget_one(self, rater: str) -> None:
+        """Undoes `remember_one`."""
+        for path in (self.folder / _SITE_IDS).glob(f"*{rater}*"):  # with any unfinished draft
+            path.unlink()
+
     def assignments(self) -> dict[str, dict[str, str]]:
         """For a submission, the platform's ids that paying for it takes."""
         return self._read("assignments.json")
@@ -107,8 +112,7 @@ class Pseudonyms:
 
     def forget(self, rater: str) -> None:
         ids, assignments = self.ids(), self.assignments()
-        for path in (self.folder / _SITE_IDS).glob(f"*{rater}*"):  # with any unfinished draft
-            path.unlink()
+        self.forget_one(rater)
         if ids.pop(rater, None):
             self._keep("raters.json", ids)
         others = {key: ids for key, ids in assignments.items() if ids["rater"] != rater}

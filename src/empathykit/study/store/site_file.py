@@ -53,6 +53,10 @@ CREATE TABLE IF NOT EXISTS dimensions (
     rating INTEGER NOT NULL,
     PRIMARY KEY (rater, position, name)
 );
+CREATE TABLE IF NOT EXISTS wrong_tries (
+    rater TEXT PRIMARY KEY,
+    form TEXT NOT NULL  -- JSON: their latest wrong try at the comprehension check
+);
 CREATE TABLE IF NOT EXISTS questionnaires (
     rater TEXT NOT NULL,
     name TEXT NOT NULL,
