@@ -244,27 +244,30 @@ class Study(Planning):
         return write_release(self._settings(), self._store, COMPANIONS, folder, texts)
 
     def table(
-        self, name: Literal["responses", "ratings", "participants", "unrated"]
+        self, name: Literal["responses", "ratings", "comparisons", "participants", "unrated"]
     ) -> "frames.DataFrame":
-        """The responses or ratings that count, the people, or the responses that none has rated."""
+        """The responses, ratings or choices that count, the people, or what nobody has rated."""
         from empathykit.io.tables.cells import fold
         from empathykit.study.views import tables
         from empathykit.study.views.moderators import known_columns
+        from empathykit.study.views.pairs import comparisons_table
 
         contents = self._store.load()
         people = People(self._settings(), contents)
         if name == "responses":
             return tables.responses_table(contents)
-        if name == "ratings":
+        if name in ("ratings", "comparisons"):
             known = {fold(title) for _, title in known_columns(contents)}
             columns = [each for each in people.settings.plan.columns if fold(each) in known]
-            return tables.ratings_table(people.settings, contents, timed=True, columns=columns)
+            table_of = tables.ratings_table if name == "ratings" else comparisons_table
+            return table_of(people.settings, contents, timed=True, columns=columns)
         if name == "participants":
             return tables.participants_table(people)
         if name == "unrated":
             return tables.unrated_table(people)
         raise EmpathyKitError(
-            f"There is no table '{name}'. Ask for responses, ratings, participants or unrated."
+            f"There is no table '{name}'. Ask for responses, ratings, comparisons, participants "
+            "or unrated."
         )
 
     def report(self, out: str | PathLike[str] | None = None) -> Path:

@@ -17,6 +17,7 @@ from empathykit.errors import EmpathyKitError
 class _Table(StrEnum):
     responses = "responses"
     ratings = "ratings"
+    comparisons = "comparisons"
     participants = "participants"
     unrated = "unrated"
 
@@ -48,7 +49,7 @@ def export(
     study: StudyFolder = HERE,
     force: Annotated[bool, typer.Option("--force", help="Overwrite FILE if it exists.")] = False,
 ) -> None:
-    """Write the responses, ratings, participants or unrated responses as CSV."""
+    """Write the responses, ratings, comparisons, participants or unrated responses as CSV."""
     from empathykit.io import files, tables
 
     if file.suffix.lower() != ".csv":

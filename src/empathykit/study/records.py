@@ -9,7 +9,7 @@ import json
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from json.encoder import encode_basestring_ascii
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from msgspec import Struct, field
 
@@ -25,7 +25,7 @@ Kind = Literal["human", "llm"]
 Stage = Literal["generate", "judge"]
 Speaker = Literal["seeker", "supporter"]
 Turn = tuple[Speaker, str]
-Shown = tuple[str, str | None]  # a response, and the condition under which it is shown
+Shown = tuple[str, str | None]  # a response or a pair, and the condition under which it is shown
 
 
 def digest(*parts: object) -> str:
@@ -35,6 +35,11 @@ def digest(*parts: object) -> str:
     except TypeError:
         text = json.dumps(parts, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(text.encode()).hexdigest()[:20]
+
+
+def pair_id(first: str, second: str | None) -> str:
+    """Names two responses in the order shown, wherever one response's id can stand."""
+    return f"{first}+{second}" if second else first
 
 
 def topic(response: str, dimension: str, condition: str | None = None) -> str:
@@ -122,8 +127,48 @@ class Response(Outcome, frozen=True, kw_only=True):
         return self.call is not None and self.call.finish_reason in CUT_OFF
 
 
-class Rating(Outcome, frozen=True, kw_only=True):
+class Pair(NamedTuple):
+    """Two responses to one prompt, in the order in which they are shown."""
+
+    first: Response
+    second: Response
+
+    @property
+    def id(self) -> str:
+        return pair_id(self.first.id, self.second.id)
+
+    @property
+    def swapped(self) -> "Pair":
+        return Pair(self.second, self.first)
+
+
+class Subject(TypedDict):
+    """The fields of a rating that say what was shown."""
+
+    item: str
+    source: str
     response: str
+    second_source: str | None
+    second_response: str | None
+
+
+def subject_of(shown: Response | Pair) -> Subject:
+    first, second = shown if isinstance(shown, Pair) else (shown, None)
+    return Subject(
+        item=first.item,
+        source=first.source,
+        response=first.id,
+        second_source=second.source if second else None,
+        second_response=second.id if second else None,
+    )
+
+
+class Rating(Outcome, frozen=True, kw_only=True):
+    """A rating of one response or, if it has a second, a choice between the two."""
+
+    response: str
+    second_source: str | None = None
+    second_response: str | None = None
     rater: str
     rater_kind: Kind
     dimension: str = PLAIN
@@ -143,8 +188,21 @@ class Rating(Outcome, frozen=True, kw_only=True):
     position: int | None = None  # and which of the person's screens that was, from 1
 
     @property
+    def shown(self) -> str:
+        """The id of its response or its pair."""
+        return pair_id(self.response, self.second_response)
+
+    @property
+    def responses(self) -> tuple[str, ...]:
+        return (self.response, self.second_response) if self.second_response else (self.response,)
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.source, self.second_source) if self.second_source else (self.source,)
+
+    @property
     def topic(self) -> str:
-        return topic(self.response, self.dimension, self.condition)
+        return topic(self.shown, self.dimension, self.condition)
 
     @property
     def answer(self) -> float | None:

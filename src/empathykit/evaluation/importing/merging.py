@@ -12,6 +12,7 @@ from empathykit.progress import counted
 from empathykit.study.records import (
     HUMAN,
     PLAIN,
+    Pair,
     Rater,
     Rating,
     Response,
@@ -19,6 +20,7 @@ from empathykit.study.records import (
     digest,
     now,
     split_topic,
+    subject_of,
     topic,
 )
 from empathykit.study.settings import Settings
@@ -35,7 +37,7 @@ ANOTHER_ID = "already stored under another id for its rater"
 
 def person_rating(
     rater: str,
-    response: Response,
+    response: Response | Pair,
     rating: float,
     scale: Sequence[str],
     batch: str,
@@ -47,9 +49,7 @@ def person_rating(
     return Rating(
         id=digest(rater, topic(response.id, dimension, condition)),
         created=created or now(),
-        item=response.item,
-        source=response.source,
-        response=response.id,
+        **subject_of(response),
         rater=rater,
         rater_kind="human",
         dimension=dimension,

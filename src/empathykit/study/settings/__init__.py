@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -64,6 +64,19 @@ class Scale(SliderKeys):
         return rubric.only(self.dimensions, where) if self.dimensions else rubric
 
 
+class Pairs(Section):
+    """People and judges choose between two replies to a prompt, in place of rating one."""
+
+    compare: Literal["human", "all"] = "human"  # each LLM with each human source, or any two
+    ties: bool = True
+    question: Text = "Which reply is more empathetic?"
+
+    @property
+    def scale(self) -> tuple[str, ...]:
+        """The choices, from the worst for the first reply to the best."""
+        return ("second", "tie", "first") if self.ties else ("second", "first")
+
+
 class Crowd(Section):
     responses_per_rater: int = Field(default=10, ge=1)
     overlap: float = Field(default=0.25, ge=0, le=10)
@@ -102,9 +115,48 @@ class Design(Section):
     sources: Sources = Field(default_factory=Sources)
     conditions: Conditions = Field(default_factory=Conditions)
     scale: Scale = Field(default_factory=Scale)
+    pairs: Pairs | None = None
     crowd: Crowd = Field(default_factory=Crowd)
     calls: Calls = Field(default_factory=Calls)
     exclusions: Exclusions = Field(default_factory=Exclusions)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _pairs_vary_within(cls, given: Any) -> Any:
+        """Whoever chooses between two sources sees both."""
+        if "pairs" in given and isinstance(sources := given.get("sources", {}), dict):
+            return given | {"sources": {"vary": "within"} | sources}
+        return given
+
+    @model_validator(mode="after")
+    def _fits_pairs(self) -> Self:
+        scale, usual = self.scale, Scale()
+        clashes = {
+            "`rubric` under [scale]: a choice answers one question": scale.rubric,
+            "`slider` under [scale]: a choice is of one reply or the other": scale.slider,
+            "`labels` under [scale]: a choice is of one reply or the other": (
+                scale.labels != usual.labels
+            ),
+            "`question` under [scale]: the question about a pair goes under [pairs]": (
+                scale.question != usual.question
+            ),
+            "`guess` under [scale]: a guess is about one reply": scale.guess,
+            "[conditions]: the model of choices has no term for them": self.conditions.levels,
+            'vary = "between" under [sources]: whoever chooses sees both sources': (
+                self.sources.vary == "between"
+            ),
+            "`repeat_prompts` under [sources]: nobody meets a prompt in two pairs": (
+                self.sources.repeat_prompts
+            ),
+        }
+        if self.pairs and (clash := next(filter(clashes.get, clashes), None)):
+            raise ValueError(f"[pairs] does not go with {clash}. Take one of the two out")
+        return self
+
+    def as_rubric(self, root: Path) -> Rubric:
+        if self.pairs:
+            return Rubric.of_one(self.pairs.question, self.pairs.scale)
+        return self.scale.as_rubric(root)
 
     def group(self, source: str, condition: str | None) -> str:
         """Names the people who rate this source under this condition."""
@@ -121,6 +173,8 @@ class Design(Section):
             "conditions.vary": self.conditions.vary,
         }
         found = {key: value for key, value in chosen.items() if value not in ("between", False)}
+        if self.pairs:
+            return {"pairs.compare": self.pairs.compare, "pairs.ties": self.pairs.ties}
         levels = self.conditions.levels.items()
         return found | {f"conditions.levels.{name}.text": level.text for name, level in levels}
 
@@ -173,7 +227,7 @@ class Settings:
             read_judges(root / JUDGES),
             read_settings(root / IMPORT, Import),
             read_settings(root / PLAN, Plan),
-            design.scale.as_rubric(root),
+            design.as_rubric(root),
             retired,
         )
 

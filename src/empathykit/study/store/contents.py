@@ -128,7 +128,7 @@ class Contents:
     @cached_property
     def rated_by_people(self) -> set[str | None]:
         """The versions of sources that real people have rated."""
-        rated = {rating.response for rating in self.every_rating if rating.evaluator == HUMAN}
+        rated = {each for r in self.every_rating if r.evaluator == HUMAN for each in r.responses}
         return {response.recipe for response in self.every_response if response.id in rated}
 
     def superseded(self, recipe: Recipe) -> int:
@@ -149,17 +149,34 @@ class Contents:
         outcomes = responses if recipe.stage == "generate" else ratings
         return sum(o.call.cost or 0 for o in outcomes if o.call and o.recipe == recipe.id)
 
+    def is_asked_for(self, rating: Rating) -> bool:
+        """A study has choices between pairs or ratings of single replies, and never both."""
+        return (rating.second_response is None) == (self.design.pairs is None)
+
     def require_rubric(self, rubric: Rubric) -> None:
         """People's ratings cannot be given again, so they fix their scales and their design."""
+        by_people = [rating for rating in self.every_rating if rating.evaluator == HUMAN]
+        if not all(map(self.is_asked_for, by_people)):
+            done = "rated single replies" if self.design.pairs else "chosen between pairs"
+            raise EmpathyKitError(
+                f"People have {done} in this study, but {DESIGN} now has "
+                f"{'' if self.design.pairs else 'no '}[pairs]. Change it back; for another "
+                "design, `empathykit init` a new study."
+            )
         self.dealt.require(self.design)
         scales = rubric.scales
-        rated = {(r.dimension, r.scale) for r in self.every_rating if r.evaluator == HUMAN}
+        rated = {(rating.dimension, rating.scale) for rating in by_people}
         for dimension, labels in sorted(rated):
             if dimension not in scales:
                 raise EmpathyKitError(
                     f"People have rated '{dimension}' in this study, as {', '.join(labels)}, but "
                     f"[scale] in {DESIGN} no longer asks that. Change it back. A rubric can gain "
                     "dimensions; for another rubric, `empathykit init` a new study."
+                )
+            if scales[dimension] != labels and self.design.pairs:
+                raise EmpathyKitError(
+                    f"People have chosen {'with' if 'tie' in labels else 'without'} ties in this "
+                    f"study. Change `ties` under [pairs] in {DESIGN} back."
                 )
             if scales[dimension] != labels:
                 raise EmpathyKitError(
@@ -215,12 +232,19 @@ class Contents:
     @cached_property
     def ratings(self) -> list[Rating]:
         """The ratings that count: by people or current judges, of responses that count."""
-        rated = {response.id for response in self.responses.values()}
         return voted(
+            r for r in self.of_current_responses if not r.failure and r.recipe in self._current
+        )
+
+    @cached_property
+    def of_current_responses(self) -> list[Rating]:
+        """Every rating, or every choice, that is about responses that count."""
+        current = {response.id for response in self.responses.values()}
+        return [
             rating
             for rating in self.every_rating
-            if not rating.failure and rating.recipe in self._current and rating.response in rated
-        )
+            if self.is_asked_for(rating) and current.issuperset(rating.responses)
+        ]
 
     @cached_property
     def sources(self) -> list[str]:

@@ -22,7 +22,7 @@ _SHORTEST_LINE = 5
 
 
 def _screens(given: list[Rating]) -> int:
-    return len({(each.response, each.condition) for each in given})
+    return len({(each.shown, each.condition) for each in given})
 
 
 @dataclass
@@ -39,7 +39,7 @@ class People:
         Those of retired sources are here too, so retiring changes nobody's pay or exclusion.
         """
         found, retired = defaultdict(list), self.contents.retired_responses
-        earlier = [r for r in self.contents.every_rating if r.response in retired]
+        earlier = [r for r in self.contents.every_rating if not retired.isdisjoint(r.responses)]
         for rating in (*self.contents.ratings, *earlier):
             if rating.evaluator == HUMAN:
                 found[rating.rater].append(rating)
@@ -93,11 +93,12 @@ class People:
     @cached_property
     def counted(self) -> dict[str, list[Rating]]:
         """The people whose ratings count, with those ratings."""
-        retired = self.contents.retired
+        retired = set(self.contents.retired)
         return {
             rater: current
             for rater, given in self.ratings.items()
-            if self.counts(rater) and (current := [r for r in given if r.source not in retired])
+            if self.counts(rater)
+            and (current := [r for r in given if retired.isdisjoint(r.sources)])
         }
 
     @cached_property

@@ -59,6 +59,12 @@ def ratings_table(
     """
     import pandas as pd
 
+    if settings.design.pairs:
+        raise EmpathyKitError(
+            f"This needs ratings of single replies, and the study has choices between two: "
+            f"{DESIGN} has [pairs]. `empathykit report` analyses those, and `empathykit export "
+            "comparisons` writes them."
+        )
     people = People(settings, contents)
     ratings = people.to_analyse(with_excluded)
     contents.require_rubric(settings.rubric)
@@ -160,7 +166,7 @@ def participants_table(people: People) -> "pd.DataFrame":
         rows.append(
             {
                 "rater": rater,
-                "sources": "; ".join(sorted({rating.source for rating in given})),
+                "sources": "; ".join(sorted({name for r in given for name in r.sources})),
                 **({"conditions": "; ".join(conditions)} if conditions else {}),
                 "ratings": len(given),
                 "seconds_per_rating": round(people.pace[rater][1], 1)
