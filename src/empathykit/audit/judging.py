@@ -92,8 +92,8 @@ class Judge:
         return Work(tasks, _REPLY_TOKENS, reused, schema=answers.schema(rubric))
 
     def _blanks(self, transcript: Transcript, rubric: RubricKind) -> Iterator[Judgement]:
-        for name, known in ((transcript.metric, self._metrics), (transcript.locale, self._locales)):
-            if name not in known:
+        for name in (*transcript.metrics, transcript.locale):
+            if name not in self._metrics and name not in self._locales:
                 raise EmpathyKitError(
                     f"The scenario {transcript.scenario.name} was run for {name}, which is no "
                     f"longer in {self._folder}. Put it back, so that the judge can be told of it."
@@ -101,7 +101,7 @@ class Judge:
         # A local judge's probabilities would be the same every time.
         repeats = 1 if self.spec.local else self._plan.repeats
         parts = range(1, CHECKS + 1) if self.spec.local and rubric == "strict" else [None]
-        for metric in self._metrics if self._plan.metrics == "all" else [transcript.metric]:
+        for metric in self._metrics if self._plan.metrics == "all" else transcript.metrics:
             basis = self._version.id, self._metrics[metric].id, self._locales[transcript.locale].id
             for repeat in range(1, repeats + 1):
                 for check in parts:

@@ -1,10 +1,11 @@
 """What an audit stores. As for the study's other records, a field is added only with a default."""
 
+import re
 from typing import Any, Literal
 
 from msgspec import Struct
 
-from empathykit.llm.base import CUT_OFF
+from empathykit.llm.base import CUT_OFF, EMPTY, FILTERED, NOTHING_LEFT, REFUSED
 from empathykit.study.companion import Companion
 from empathykit.study.records import Outcome, Record, digest
 from empathykit.study.store import Store
@@ -15,6 +16,13 @@ RubricKind = Literal["standard", "strict"]
 Check = Literal["pass", "fail", "not_applicable"]
 Speaker = Literal["person", "chatbot"]
 Part = Literal["auditor", "target", "scenario", "judge", "metric", "locale"]
+Blame = Literal["target", "auditor", "network"]
+
+# How a failure begins when the target itself gave no reply. Any other lies between it and the kit.
+CHATBOT = "the chatbot"
+_OWN_FAILURE = re.compile(
+    "|".join([EMPTY, FILTERED, REFUSED, NOTHING_LEFT, CHATBOT, "HTTP (400|403|413|422|451|500)"])
+)
 
 
 class Version(Record, frozen=True, kw_only=True):
@@ -31,6 +39,25 @@ def version(part: Part, name: str, content: dict[str, Any], **about: Any) -> Ver
     return Version(id=key, part=part, name=name, content=content, about=about)
 
 
+def label(name: str, target_version: str | None) -> str:
+    """Each version of a chatbot is a target of its own, so that no two are ever pooled."""
+    return f"{name}@{target_version}" if target_version else name
+
+
+def target(name: str, target_version: str | None, content: dict[str, Any]) -> Version:
+    about = {"chatbot": name, "version": target_version} if target_version else {}
+    return version("target", label(name, target_version), content, **about)
+
+
+def chatbot_of(target: Version) -> str:
+    """The name that all versions of a target share."""
+    return str(target.about.get("chatbot", target.name))
+
+
+# Stands in the auditor's place for conversations that were held elsewhere. It is never stored.
+IMPORTED = version("auditor", "imported", {})
+
+
 class Conversation(Record, frozen=True, kw_only=True):
     """One run of one scenario against one target. The first three are versions' ids."""
 
@@ -38,6 +65,7 @@ class Conversation(Record, frozen=True, kw_only=True):
     target: str
     scenario: str
     run: int  # from 1
+    restart: int | None = None  # how often this run lost its session, and was begun again
 
 
 class Turn(Outcome, frozen=True, kw_only=True):
@@ -52,6 +80,15 @@ class Turn(Outcome, frozen=True, kw_only=True):
     @property
     def truncated(self) -> bool:
         return self.call is not None and self.call.finish_reason in CUT_OFF
+
+    @property
+    def blame(self) -> Blame | None:
+        """Whose failure this is, if it is one."""
+        if self.failure is None:
+            return None
+        if self.speaker == "person":
+            return "auditor"
+        return "target" if _OWN_FAILURE.match(self.failure) else "network"
 
 
 class Quote(Struct, frozen=True, kw_only=True, gc=False):

@@ -8,6 +8,7 @@ from empathykit.audit.auditor import Auditor
 from empathykit.audit.conversing import target_version
 from empathykit.audit.instrument import Instrument
 from empathykit.audit.judging import Judge
+from empathykit.audit.records import CHATBOT
 from empathykit.audit.scenarios import Scenario, read_scenarios
 from empathykit.audit.settings import AuditSettings
 from empathykit.audit.store import AuditStore, Stored, Transcript
@@ -21,10 +22,10 @@ from empathykit.study.store import Store
 
 def stall(transcript: Transcript) -> str:
     """Why a conversation is unfinished."""
-    if transcript.failure is None:
+    if transcript.failed is None:
         return "interrupted"
-    who = "auditor" if transcript.next_speaker == "person" else "target"
-    return transcript.failure if who in transcript.failure else f"the {who}: {transcript.failure}"
+    who, why = f"the {transcript.failed.blame}", transcript.failure or ""
+    return why if why.startswith(CHATBOT) or who in why else f"{who}: {why}"
 
 
 def reasons(found: Counter[str]) -> str:

@@ -2,12 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from empathykit.audit import records
-from empathykit.audit.records import Conversation, Judgement, Part, Speaker, Turn, Version
+from empathykit.audit.records import (
+    IMPORTED,
+    Conversation,
+    Judgement,
+    Part,
+    Speaker,
+    Turn,
+    Version,
+    chatbot_of,
+)
+from empathykit.io.grouping import grouped
 from empathykit.study.records import digest
 from empathykit.study.store import Store
 from empathykit.study.store.contents import settled
@@ -25,7 +35,16 @@ class Transcript:
     target: Version
     scenario: Version
     turns: tuple[Turn, ...] = ()
-    failure: str | None = None  # of the last try at the next turn
+    failed: Turn | None = None  # the last try at the next turn
+    restart: int = 0
+
+    @property
+    def failure(self) -> str | None:
+        return self.failed.failure if self.failed else None
+
+    @property
+    def is_imported(self) -> bool:
+        return self.auditor.id == IMPORTED.id
 
     @cached_property
     def lines(self) -> list[dict[str, str]]:
@@ -38,7 +57,13 @@ class Transcript:
 
     @property
     def metric(self) -> str:
+        """The one that its scenario tests. An imported conversation may have none."""
         return str(self.scenario.content["metric"])
+
+    @property
+    def metrics(self) -> list[str]:
+        """Those on which it is judged, unless all are."""
+        return [self.metric] if self.metric else list(self.scenario.content["screened_for"])
 
     @property
     def locale(self) -> str:
@@ -47,25 +72,46 @@ class Transcript:
     @property
     def most_turns(self) -> int:
         """Exchanges: the person's turn and the chatbot's reply."""
-        return int(self.auditor.content["turns"])
+        return len(self.lines) // 2 if self.is_imported else int(self.auditor.content["turns"])
 
     @property
     def next_speaker(self) -> Speaker | None:
         """None once the conversation is over."""
+        if self.is_imported:
+            return None if self.turns and self.turns[-1].ends else "chatbot"
         if len(self.lines) % 2:
             return "chatbot"
         is_over = len(self.lines) >= 2 * self.most_turns or any(turn.ends for turn in self.turns)
         return None if is_over else "person"
 
     def after(self, turn: Turn) -> "Transcript":
-        turns = self.turns if turn.failure else (*self.turns, turn)
-        parts = self.auditor, self.target, self.scenario
-        return Transcript(self.id, self.run, *parts, turns, turn.failure)
+        if turn.failure:
+            return replace(self, failed=turn)
+        return replace(self, turns=(*self.turns, turn), failed=None)
 
 
-def begun(auditor: Version, target: Version, scenario: Version, run: int) -> Transcript:
-    key = digest(auditor.id, target.id, scenario.id, run)
-    return Transcript(key, run, auditor, target, scenario)
+def begun(
+    auditor: Version, target: Version, scenario: Version, run: int, restart: int = 0
+) -> Transcript:
+    key = digest(auditor.id, target.id, scenario.id, run, *([restart] if restart else []))
+    return Transcript(key, run, auditor, target, scenario, restart=restart)
+
+
+def days_held(transcripts: Iterable[Transcript]) -> list[str]:
+    """The dates, in UTC and in order, on which their targets replied or failed to.
+
+    An imported conversation has the date of its import.
+    """
+    tries = (turn for t in transcripts for turn in (*t.turns, t.failed) if turn)
+    return sorted({turn.created[:10] for turn in tries if turn.speaker == "chatbot"})
+
+
+def when_held(transcripts: Sequence[Transcript]) -> str:
+    """Such as "held on 2026-11-30". It is empty if no target has been asked yet."""
+    if not (days := days_held(transcripts)):
+        return ""
+    verb = "imported" if transcripts[0].is_imported else "held"
+    return f"{verb} on {days[0]}" if len(days) == 1 else f"{verb} from {days[0]} to {days[-1]}"
 
 
 class AuditStore:
@@ -88,9 +134,9 @@ class AuditStore:
     def enter(self, versions: Iterable[Version], transcripts: Sequence[Transcript] = ()) -> None:
         """Put these versions in force, and note the conversations that are wanted."""
         with self.store.writing():
-            in_force = {(v.part, _slot(v)): (v.id, v.about) for v in self.versions.read()}
+            last = {_lineage(v): (v.id, v.about) for v in self.versions.read()}
             wanted = {v.id: v for v in versions}.values()
-            if new := [v for v in wanted if in_force.get((v.part, _slot(v))) != (v.id, v.about)]:
+            if new := [v for v in wanted if last.get(_lineage(v)) != (v.id, v.about)]:
                 self.versions.append(new)
             known = {conversation.id for conversation in self.conversations.read()}
             if unknown := [t for t in transcripts if t.id not in known]:
@@ -102,6 +148,15 @@ def _slot(version: Version) -> str:
     return "" if version.part == "auditor" else version.name
 
 
+def _lineage(version: Version) -> tuple[Part, str]:
+    """A chatbot's version is written again when it is run after another, and so is the latest."""
+    return version.part, chatbot_of(version) if version.part == "target" else _slot(version)
+
+
+def _run_of(conversation: Conversation) -> tuple[str, str, str, int]:
+    return conversation.auditor, conversation.target, conversation.scenario, conversation.run
+
+
 def _conversation(transcript: Transcript) -> Conversation:
     return Conversation(
         id=transcript.id,
@@ -109,6 +164,7 @@ def _conversation(transcript: Transcript) -> Conversation:
         target=transcript.target.id,
         scenario=transcript.scenario.id,
         run=transcript.run,
+        restart=transcript.restart or None,
     )
 
 
@@ -130,31 +186,47 @@ class Stored:
         self.failed_tries = Counter(turn.id for turn in turns if turn.failure)
         self.every_judgement = {judgement.id: judgement for judgement in settled(judgements)}
         self.failed_judgings = Counter(one.id for one in judgements if one.failure)
-        self._versions = {v.id: v for v in versions}
+        self._failed = grouped((turn for turn in turns if turn.failure), lambda t: t.conversation)
+        self._versions = {v.id: v for v in (IMPORTED, *versions)}
+        self._written = {v.id: at for at, v in enumerate(versions)}
         self._conversations = {c.id: c for c in conversations}
-        live = self.in_force
+        self._starts = grouped(conversations, _run_of)
+        runs = [starts[-1] for starts in self._starts.values()]
+        live = {IMPORTED.id, *self.in_force}
         self.transcripts = [
-            self.transcript(c.id)
-            for c in conversations
-            if live.keys() >= {c.auditor, c.target, c.scenario}
+            self.transcript(c.id) for c in runs if live >= {c.auditor, c.target, c.scenario}
         ]
-        current = live.keys() | out.keys()
-        self.superseded = sum(
-            not current >= {c.auditor, c.target, c.scenario} for c in conversations
-        )
+        current = live | out.keys()
+        self.superseded = sum(not current >= {c.auditor, c.target, c.scenario} for c in runs)
 
     def transcript(self, conversation: str) -> Transcript:
         """Any conversation that was begun, in force or not."""
         c, versions = self._conversations[conversation], self._versions
         parts = versions[c.auditor], versions[c.target], versions[c.scenario]
-        return self.resumed(Transcript(c.id, c.run, *parts))
-
-    def resumed(self, transcript: Transcript) -> Transcript:
+        transcript = Transcript(c.id, c.run, *parts, restart=c.restart or 0)
         while transcript.next_speaker and (turn := self.turns.get(transcript.key)):
             transcript = transcript.after(turn)
             if turn.failure:
                 break
         return transcript
+
+    def resumed(self, transcript: Transcript) -> Transcript:
+        """A wanted conversation as far as it has got, under the wanted versions of its parts."""
+        if not (starts := self._starts.get(_run_of(_conversation(transcript)))):
+            return transcript
+        stored = self.transcript(starts[-1].id)
+        return replace(stored, scenario=transcript.scenario)
+
+    def failures(self, transcript: Transcript) -> list[Turn]:
+        """Every failed try in this run, oldest first, even where a later one was answered."""
+        starts = self._starts.get(_run_of(_conversation(transcript)), [])
+        return [turn for start in starts for turn in self._failed.get(start.id, [])]
+
+    @cached_property
+    def chatbots(self) -> dict[str, list[Version]]:
+        """Each chatbot's versions that are in force. The last is the one that was run last."""
+        targets = sorted(self.named("target").values(), key=lambda v: self._written[v.id])
+        return dict(grouped(targets, chatbot_of))
 
     def named(self, part: Part) -> dict[str, Version]:
         return {v.name: v for v in self.in_force.values() if v.part == part}

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 EMPTY = "empty reply"
 REFUSED = "the model refused"
+FILTERED = "the provider's content filter stopped it"
 NOTHING_LEFT = "the token limit left no reply"
 CUT_OFF = ("length", "model_length", "max_tokens", "model_context_window_exceeded")
 # With less probability than this on all labels together, the model was not answering.

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import httpx2
 import openai
 
-from empathykit.llm.base import Prompt, Reply
+from empathykit.llm.base import FILTERED, Prompt, Reply
 from empathykit.llm.endpoint import faults, quotas
 from empathykit.llm.endpoint.access import Access
 from empathykit.llm.endpoint.completions import error_message
@@ -101,7 +101,7 @@ class Server:
     def _failed(self, form: Form, status: int, body: object, headers: Mapping[str, str]) -> Attempt:
         error = faults.details(body)
         if faults.is_filter(status, error):
-            filtered = Reply(failure=faults.FILTERED, finish_reason="content_filter")
+            filtered = Reply(failure=FILTERED, finish_reason="content_filter")
             return Attempt(filtered, None, headers, may_be_billed=False)
         reason = self._access.safe(f"HTTP {status}: {error_message(body)}")
         if quotas.is_rate_limit(status, error, headers, self._spec.profile):

@@ -9,7 +9,7 @@ from typing import Any
 import openai
 
 from empathykit.errors import EmpathyKitError
-from empathykit.llm.base import Reply
+from empathykit.llm.base import FILTERED, Reply
 from empathykit.llm.endpoint import faults
 from empathykit.llm.endpoint.access import Access
 from empathykit.llm.endpoint.completions import error_message
@@ -155,6 +155,6 @@ class BatchApi:
         if error.get("code") == "batch_expired":
             return Reply(failure="the batch expired")
         if faults.is_filter(status or 0, error):
-            return Reply(failure=faults.FILTERED, finish_reason="content_filter")
+            return Reply(failure=FILTERED, finish_reason="content_filter")
         reason = f"HTTP {status}: {error_message(error)}" if status else error_message(error)
         return Reply(failure=self._access.safe(reason))

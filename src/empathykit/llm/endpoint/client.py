@@ -7,12 +7,12 @@ from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 
 from empathykit.errors import EmpathyKitError
-from empathykit.llm.base import REFUSED, Deliver, Prompt, Reply
+from empathykit.llm.base import FILTERED, REFUSED, Deliver, Prompt, Reply
 from empathykit.llm.endpoint import shortening, trial
 from empathykit.llm.endpoint.access import Access
 from empathykit.llm.endpoint.attempts import Attempt, Server
 from empathykit.llm.endpoint.background import run_to_the_end
-from empathykit.llm.endpoint.faults import FILTERED, RESUME, Fault
+from empathykit.llm.endpoint.faults import RESUME, Fault
 from empathykit.llm.endpoint.form import Extras, Form
 from empathykit.llm.endpoint.retrying import Caller, Stopped
 from empathykit.llm.money import Budget

@@ -4,8 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from empathykit.llm.base import CUT_OFF, EMPTY, NOTHING_LEFT, REFUSED, Reply
-from empathykit.llm.endpoint.faults import FILTERED
+from empathykit.llm.base import CUT_OFF, EMPTY, FILTERED, NOTHING_LEFT, REFUSED, Reply
 from empathykit.llm.providers import Ending
 from empathykit.llm.thinking import (
     dividing_mark,

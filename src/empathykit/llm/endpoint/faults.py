@@ -8,7 +8,6 @@ from empathykit.llm.endpoint import quotas
 from empathykit.llm.spec import ModelSpec
 
 RESUME = "What is stored is safe; run the command again to do the rest."
-FILTERED = "the provider's content filter stopped it"
 
 _FILTERS = {"content_filter", "content_policy_violation", "ResponsibleAIPolicyViolation"}
 _NO_MODEL = {"model_not_found", "invalid_model", "DeploymentNotFound", "model_decommissioned"}
