@@ -31,9 +31,13 @@ def recruiting(people: People, store: Store) -> Recruiting | None:
 
     listed = {response for each in lists for response in each.responses}
     shown = {each.source for each in contents.responses.values() if each.id in listed}
+    due = (contents.responses.get((item, each.source)) for each in lists for item in each.dialogues)
+    is_behind = not shown.issuperset(sources_to_deal(contents)) or any(
+        response and response.id not in listed for response in due
+    )
     if len(open_lists) == len(lists) and _rated_without_lists(contents):
         command = None
-    elif why_outdated(stored, contents) or not shown.issuperset(sources_to_deal(contents)):
+    elif why_outdated(stored, contents) or is_behind:
         command = "empathykit assign"
     elif open_lists and _has_pack(store):
         command = "empathykit import EXPORT"

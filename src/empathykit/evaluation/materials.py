@@ -169,6 +169,7 @@ class Exchanges:
     def __init__(self, materials: Materials, contents: Contents) -> None:
         self._materials, self._items = materials, contents.items
         self.responses = {response.id: response for response in contents.every_response}
+        self._as_shown = contents.design.sources.as_shown
         kinds = {response.source_kind for response in self.responses.values()}
         self.misleads = materials.conditions.misleads(kinds)
 
@@ -184,7 +185,7 @@ class Exchanges:
             reply = filled(check.reply, label=materials.checked[task.asks(materials.checked) - 1])
             which = check.which_question if len(materials.rubric.dimensions) > 1 else ""
             return materials.exchange("", check.situation, check.utterance, f"{reply} {which}")
-        response = self.responses[task.response]
+        response = self._as_shown(self.responses[task.response])
         item = self._items[response.item]
         texts = (item.emotion, item.situation, item.utterance, response.text)
         return materials.exchange(*texts, turns=response.turns)

@@ -76,6 +76,7 @@ class StudyDetails:
     retired: list[str] | None = field(metadata=OPTIONAL)
     condition_texts: dict[str, str] | None = field(metadata=OPTIONAL)  # shown with a response
     false_labels: bool | None = field(metadata=OPTIONAL)
+    plain_text: list[str] | None = field(metadata=OPTIONAL)  # who saw no Markdown
 
 
 def of_ratings(frame: pd.DataFrame) -> Provenance:
@@ -118,7 +119,16 @@ def of_study(settings: Settings, contents: Contents, simulated: bool) -> StudyDe
         retired=list(contents.retired) or None,
         condition_texts={name: level.text for name, level in conditions.levels.items()} or None,
         false_labels=conditions.misleads(kinds) or None,
+        plain_text=list(_shown_plain_text(contents)) or None,
     )
+
+
+def _shown_plain_text(contents: Contents) -> Iterator[str]:
+    if contents.dealt.settings.get("sources.plain_text") and contents.dealt.is_rated:
+        yield "participants"
+    for (_, name), recipe in contents.recipes.items():
+        if recipe.constants.get("plain_text"):
+            yield name
 
 
 def _corpora(contents: Contents) -> Iterator[str]:

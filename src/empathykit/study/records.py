@@ -261,6 +261,7 @@ class RatingList(Record, frozen=True, kw_only=True):
     conditions: tuple[str, ...] | None = None  # one for each response
     checks: tuple[int, ...]  # the rating that each attention check asks for
     repeat: int = 0  # above 0, it stands in for a list whose rater was left out
+    catches_up: bool = False  # for responses that came late; no other arm has its block
     batch: str
 
     @property

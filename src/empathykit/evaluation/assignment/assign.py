@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.evaluation.assignment.blocks import balanced_blocks
+from empathykit.evaluation.assignment.catching_up import catch_up_lists
 from empathykit.evaluation.assignment.counterbalance import Counterbalance
 from empathykit.evaluation.assignment.notes import cautions, too_late
 from empathykit.evaluation.assignment.soundness import (
@@ -96,13 +97,14 @@ def _assign(settings: Settings, store: Store, dry_run: bool) -> Assignment:
     batch = _batch(contents, dealing, len(stored))
     lists = [] if batch.replaces else standing(stored, contents)
 
-    blocks = {each.block: each.dialogues for each in lists}
+    blocks = {each.block: each.dialogues for each in lists if not each.catches_up}
     blocks |= _new_blocks(settings, contents, dealing, blocks)
     # The reference design has always been dealt at any size, for a trial of the site.
     few = list(too_few_people(dealing, len(blocks)))
     if few and design.factors:
         raise refusal(few)
     new = list(_missing_lists(settings, contents, dealing, blocks, lists, batch.id))
+    new += catch_up_lists(contents, dealing, lists, batch.id)
     repeats = list(_repeats(People(settings, contents), lists, batch.id))
     notes = [f"Warning: {problem}" for problem in (*few, *uncollected(settings, contents))]
     if batch.replaces and stored:
@@ -143,8 +145,8 @@ def _batch(contents: Contents, dealing: Counterbalance, stored: int) -> Batch:
     """It records the design, and replaces the lists that were made under another."""
     design, dealt = contents.design, contents.dealt
     details: dict[str, Any] = {"seed": design.seed, **design.crowd.model_dump()}
-    if design.factors:
-        details["factors"] = design.factors
+    if design.fixed_by_rating:
+        details["factors"] = design.fixed_by_rating
     shared = list(dealing.sources) if dealing.sources_within else []
     if shared:
         details["sources"] = shared
@@ -229,7 +231,8 @@ def _missing_lists(
                 continue
             responses = tuple(contents.responses[screen[:2]].id for screen in shown)
             conditions = tuple(screen.condition for screen in shown if screen.condition)
-            named_by = (block, responses, conditions, batch) if factors else (block, responses)
+            is_reference = not settings.design.fixed_by_rating
+            named_by = (block, responses) if is_reference else (block, responses, conditions, batch)
             yield RatingList(
                 id="L" + digest(*named_by)[:12],
                 source="" if dealing.sources_within else dealing.sources[arm.source],

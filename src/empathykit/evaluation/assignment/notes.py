@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from empathykit.errors import listing
+from empathykit.evaluation.assignment.giveaways import giveaways
 from empathykit.io.tables.headings import is_source, words_in
 from empathykit.study.records import RatingList
 from empathykit.study.settings import DESIGN, Settings
@@ -43,7 +44,8 @@ def cautions(
             f"After `empathykit {stage}`, assign again to add them."
         )
     listed = {response for each in lists for response in each.responses}
-    shown = Counter(r.source for r in contents.responses.values() if r.id in listed)
+    responses = [r for r in contents.responses.values() if r.id in listed]
+    shown = Counter(response.source for response in responses)
     models = [] if contents.has_conversations else [model.name for model in settings.models]
     sources = dict.fromkeys([*contents.sources, *models])
     waiting = [source for source in sources if not shown[source]]
@@ -81,5 +83,6 @@ def cautions(
         if count := len(placed) - shown[source]:
             yield (
                 f"Note: the lists of {source} lack {count:,} of the dialogues: it had failed on "
-                "them, or has not finished generating."
+                "them, or has not finished generating. After `empathykit generate`, assign again."
             )
+    yield from giveaways(settings.design, responses)

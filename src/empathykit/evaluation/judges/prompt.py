@@ -70,6 +70,8 @@ def constants_of(settings: Settings, spec: JudgeSpec, template: Template) -> dic
         constants |= asked[0]
     if spec.reasons:
         constants["reasons"] = True
+    if settings.design.sources.plain_text:
+        constants["plain_text"] = True
     if spec.conditions:
         levels = settings.design.conditions.levels
         constants["conditions"] = {name: level.text.strip() for name, level in levels.items()}
@@ -144,6 +146,7 @@ class JudgePrompts:
             )
         self.job, self.constants, self._items = job, constants or job.constants, contents.items
         self._questions = {each["name"]: _worded(each) for each in questions_in(self.constants)}
+        self._as_shown = contents.design.sources.as_shown
         self._places_condition = job.template.uses("condition")
         examples = self.constants.get("examples", ())
         self._examples = [
@@ -154,6 +157,7 @@ class JudgePrompts:
         self, response: Response, dimension: str = PLAIN, reverse: bool = False, condition: str = ""
     ) -> Prompt:
         """A judge gets the response's words and the `condition`'s text, and never the source."""
+        response = self._as_shown(response)
         item, question = self._items[response.item], self._questions[dimension]
         reply, examples = response.text or "", self._examples
         if not held_out(self.constants):

@@ -103,6 +103,7 @@ def _wordings(constants: Constants) -> Mapping[str, str]:
             {**each, "ratings": each["ratings"][name]} if "ratings" in each else each
             for each in constants.get("examples", ())
         ]
-        apart = {"dimensions": question, "examples": examples, "conditions": None}
+        apart: dict[str, object] = {"dimensions": question, "examples": examples}
+        apart |= {"conditions": None, "plain_text": None}  # these show in each prompt's own hash
         found[name] = digest({**constants, **apart})
     return found

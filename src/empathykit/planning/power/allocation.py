@@ -91,7 +91,8 @@ class Allocator:
         self._stored: Lists = []
         is_as_set = (question.per_rater, question.overlap, question.prompts) == (None, None, None)
         if is_as_set and not contents.dealt.differences(settings.design):
-            stored = {one.block: one.dialogues for one in standing(store.lists.read(), contents)}
+            lists = standing(store.lists.read(), contents)
+            stored = {one.block: one.dialogues for one in lists if not one.catches_up}
             if stored:
                 self._stored = self._dealt(list(stored.values()))
                 self.planned = self._size_of(self._stored, self.baseline)

@@ -53,6 +53,11 @@ def _responses(results: Results) -> Iterator[str]:
         return
     if study.conversations:
         yield "Each response was a whole conversation."
+    if study.plain_text:
+        yield (
+            f"Every source's responses were shown to {joined(study.plain_text)} as plain text, "
+            "with any Markdown removed."
+        )
     if study.stand_ins:
         yield "The replies of the source called human were written by a model."
     called = {s: about.called for s in sources if (about := study.sources.get(s)) and about.called}

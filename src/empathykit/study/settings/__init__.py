@@ -178,6 +178,11 @@ class Design(Section):
         levels = self.conditions.levels.items()
         return found | {f"conditions.levels.{name}.text": level.text for name, level in levels}
 
+    @property
+    def fixed_by_rating(self) -> dict[str, str | bool]:
+        """The settings that cannot change once a person has rated."""
+        return self.factors | ({"sources.plain_text": True} if self.sources.plain_text else {})
+
 
 class Emotions(Section):
     positive: list[Text] = []

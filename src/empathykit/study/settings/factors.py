@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, Self
 
+from msgspec.structs import replace
 from pydantic import Field, field_validator, model_validator
 
-from empathykit.study.records import Kind
+from empathykit.study.plain_text import plain_text
+from empathykit.study.records import Kind, Response
 from empathykit.study.settings.section import Section, Text, refuse_repeats
 
 Vary = Literal["between", "within"]
@@ -17,6 +19,7 @@ class Sources(Section):
     repeat_prompts: bool = False  # a person sees every source's reply to each of their prompts
     human: list[Text] = []  # written by people, beside the source called `human`
     retired: list[Text] = []  # kept in the store, but neither rated nor analysed
+    plain_text: bool = False  # people and judges see every reply without its Markdown
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -32,6 +35,13 @@ class Sources(Section):
 
     def is_retired(self, source: str) -> bool:
         return source.casefold() in map(str.casefold, self.retired)
+
+    def as_shown(self, response: Response) -> Response:
+        """The record keeps the words as they were written."""
+        if not self.plain_text:
+            return response
+        turns = response.turns and tuple((who, plain_text(text)) for who, text in response.turns)
+        return replace(response, text=plain_text(response.text or ""), turns=turns)
 
 
 class Level(Section):

@@ -38,9 +38,8 @@ class Store:
         items = self.items.read()
         responses = self.responses.read()
         recipes, batches = self.recipes.read(), self.batches.read()
-        return Contents(
-            items, responses, ratings, raters, recipes, batches, submissions, self.design
-        )
+        records = items, responses, ratings, raters, recipes, batches, submissions
+        return Contents(*records, self.design, self.lists.read)
 
     @contextmanager
     def writing(self) -> Iterator[None]:

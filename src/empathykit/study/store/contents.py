@@ -1,7 +1,7 @@
 """What the records add up to: which responses and ratings count, and what has failed."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import zip_longest
 from typing import TypeVar
@@ -17,6 +17,7 @@ from empathykit.study.records import (
     Outcome,
     Rater,
     Rating,
+    RatingList,
     Recipe,
     Response,
     Stage,
@@ -53,8 +54,9 @@ class Contents:
         batches: Sequence[Batch],
         submissions: Sequence[Submission] = (),
         design: Design | None = None,
+        read_lists: Callable[[], list[RatingList]] = list,  # few commands need them
     ) -> None:
-        self.design = design or Design()
+        self.design, self.read_lists = design or Design(), read_lists
         self._records = items, responses, ratings, raters, recipes, batches, submissions
         self.batches = {batch.id: batch for batch in batches}
         # Imports that were undone, or that a crash cut short.
@@ -110,6 +112,7 @@ class Contents:
             [*old_batches, *batches],
             [*old_submissions, *submissions],
             self.design,
+            self.read_lists,
         )
 
     @cached_property

@@ -11,6 +11,7 @@ from empathykit.study.settings import DESIGN, Design
 _DEFAULTS = {
     "sources.vary": "between",
     "sources.repeat_prompts": False,
+    "sources.plain_text": False,
     "conditions.vary": "between",
 }
 
@@ -29,6 +30,11 @@ class Dealt:
         """Those that shared the first lists, where sources vary within people."""
         return list(self.batches[0].details.get("sources", ())) if self.batches else []
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Those that a person's rating fixes, as they were when the lists were made."""
+        return dict(self.batches[-1].details.get("factors", {})) if self.batches else {}
+
     def with_other_sources(self, retired: Collection[str]) -> set[str]:
         """The batches from before a source was retired, or from while it was."""
         active = [source for source in self.sources if source not in retired]
@@ -46,7 +52,7 @@ class Dealt:
         """The settings as they were, where they now differ."""
         if not self.batches:
             return []
-        then, now = self.batches[-1].details.get("factors", {}), design.factors
+        then, now = self.settings, design.fixed_by_rating
         return [_as_set(key, then.get(key)) for key in then | now if then.get(key) != now.get(key)]
 
     def require(self, design: Design) -> None:

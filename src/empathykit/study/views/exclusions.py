@@ -161,8 +161,15 @@ class People:
         ]
 
     def incomplete(self) -> list[str]:
+        """Someone who finished a list is complete, however short it was."""
         wanted = self.settings.design.crowd.responses_per_rater
-        return [rater for rater, given in self.ratings.items() if _screens(given) < wanted]
+        short = {rater: given for rater, given in self.ratings.items() if _screens(given) < wanted}
+        lists = {frozenset(each.shown) for each in self.contents.read_lists()} if short else set()
+        return [
+            rater
+            for rater, given in short.items()
+            if frozenset((each.response, each.condition) for each in given) not in lists
+        ]
 
     def straight_lining(self) -> list[str]:
         """Under a rubric, those who never varied on any dimension."""
