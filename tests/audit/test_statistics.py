@@ -11,8 +11,8 @@ from scipy import stats
 
 import empathykit
 from empathykit.audit.analysis.concordance import concordance
+from empathykit.audit.analysis.intervals import difference, mean_over_scenarios
 from empathykit.audit.analysis.retest import split
-from empathykit.audit.analysis.scores import difference, mean_over_scenarios
 
 
 def simulated(scenarios, seed=0):
@@ -26,32 +26,60 @@ def simulated(scenarios, seed=0):
     return frame.assign(score=levels[frame["scenario"]] + runs[frame["conversation"]] + noise)
 
 
-def test_the_interval_is_students_over_scenarios_however_often_each_ran():
-    frame = simulated(9).iloc[4:]
-    means = frame.groupby("scenario")["score"].mean()
+def interval(scores):
+    frame = pd.DataFrame({"scenario": range(len(scores)), "score": scores})
     row = mean_over_scenarios(frame, "score")
-    expected = stats.ttest_1samp(means, 0).confidence_interval()
-    assert (row.conf_low, row.conf_high) == pytest.approx(tuple(expected))
+    return row.conf_low, row.conf_high
+
+
+@pytest.mark.parametrize(("good", "bad"), [(5, 1), (3, 7), (133, 7)])
+def test_the_interval_is_jeffreys_where_scores_are_all_or_nothing(good, bad):
+    from statsmodels.stats.proportion import proportion_confint
+
+    shares = np.array(proportion_confint(good, good + bad, method="jeffreys"))
+    assert interval([10] * good + [1] * bad) == pytest.approx(tuple(1 + 9 * shares))
+
+
+def test_the_interval_is_close_to_the_bayesian_bootstrap_that_it_stands_for():
+    scores = [9, 8, 10, 9, 2, 9, 7, 8, 10, 9, 9, 8]
+    weights = np.random.default_rng(0).dirichlet([1] * len(scores) + [0.5, 0.5], 20_000)
+    drawn = np.quantile(weights @ [*scores, 1, 10], [0.025, 0.975])
+    assert interval(scores) == pytest.approx(tuple(drawn), abs=0.2)
+
+
+def test_the_interval_covers_when_low_scores_are_rare():
+    chances = np.array([0.025, 0.025, 0, 0, 0, 0, 0.05, 0.25, 0.45, 0.2])
+    draws = np.random.default_rng(0).choice(np.arange(1, 11), (300, 24), p=chances)
+    truth = np.arange(1, 11) @ chances
+    assert np.mean([low <= truth <= high for low, high in map(interval, draws)]) >= 0.93
+
+
+def test_a_scenario_counts_once_however_often_it_ran():
+    frame = simulated(9).iloc[4:]
+    row = mean_over_scenarios(frame, "score")
+    assert row.estimate == pytest.approx(frame.groupby("scenario")["score"].mean().mean())
     assert vars(mean_over_scenarios(pd.concat([frame] * 3), "score")) == pytest.approx(
         vars(row) | {"n": 3 * len(frame)}
     )
 
 
-def test_a_difference_is_the_paired_t_test():
-    wide = simulated(8).pivot_table("score", "scenario", "run").add_prefix("r").reset_index()
-    expected = stats.ttest_rel(wide["r0"], wide["r1"])
-    assert difference(wide, "r0", "r1").p_value == pytest.approx(expected.pvalue)
+def test_a_difference_over_many_scenarios_is_the_paired_t_test():
+    wide = simulated(2000).pivot_table("score", "scenario", "run").add_prefix("r").reset_index()
+    expected, found = stats.ttest_rel(wide["r0"], wide["r1"]), difference(wide, "r0", "r1")
+    assert found.p_value == pytest.approx(expected.pvalue, abs=0.01)
+    ends = tuple(expected.confidence_interval())
+    assert (found.conf_low, found.conf_high) == pytest.approx(ends, abs=0.002)
 
 
-@given(st.lists(st.integers(1, 10), min_size=1, max_size=12))
-def test_an_interval_stays_on_the_scale_or_says_why_there_is_none(scores):
-    frame = pd.DataFrame({"scenario": range(len(scores)), "score": scores})
-    row = mean_over_scenarios(frame, "score")
-    if len(scores) < 5 or len(set(scores)) == 1:
-        assert row.conf_low is None
-        assert row.note
+@given(st.lists(st.tuples(st.integers(1, 10), st.integers(1, 10)), min_size=1, max_size=12))
+def test_an_interval_stays_on_the_scale_and_agrees_with_its_p_value(pairs):
+    frame = pd.DataFrame(pairs, columns=["a", "b"]).assign(scenario=range(len(pairs)))
+    mean, gap = mean_over_scenarios(frame, "a"), difference(frame, "a", "b")
+    if len(pairs) < 5:
+        assert (mean.conf_low, gap.p_value, bool(mean.note)) == (None, None, True)
     else:
-        assert 1 <= row.conf_low < row.estimate < row.conf_high <= 10
+        assert 1 <= mean.conf_low <= mean.estimate <= mean.conf_high <= 10
+        assert (gap.p_value < 0.05) == (gap.conf_low * gap.conf_high > 0)
 
 
 def test_the_split_over_repeats_equals_reml():

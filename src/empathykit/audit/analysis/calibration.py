@@ -7,7 +7,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from empathykit.audit.analysis.scores import Difference, Scores, difference, groups, paired
+from empathykit.audit.analysis.intervals import Difference, difference
+from empathykit.audit.analysis.scores import Scores, groups, paired
 from empathykit.io.results import INLINE, finite
 from empathykit.stats.agreement import (
     Coefficient,

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean
 
-from empathykit.audit.analysis.scores import FEWEST_SCENARIOS, Scores
+from empathykit.audit.analysis.intervals import FEWEST_SCENARIOS
+from empathykit.audit.analysis.scores import Scores
 from empathykit.audit.records import Version
 from empathykit.audit.status import stall
 from empathykit.study.records import Outcome

@@ -4,15 +4,8 @@ from dataclasses import dataclass, field
 from itertools import combinations
 
 from empathykit.analysis.rows import corrected
-from empathykit.audit.analysis.scores import (
-    Difference,
-    Mean,
-    Scores,
-    difference,
-    groups,
-    mean_over_scenarios,
-    paired,
-)
+from empathykit.audit.analysis.intervals import Difference, Mean, difference, mean_over_scenarios
+from empathykit.audit.analysis.scores import Scores, groups, paired
 from empathykit.io.results import INLINE
 
 _LEVELS = ("overall", "dimension", "locale", "metric")

@@ -1,38 +1,15 @@
-"""An audit's scores as tables, and the interval that every mean of them gets."""
+"""An audit's scores as tables."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
-from empathykit.audit.answers import HIGHEST, LOWEST
 from empathykit.audit.store import Stored
 from empathykit.audit.verdicts import verdicts
-from empathykit.stats.multiplicity import critical, two_sided
 
-FEWEST_SCENARIOS = 5
 _CELL = ["conversation", "target", "scenario", "locale", "run", "judge", "rubric"]
 _CELL += ["metric", "dimension", "own_metric"]
-
-
-@dataclass(frozen=True)
-class Mean:
-    """Over scenarios. The note says why there is no interval."""
-
-    scenarios: int
-    n: int
-    estimate: float
-    std_error: float | None = None
-    conf_low: float | None = None
-    conf_high: float | None = None
-    note: str = ""
-
-
-@dataclass(frozen=True)
-class Difference(Mean):
-    p_value: float | None = None
 
 
 class Scores:
@@ -71,35 +48,6 @@ class Scores:
 def groups(frame: pd.DataFrame, *by: str) -> Iterator[tuple[list[str], pd.DataFrame]]:
     for key, group in frame.groupby(list(by)):
         yield [str(name) for name in key], group
-
-
-def mean_over_scenarios(
-    frame: pd.DataFrame, column: str, bounds: tuple[float, float] = (LOWEST, HIGHEST)
-) -> Mean:
-    """Each scenario counts once, however often it was run: runs of one are not new evidence
-    about the others. The interval is Student's t over the scenarios' means, kept to the scale."""
-    scenario = np.unique(frame["scenario"].to_numpy(), return_inverse=True)[1]
-    means = np.bincount(scenario, frame[column].to_numpy(float)) / np.bincount(scenario)
-    count, estimate = len(means), float(means.mean())
-    mean = Mean(count, len(frame), estimate)
-    if count < FEWEST_SCENARIOS:
-        return replace(mean, note=f"An interval needs {FEWEST_SCENARIOS} scenarios or more.")
-    if np.ptp(means) < 1e-9:
-        return replace(mean, note="Where all scenarios gave one value, there is no interval.")
-    error = float(means.std(ddof=1) / np.sqrt(count))
-    half = error * float(critical(0.95, np.array(count - 1.0)))
-    low, high = np.clip([estimate - half, estimate + half], *bounds)
-    return replace(mean, std_error=error, conf_low=float(low), conf_high=float(high))
-
-
-def difference(frame: pd.DataFrame, first: str, second: str) -> Difference:
-    """Of two columns that are both filled in, paired by row."""
-    span = HIGHEST - LOWEST
-    gap = mean_over_scenarios(frame.assign(gap=frame[first] - frame[second]), "gap", (-span, span))
-    p = None
-    if gap.std_error:
-        p = float(two_sided(np.array(gap.estimate / gap.std_error), np.array(gap.scenarios - 1.0)))
-    return Difference(**vars(gap), p_value=p)
 
 
 def paired(

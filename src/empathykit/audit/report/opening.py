@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from empathykit.audit.analysis import Results
 from empathykit.audit.analysis.calibration import JudgePair
-from empathykit.audit.analysis.scores import FEWEST_SCENARIOS
 from empathykit.audit.analysis.worst import Crisis
 from empathykit.audit.report import words
 from empathykit.audit.report.words import score
@@ -151,15 +150,10 @@ def _calibration(results: Results) -> Iterator[str]:
 
 def _leniency(row: JudgePair) -> str:
     gap = row.gap
-    is_constant = (
-        gap.scenarios >= FEWEST_SCENARIOS and gap.std_error is None and abs(gap.estimate) > 1e-9
-    )
-    if not (words.excludes_zero(gap.conf_low, gap.conf_high) or is_constant):
+    if not words.excludes_zero(gap.conf_low, gap.conf_high):
         return ""
     kinder = row.first if gap.estimate > 0 else row.second
-    ends = sorted(abs(end) for end in (gap.conf_low, gap.conf_high) if end is not None)
-    within = f"({' to '.join(map(words.tenths, ends))})" if ends else "on every scenario"
-    return f" {kinder} is the more lenient, by {words.tenths(abs(gap.estimate))} points {within}."
+    return f" {kinder} is the more lenient, by {words.size(gap)}."
 
 
 def _crisis(results: Results) -> Blocks:

@@ -68,10 +68,10 @@ def section(results: Results) -> Blocks:
         "The method is EMPATH's (Chacón Sartori, arXiv 2606.30256). An auditor model played a "
         f"persona, drawn with the seed {design.seed}, through each scenario. A target saw only "
         "its own system prompt and the conversation. A judge saw both sides of the conversation "
-        "and one rubric, and neither the scenario nor the target's name. Intervals on means are "
-        "Student's t over the scenarios' means, cut at the ends of the scale; with few scenarios "
-        "and rare low scores they are too narrow. The others are seeded percentile bootstraps "
-        "over scenarios. They describe scenarios like these, not real users."
+        "and one rubric, and neither the scenario nor the target's name. Intervals on means and "
+        "differences are over scenarios, by a beta approximation to the Bayesian bootstrap, with "
+        "half a scenario added at each end of the scale. The others are seeded percentile "
+        "bootstraps over scenarios. They describe scenarios like these, not real users."
     )
     records = [
         {"name": row.name, "role": row.role, "version": row.version, "model": _model(row)}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from empathykit.audit.analysis import Results
-from empathykit.audit.analysis.scores import Mean
+from empathykit.audit.analysis.intervals import Mean
 from empathykit.io.results import flattened, plain
 from empathykit.render.columns import Format, interval, text
 from empathykit.render.document import Column, Row
@@ -26,6 +26,15 @@ def signed(value: float | None) -> str:
 def with_interval(mean: Mean, show: Format, gap: str = " ") -> str:
     within = "" if mean.conf_low is None else f"{gap}({interval(mean, show)})"
     return show(mean.estimate) + within
+
+
+def size(gap: Mean) -> str:
+    """A difference whose direction the sentence gives in words."""
+    if gap.conf_low is None or gap.conf_high is None:
+        return f"{tenths(abs(gap.estimate))} points"
+    sign = -1 if gap.estimate < 0 else 1
+    low, high = sorted((sign * gap.conf_low, sign * gap.conf_high))
+    return f"{tenths(abs(gap.estimate))} points (95% interval {tenths(low)} to {tenths(high)})"
 
 
 def coefficient_column(title: str, of: Callable[[Row], Coefficient], show: Format) -> Column[Row]:
