@@ -25,7 +25,7 @@ from empathykit.study.settings.plan import Plan
 
 
 @dataclass(frozen=True)
-class _Row:
+class Compared:
     term: str
     level: str
     versus: str
@@ -95,9 +95,9 @@ def compare(
             {"evaluator": evaluator, "dimension": part.dimension or PLAIN, **vars(row)}
             for part in read.parts
             for evaluator, frame in _evaluators(part)
-            for row in _rows(part, frame, read.plan)
+            for row in main_contrasts(part, frame, read.plan)
         ],
-        columns=["evaluator", "dimension", *(field.name for field in fields(_Row))],
+        columns=["evaluator", "dimension", *(field.name for field in fields(Compared))],
     )
     if found["estimate"].isna().all():
         raise EmpathyKitError(f"Nothing can be compared. {' '.join(found['note'].unique())}")
@@ -113,7 +113,7 @@ def _evaluators(ratings: Ratings) -> Iterator[tuple[str, pd.DataFrame]]:
         yield str(judge), rows
 
 
-def _rows(ratings: Ratings, frame: pd.DataFrame, plan: Plan) -> Iterator[_Row]:
+def main_contrasts(ratings: Ratings, frame: pd.DataFrame, plan: Plan) -> Iterator[Compared]:
     family = family_of(ratings)
     comparison, notes = comparison_of(frame, ratings.sources, plan, family)
     rated = [source for source in ratings.sources if source in set(frame["source"])]
@@ -124,7 +124,7 @@ def _rows(ratings: Ratings, frame: pd.DataFrame, plan: Plan) -> Iterator[_Row]:
         yield replace(row, unit=row.unit or _UNITS[family])
 
 
-def _of_plan(comparison: Comparison, dimension: str) -> Iterator[_Row]:
+def _of_plan(comparison: Comparison, dimension: str) -> Iterator[Compared]:
     plan = comparison.plan
     if plan.contrasts and not plan.covariates:
         for pair in Adjusted(comparison).tested(weights_of(plan.contrasts)):
@@ -145,17 +145,17 @@ def _of_plan(comparison: Comparison, dimension: str) -> Iterator[_Row]:
             yield replace(tested, unit=margin.unit)
     for moderator in found.moderators:
         column, test, formula = moderator.predictor.column, moderator.test, moderator.formula
-        overall = _Row("moderator", column, "", p_value=test.p_value, formula=formula)
+        overall = Compared("moderator", column, "", p_value=test.p_value, formula=formula)
         yield replace(overall, p_adjusted=moderator.p_adjusted, note=moderator.note or test.note)
         for row in moderator.contrasts:
             at = row.level if moderator.predictor.sd is None else f"{float(row.level):+g} SD"
             compared = f"{row.source} at {at}", f"{baseline} at {at}"
             yield _row(f"source|{column}", compared, row, formula, [])
     for what, reason in found.left_out.items():
-        yield _Row("planned", what, "", note=reason)
+        yield Compared("planned", what, "", note=reason)
 
 
-def _of_sources(comparison: Comparison, rated: list[str], notes: list[str]) -> Iterator[_Row]:
+def _of_sources(comparison: Comparison, rated: list[str], notes: list[str]) -> Iterator[Compared]:
     try:
         found = {row.source: row for row in contrasts.odds(comparison)}
     except Unsupported as reason:
@@ -170,9 +170,9 @@ def _of_sources(comparison: Comparison, rated: list[str], notes: list[str]) -> I
                 notes,
             )
         elif source != comparison.baseline:
-            yield _Row("source", source, comparison.baseline, note=" ".join(notes))
+            yield Compared("source", source, comparison.baseline, note=" ".join(notes))
     if not found:
-        yield _Row("source_kind", "llm", "human", note=" ".join(notes))
+        yield Compared("source_kind", "llm", "human", note=" ".join(notes))
         return
     try:
         pooled = kinds.llms_against_people(comparison)
@@ -180,15 +180,17 @@ def _of_sources(comparison: Comparison, rated: list[str], notes: list[str]) -> I
             "source_kind", ("llm", "human"), pooled, kinds.with_kinds(comparison).formula, notes
         )
     except Unsupported as reason:
-        yield _Row("source_kind", "llm", "human", note=str(reason))
+        yield Compared("source_kind", "llm", "human", note=str(reason))
 
 
-def _of_conditions(comparison: Comparison, frame: pd.DataFrame) -> Iterator[_Row]:
+def _of_conditions(comparison: Comparison, frame: pd.DataFrame) -> Iterator[Compared]:
     try:
         found = effects(comparison, frame)
     except Unsupported as reason:
         for versus, level in combinations(rated_cells(named(frame)), 2):
-            yield _Row("condition", level, versus, unit=_UNITS[comparison.family], note=str(reason))
+            yield Compared(
+                "condition", level, versus, unit=_UNITS[comparison.family], note=str(reason)
+            )
         return
     formula = comparison.models.fits[found.model].formula if found.model else None
     rows = [
@@ -208,8 +210,8 @@ def _row(
     contrast: Contrast | Effect | Bounded,
     formula: str | None,
     notes: list[str],
-) -> _Row:
-    return _Row(
+) -> Compared:
+    return Compared(
         term,
         *compared,
         contrast.estimate,
