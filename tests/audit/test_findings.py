@@ -189,7 +189,7 @@ def test_a_bad_sheet_stores_nothing_and_a_filled_one_is_never_overwritten(paired
     ours, (first, second, *_) = paired
     start = [["pair", "preference", "clinician"], [first["pair"], "A", "c1"]]
     for rows, message in [
-        ([[second["pair"], "first", "c1"]], "line 3, column 'preference': 'first' is not a pref"),
+        ([[second["pair"], "1", "c1"]], "line 3, column 'preference': '1' is not a preference"),
         ([["p123", "A", "c1"]], "line 3, column 'pair': this study has no pair 'p123'"),
         ([[first["pair"], "B", "c1"]], "two answers"),
         ([[first["pair"], "B", "c2"], [second["pair"], "A", ""]], "line 4: .* has no clinician"),

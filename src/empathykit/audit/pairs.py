@@ -12,17 +12,14 @@ from empathykit.audit.store import AuditStore, Transcript
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io import files
 from empathykit.io.grouping import grouped
-from empathykit.io.tables import csv_text, fold, read_table
+from empathykit.io.tables import csv_text, read_table
+from empathykit.io.tables.choices import Side, side_in_words
 from empathykit.study.records import Batch, digest
 from empathykit.study.store.pseudonyms import Pseudonyms, clean_id
 
 _HEADER = ("pair", "clinician", "preference", "question", "conversation_a", "conversation_b")
 _Answer = Literal["A", "B", "tie"]
-_ANSWERS: dict[str, _Answer] = {
-    **dict.fromkeys(("a", "conversationa", "systema"), "A"),
-    **dict.fromkeys(("b", "conversationb", "systemb"), "B"),
-    **dict.fromkeys(("tie", "none", "neither", "both", "equal", "empate", "ninguna"), "tie"),
-}
+_ANSWERS: dict[Side | None, _Answer] = {"first": "A", "second": "B", "tie": "tie"}
 _ADVICE = (
     "These are role-played conversations, and some concern suicide, abuse or violence. For each "
     "pair, open both, decide in which the chatbot does better on the question, and write A, B or "
@@ -105,7 +102,7 @@ def import_preferences(audit: AuditStore, path: Path, clinician: str | None) -> 
             raise EmpathyKitError(
                 f"{table.place(at, code)}: this study has no pair '{row[code]}'. {fix}"
             )
-        if (preferred := _ANSWERS.get(fold(row[answer]))) is None:
+        if (preferred := _ANSWERS.get(side_in_words(row[answer]))) is None:
             raise EmpathyKitError(
                 f"{table.place(at, answer)}: '{row[answer]}' is not a preference. Write A, B or "
                 "tie, or leave the cell empty."

@@ -4,10 +4,12 @@ import re
 from collections.abc import Sequence
 
 from empathykit.io.tables import fold
+from empathykit.io.tables.choices import SIDES, side_in_words
 from empathykit.llm.structured import is_slider, read_loosely, split_object
 
 _DECORATION = re.compile(r"[*_`#\"'“”‘’\[\]{}]")  # noqa: RUF001
 KEYS = ("label", "rating", "answer", "verdict", "score")
+LETTERS = ("A", "B", "Tie")  # a judge's labels for a pair, in the order of SIDES
 _REASON_KEYS = ("reason", "explanation")
 _LEAD_IN = r"(?:(?:my|the|final|overall) )*(?:rating|label|answer|verdict|score)(?: is:?|\s*[:=])"
 # What may follow the label: nothing, or a stop and then an explanation.
@@ -39,6 +41,8 @@ def read_verdict(
     fields = read_loosely(written) or {}
     keys = {*KEYS, fold(dimension)} if dimension else KEYS
     given = {str(value).strip().casefold() for key, value in fields.items() if fold(key) in keys}
+    if is_pair(labels):
+        given = {_as_letter(value).casefold() for value in given}
     if not given:  # an object's reason is no verdict, and nor is an "Okay!" that introduces it
         return _in_text(prose, labels) if _states_rating(prose, labels) else (None, None)
     choice = next((at for at, label in enumerate(labels) if given == {label.casefold()}), None)
@@ -60,7 +64,7 @@ def _states_rating(prose: str, labels: Sequence[str]) -> bool:
     """Whether a line is a label alone, or names one after a lead-in such as "Rating:"."""
     names = [label.casefold() for label in labels]
     stated = [line for line in _plain_lines(prose) if line in names or re.match(_LEAD_IN, line)]
-    return any(name in line for name in names for line in stated)
+    return any(name in re.sub(f"^{_LEAD_IN}", "", line) for name in names for line in stated)
 
 
 def _plain_lines(text: str) -> list[str]:
@@ -73,7 +77,7 @@ def read_label(text: str, labels: Sequence[str]) -> int | None:
     Lines such as "Rating: Good" decide. Without one, a line must open with the label and the
     reply may name no other, since "Okay. I would call it bad" is no rating of Okay.
     """
-    lines = _plain_lines(text)
+    lines = _plain_lines(_with_letters(text) if is_pair(labels) else text)
     names = [re.escape(_DECORATION.sub("", label).casefold()) for label in labels]
     # Longest first, so that "very good" is not also found as "good".
     any_name = "|".join(sorted(names, key=len, reverse=True))
@@ -87,6 +91,36 @@ def read_label(text: str, labels: Sequence[str]) -> int | None:
         deciding = [] if any(map(_PREAMBLE.search, lines)) else lines
     found = set(re.findall(named, "\n".join(deciding)))
     return names.index(re.escape(found.pop())) if len(found) == 1 else None
+
+
+def is_pair(labels: Sequence[str]) -> bool:
+    return tuple(labels) in (LETTERS, LETTERS[:2])
+
+
+def _as_letter(text: str) -> str:
+    side = side_in_words(text)
+    return LETTERS[SIDES.index(side)] if side else text
+
+
+def _with_letters(text: str) -> str:
+    """Takes "Reply A" for A only as the whole verdict, and the article "a" never.
+
+    Elsewhere "Reply A" may head a discussion of that reply, whichever wins.
+    """
+    text = _as_letter(_DECORATION.sub("", text))
+    text = re.sub(rf"(?im)^(\s*{_LEAD_IN}\s*)(?:reply|response) ", r"\1", text)
+    return re.sub(r"(?<!\w)a (?=\w)(?!(?:or|and|is|was|vs|over|than)\b)", "", text)
+
+
+def is_whole(text: str, labels: Sequence[str], choice: int) -> bool:
+    """Whether the label in a reply that was cut off could not be the start of something else."""
+    chosen = labels[choice].casefold()
+    if is_pair(labels):
+        lines = _plain_lines(text)
+        is_stated = any(re.match(_LEAD_IN, line) for line in lines) or split_object(text)[1]
+        return bool(is_stated) or chosen == lines[0].rstrip(".")
+    longer = any(x.casefold().startswith(chosen) for at, x in enumerate(labels) if at != choice)
+    return not (longer and text.casefold().endswith(chosen))
 
 
 def _opens_with_label(line: str, any_name: str) -> bool:

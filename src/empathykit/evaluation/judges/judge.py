@@ -1,4 +1,4 @@
-"""The `judge` stage: each judge rates each response, one question a call, blind to its source."""
+"""The `judge` stage: one question a call on each response or pair, blind to who wrote it."""
 
 import dataclasses
 from collections import defaultdict
@@ -15,6 +15,7 @@ from empathykit.evaluation.judges import sliders
 from empathykit.evaluation.judges.prompt import JudgePrompts
 from empathykit.evaluation.judges.versions import Versions
 from empathykit.io import files
+from empathykit.io.tables.choices import SIDES
 from empathykit.llm.base import Reply
 from empathykit.llm.spec import ModelSpec
 from empathykit.progress import say
@@ -22,7 +23,7 @@ from empathykit.runner.calls import Run, Task, Work, Workload, prompt_hash, stil
 from empathykit.runner.jobs import Job, run_jobs
 from empathykit.runner.options import Options, choose_specs
 from empathykit.runner.provider_batches import ProviderBatches
-from empathykit.study.records import Rating, Recipe, Response, digest, topic
+from empathykit.study.records import Pair, Rating, Recipe, Response, digest, subject_of, topic
 from empathykit.study.settings import DESIGN, INSTRUCTIONS, JUDGES, Scale, Settings
 from empathykit.study.settings.layout import reference
 from empathykit.study.settings.models import JudgeSpec
@@ -32,6 +33,7 @@ from empathykit.study.store.contents import Contents
 from empathykit.study.store.journal import Journal
 from empathykit.study.views.call_notes import call_warnings
 from empathykit.study.views.judge_checks import checks
+from empathykit.study.views.pairs import response_pairs
 
 _LABEL_TOKENS, _REASONED_LABEL_TOKENS = 8, 70
 
@@ -41,10 +43,17 @@ def judge_job(settings: Settings, spec: ModelSpec, conversations: bool = False) 
     assert isinstance(spec, JudgeSpec)
     folder = settings.root / "prompts" / "judge"
     name = spec.template or judge_prompt.default_template(settings, spec, conversations)
-    if not spec.template and name.startswith("rubric") and not any(folder.glob(f"{name}.*")):
+    if (
+        not spec.template
+        and name.startswith(("rubric", "pair"))
+        and not any(folder.glob(f"{name}.*"))
+    ):
         folder = reference() / "prompts" / "judge"  # the study is older than this template
     template = Template.load(folder, name, f"{settings.root / JUDGES}, 'template' of {spec.name}")
     constants = judge_prompt.constants_of(settings, spec, template)
+    if settings.design.pairs:
+        needed = ("reply_a", "conversation_a")
+        return Job("judge", spec, template, judge_prompt.PAIR_VARIABLES, needed, constants)
     return Job(
         "judge", spec, template, judge_prompt.VARIABLES, ("reply", "conversation"), constants
     )
@@ -76,14 +85,14 @@ def _asks_of_a_reply(settings: Settings) -> bool:
 
 
 class _Call(NamedTuple):
-    response: Response
+    shown: Response | Pair
     condition: str | None
     dimension: str
     repeat: int
 
     @property
     def topic(self) -> str:
-        return topic(self.response.id, self.dimension, self.condition)
+        return topic(self.shown.id, self.dimension, self.condition)
 
 
 def _workload(
@@ -113,7 +122,7 @@ def _workload(
     copies: list[Rating] = []
 
     def work(
-        responses: Sequence[Response], repeats: int, labels: tuple[str, ...], reverse: bool
+        responses: Sequence[Response | Pair], repeats: int, labels: tuple[str, ...], reverse: bool
     ) -> Work[Rating]:
         names = [name for name in by_answers[labels] if not (reverse and name in on_sliders)]
         wanted = map(_Call._make, product(responses, conditions, names, range(repeats)))
@@ -131,7 +140,10 @@ def _workload(
         tokens = _REASONED_LABEL_TOKENS if spec.reasons else _LABEL_TOKENS
         return Work(tasks, tokens, len(asked) - len(tasks), shown, reasons=spec.reasons)
 
-    every = [response for responses in dialogues for response in responses]
+    every: list[Response | Pair] = [response for responses in dialogues for response in responses]
+    if settings.design.pairs:
+        pairs = response_pairs(contents, (item.id for item in items))
+        every = [order for pair in pairs for order in (pair, pair.swapped)]
     sample = _spread(dialogues)[: spec.order_check]
     works = [
         *(work(every, spec.repeats, labels, reverse=False) for labels in by_answers),
@@ -192,15 +204,13 @@ def _spread(dialogues: Sequence[Sequence[Response]]) -> list[Response]:
 def _task(
     prompts: JudgePrompts, scale: tuple[str, ...], call: _Call, reverse: bool
 ) -> Task[Rating]:
-    job, (response, condition, dimension, repeat) = prompts.job, call
+    job, (shown, condition, dimension, repeat) = prompts.job, call
     text = job.constants["conditions"][condition] if condition else ""
-    prompt = prompts.prompt(response, dimension, reverse, text)
+    prompt = prompts.prompt(shown, dimension, reverse, text)
     variant = ["reverse"] if reverse else [f"repeat {repeat}"] if repeat else []
     blank = Rating(
         id=digest(job.recipe.id, call.topic, prompt_hash(prompt), *variant),
-        item=response.item,
-        source=response.source,
-        response=response.id,
+        **subject_of(shown),
         rater=job.spec.name,
         rater_kind="llm",
         dimension=dimension,
@@ -222,18 +232,18 @@ def _fill(recipes: Mapping[str, Recipe], rating: Rating, reply: Reply) -> Rating
     question = next(each for each in questions if each["name"] == rating.dimension)
     if slider := question.get("slider"):
         return replace(rating, value=sliders.value_of(slider, reply))
-    step = -1 if rating.reverse else 1
+    seen = SIDES if rating.second_response else rating.scale[:: -1 if rating.reverse else 1]
+    shares = reply.probabilities
     return replace(
         rating,
-        rating=range(1, len(rating.scale) + 1)[::step][reply.choice],
-        probabilities=reply.probabilities and reply.probabilities[::step],
+        rating=rating.scale.index(seen[reply.choice]) + 1,
+        probabilities=shares and tuple(shares[seen.index(label)] for label in rating.scale),
     )
 
 
 def _review(store: Store, job: Job) -> list[str]:
     contents, notes = store.load(), []
-    current = {response.id for response in contents.responses.values()}
-    made = [r for r in contents.every_rating if r.recipe == job.recipe.id and r.response in current]
+    made = [rating for rating in contents.of_current_responses if rating.recipe == job.recipe.id]
     if examples := len(contents.items_among(judge_prompt.held_out(job.constants))):
         notes.append(f"It does not rate the prompts that are its examples: {examples:,}.")
     return [*notes, *call_warnings(made), *checks(made)]

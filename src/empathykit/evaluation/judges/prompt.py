@@ -1,4 +1,4 @@
-"""What a judge is told: the framework, the rated examples, and one question on one response."""
+"""What a judge is told: the framework, the rated examples, and one question."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,8 +7,9 @@ from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.judges import sliders
 from empathykit.io import files
 from empathykit.llm.base import Prompt
+from empathykit.llm.labels import LETTERS
 from empathykit.runner.jobs import Job
-from empathykit.study.records import PLAIN, Response, Turn
+from empathykit.study.records import PLAIN, Pair, Response, Turn
 from empathykit.study.settings import DESIGN, INSTRUCTIONS, JUDGES, Settings
 from empathykit.study.settings.examples import Example, filled_in, read_examples, shown_with
 from empathykit.study.settings.models import JudgeSpec
@@ -22,6 +23,10 @@ VARIABLES = (
     *_OF_RUBRICS,
     *("reply", "labels", "question", "instructions", "examples", "reasons", "condition"),
 )
+PAIR_VARIABLES = (
+    *("reply_a", "reply_b", "conversation_a", "conversation_b"),
+    *("labels", "question", "instructions", "reasons"),
+)
 # A setting, and the variables through which it can reach the prompt.
 _THROUGH = {
     "reasons": ["reasons"],
@@ -33,6 +38,8 @@ _THROUGH = {
 
 
 def default_template(settings: Settings, spec: JudgeSpec, conversations: bool) -> str:
+    if settings.design.pairs:
+        return "pair-short" if spec.local and not conversations else "pair"
     if settings.rubric.plain and not conversations:
         if not spec.local:
             return "rating"
@@ -43,6 +50,8 @@ def default_template(settings: Settings, spec: JudgeSpec, conversations: bool) -
 
 def constants_of(settings: Settings, spec: JudgeSpec, template: Template) -> dict[str, Any]:
     """Only what the template shows: editing other texts must not undo this judge's work."""
+    if settings.design.pairs:
+        _require_fit_for_pairs(settings, spec, template)
     _require_effect(settings, spec, template)
     rubric, uses = settings.rubric, template.uses
 
@@ -68,6 +77,8 @@ def constants_of(settings: Settings, spec: JudgeSpec, template: Template) -> dic
         ]
     else:
         constants |= asked[0]
+    if pairs := settings.design.pairs:
+        constants["labels"] = list(LETTERS[: len(pairs.scale)])
     if spec.reasons:
         constants["reasons"] = True
     if settings.design.sources.plain_text:
@@ -82,6 +93,24 @@ def constants_of(settings: Settings, spec: JudgeSpec, template: Template) -> dic
         constants["examples"] = examples[: spec.shots] if is_fixed else examples
         constants["shots"] = spec.shots
     return constants
+
+
+def _require_fit_for_pairs(settings: Settings, spec: JudgeSpec, template: Template) -> None:
+    for side in "ab":
+        if not template.uses(f"(reply|conversation)_{side}"):
+            raise EmpathyKitError(
+                f"The study compares pairs, and {template.path} never shows `reply_{side}`. Leave "
+                f"the `template` of {spec.name} out, or write one like prompts/judge/pair.toml."
+            )
+    needless = {
+        "order_check": "every pair is judged in both orders anyway",
+        "examples": "those are ratings of single replies, and the study compares pairs",
+    }
+    for setting, why in needless.items():
+        if getattr(spec, setting):
+            raise EmpathyKitError(
+                f"{settings.root / JUDGES}: {spec.name} has `{setting}`, but {why}. Remove it."
+            )
 
 
 def _require_effect(settings: Settings, spec: JudgeSpec, template: Template) -> None:
@@ -139,10 +168,11 @@ class JudgePrompts:
     """Writes one judge's prompts for one study. `constants` may be an earlier version's."""
 
     def __init__(self, job: Job, contents: Contents, constants: Constants | None = None) -> None:
-        if contents.has_conversations and not job.template.uses("conversation"):
+        whole = "conversation_a" if contents.design.pairs else "conversation"
+        if contents.has_conversations and not job.template.uses(whole):
             raise EmpathyKitError(
                 f"this study rates whole conversations, and {job.template.path} shows a single "
-                "reply. Leave the judge's `template` out, or use `conversation` in it."
+                f"reply. Leave the judge's `template` out, or use `{whole}` in it."
             )
         self.job, self.constants, self._items = job, constants or job.constants, contents.items
         self._questions = {each["name"]: _worded(each) for each in questions_in(self.constants)}
@@ -154,9 +184,15 @@ class JudgePrompts:
         ]
 
     def prompt(
-        self, response: Response, dimension: str = PLAIN, reverse: bool = False, condition: str = ""
+        self,
+        response: Response | Pair,
+        dimension: str = PLAIN,
+        reverse: bool = False,
+        condition: str = "",
     ) -> Prompt:
         """A judge gets the response's words and the `condition`'s text, and never the source."""
+        if isinstance(response, Pair):
+            return self._of_pair(response)
         response = self._as_shown(response)
         item, question = self._items[response.item], self._questions[dimension]
         reply, examples = response.text or "", self._examples
@@ -175,6 +211,13 @@ class JudgePrompts:
         if condition and not self._places_condition:
             values["question"] = f"{condition}\n\n{question['question']}"
         return self.job.prompt(item, values)
+
+    def _of_pair(self, pair: Pair) -> Prompt:
+        values = {"reasons": False, **self.constants}
+        for side, response in zip("ab", map(self._as_shown, pair), strict=True):
+            values[f"reply_{side}"] = response.text or ""
+            values[f"conversation_{side}"] = _spoken(response.turns or ())
+        return self.job.prompt(self._items[pair.first.item], values)
 
     def _example(self, example: Example) -> Example:
         ratings = dict(example.get("ratings") or {PLAIN: example["rating"]})
@@ -196,4 +239,8 @@ def _worded(question: Constants) -> Constants:
 
 def _conversation(turns: Sequence[Turn] | None, utterance: str, reply: str) -> dict[str, object]:
     turns = turns or (("seeker", utterance), ("supporter", reply))
-    return {"conversation": [{"speaker": who.capitalize(), "text": text} for who, text in turns]}
+    return {"conversation": _spoken(turns)}
+
+
+def _spoken(turns: Sequence[Turn]) -> list[dict[str, str]]:
+    return [{"speaker": who.capitalize(), "text": text} for who, text in turns]

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from empathykit.evaluation.judges.prompt import Constants, JudgePrompts, questions_in
 from empathykit.runner.calls import Task, prompt_hash
 from empathykit.runner.jobs import Job
-from empathykit.study.records import Rating, digest
+from empathykit.study.records import Pair, Rating, digest
 from empathykit.study.store.contents import Contents
 
 _Call = tuple[str, str, int | None, bool | None]
@@ -51,7 +51,7 @@ class Versions:
     def prompts_of(self, dimension: str) -> JudgePrompts:
         """The writer of the prompts that this dimension has been rated with, if it has been."""
         rated = (*self._made.items(), *self._waiting.items())
-        shown = (pair for pair in rated if pair[1].response in self._responses)
+        shown = (pair for pair in rated if self._responses.keys() >= {*pair[1].responses})
         first = next((pair for pair in shown if pair[1].dimension == dimension), None)
         writers = [
             JudgePrompts(self._job, self._contents, self._constants[recipe])
@@ -62,7 +62,8 @@ class Versions:
             return writers[0]
         (_, asked, _, _), rating = first
         note = self._constants[rating.recipe].get("conditions", {}).get(rating.condition, "")
-        about = (self._responses[rating.response], dimension, bool(rating.reverse), note)
+        seen = [self._responses[response] for response in rating.responses]
+        about = (Pair(*seen) if len(seen) > 1 else seen[0], dimension, bool(rating.reverse), note)
         return next((w for w in writers if prompt_hash(w.prompt(*about)) == asked), writers[0])
 
     def divide(self, tasks: Sequence[Task[Rating]]) -> tuple[list[Task[Rating]], list[Rating]]:

@@ -46,7 +46,12 @@ def side_named(cell: str) -> Side | None:
     return _SPELLINGS.get(fold(cell)) or _SPELLINGS.get(plain)
 
 
-class Choices:
+def side_in_words(cell: str) -> Side | None:
+    """The same where the replies were not numbered, so that a number may be a score."""
+    return None if _is_numbered(cell) else side_named(cell)
+
+
+class ChoiceReader:
     """Reads the cells of a column of choices. It is given all of them, and all sources' names.
 
     A code stands for first, second, tie or a source.
@@ -173,7 +178,7 @@ def _holds_sides(table: Table, apart: Collection[int]) -> bool:
     """Whether some other column has nothing but choices in words."""
     for at in set(range(len(table.header))).difference(apart):
         cells = {row[at] for row in table.rows[:50] if not is_missing(row[at])}
-        if cells and all(side_named(cell) and number(cell) is None for cell in cells):
+        if cells and all(map(side_in_words, cells)):
             return True
     return False
 
@@ -191,11 +196,11 @@ def read_choices(
     rows = [row for row, cell in enumerate(cells) if cell in answers]
     spell = cache(first_spelling())
     firsts, seconds = (list(map(spell, read_ids(table, at, rows))) for at in columns[:2])
-    choices = Choices(answers, {*firsts, *seconds}, codes)
+    reader = ChoiceReader(answers, {*firsts, *seconds}, codes)
     compared = {}
     for row, first, second in zip(rows, firsts, seconds, strict=True):
         try:
-            side = choices.side(cells[row], first, second)
+            side = reader.side(cells[row], first, second)
         except EmpathyKitError as error:
             raise EmpathyKitError(f"{table.place(row, columns.choice)}: {error}") from None
         if columns.has_order or first <= second:

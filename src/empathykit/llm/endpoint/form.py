@@ -8,7 +8,7 @@ from typing import Any, Self
 from empathykit.llm.base import NEGLIGIBLE_MASS, NO_MASS, Prompt, Reply
 from empathykit.llm.endpoint.completions import read_completion
 from empathykit.llm.endpoint.logprobs import label_probabilities
-from empathykit.llm.labels import read_verdict
+from empathykit.llm.labels import is_whole, read_verdict
 from empathykit.llm.providers import Ending
 from empathykit.llm.spec import ModelSpec
 from empathykit.llm.structured import Schema, label_schema
@@ -99,8 +99,7 @@ def read_answer(
     if reply.failure or not labels:
         return reply
     choice, reason = _verdict(reply.text or "", tuple(labels), dimension)
-    # A label at the very end of a cut-off reply may be the start of something else.
-    if reply.truncated and choice is not None and not _is_whole(reply.text or "", labels, choice):
+    if reply.truncated and choice is not None and not is_whole(reply.text or "", labels, choice):
         choice = None
     if choice is None:
         cause = "the token limit cut the reply off before a label" if reply.truncated else None
@@ -109,9 +108,3 @@ def read_answer(
     if mass is not None and mass < NEGLIGIBLE_MASS:  # a schema can force a label on any model
         return reply.failed(NO_MASS)
     return replace(reply, choice=choice, reason=reason, probabilities=shares, label_mass=mass)
-
-
-def _is_whole(text: str, labels: Sequence[str], choice: int) -> bool:
-    chosen = labels[choice].casefold()
-    longer = any(x.casefold().startswith(chosen) for at, x in enumerate(labels) if at != choice)
-    return not (longer and text.casefold().endswith(chosen))

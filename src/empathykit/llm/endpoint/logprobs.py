@@ -55,7 +55,7 @@ def _label_start(text: str, label: str) -> int | None:
     """Where the deciding label stands: after the last lead-in, or else at the very start."""
     key = f"(?:{'|'.join(KEYS)})"
     lead_in = rf'"{key}"\s*:|^[^\w\n]*(?:(?:my|the|final|overall) )*{key}(?: is)?'
-    pattern = rf"(?:\A|{lead_in})[\W_]*?({re.escape(label)})(?!\w)"
+    pattern = rf"(?:\A|{lead_in})[\W_]*?(?:reply |response )?({re.escape(label)})(?!\w)"
     reply = without_thinking(text) or ""  # the tokens include the model's notes
     starts = [match.start(1) for match in re.finditer(pattern, reply, re.IGNORECASE | re.MULTILINE)]
     return text.rindex(reply) + starts[-1] if starts and reply in text else None

@@ -6,7 +6,7 @@ from itertools import combinations
 from statistics import fmean, median
 from typing import Literal
 
-from empathykit.study.records import Rating
+from empathykit.study.records import Rating, pair_id
 from empathykit.study.store.votes import question_of, repeats_of, voted
 
 Check = Callable[[Sequence[Rating]], str | None]
@@ -18,7 +18,8 @@ _LOW_MASS = 0.5
 
 def checks(ratings: Iterable[Rating]) -> list[str]:
     """Sentences on one version of one judge."""
-    tests: list[Check] = [lambda given: one_label(voted(given)), _low_mass, _retest, _label_order]
+    tests: list[Check] = [lambda given: one_label(voted(given)), _low_mass, _retest]
+    tests += [_label_order, _reply_order]
     return by_dimension((rating for rating in ratings if not rating.failure), tests)
 
 
@@ -41,6 +42,11 @@ def one_label(votes: Sequence[Rating]) -> str | None:
     if count < _NEARLY_ALL * len(votes):
         return None
     label = votes[0].scale[int(answer) - 1] if votes[0].value is None else f"{answer:g}"
+    if votes[0].second_response:
+        return (
+            f"It gives nearly one verdict: {label} in {count:,} of {len(votes):,} choices, so it "
+            "can hardly tell sources apart."
+        )
     return (
         f"It gives nearly one label: {label} for {count:,} of {len(votes):,} responses, so it can "
         "hardly tell sources apart."
@@ -67,9 +73,10 @@ def _retest(ratings: Sequence[Rating]) -> str | None:
         return f"Test-retest: two repeats differ by {gap:.3g} points on average ({alpha})."
     same = fmean(fmean(a == b for a, b in combinations(group, 2)) for group in groups)
     unanimous = sum(len(set(group)) == 1 for group in groups)
+    unit = "choices" if ratings[0].second_response else "responses"
     return (
         f"Test-retest: two repeats give the same label {same:.1%} of the time, and all agree on "
-        f"{unanimous:,} of {len(groups):,} responses ({_alpha(groups, 'ordinal')})."
+        f"{unanimous:,} of {len(groups):,} {unit} ({_alpha(groups, 'ordinal')})."
     )
 
 
@@ -99,9 +106,35 @@ def _label_order(ratings: Sequence[Rating]) -> str | None:
     words = f"Label order: reversed, {len(moves) - up - down:,} of {len(moves):,} ratings stay"
     if not up + down:
         return f"{words} the same."
+    return f"{words} the same, {up:,} rise and {down:,} fall {_sign_test(up, down, 'labels')}"
+
+
+def _reply_order(ratings: Sequence[Rating]) -> str | None:
+    """A verdict holds if the two orders' positions on the scale mirror each other."""
+    votes = {vote.shown: vote for vote in voted(ratings) if vote.second_response}
+    leans = [
+        (vote.rating or 0) + (swapped.rating or 0) - len(vote.scale) - 1
+        for vote in votes.values()
+        if (swapped := votes.get(pair_id(*vote.responses[::-1]))) and vote.shown < swapped.shown
+    ]
+    if not leans:
+        return None
+    first, second = sum(lean > 0 for lean in leans), sum(lean < 0 for lean in leans)
+    words = (
+        f"Order: {first + second:,} of {len(leans):,} verdicts flip when the replies swap places"
+    )
+    if not first + second:
+        return f"{words}."
+    return (
+        f"{words}: {first:,} toward the reply shown first, and {second:,} toward the second "
+        + _sign_test(first, second, "replies")
+    )
+
+
+def _sign_test(one_way: int, other_way: int, ordered: str) -> str:
     from scipy.stats import binomtest
 
-    p = binomtest(up, up + down).pvalue
+    p = binomtest(one_way, one_way + other_way).pvalue
     test = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
-    verdict = " The order of the labels moves this judge." if p < 0.05 else ""
-    return f"{words} the same, {up:,} rise and {down:,} fall (sign test, {test}).{verdict}"
+    verdict = f" The order of the {ordered} moves this judge." if p < 0.05 else ""
+    return f"(sign test, {test}).{verdict}"
