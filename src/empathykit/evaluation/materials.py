@@ -1,7 +1,8 @@
 """Everything that a participant reads, gathered from the study's folder for the site or a pack."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -11,13 +12,22 @@ from markupsafe import Markup
 
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.evaluation import attention, questionnaire
+from empathykit.evaluation.direction import direction_of, isolated
 from empathykit.io import files
-from empathykit.study.records import Kind, RatingList, Turn
+from empathykit.study.records import Item, Kind, RatingList, Turn
 from empathykit.study.settings import CONSENT, DESIGN, INSTRUCTIONS, SITE_TEXTS, TUTORIAL, Settings
 from empathykit.study.settings.factors import Conditions
 from empathykit.study.settings.layout import reference
 from empathykit.study.settings.rubric import Dimension, Rubric
-from empathykit.study.settings.site_texts import TEQ, Example, Scale, Site, Tutorial, scales_of
+from empathykit.study.settings.site_texts import (
+    TEQ,
+    Check,
+    Example,
+    Scale,
+    Site,
+    Tutorial,
+    scales_of,
+)
 from empathykit.study.settings.toml import read_settings
 from empathykit.study.store.contents import Contents
 from empathykit.study.views.lists import Task
@@ -82,6 +92,9 @@ class Materials:
                 f"{INSTRUCTIONS} and {TUTORIAL} were written for one question about a single "
                 "reply. Reword them for what this study asks."
             )
+        emotions = {item.emotion for item in contents.items.values() if item.emotion}
+        if site.emotions and (unnamed := sorted(emotions - site.emotions.keys())):
+            warnings.append(f"[emotions] in {SITE_TEXTS} has no name for {listing(unnamed)}.")
         framework = Markup("<p>{}</p>").format(rubric.description) if rubric.description else ""
         return cls(
             site,
@@ -96,6 +109,10 @@ class Materials:
             in_turns,
             warnings,
         )
+
+    @property
+    def direction(self) -> str:
+        return direction_of(self.site.language)
 
     @property
     def checked(self) -> Sequence[str]:
@@ -147,12 +164,14 @@ class Materials:
         emotion, situation, utterance, reply = ((text or "").strip() for text in texts)
         if self.in_turns and not turns:
             turns = (("seeker", utterance), ("supporter", reply))
+        emotion = self.site.emotions.get(emotion, emotion)
         return Exchange(emotion, situation, utterance, reply, turns or ())
 
 
 def filled(text: str, **values: object) -> str:
     """The text with each {name} replaced. Any other brace stays as it is."""
-    return re.sub(r"\{(\w+)\}", lambda found: str(values.get(found[1], found[0])), text)
+    shown = {f"{{{name}}}": isolated(str(value), text) for name, value in values.items()}
+    return re.sub(r"\{\w+\}", lambda found: shown.get(found[0], found[0]), text)
 
 
 def score(scale: Scale, answers: Sequence[int]) -> int | None:
@@ -172,6 +191,7 @@ class Exchanges:
         self._as_shown = contents.design.sources.as_shown
         kinds = {response.source_kind for response in self.responses.values()}
         self.misleads = materials.conditions.misleads(kinds)
+        self._check = _disguised(materials.site.attention_check, contents.items.values())
 
     def of(self, task: Task) -> Exchange:
         levels = self._materials.conditions.levels
@@ -181,14 +201,27 @@ class Exchanges:
     def _unlabelled(self, task: Task) -> Exchange:
         materials = self._materials
         if task.response is None:
-            check = materials.site.attention_check
+            check = self._check
             reply = filled(check.reply, label=materials.checked[task.asks(materials.checked) - 1])
             which = check.which_question if len(materials.rubric.dimensions) > 1 else ""
-            return materials.exchange("", check.situation, check.utterance, f"{reply} {which}")
+            texts = (check.emotion, check.situation, check.utterance)
+            return materials.exchange(*texts, f"{reply} {which}")
         response = self._as_shown(self.responses[task.response])
         item = self._items[response.item]
-        texts = (item.emotion, item.situation, item.utterance, response.text)
-        return materials.exchange(*texts, turns=response.turns)
+        prompt = (item.emotion, item.situation, item.utterance)
+        return materials.exchange(*prompt, response.text, turns=response.turns)
+
+
+def _disguised(check: Check, items: Collection[Item]) -> Check:
+    """The check with the lines that most prompts have, so that it cannot be spotted unread."""
+    emotions = Counter(item.emotion for item in items if item.emotion)
+    lines = {"emotion": "", "situation": ""}
+    if 2 * emotions.total() > len(items):
+        usual = "annoyed" if "annoyed" in emotions else emotions.most_common(1)[0][0]
+        lines["emotion"] = check.emotion or usual  # an older site.toml names none
+    if 2 * sum(bool(item.situation) for item in items) > len(items):
+        lines["situation"] = check.situation
+    return check.model_copy(update=lines)
 
 
 def _prose(root: Path, name: str) -> str:

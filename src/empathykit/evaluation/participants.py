@@ -38,7 +38,7 @@ def overview(people: People, ids: Mapping[str, str]) -> str:
     sections = [
         steps or ["Nobody has rated yet. Run `empathykit serve` or `empathykit import FILE`."],
         list(_findings(people, ids, people.ratings.keys(), 50)),
-        list(_to_recruit(people)),
+        list(to_recruit(people)),
         list(_questionnaire(people)),
         list(_imports(people)),
     ]
@@ -78,7 +78,7 @@ def _findings(
                 yield f"  {name} may be {whole}, who is in Prolific's export with no ratings."
 
 
-def _to_recruit(people: People) -> Iterator[str]:
+def to_recruit(people: People) -> Iterator[str]:
     design = people.settings.design
     each = design.crowd.responses_per_rater
     groups = Counter(design.group(each.source, condition) for each, condition in gaps(people))

@@ -218,16 +218,50 @@ def test_new_entries_are_limited_but_those_at_work_are_not(assigned):
 
 
 def test_the_progress_page_needs_the_token(site):
-    participant = Visitor(site, 1).start().rate(attentive=False)
+    participant = Visitor(site, 1).start().rate()
     Visitor(site, 2).start().rate(1)
     for page in ("progress", "progress?token=", "progress?token=%C3%A9"):
         assert participant.send(page).status == 403
         assert SOURCES[1] not in participant.page
     researcher = Visitor(site, "researcher").send("progress", {"token": TOKEN})
     assert "1 of 6 lists are filled" in researcher.text
-    totals = re.findall(r"<td>(\d+)", researcher.page.split("<tfoot>")[1])
-    assert list(map(int, totals)) == [6, 1, 1, 4, 1, 0, 11, 1]
+    totals = re.findall(r"<td>(\d+)", researcher.page.split("<tfoot>")[1].split("</tfoot>")[0])
+    assert list(map(int, totals)) == [6, 1, 1, 4]
+    assert "have finished: 1; who are at work: 1; who have stopped: 0" in researcher.text
     assert Visitor(site, "researcher").send(f"progress?token={TOKEN}").page == researcher.page
+
+
+def test_the_progress_page_agrees_with_participants(assigned, site):
+    def progress():
+        return Visitor(site, "researcher").send(f"progress?token={TOKEN}")
+
+    change(assigned, "design", exclusions__faster_than=0)
+    for number in range(6):
+        Visitor(site, number).start().rate(attentive=number > 0)
+    text = progress().text
+    assert "5 of 6 lists are filled" in text
+    assert "only by people who are left out: 1." in text
+    overview = assigned.participants().replace("`", "")
+    assert overview[overview.index("Still to recruit") :] in text
+    flow = re.findall(r"^  (\w.*?) +(\d+) +(\d+)$", overview, re.MULTILINE)
+    assert [step for step in flow if "".join(step) in text] == flow != []
+
+    assigned.assign()
+    assert "5 of 6 lists are filled" in progress().text
+    assert "who are left out" not in progress().text
+    store = Store(assigned.path)
+    repeat = store.lists.read()[-1]
+    rows = [f"elsewhere,{item},{repeat.source},Good" for item in repeat.dialogues]
+    table = assigned.path / "data/elsewhere.csv"
+    table.write_text("\n".join(["rater,item,source,rating", *rows]))
+    assigned.import_ratings(table)
+    assert "6 of 6 lists are filled" in progress().text
+    assert "Every response has a rating that counts." in progress().text
+
+    change(assigned, "design", exclusions__straight_lining=True)
+    assert "0 of 6 lists are filled" in progress().text
+    change(assigned, "design", exclusions__straight_lining="yes")
+    assert "'exclusions.straight_lining' must be true or false" in progress().text
 
 
 def test_a_preview_stores_nothing_and_is_never_full(assigned):
@@ -241,6 +275,7 @@ def test_a_preview_stores_nothing_and_is_never_full(assigned):
         assert "nothing is stored" in visitors[-1].rate().text
         assert visitors[-1].title == "Thank you"
         assert "http-equiv" not in visitors[-1].page
+        assert "A preview has no progress" in visitors[0].send("progress").text
     assert files() == before
 
 

@@ -70,6 +70,12 @@ class Content:
         """A list goes to one person, so its own shuffle is that person's."""
         return [(task, self.exchanges.of(task)) for task in tasks_of(rating_list)]
 
+    def directed(self, html: str) -> str:
+        """For a part of a page that the platform owns, and lays out from left to right."""
+        if self.materials.direction == "ltr":
+            return html
+        return Markup('<div dir="rtl" style="text-align: right">{}</div>').format(Markup(html))
+
     def render(self, template: str, **values: object) -> str:
         materials = self.materials
         return _TEMPLATES.get_template(template).render(

@@ -39,7 +39,8 @@ def _cells(content: Content, shown: Exchange) -> list[str]:
         return cells
     words = content.materials.site.words
     turns = (
-        f"<p class={speaker}><b>{inert(getattr(words, speaker))}</b><br>{inert(text)}</p>"
+        f"<p class={speaker}><b>{inert(getattr(words, speaker))}</b><br>"
+        f"<span dir=auto>{inert(text)}</span></p>"
         for speaker, text in shown.turns
     )
     return [*cells[:2], "".join(turns)]

@@ -1,5 +1,6 @@
 """The site's routes. Addresses are relative, so it works under any path behind a proxy."""
 
+import asyncio
 import hmac
 import secrets
 import sqlite3
@@ -19,10 +20,14 @@ from empathykit.progress import say
 
 _STATUS = {"full": 200, "taken_part": 200, "busy": 429}
 _COOKIE_SECONDS = 14 * 24 * 3600
+_NOT_IN_A_PREVIEW = (
+    "A preview has no progress to show. Run `empathykit serve`, and open the address of its "
+    "progress page."
+)
 
 
 def make_app(sessions: Sessions, token: str | None) -> FastAPI:
-    """`token` opens the progress page; without one there is no such page."""
+    """`token` opens the progress page; a preview has none, and no progress."""
     routes = _Routes(sessions, token)
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.add_route("/study", routes.study, ["GET", "POST"])
@@ -30,8 +35,7 @@ def make_app(sessions: Sessions, token: str | None) -> FastAPI:
     app.add_route("/consent", routes.consent, ["GET", "POST"])
     for name in ASSETS:
         app.add_route(f"/{name}", routes.asset)
-    if token:
-        app.add_route("/progress", routes.progress, ["GET", "POST"])
+    app.add_route("/progress", routes.progress, ["GET", "POST"])
     for kind in (HTTPException, sqlite3.Error, OSError, EmpathyKitError):
         app.add_exception_handler(kind, routes.problem)
     return app
@@ -97,14 +101,22 @@ class _Routes:
         return _go(address)
 
     async def progress(self, request: Request) -> Response:
-        cookie = f"{self._cookie}-researcher"
+        if not self._token:
+            return self._pages.page("no_progress", title="Progress", reason=_NOT_IN_A_PREVIEW)
+        sessions, cookie = self._sessions, f"{self._cookie}-researcher"
         given = await read_form(request) if request.method == "POST" else request.query_params
         if _same(given.get("token", ""), self._token):  # out of the address bar, into a cookie
             return _with_cookie(_go("progress"), request, cookie, self._token)
         if not _same(request.cookies.get(cookie, ""), self._token):
             return self._pages.page("token", 403, title="Progress", is_wrong="token" in given)
-        await self._sessions.refresh()
-        return self._pages.page("progress", 200, title="Progress", **progress_of(self._sessions))
+        try:
+            await sessions.refresh()
+            people = await asyncio.to_thread(sessions.people)
+        except EmpathyKitError as error:
+            return self._pages.page("no_progress", 503, title="Progress", reason=str(error))
+        about = {"study": people.settings.design.title, "code": sessions.completion_code}
+        progress = progress_of(sessions, people)
+        return self._pages.page("progress", 200, title="Progress", progress=progress, **about)
 
     async def asset(self, request: Request) -> Response:
         name = request.url.path.rpartition("/")[2]

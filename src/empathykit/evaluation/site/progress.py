@@ -1,62 +1,89 @@
 """The figures on the researcher's page. They are counts: no id and no rating is among them."""
 
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
 from statistics import median
 
+from empathykit.evaluation.participants import to_recruit
+from empathykit.evaluation.site import participants
 from empathykit.evaluation.site.session import Sessions
-
-_COLUMNS = (
-    "Lists",
-    "Filled",
-    "At work",
-    "Free",
-    "Finished",
-    "Stopped",
-    "Ratings",
-    "Failed a check",
-)
+from empathykit.study.records import Submission
+from empathykit.study.store.submissions import VOID
+from empathykit.study.views.exclusions import People
+from empathykit.study.views.flow import FlowStep, participant_flow
+from empathykit.study.views.lists import unfilled
 
 
-def progress_of(sessions: Sessions) -> dict[str, object]:
+@dataclass(frozen=True)
+class Progress:
+    arm: str  # what an arm is called in this design
+    arms: dict[str, Counter[str]]  # how many of its lists are in each state
+    flow: list[FlowStep]
+    cells: Counter[str]  # the ratings that count, for each source and condition
+    to_recruit: list[str]
+    states: Counter[str]  # of the people who came to this site
+    minutes: float | None
+    retried: int
+    told: int
+    debriefing: dict[str, int] | None
+
+    @property
+    def total(self) -> Counter[str]:
+        return sum(self.arms.values(), Counter[str]())
+
+
+def progress_of(sessions: Sessions, people: People) -> Progress:
     offers, since = sessions.offers, sessions.holding_since()
-    arms: dict[str, Counter[str]] = defaultdict(Counter)
-    filled, held, minutes, wrong_tries = set(), set(), [], []
-    for code, is_finished, seen, tries, ratings, failed, took in sessions.database.reader.execute(
-        "SELECT list, finished IS NOT NULL, seen, quiz_tries - trained,"
-        " max(count(response), (SELECT count(*) FROM dimensions AS d"
-        " WHERE d.rater = participants.rater)), sum(asked != rating),"
-        " (julianday(finished) - julianday(consented)) * 24 * 60"
-        " FROM participants LEFT JOIN answers USING (rater) GROUP BY rater"
+    states, minutes, wrong_tries = Counter[str](), [], []
+    for code, seen, tries, took in sessions.database.reader.execute(
+        "SELECT list, seen, quiz_tries - trained,"
+        " (julianday(finished) - julianday(consented)) * 24 * 60 FROM participants"
     ).fetchall():
-        state = "Finished" if is_finished else "At work" if seen > since else "Stopped"
-        arm = offers.lists[code].arm if code in offers.lists else "(list removed)"
-        arms[arm].update({state: 1, "Ratings": ratings, "Failed a check": bool(failed)})
+        states["finished" if took is not None else "at work" if seen > since else "stopped"] += 1
+        states["list removed"] += code not in offers.lists
         wrong_tries.append(tries)
-        if is_finished:
-            filled.add(code)
+        if took is not None:
             minutes.append(took)
-        elif seen > since:
-            held.add(code)
-    for arm, codes in offers.arms.items():
-        counts = (len(codes), len(filled.intersection(codes)), len(set(codes) - filled - held))
-        arms[arm].update(dict(zip(("Lists", "Filled", "Free"), counts, strict=True)))
-    rows = {arm: arms[arm] for arm in dict.fromkeys([*offers.arms, *arms])}
-    is_by_source = all(each.arm == each.source for each in offers.standing.values())
-    cells = {} if is_by_source else _cells(sessions)
-    return {
-        "arm": "Source" if is_by_source else "Arm",
-        "cells": cells,
-        "conditions": list(dict.fromkeys(name for counts in cells.values() for name in counts)),
-        "debriefing": _debriefing(sessions) if offers.exchanges.misleads else None,
-        "study": sessions.settings.design.title,
-        "columns": _COLUMNS,
-        "arms": rows,
-        "total": sum(rows.values(), Counter[str]()),
-        "minutes": median(minutes) if minutes else None,
-        "retried": sum(map(bool, wrong_tries)),
-        "told": sum(map(sessions.materials.tutorial.is_out_of_tries, wrong_tries)),
-        "code": sessions.completion_code,
-    }
+    return Progress(
+        arm="Source" if all(e.arm == e.source for e in offers.standing.values()) else "Arm",
+        arms=_arms(sessions, people),
+        flow=participant_flow(people),
+        cells=_cells(sessions, people),
+        to_recruit=list(to_recruit(people)),
+        states=states,
+        minutes=median(minutes) if minutes else None,
+        retried=sum(map(bool, wrong_tries)),
+        told=sum(map(sessions.materials.tutorial.is_out_of_tries, wrong_tries)),
+        debriefing=_debriefing(sessions) if offers.exchanges.misleads else None,
+    )
+
+
+def _arms(sessions: Sessions, people: People) -> dict[str, Counter[str]]:
+    """A list is filled by someone who counts, on any platform. A repeat stands in for its list."""
+    offers, work = sessions.offers, people.contents.submissions.values()
+    wanted = [each for each in offers.standing.values() if not each.repeat]
+    lacking = Counter(each.arm for each in unfilled(wanted, _counted_work(people)))
+    holders = participants.holders(sessions.database.reader, sessions.holding_since())
+    held = Counter(e.arm for e in unfilled(offers.standing.values(), work) if holders.get(e.id))
+    free = {arm: sum(not holders.get(code) for code in codes) for arm, codes in offers.arms.items()}
+    arms = {}
+    for arm, count in Counter(each.arm for each in wanted).items():
+        states = {"Filled": count - lacking[arm], "At work": held[arm], "Free": free.get(arm, 0)}
+        spoilt = max(count - sum(states.values()), 0)
+        arms[arm] = Counter(states | {"Lists": count, "Spoilt": spoilt})
+    return arms
+
+
+def _counted_work(people: People) -> Iterator[Submission]:
+    """A plain table of ratings has no submissions, so all of a person's ratings stand for one."""
+    work = [each for each in people.contents.submissions.values() if each.given]
+    yield from (each for each in work if people.counts(each.rater) and each.status not in VOID)
+    for rater in people.counted.keys() - {each.rater for each in work}:
+        given = {each.topic: each.answer or 0 for each in people.counted[rater]}
+        yield Submission(
+            id=rater, rater=rater, platform="", status="submitted", checks={}, given=given, batch=""
+        )
 
 
 def _debriefing(sessions: Sessions) -> dict[str, int]:
@@ -67,16 +94,12 @@ def _debriefing(sessions: Sessions) -> dict[str, int]:
     return {"stayed": stayed, "withdrew": len(sessions.pseudonyms.owed()), "untold": untold}
 
 
-def _cells(sessions: Sessions) -> dict[str, Counter[str | None]]:
-    """For each source, how often its responses have been rated under each condition."""
-    cells: dict[str, Counter[str | None]] = defaultdict(Counter)
+def _cells(sessions: Sessions, people: People) -> Counter[str]:
+    def name(source: str, condition: str | None) -> str:
+        return f"{source} / {condition}" if condition else source
+
     responses = sessions.offers.exchanges.responses
     shown = (pair for each in sessions.offers.standing.values() for pair in each.shown)
-    for source, condition in sorted({(responses[r].source, name or "") for r, name in shown}):
-        cells[source][condition or None] = 0
-    for source, condition, count in sessions.database.reader.execute(
-        "SELECT source, name, count(*) FROM answers LEFT JOIN conditions USING (rater, response)"
-        " WHERE asked IS NULL GROUP BY source, name"
-    ).fetchall():
-        cells[source][condition] = count
-    return dict(cells)
+    cells = Counter({name(responses[r].source, condition): 0 for r, condition in shown})
+    cells.update(name(r.source, r.condition) for given in people.counted.values() for r in given)
+    return cells

@@ -26,6 +26,7 @@ from empathykit.study.store import Store
 from empathykit.study.store.pseudonyms import IP_ADDRESS, Pseudonyms, clean_id
 from empathykit.study.store.site_file import scales_text
 from empathykit.study.store.submissions import SITE
+from empathykit.study.views.exclusions import People
 from empathykit.study.views.lists import Task
 
 Refusal = Literal["full", "taken_part", "withdrawn", "busy"]
@@ -77,6 +78,10 @@ class Sessions:
         """Not someone whom the researcher has withdrawn, even if erasing them was cut short."""
         who = participants.find(db or self.database.reader, rater)
         return None if who and not who.withdraws and self.is_erased(rater) else who
+
+    def people(self) -> People:
+        """As `empathykit participants` sees them now, under the present exclusion rules."""
+        return People(Settings.load(self.settings.root), self._store.load())
 
     def holding_since(self) -> float:
         return time.time() - 60 * self.materials.site.free_after_minutes

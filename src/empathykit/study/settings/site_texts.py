@@ -79,6 +79,7 @@ class Words(Section):
 
 
 class Check(Section):
+    emotion: MaybeText = ""
     situation: MaybeText = ""
     utterance: Text
     reply: Text
@@ -126,6 +127,7 @@ class Site(Section):
     entries_per_address: int = Field(default=30, ge=1)
     entries_per_minute: int = Field(default=2000, ge=1)
     words: Words
+    emotions: dict[str, Text] = {}  # the name that is shown for each
     attention_check: Check
     notices: Notices
 

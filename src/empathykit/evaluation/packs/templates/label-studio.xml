@@ -1,4 +1,5 @@
-<View style="max-width: 42rem; margin: auto">
+<View style="max-width: 42rem; margin: auto; direction: {{ materials.direction }}" className="study">
+  <Style>.study :is(div, span) { unicode-bidi: plaintext; }</Style>
   <Header value="{{ plain(words.emotion) }}" size="5"/>
   <Text name="emotion" value="$emotion"/>
   <Header value="{{ plain(words.situation) }}" size="5"/>

@@ -37,7 +37,8 @@ for (const part of document.querySelectorAll(".slider")) {
     if (range.classList.contains("unanswered") || event.pointerType !== "mouse") {
       const track = range.getBoundingClientRect();
       const handle = 28; // pixels, as in style.css
-      const share = (event.clientX - track.left - handle / 2) / (track.width - handle);
+      const along = document.dir === "rtl" ? track.right - event.clientX : event.clientX - track.left;
+      const share = (along - handle / 2) / (track.width - handle);
       range.value = Number(range.min) + share * (range.max - range.min);
       take();
     }
