@@ -109,10 +109,11 @@ class Design:
 class Terms:
     fixed: tuple[str, ...]
     random: tuple[str, ...]
+    outcome: str = "rating"
 
     @property
     def formula(self) -> str:
-        return "rating ~ " + " + ".join([*self.fixed, *self.random])
+        return f"{self.outcome} ~ " + " + ".join([*self.fixed, *self.random])
 
 
 def model_terms(

@@ -18,6 +18,7 @@ else:
 
 Matrix: TypeAlias = Floats | Sparse
 
+SIGNS = np.array([1.0, -1.0])  # of the two sides of a comparison
 _NARROW = 16  # With no more columns than this, dense arithmetic is the faster.
 
 

@@ -81,6 +81,16 @@ class Preferences:
 
 
 @dataclass(frozen=True)
+class Change:
+    """A source's log odds against the baseline at one level of a column, less those at another."""
+
+    source: str
+    level: str
+    versus: str
+    log_odds: LogOdds
+
+
+@dataclass(frozen=True)
 class Breakdown:
     """The advantages at each level of a column: valence, emotion or condition."""
 
@@ -89,5 +99,6 @@ class Breakdown:
     sources: list[Advantage]  # corrected as one family
     pooled: list[Advantage]
     test: JointTest  # of whether any source's advantage depends on the column
+    changes: list[Change]  # for each pair of levels, except of emotions
     formula: str
     notes: list[str]

@@ -16,7 +16,7 @@ from formulaic.transforms import TRANSFORMS
 from empathykit.errors import EmpathyKitError, listing, suggest
 from empathykit.stats.formula.syntax import display, reveal
 
-FACTORS = ("factor", "as.factor", "C")
+FACTORS = ("factor", "as.factor", "C", "versus")
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -38,6 +38,7 @@ _PLAIN: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("I", "offset", *FACTORS), lambda x: x),
     "as.numeric": lambda x: _as_numeric(x),
     "dummy": lambda x, level: _dummy(x, level),
+    "versus": lambda first, second: _versus(first, second),
 }
 _FUNCTIONS = (*_NUMERIC, *_STATEFUL, *_PLAIN)
 _CONSTANTS = {"TRUE": True, "FALSE": False, "True": True, "False": False}
@@ -60,6 +61,8 @@ class Expression:
                 "Give one row per trial, with an outcome of 0 or 1."
             )
         callees = [node.func for node in ast.walk(self._tree) if isinstance(node, ast.Call)]
+        if any(_called(node) == "versus" for node in list(ast.walk(self._tree))[1:]):
+            raise EmpathyKitError(f"versus() cannot stand inside '{self.name}'. Make it a term.")
         names = [n for n in ast.walk(self._tree) if isinstance(n, ast.Name) and n not in callees]
         tokens = [reveal(node.id) for node in names]
         self.columns = [_column(t) for t in tokens if t[0] not in "'\"" and t not in _CONSTANTS]
@@ -68,7 +71,7 @@ class Expression:
             raise EmpathyKitError(f"'{self.name}' in the formula uses no column. Remove it.")
 
     def __call__(self, frame: pd.DataFrame) -> Any:
-        """A Series, or a matrix for `poly` and `bs`."""
+        """A Series, which for `versus` has all firsts and then all seconds, or else a matrix."""
         require_columns(frame, self.columns)
         try:
             with np.errstate(all="ignore"):
@@ -77,7 +80,9 @@ class Expression:
             raise
         except (TypeError, ValueError, AttributeError, ArithmeticError, NotImplementedError) as e:
             text = [c for c in self.columns if not pd.api.types.is_numeric_dtype(frame[c])]
-            reason = f"{listing(text)} holds text, not numbers" if text else str(e).rstrip(".")
+            reason = str(e).rstrip(".")
+            if text and self.function != "versus":
+                reason = f"{listing(text)} holds text, not numbers"
             raise EmpathyKitError(f"Cannot compute '{self.name}': {reason}.") from None
 
     def _value(self, node: ast.expr, frame: pd.DataFrame) -> Any:
@@ -148,7 +153,7 @@ def require_columns(frame: pd.DataFrame, columns: list[str]) -> None:
             raise EmpathyKitError(f"The data have {found} columns named '{column}'. Rename one.")
 
 
-def _called(node: ast.expr) -> str | None:
+def _called(node: ast.AST) -> str | None:
     named = isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
     return reveal(ast.unparse(node.func)) if named and isinstance(node, ast.Call) else None
 
@@ -178,6 +183,12 @@ def _as_numeric(column: "pd.Series[Any]") -> "pd.Series[float]":
     if _is_ordered(column) and not pd.api.types.is_numeric_dtype(column.cat.categories):
         return column.cat.codes.astype(float).where(column.notna()) + 1
     return column.astype(float)
+
+
+def _versus(first: "pd.Series[Any]", second: "pd.Series[Any]") -> "pd.Series[Any]":
+    if same := int(np.sum(first.to_numpy() == second.to_numpy())):
+        raise ValueError(f"{same:,} rows have the same level on both sides. Remove them")
+    return pd.concat([first, second], ignore_index=True)
 
 
 def _dummy(column: "pd.Series[Any]", level: object) -> "pd.Series[float]":

@@ -15,16 +15,21 @@ from empathykit.stats.solver.penalty import Block
 
 
 class Grouping:
-    """The combinations of one or more factors that occur in the data."""
+    """The combinations of one or more factors that occur in the data.
+
+    With a signed factor each row is in two groups, and every array of codes has two rows.
+    """
 
     def __init__(self, factors: list[Variable], frame: pd.DataFrame) -> None:
         self.factors = factors
         self.name = ":".join(factor.name for factor in factors)
-        self.codes = codes = _combine([factor.codes(frame) for factor in factors])
-        self.size = int(codes.max()) + 1
+        self.is_signed = any(factor.is_signed for factor in factors)
+        parts = _aligned([factor.codes(frame) for factor in factors])
+        codes = _combine(parts)
+        self.codes, self.size = self._shaped(codes), int(codes.max()) + 1
         example = np.zeros(self.size, dtype=np.intp)
         example[codes] = np.arange(len(codes))
-        self._members = [factor.codes(frame)[example] for factor in factors]
+        self._members = [part[example] for part in parts]
 
     def labels(self) -> list[str]:
         pairs = zip(self.factors, self._members, strict=True)
@@ -36,13 +41,22 @@ class Grouping:
         codes = [sorted_levels(factor.expression(frame))[0] for factor in self.factors]
         if any(code.min() < 0 for code in codes):
             raise EmpathyKitError(f"{self.name} is missing in some rows. Fill it in, or drop them.")
-        return _combine(codes)
+        return self._shaped(_combine(_aligned(codes)))
 
     def find(self, frame: pd.DataFrame) -> Ints:
         """Each row's group, or -1 for a group that the fit has not seen."""
-        wanted = [factor.codes(frame, allow_new=True) for factor in self.factors]
+        wanted = _aligned([factor.codes(frame, allow_new=True) for factor in self.factors])
         known = pd.MultiIndex.from_arrays(self._members)
-        return np.asarray(known.get_indexer(pd.MultiIndex.from_arrays(wanted)), dtype=np.intp)
+        found = known.get_indexer(pd.MultiIndex.from_arrays(wanted))
+        return self._shaped(np.asarray(found, dtype=np.intp))
+
+    def of_rows(self, effects: Floats, codes: Ints) -> Floats:
+        """Each row's share of the groups' effects. A group with the code -1 has none."""
+        taken = np.where(codes[..., None] >= 0, effects[codes], 0)
+        return np.asarray(taken[0] - taken[1]) if self.is_signed else taken
+
+    def _shaped(self, codes: Ints) -> Ints:
+        return codes.reshape(2, -1) if self.is_signed else codes
 
 
 @dataclass(frozen=True)
@@ -106,6 +120,12 @@ def random_terms(
     return sorted(terms, key=lambda term: -term.grouping.size), notes
 
 
+def _aligned(factors: list[Ints]) -> list[Ints]:
+    """Beside a signed factor, the others have the same code on both sides."""
+    longest = max(map(len, factors))
+    return [np.resize(codes, longest) for codes in factors]
+
+
 def _combine(factors: list[Ints]) -> Ints:
     """Number the combinations that occur, in sorted order."""
     codes = factors[0]
@@ -129,7 +149,7 @@ def _check(grouping: Grouping, design: Design, values: Floats) -> None:
             raise EmpathyKitError(
                 f"{column} is zero in every row, so it cannot vary by {name}. Remove it."
             )
-    if grouping.size == len(values):
+    if grouping.size == grouping.codes.size:
         raise EmpathyKitError(
             f"Every level of {name} has a single row, so its variance cannot be told from the "
             "noise of a single rating. Remove its random term, or collect repeated ratings."
@@ -138,7 +158,8 @@ def _check(grouping: Grouping, design: Design, values: Floats) -> None:
 
 def _linked(grouping: Grouping, values: Floats) -> list[list[int]]:
     """Split columns into sets such that no group has rows in two of them."""
-    counts = [np.bincount(grouping.codes, column != 0, grouping.size) for column in values.T]
+    codes = grouping.codes.ravel()
+    counts = [np.bincount(codes, np.resize(c != 0, len(codes)), grouping.size) for c in values.T]
     present = np.array(counts)
     together = present @ present.T > 0
     sets: list[list[int]] = []

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from empathykit.errors import EmpathyKitError
-from empathykit.stats.arrays import Floats, Sparse
+from empathykit.stats.arrays import SIGNS, Floats, Sparse
 from empathykit.stats.formula.syntax import Term
 from empathykit.stats.formula.variables import Variable, label
 from empathykit.stats.memory import require
@@ -47,8 +47,9 @@ class Design:
                 # As in R, a factor loses its baseline if an earlier term holds the rest of this.
                 rest = set(term) - {key}
                 covered = any(rest <= set(other) for other in terms[:i]) if rest else True
-                is_factor = bool(variables[key].levels)
-                skips.append(int(is_factor and covered and spanned))
+                is_signed = variables[key].is_signed  # only differences between its levels count
+                is_factor = bool(variables[key].levels) and not is_signed
+                skips.append(int(is_signed or (is_factor and covered and spanned)))
                 spanned = spanned or is_factor
             members = [variables[key] for key in term]
             count = prod(v.width - skip for v, skip in zip(members, skips, strict=True))
@@ -69,7 +70,9 @@ class Design:
         n = len(frame)
         parts = {}
         for v in self.variables:
-            if v.levels:
+            if v.is_signed:
+                parts[v.name] = v.codes(frame).reshape(2, n).T, np.tile(SIGNS, (n, 1))
+            elif v.levels:
                 parts[v.name] = v.codes(frame)[:, None], np.ones((n, 1))
             else:
                 numbers = fixed[v.name][None, :] if fixed and v.name in fixed else v.numbers(frame)

@@ -53,7 +53,11 @@ def sorted_levels(values: "pd.Series[Any]") -> tuple[Ints, list[Any]]:
 
 
 class Variable:
-    """A factor, which has `levels` (the baseline first), or else one or more numeric columns."""
+    """A factor, which has `levels` (the baseline first), or else one or more numeric columns.
+
+    `versus(first, second)` is a signed factor: one level's effect less another's. It has two codes
+    for each row, all of the firsts and then all of the seconds.
+    """
 
     def __init__(
         self,
@@ -64,6 +68,7 @@ class Variable:
     ) -> None:
         self.expression, self.name = expression, expression.name
         self.columns = expression.columns
+        self.is_signed = expression.function == "versus"
         self._frame = frame
         self.levels: list[Any] = []
         values = expression(frame)

@@ -81,6 +81,7 @@ def _free(model: Model, term: CodedTerm) -> Thresholds:
         replace(base.bounds, upper=extra[0], lower=extra[1]),
         np.pad(base.start, (0, size - known)),
         np.concatenate([base.column, np.arange(known, size)]),
+        np.pad(base.signs, (0, size - known), constant_values=1),
     )
 
 
@@ -115,6 +116,8 @@ def _check_comparable(small: Model, large: Model) -> None:
 
 
 def _nested(small: Model, large: Model) -> bool:
+    if large.is_symmetric and not small.is_symmetric:
+        return False
     for inner, outer in (
         (small.thresholds_by, large.thresholds_by),
         (small.scale_by, large.scale_by),
@@ -130,13 +133,14 @@ def _nested(small: Model, large: Model) -> bool:
         alike = [
             other
             for other in large.structure.blocks
-            if other.levels
+            if other.codes.shape == block.codes.shape
+            and other.levels
             == block.levels
             == len(np.unique(other.codes * block.levels + block.codes))
         ]
         # Independent terms can stand in for one only if no group has rows in two of them.
         spans = [other.columns for other in alike]
-        uses = sum(np.bincount(block.codes, span.any(axis=1)) > 0 for span in spans)
+        uses = sum(replace(block, columns=span).counts > 0 for span in spans)
         if len(spans) > 1 and np.max(uses) == 1:
             spans = [np.hstack(spans)]
         if not any(_holds(csr_array(span), csr_array(block.columns)) for span in spans):

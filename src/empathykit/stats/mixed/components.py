@@ -22,7 +22,7 @@ def roots(model: Model, estimates: Estimates) -> list[tuple[RandomTerm, Floats]]
 def variances(model: Model, estimates: Estimates) -> pd.DataFrame:
     rows = []
     for (term, root), block in zip(roots(model, estimates), model.structure.blocks, strict=True):
-        levels = np.count_nonzero(np.bincount(block.codes[block.columns.any(axis=1)]))
+        levels = np.count_nonzero(block.counts)
         for name, row in zip(term.names, root, strict=True):
             rows.append((term.grouping.name, name, int(levels), float(np.linalg.norm(row))))
     if model.options.family == "gaussian":

@@ -47,7 +47,7 @@ def _columns(model: Model, estimates: Estimates) -> list[str]:
             numbers = np.zeros(1) if variable.levels else variable.numbers(model.frame)
             if 0 < np.ptp(numbers) < 1e-4 * np.abs(numbers).max():
                 out[-1] += f" {variable.name} is nearly constant beside its size: centre it."
-    if estimates.tied.any():
+    if estimates.tied.any() and not model.is_symmetric:
         out.append(
             f"Unused category: a level of {model.options.thresholds_by} skips one, so each of "
             f"these thresholds equals the one below it: {listing(names[estimates.tied])}."
@@ -132,7 +132,7 @@ def _approximation(model: Model, estimates: Estimates) -> list[str]:
     name = "The Laplace approximation" if model.method == "laplace" else "Expectation propagation"
     blocks = zip(model.structure.blocks, model.structure.roots(estimates.theta), strict=True)
     for term, (block, root) in zip(model.random, blocks, strict=True):
-        counts = np.bincount(block.codes[block.columns.any(axis=1)])
+        counts = block.counts
         if model.method == "laplace" and np.median(counts[counts > 0]) <= 2:
             out.append(
                 f"Most levels of {term.grouping.name} have only one or two rows. The Laplace "

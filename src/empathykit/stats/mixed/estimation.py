@@ -9,7 +9,7 @@ from scipy.sparse import csr_array, hstack, vstack
 
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.parallel.threads import one_thread
-from empathykit.stats.arrays import Floats, Ints, Mask, Sparse, indicators
+from empathykit.stats.arrays import Floats, Ints, Mask, Sparse, indicators, scale_rows
 from empathykit.stats.mixed.estimates import Estimates
 from empathykit.stats.mixed.model import Model
 from empathykit.stats.solver.bounds import Bounds
@@ -117,11 +117,13 @@ class Thresholds:
     """Bounds, a valid start for them, and the column that stands in for each column.
 
     A category that one set of thresholds never uses has no width: the two around it are tied.
+    Symmetric thresholds are tied too, with opposite `signs`.
     """
 
     bounds: Bounds
     start: Floats
     column: Ints
+    signs: Floats
 
 
 def thresholds(model: Model, y: Floats, sets: Ints) -> Thresholds:
@@ -143,8 +145,16 @@ def thresholds(model: Model, y: Floats, sets: Ints) -> Thresholds:
         padded = np.pad(table, ((0, 0), (1, 1)), constant_values=-1)
         upper, lower = padded[sets, codes + 1], padded[sets, codes]
     above, below = (hstack([indicators(s, count), -design], format="csr") for s in (upper, lower))
+    signs = np.ones(len(column))
+    if model.is_symmetric:
+        mirrored = cuts - 1 - column[:cuts]
+        signs[:cuts] = np.sign(mirrored - column[:cuts])
+        start[:cuts] = (start[:cuts] - start[mirrored]) / 2
+        column[:cuts] = np.minimum(column[:cuts], mirrored)
+        folding = scale_rows(signs, indicators(column, len(column)))
+        above, below = above @ folding, below @ folding
     bounds = Bounds(above, below, codes == top, codes == 0, model.offset(model.frame))
-    return Thresholds(bounds, start, column)
+    return Thresholds(bounds, start, column, signs)
 
 
 def cumulative(model: Model, setup: Thresholds) -> Estimates:
@@ -189,9 +199,10 @@ def cumulative_estimates(
     linear, log_scales, theta = objective.split(at.x)
 
     size, others = len(kept), len(at.x) - len(linear)
-    tied = setup.column != np.arange(size)
+    tied = (setup.column != np.arange(size)) | (setup.signs == 0)
     rows = np.concatenate([setup.column, size + np.arange(others)])
     embed = np.eye(size + others)[rows][:, np.concatenate([kept, np.ones(others, dtype=bool)])]
+    embed[:size] *= setup.signs[:, None]
     # A ridge in the variances alone is harmless. One that moves other parameters is not.
     fixed = len(at.x) - len(theta)
     errors = np.sqrt(np.diag(optimum.covariance))[:fixed, None]
@@ -204,14 +215,14 @@ def cumulative_estimates(
         sigma=1.0,
         covariance=embed @ optimum.covariance @ embed.T,
         log_likelihood=-at.value,
-        parameters=int(aliasing.kept.sum() + tied.sum()) + others,
+        parameters=int(aliasing.kept.sum() + np.sum(tied & (setup.signs > 0))) + others,
         converged=optimum.converged and determined and bool(np.all(np.abs(log_scales) < 7)),
         distance=optimum.distance,
         condition=optimum.condition,
         flat=embed @ optimum.flat,
-        aliasing=_untie(aliasing, setup.column, tied),
-        identified=_untie(limit.rank, setup.column, tied),
-        escape=limit.escape[setup.column],
+        aliasing=_untie(aliasing, setup, tied),
+        identified=_untie(limit.rank, setup, tied),
+        escape=limit.escape[setup.column] * setup.signs,
         separated=limit.separated,
         tied=tied,
         modes=structure.conditional(at.u, at.factor),
@@ -222,9 +233,10 @@ def cumulative_estimates(
     return estimates
 
 
-def _untie(found: Rank, column: Ints, tied: Mask) -> Rank:
+def _untie(found: Rank, setup: Thresholds, tied: Mask) -> Rank:
     """A tied threshold's empty column is not a flat direction: it moves with its stand-in."""
-    return replace(found, null=found.null[column][:, ~tied[~found.kept]])
+    null = found.null[setup.column] * setup.signs[:, None]
+    return replace(found, null=null[:, ~tied[~found.kept]])
 
 
 def _minimise(

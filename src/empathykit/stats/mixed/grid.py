@@ -41,6 +41,11 @@ class Grid:
     """`slopes` adds the columns that only random slopes use."""
 
     def __init__(self, model: Model, at: At = None, slopes: bool = False) -> None:
+        if any(variable.is_signed for variable in model.fixed.variables):
+            raise EmpathyKitError(
+                "A model with versus() has no marginal means. Its coefficients compare each level "
+                "with the baseline, and predict() gives the chances for any pair."
+            )
         self._model = model
         variables = [*model.fixed.variables, *model.offsets]
         variables += [v for v in (model.thresholds_by, model.scale_by) if v]

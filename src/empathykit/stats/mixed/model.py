@@ -58,7 +58,12 @@ class Model:
             raise EmpathyKitError("An offset must be one column of numbers.")
 
         ordinal = options.family == "ordinal"
-        if ordinal and () not in formula.fixed:
+        self.is_signed = any(v.is_signed for v in [*variables.values(), *factors.values()])
+        # Between two sides, having no intercept means favouring neither.
+        self.is_symmetric = ordinal and () not in formula.fixed and self.is_signed
+        if self.is_symmetric and self.thresholds_by:
+            raise EmpathyKitError("With versus() and thresholds_by, keep the intercept.")
+        if ordinal and () not in formula.fixed and not self.is_symmetric:
             self.notes.append("The thresholds are an ordinal model's intercept, so it was kept.")
         fixed = [(), *(term for term in formula.fixed if term)] if ordinal else formula.fixed
         self.fixed = Design(fixed, variables, self.n)

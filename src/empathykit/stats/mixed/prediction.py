@@ -32,16 +32,21 @@ class Rows:
     scale: Floats
 
 
+def bound_designs(model: Model, frame: pd.DataFrame) -> list[Sparse]:
+    """For each threshold, the design of that threshold less the linear predictor."""
+    matrix = model.matrix(frame)
+    if model.options.family == "binomial":
+        return [-matrix]
+    first = model.threshold_sets(frame) * model.cuts
+    chosen = (indicators(first + j, model.threshold_count) for j in range(model.cuts))
+    return [hstack([one, -matrix], format="csr") for one in chosen]
+
+
 def fixed_part(model: Model, estimates: Estimates, frame: pd.DataFrame) -> Rows:
-    matrix, offset = model.matrix(frame), model.offset(frame)
     if model.options.family == "gaussian":
-        designs = [matrix]
-    elif model.options.family == "binomial":
-        designs, offset = [-matrix], -offset
+        designs, offset = [model.matrix(frame)], model.offset(frame)
     else:
-        first = model.threshold_sets(frame) * model.cuts
-        chosen = (indicators(first + j, model.threshold_count) for j in range(model.cuts))
-        designs, offset = [hstack([one, -matrix], format="csr") for one in chosen], -offset
+        designs, offset = bound_designs(model, frame), -model.offset(frame)
     values = np.column_stack([d @ (estimates.linear + estimates.escape) + offset for d in designs])
     separated = np.zeros(values.shape, dtype=bool)
     for j, design in enumerate(designs if estimates.identified.null.size else []):
@@ -60,7 +65,8 @@ def loadings(model: Model, theta: Floats, frame: pd.DataFrame) -> list[Floats]:
 
 def spread(model: Model, theta: Floats, frame: pd.DataFrame) -> Floats:
     """The SD of each row's summed random effects."""
-    variances = (np.sum(part**2, axis=1) for part in loadings(model, theta, frame))
+    parts = zip(model.structure.blocks, loadings(model, theta, frame), strict=True)
+    variances = (len(block.sides) * np.sum(part**2, axis=1) for block, part in parts)
     return np.sqrt(sum(variances, np.zeros(len(frame))))
 
 
@@ -83,8 +89,8 @@ def predict(model: Model, estimates: Estimates, frame: pd.DataFrame, random: str
     if random == "fitted":
         parts = zip(model.random, loadings(model, estimates.theta, frame), strict=True)
         for (term, loading), (u, _) in zip(parts, estimates.modes, strict=True):
-            groups = term.grouping.find(frame)
-            shift[:, 0] += np.where(groups >= 0, np.sum(loading * u[groups], axis=1), 0)
+            effects = term.grouping.of_rows(u, term.grouping.find(frame))
+            shift[:, 0] += np.sum(loading * effects, axis=1)
     if model.options.family == "gaussian":
         return pd.DataFrame(rows.values + shift, index=frame.index, columns=["mean"])
     link: Link = LINKS[model.options.link]
@@ -110,7 +116,7 @@ class Simulator:
                 "of levels. Remove those rows."
             )
         self._loadings = loadings(model, estimates.theta, frame)
-        self._groups = [term.grouping.partition(frame) for term in model.random]
+        self._groups = [(term.grouping, term.grouping.partition(frame)) for term in model.random]
 
     def draw(self, generator: np.random.Generator) -> Floats:
         """Values (gaussian), or positions among the categories."""
@@ -118,9 +124,9 @@ class Simulator:
         n = len(rows.values)
         latent = generator.logistic(size=n) if self._link == "logit" else generator.normal(size=n)
         latent *= rows.scale
-        for loading, groups in zip(self._loadings, self._groups, strict=True):
+        for loading, (grouping, groups) in zip(self._loadings, self._groups, strict=True):
             effects = generator.normal(size=(groups.max() + 1, loading.shape[1]))
-            latent += np.sum(loading * effects[groups], axis=1)
+            latent += np.sum(loading * grouping.of_rows(effects, groups), axis=1)
         if self._link == "identity":
             return rows.values[:, 0] + self._sigma * latent
         return np.asarray(np.sum(latent[:, None] > rows.values, axis=1), dtype=float)

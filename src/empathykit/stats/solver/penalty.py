@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from empathykit.stats.arrays import Floats, Ints, Mask, Pattern, Sparse
+from empathykit.stats.arrays import SIGNS, Floats, Ints, Mask, Pattern, Sparse
 from empathykit.stats.memory import require
 from empathykit.stats.solver.cholesky import Factor, Layout
 from empathykit.stats.solver.ordering import bytes_needed, plan
@@ -19,7 +19,10 @@ from empathykit.stats.solver.pairs import Pairs
 
 @dataclass(frozen=True)
 class Block:
-    """One random term: each row's level and its values of the term's correlated columns."""
+    """One random term: each row's level and its values of the term's correlated columns.
+
+    In a signed term, `codes` has two rows, and the second level's effect is subtracted.
+    """
 
     codes: Ints
     levels: int
@@ -28,6 +31,15 @@ class Block:
     @property
     def width(self) -> int:
         return int(self.columns.shape[1])
+
+    @property
+    def sides(self) -> Ints:
+        return np.atleast_2d(self.codes)
+
+    @property
+    def counts(self) -> Ints:
+        """The number of rows that each level has an effect on."""
+        return np.bincount(self.sides[:, self.columns.any(axis=1)].ravel(), minlength=self.levels)
 
 
 class Structure:
@@ -40,16 +52,17 @@ class Structure:
         places = [(b, r, c) for b, block in enumerate(blocks) for r, c in _triangle(block.width)]
         self.owner, row, column = np.array(places, dtype=np.intp).reshape(-1, 3).T
         self.on_diagonal = row == column
-        slots = np.cumsum([0, *(block.width for block in blocks)])
-        self._variable, self._slot = slots[self.owner] + row, slots[self.owner] + column
+        # A row has a slot for each of a block's columns, on each of its sides.
+        slots = np.cumsum([0, *(block.width * len(block.sides) for block in blocks)])
 
         # Column c of a block of A mixes columns c and later of Z.
         used = np.zeros((n, slots[-1]), dtype=bool)
         effects = np.zeros((n, slots[-1]), dtype=np.intp)
         for block, slot, offset in zip(blocks, slots, self._offsets, strict=False):
             for c in range(block.width):
-                used[:, slot + c] = block.columns[:, c:].any(axis=1)
-                effects[:, slot + c] = offset + block.codes * block.width + c
+                sides = slot + c + block.width * np.arange(len(block.sides))
+                used[:, sides] = block.columns[:, c:].any(axis=1, keepdims=True)
+                effects[:, sides] = offset + block.sides.T * block.width + c
         counts = used.sum(axis=1)
         require(
             50.0 * float(counts @ (counts + 1)),
@@ -85,15 +98,16 @@ class Structure:
 
         # The entries of A are linear in theta: `basis @ theta`. Transposes are kept, here and
         # elsewhere, because making one costs as much as a product with it.
-        values = np.hstack([np.zeros((n, 0)), *(block.columns for block in blocks)])
         entry = (np.cumsum(used) - 1).reshape(used.shape)
         self.derivatives: list[Sparse] = []
         where, data = [self.rows[:0]], [np.zeros(0)]
-        for variable, slot in zip(self._variable, self._slot, strict=True):
-            present = values[:, variable] != 0
-            where.append(entry[present, slot])
-            data.append(values[present, variable])
-            parts = data[-1], self.effects[where[-1]], np.concatenate([[0], np.cumsum(present)])
+        for b, r, c in places:
+            values, signs = blocks[b].columns[:, r], SIGNS[: len(blocks[b].sides)]
+            present = values != 0
+            where.append(entry[:, slots[b] + c : slots[b + 1] : blocks[b].width][present].ravel())
+            data.append(np.outer(values[present], signs).ravel())
+            ends = np.cumsum(present) * len(signs)
+            parts = data[-1], self.effects[where[-1]], np.concatenate([[0], ends])
             self.derivatives.append(csr_array(parts, shape=(n, self.size)))
         self.transposed_derivatives = [change.T for change in self.derivatives]
         self.by_theta = csr_array(
