@@ -5,10 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import pandas as pd
-
 from empathykit.analysis.ratings import Ratings, Reading, dimensions_in
-from empathykit.analysis.ratings.long import Given
+from empathykit.analysis.ratings.long import Given, table_of
 from empathykit.analysis.ratings.scales import Scales
 from empathykit.analysis.scales.totals import Score, as_planned, with_totals
 from empathykit.errors import EmpathyKitError, listing, suggest
@@ -38,11 +36,11 @@ def read_plan(path: Path | None) -> Plan:
 
 def under_plan(given: Given, reading: Reading, plan: Plan, place: object) -> PlannedTable:
     """A bare table with the plan's columns and totals, and those of a rubric given as its scale."""
-    dimensions = dimensions_in(given, replace(reading, kept=plan.columns))
+    table = table_of(given, reading)
+    dimensions = dimensions_in(table, replace(reading, kept=plan.columns))
     parts = [part for part in dimensions if not part.in_order().empty]
     if not parts:
-        name = "The table" if isinstance(given, pd.DataFrame) else given
-        raise EmpathyKitError(f"{name} marks every rating as excluded. Correct that column.")
+        raise EmpathyKitError(f"{table.name} marks every rating as excluded. Correct that column.")
     rated = {fold(part.dimension or PLAIN) for part in parts}
     of_rubric = [
         total

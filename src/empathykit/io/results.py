@@ -55,7 +55,7 @@ def _record(result: Any) -> dict[str, Any]:
         if field.metadata == INLINE:
             keys.update(plain(value) or {})
         elif field.metadata == PREFIXED:
-            for key, item in plain(value).items():
+            for key, item in (plain(value) or {}).items():
                 keys[field.name if key == "value" else f"{field.name}_{key}"] = item
         elif value is not None or field.metadata != OPTIONAL:
             keys[field.name] = plain(value)

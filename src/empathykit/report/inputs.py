@@ -10,7 +10,7 @@ import pandas as pd
 from empathykit.analysis.flaws import flaws
 from empathykit.analysis.plans import check_margin, read_plan, resolved, under_plan
 from empathykit.analysis.ratings import Ratings, Reading
-from empathykit.analysis.ratings.long import Given
+from empathykit.analysis.ratings.long import Given, table_of
 from empathykit.analysis.ratings.table import labels_of
 from empathykit.analysis.scales.guesses import Guesses, guesses_in
 from empathykit.analysis.scales.totals import Score, totals_of, with_totals
@@ -76,10 +76,11 @@ def of_study(settings: Settings, contents: Contents) -> Inputs:
 
 
 def of_table(given: Given, plan_file: Path | None, reading: Reading) -> Inputs:
-    read = under_plan(given, reading, read_plan(plan_file), plan_file or "--scale")
+    cells = table_of(given, reading)
+    read = under_plan(cells, reading, read_plan(plan_file), plan_file or "--scale")
     every, parts, plan = read.dimensions, read.parts, read.plan
     table = pd.concat([part.in_order(with_excluded=True) for part in every])
-    title = "Ratings" if isinstance(given, pd.DataFrame) else f"Ratings in {Path(given).name}"
+    title = "Ratings" if cells.is_frame else f"Ratings in {Path(cells.name).name}"
     flow = _flow_in(table)
     if len(every) == 1:
         return Inputs(title, parts, plan, flow)

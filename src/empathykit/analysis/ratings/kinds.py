@@ -42,7 +42,9 @@ def named_like_models(raters: Sequence[str]) -> str:
     )
 
 
-def humans_among(sources: Sequence[str], named: Sequence[str], notes: list[str]) -> set[str]:
+def humans_among(
+    sources: Sequence[str], named: Sequence[str], notes: list[str], column: str = "source_kind"
+) -> set[str]:
     """Those that --humans names, or else those that are named after people.
 
     Beside `human`, the whole name must say so, since `doctor-style` may be a model's prompt.
@@ -54,17 +56,17 @@ def humans_among(sources: Sequence[str], named: Sequence[str], notes: list[str])
     humans = [source for source in sources if source in called_human or is_human(source)]
     if len(humans) == 1:
         notes.append(
-            f"The table has no source_kind column, so only '{humans[0]}' is taken to be human."
+            f"The table has no {column} column, so only '{humans[0]}' is taken to be human."
         )
     elif humans:
         names = listing(f"'{source}'" for source in humans)
         notes.append(
-            f"The table has no source_kind column, so these are taken to be human: {names}. If "
+            f"The table has no {column} column, so these are taken to be human: {names}. If "
             "that is wrong, name the human sources with --humans."
         )
     else:
         notes.append(
-            "The table has no source_kind column and no source 'human', so every source is taken "
+            f"The table has no {column} column and no source 'human', so every source is taken "
             "to be a model. Name any that people wrote with --humans."
         )
     return set(humans)

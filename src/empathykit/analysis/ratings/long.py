@@ -15,24 +15,26 @@ from empathykit.analysis.ratings.notes import Limit
 from empathykit.analysis.ratings.options import Reading, Unclear
 from empathykit.analysis.ratings.scales import Scales
 from empathykit.analysis.ratings.strays import is_summary
+from empathykit.analysis.ratings.table import DIRECTION, FLAGS, OPTIONAL
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables import Table, fold, read_table
 from empathykit.io.tables.cells import is_missing, number
+from empathykit.io.tables.choices import PAIR_HEADINGS
 from empathykit.io.tables.columns import read_flags, read_ids, read_names
 from empathykit.io.tables.filters import filtered, filters_of
 from empathykit.io.tables.roles import BARE_NAMES
 from empathykit.progress import say
 
-Given = pd.DataFrame | str | PathLike[str]
+Given = Table | pd.DataFrame | str | PathLike[str]
 
 ONE_RATER = "rater"
 _IDS = ("rater", "item", "source")
-_FLAGS = ("simulated", "excluded", "example", "refusal", "truncated", "higher_is_better")
+_FLAGS = (*FLAGS, DIRECTION, "simulated", "example", "inconsistent")
 _TEXTS = ("prompt", "text")
 # The kit's own tables have these, and a saved data frame its row numbers.
 _UNREMARKABLE = (
     "index unnamed0 seconds position words teq refusal truncated emotion valence sourcekind "
-    "example expected labelmass reason"
+    "example expected labelmass reason pfirst ptie psecond screen"
 )
 _EXPERIMENTS = ("experiment", "exp", "study")
 _MOST_LEVELS = 6  # of a column that looks like a second factor
@@ -96,15 +98,14 @@ class Long:
 
 def read_long(given: Given, reading: Reading, needs: Needs) -> Long:
     scales = Scales(reading)
-    table, dropped = filtered(_table(given, reading, needs), reading.where)
+    table, dropped = filtered(table_of(given, reading, needs.optional), reading.where)
     notes = [f"Rows {reason}: {count:,}." for reason, count in dropped.items()]
     layout = layout_of(table, reading, scales, needs)
     used = {*layout.roles.values(), *layout.ratings, *layout.texts.values()}
     used |= {table.require([each.column]) for each in filters_of(reading.where)}
     used |= {at for name in reading.kept if (at := table.find([name])) is not None}
     unused = [at for at, title in enumerate(table.header) if at not in used and title]
-    notes += _about_experiments(table, unused)
-    notes += _about_unused(table, unused, bool(layout.headed))
+    notes += about_unused(table, unused, bool(layout.headed))
     table = _without_sums(table, layout, needs, notes)
 
     is_unrated = cache(scales.is_unrated)
@@ -123,7 +124,7 @@ def read_long(given: Given, reading: Reading, needs: Needs) -> Long:
     rows = frame["row"].tolist()
     for role, column in layout.roles.items():
         if role not in _TEXTS:
-            frame[role] = pd.Series(list(_read_role(table, role, column, rows)))
+            frame[role] = pd.Series(list(read_role(table, role, column, rows)))
     for role, names in layout.headed.items():
         frame[role] = frame["column"].map(names)
     if "item" not in frame:
@@ -134,15 +135,23 @@ def read_long(given: Given, reading: Reading, needs: Needs) -> Long:
     return Long(table, layout, scales, frame, unused, notes)
 
 
-def _table(given: Given, reading: Reading, needs: Needs) -> Table:
+def table_of(given: Given, reading: Reading, optional: Sequence[str] = OPTIONAL) -> Table:
+    """The cells of a table of ratings or of choices. `optional` has the further roles."""
+    if isinstance(given, Table):
+        return given
     if isinstance(given, pd.DataFrame):
         return Table.of_frame(given)
     if not isinstance(given, str | PathLike):
         raise EmpathyKitError(f"The table is a {type(given).__name__}. Give a DataFrame or a path.")
-    expected = [name for role in (*MAIN, *needs.optional) for name in BARE_NAMES.get(role, [role])]
+    expected = [name for role in (*MAIN, *optional) for name in BARE_NAMES.get(role, [role])]
+    expected += PAIR_HEADINGS
     for names in (reading.columns or {}).values():
         expected += [names] if isinstance(names, str) else names
     return read_table(Path(given).expanduser(), expected)
+
+
+def about_unused(table: Table, unused: Sequence[int], is_wide: bool = False) -> list[str]:
+    return [*_about_experiments(table, unused), *_about_factors(table, unused, is_wide)]
 
 
 def _about_experiments(table: Table, unused: Sequence[int]) -> list[str]:
@@ -157,7 +166,7 @@ def _about_experiments(table: Table, unused: Sequence[int]) -> list[str]:
     ]
 
 
-def _about_unused(table: Table, unused: Sequence[int], is_wide: bool) -> list[str]:
+def _about_factors(table: Table, unused: Sequence[int], is_wide: bool) -> list[str]:
     shown = [at for at in unused if fold(table.header[at]) not in _UNREMARKABLE.split()]
     if not shown:
         return []
@@ -200,7 +209,7 @@ def _without_sums(table: Table, layout: Layout, needs: Needs, notes: list[str]) 
     return table
 
 
-def _read_role(table: Table, role: str, column: int, rows: Sequence[int]) -> Sequence[object]:
+def read_role(table: Table, role: str, column: int, rows: Sequence[int]) -> Sequence[object]:
     if role in _IDS:
         return read_ids(table, column, rows)
     if role in _FLAGS:

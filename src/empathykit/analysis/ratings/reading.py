@@ -1,5 +1,6 @@
 """Reads a user's table of ratings for a comparison of sources, from a file or a data frame."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -8,7 +9,7 @@ import pandas as pd
 from empathykit.analysis.ratings.further import further_columns
 from empathykit.analysis.ratings.kinds import humans_among, judges_among
 from empathykit.analysis.ratings.layouts import Needs
-from empathykit.analysis.ratings.long import Given, Long, read_long
+from empathykit.analysis.ratings.long import Given, Long, read_long, read_role
 from empathykit.analysis.ratings.options import AS_FOUND, Reading, names_in
 from empathykit.analysis.ratings.scales import in_words
 from empathykit.analysis.ratings.table import (
@@ -61,7 +62,7 @@ def ratings_in(given: Given, reading: Reading = AS_FOUND) -> Ratings:
             f"{long.table.name} has several dimensions ({listing(names)}), which must not be "
             "pooled. Give the rows of one at a time."
         )
-    return dimensions_of(long, reading, keep_first=isinstance(given, pd.DataFrame))[0]
+    return dimensions_of(long, reading, keep_first=long.table.is_frame)[0]
 
 
 def dimensions_of(long: Long, reading: Reading, keep_first: bool = False) -> list[Ratings]:
@@ -73,27 +74,40 @@ def dimensions_of(long: Long, reading: Reading, keep_first: bool = False) -> lis
     frame["guess"] = guesses_of(long, frame, notes)
     texts = response_texts(long, frame)
     frame = with_words(frame, texts)
-    for role, most in (("source", MOST_SOURCES), ("dimension", MOST_DIMENSIONS)):
-        if (count := frame[role].nunique()) > most:
-            raise EmpathyKitError(
-                f"{table.name} has {count:,} {role}s ({listing(frame[role].unique(), 3)}), and the "
-                f"limit is {most}. Name the right column with --column {role}=NAME, or read a "
-                "part of the table with --where."
-            )
-    names = frame["dimension"].dropna().unique()
-    if len(names) > 1 and len(unnamed := frame.index[frame["dimension"].isna()]):
-        raise EmpathyKitError(
-            f"{table.place(unnamed[0], long.layout.roles['dimension'])}: the table has several "
-            f"dimensions, and this rating has none. Fill in one of {listing(names)}, or remove "
-            "the row."
-        )
-    frames = [frame[frame["dimension"] == name] for name in names] if len(names) > 1 else [frame]
+    frames = by_dimension(table, long.layout.roles, frame)
     read = [_read(long, part, list(notes), keep_first) for part in frames]
     further = further_columns(long, frame, reading)
     parts = [_with_columns(replace(part, texts=texts), further) for part, _ in read]
     kept = pd.concat([part.frame for part in parts])
     long.tell(kept, [scale for _, scale in read], [note for part in parts for note in part.notes])
     return parts
+
+
+def by_dimension(
+    table: Table,
+    roles: Mapping[str, int],
+    frame: pd.DataFrame,
+    sources: Sequence[str] = ("source",),
+) -> list[pd.DataFrame]:
+    """`frame` is indexed by the table's rows. `sources` are the roles that name a source."""
+    for role, most in (
+        dict.fromkeys(sources, MOST_SOURCES) | {"dimension": MOST_DIMENSIONS}
+    ).items():
+        if (count := frame[role].nunique()) > most:
+            noun = "source" if role in sources else role
+            raise EmpathyKitError(
+                f"{table.name} has {count:,} {noun}s ({listing(frame[role].unique(), 3)}), and the "
+                f"limit is {most}. Name the right column with --column {role}=NAME, or read a "
+                "part of the table with --where."
+            )
+    names = frame["dimension"].dropna().unique()
+    if len(names) > 1 and len(unnamed := frame.index[frame["dimension"].isna()]):
+        raise EmpathyKitError(
+            f"{table.place(unnamed[0], roles['dimension'])}: the table has several "
+            f"dimensions, and this rating has none. Fill in one of {listing(names)}, or remove "
+            "the row."
+        )
+    return [frame[frame["dimension"] == name] for name in names] if len(names) > 1 else [frame]
 
 
 def _with_columns(part: Ratings, further: pd.DataFrame) -> Ratings:
@@ -113,19 +127,24 @@ def _read(
     frame = frame.drop(columns=["row", "column", "cell"])
     _check_consistent(long.table, frame)
     frame = _without_repeats(long, frame, notes, keep_first)
-    simulated = frame["simulated"].isin([True])
-    if simulated.any() and (frame["rater_kind"].eq("human") & ~simulated).any():
-        raise EmpathyKitError(
-            f"{long.table.name} mixes simulated ratings with real people's. Keep one kind."
-        )
+    simulated = is_simulated(long.table, frame)
     kinds = dict(zip(frame["source"], frame["source_kind"], strict=True))
     order = sorted(kinds, key=lambda source: (kinds[source], id_key(source) != HUMAN, source))
     is_merit = dimension.higher_is_better and not frame[DIRECTION].isin([False]).any()
-    ratings = Ratings(frame, labels_of(dimension), order, bool(simulated.any()), notes)
+    ratings = Ratings(frame, labels_of(dimension), order, simulated, notes)
     ratings = replace(ratings, higher_is_better=is_merit, continuous=continuous)
     if name not in ("", PLAIN) or not is_merit:
         ratings = replace(ratings, dimension=name or PLAIN, question=dimension.question)
     return ratings, in_words(dimension)
+
+
+def is_simulated(table: Table, frame: pd.DataFrame) -> bool:
+    simulated = frame["simulated"].isin([True])
+    if simulated.any() and (frame["rater_kind"].eq("human") & ~simulated).any():
+        raise EmpathyKitError(
+            f"{table.name} mixes simulated ratings with real people's. Keep one kind."
+        )
+    return bool(simulated.any())
 
 
 def _with_kinds(frame: pd.DataFrame, reading: Reading, notes: list[str]) -> pd.DataFrame:
@@ -170,11 +189,18 @@ def _typed(long: Long) -> pd.DataFrame:
     table, frame = long.table, long.frame.copy()
     rows = frame["row"].tolist()
     for name, column in long.layout.roles.items():
-        if name in _CHOICES:
-            frame[name] = pd.Series(read_column(table, column, rows, partial(_choice, name)))
-        elif name in NUMBERS:
-            frame[name] = pd.Series(read_column(table, column, rows, partial(_number, table, name)))
+        if name in (*_CHOICES, *NUMBERS):
+            frame[name] = pd.Series(list(read_typed(table, name, column, rows)))
     return frame.set_axis(rows)
+
+
+def read_typed(table: Table, role: str, column: int, rows: Sequence[int]) -> Sequence[object]:
+    """As `read_role`, with kinds, valences and numbers checked."""
+    if role in _CHOICES:
+        return read_column(table, column, rows, partial(_choice, role))
+    if role in NUMBERS:
+        return read_column(table, column, rows, partial(_number, table, role))
+    return read_role(table, role, column, rows)
 
 
 def _choice(name: str, cell: str) -> str | None:
@@ -201,8 +227,12 @@ def _check_consistent(table: Table, frame: pd.DataFrame) -> None:
             f"{table.place(marked.drop_duplicates().index[1])}: {DIRECTION} differs from an "
             "earlier row's on this dimension. Make it the same in all of them."
         )
+    check_described(table, frame)
+
+
+def check_described(table: Table, frame: pd.DataFrame) -> None:
     for column, owner in _DESCRIBES.items():
-        pairs = frame[[owner, column]].drop_duplicates()
+        pairs = frame.reindex(columns=[owner, column]).drop_duplicates()
         pairs = pairs.dropna() if column == "teq" else pairs
         if len(twice := pairs.loc[pairs.duplicated(owner), owner]):
             raise EmpathyKitError(

@@ -22,6 +22,7 @@ class Table:
     lines: list[int]
     delimiter: str | None  # None for a workbook
     places: list[str] | None = None  # in a file without lines, what each row is called
+    is_frame: bool = False
 
     @staticmethod
     def of_frame(frame: "pd.DataFrame") -> "Table":
@@ -32,7 +33,8 @@ class Table:
         values = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
         rows = [[tidy(str(value)) for value in row] for row in values]
         header = [tidy(str(title)) for title in frame.columns]
-        return Table("The table", header, rows, list(range(1, len(rows) + 1)), None).checked()
+        lines = list(range(1, len(rows) + 1))
+        return Table("The table", header, rows, lines, None, is_frame=True).checked()
 
     def checked(self) -> "Table":
         """This table, unless a cell is too long."""
