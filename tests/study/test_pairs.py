@@ -43,7 +43,7 @@ def test_the_design_says_which_sources_meet(chosen):
 
     assert met("[pairs]") == [(HUMAN, ZETA), (HUMAN, OMEGA)]
     assert met("[pairs]\ncompare = 'all'") == [(HUMAN, ZETA), (HUMAN, OMEGA), (ZETA, OMEGA)]
-    assert met(f"[pairs]\n[sources]\nhuman = ['{OMEGA}']") == [(HUMAN, ZETA), (ZETA, OMEGA)]
+    assert met(f"[pairs]\n[sources]\nhuman = ['{OMEGA}']") == [(HUMAN, ZETA), (OMEGA, ZETA)]
 
 
 def test_the_table_has_each_choice_in_the_order_shown(chosen):

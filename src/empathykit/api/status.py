@@ -25,6 +25,7 @@ from empathykit.study.store.contents import Contents
 from empathykit.study.views.call_notes import call_warnings
 from empathykit.study.views.exclusions import People
 from empathykit.study.views.judge_checks import by_dimension, one_label
+from empathykit.study.views.pairs import response_pairs, uncompared
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Status:
     progress: dict[str, list[str]] = field(default_factory=dict)  # of each companion, by its title
     recruiting: Recruiting | None = None
     spending: str | None = None  # a line, if the study has a budget
+    in_pairs: bool = False  # the ratings are choices between two replies
 
     def __str__(self) -> str:
         width = max((len(arm.name) for arm in self.sources + self.evaluators), default=0) + 2
@@ -63,7 +65,8 @@ class Status:
         lines = [self.title, "", f"Prompts: {self.items:,}"]
         if len(self.dimensions) > 1:
             lines.append(f"Dimensions, each counted as a rating: {', '.join(self.dimensions)}")
-        for heading, arms in (("Responses", self.sources), ("Ratings", self.evaluators)):
+        answers = "Choices" if self.in_pairs else "Ratings"
+        for heading, arms in (("Responses", self.sources), (answers, self.evaluators)):
             lines += ["", f"{heading:<{width}} {'done':>8} {'missing':>8} {'failed':>7}"]
             for arm in arms:
                 counts = f"{arm.done:>8,} {arm.missing:>8,} {sum(arm.failures.values()):>7,}"
@@ -137,6 +140,7 @@ def study_status(settings: Settings, store: Store) -> Status:
         {each.title: each.progress(store, contents) for each in begun},
         lists,
         budget_line(store),
+        settings.design.pairs is not None,
     )
 
 
@@ -146,6 +150,8 @@ def _crowd_arm(people: People, name: str, ratings: list[Rating]) -> Arm:
     wanted = len(people.contents.responses) * len(people.settings.rubric.dimensions)
     wanted *= len(people.settings.design.conditions.levels) or 1
     unrated = max(wanted - len({rating.topic for rating in analysed}), 0)
+    if people.settings.design.pairs:
+        unrated = len(uncompared(people.contents, analysed))
     raters = len({rating.rater for rating in ratings})
     note = f"{raters:,} raters" if raters else "`assign` and `serve`, or `import` ratings"
     if excluded := len(ratings) - len(analysed):
@@ -168,9 +174,7 @@ def _model_arms(
     if stage == "generate":
         outcomes = list(contents.every_response)
     else:
-        current = {response.id for response in contents.responses.values()}
-        outcomes = [r for r in contents.every_rating if r.recipe and r.response in current]
-        outcomes = [r for r in outcomes if not getattr(r, "reverse", None)]
+        outcomes = [r for r in contents.of_current_responses if r.recipe and not r.reverse]
 
     arms, commands = [], []
     for name in {**jobs, **stored}:
@@ -220,6 +224,8 @@ def _is_asked(recipe: Recipe, settings: Settings) -> bool:
 
 
 def _to_rate(recipe: Recipe, contents: Contents) -> int:
+    if contents.design.pairs:  # in both orders
+        return 2 * len(response_pairs(contents, contents.items))
     examples = contents.items_among(judge_prompt.held_out(recipe.constants))
     responses = sum(item not in examples for item, _ in contents.responses)
     conditions = len(recipe.constants.get("conditions", [None]))

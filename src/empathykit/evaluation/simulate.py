@@ -1,6 +1,6 @@
 """A simulated crowd, whose ratings follow the report's ordinal model with known effects."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from empathykit.evaluation.assignment.counterbalance import Counterbalance, Screen
+from empathykit.evaluation.assignment.pairing import Pairing, PairScreen
 from empathykit.evaluation.importing.merging import person_rating
 from empathykit.stats.codes import Codes
-from empathykit.study.records import Batch, digest
+from empathykit.study.records import Batch, Pair, Response, digest
 from empathykit.study.settings import Settings
 from empathykit.study.settings.dump import stable_dump
 from empathykit.study.store import Store
@@ -71,6 +72,24 @@ def dealt(
     return frame if any(dealing.conditions) else frame.drop(columns="condition")
 
 
+def dealt_pairs(
+    items: Sequence[str],
+    pairing: Pairing,
+    per_rater: int,
+    passes: int,
+    random: np.random.Generator,
+) -> pd.DataFrame:
+    """Each pair of replies `passes` times, with a rater who sees `per_rater`."""
+    blocks = {}
+    for round_ in range(passes):
+        shuffled = random.permutation(items).tolist()
+        for at in range(0, len(items), per_rater):
+            blocks[f"sim-{round_}-{at // per_rater}"] = shuffled[at : at + per_rater]
+    lists = pairing.deal(blocks)
+    rows = [("-".join(place), *screen) for place in lists for screen in lists[place]]
+    return pd.DataFrame(rows, columns=["rater", *PairScreen._fields])
+
+
 def between_subjects(
     responses: pd.DataFrame, per_rater: int, passes: int, random: np.random.Generator
 ) -> pd.DataFrame:
@@ -120,30 +139,64 @@ def simulate_ratings(
     return np.asarray(np.searchsorted(crowd.thresholds, latent) + 1 if crowd.thresholds else latent)
 
 
+def simulate_choices(
+    design: pd.DataFrame,
+    effects: Mapping[str, float],
+    crowd: Crowd,
+    random: np.random.Generator,
+    *,
+    shifts: np.ndarray | float = 0.0,
+) -> np.ndarray:
+    """A choice, from 1 for the second reply, for each row of rater, item, first and second.
+
+    The crowd has two thresholds with ties, and one without. Their mean, with its sign changed, is
+    the liking for the first place. `shifts` adds to the first reply's lead in each row.
+    """
+    sides = pd.concat(design.assign(source=design[side]) for side in ("first", "second"))
+    codes, appeal = Codes(sides), sides["source"].map(dict(effects)).to_numpy(float, na_value=0.0)
+    for sd, group in (crowd.response_sd, "item"), (crowd.preference_sd, "rater"):
+        draws = random.normal(0, sd, codes.count(group, "source"))
+        appeal = appeal + draws[codes.of(group, "source")]
+    first, second = appeal.reshape(2, -1)
+    latent = first - second + shifts + random.logistic(size=len(design))
+    return np.asarray(np.searchsorted(crowd.thresholds, latent) + 1)
+
+
 def store_simulated_crowd(
     settings: Settings, store: Store, effects: Mapping[str, float], passes: int, seed: int
 ) -> None:
+    design, per_rater = settings.design, settings.design.crowd.responses_per_rater
     crowd = Crowd()
-    design = settings.design
+    if design.pairs:  # made up: no liking for either place, and about one tie in five
+        crowd = Crowd(
+            (-0.5, 0.5) if design.pairs.ties else (0,), response_sd=0.5, preference_sd=0.5
+        )
     random = np.random.default_rng(seed)
     with store.writing():
         contents = store.load()
-        rows = [(*key, contents.items[key[0]].emotion) for key in sorted(contents.responses)]
-        responses = pd.DataFrame(rows, columns=["item", "source", "emotion"])
-        dealing = Counterbalance.of(design, contents.sources)
-        plan = dealt(responses, dealing, design.crowd.responses_per_rater, passes, random)
-        plan["rating"] = simulate_ratings(plan, effects, crowd, random)
+        found = contents.responses
+        shown: list[Response | Pair]
+        if design.pairs:
+            items = [i for i in contents.items if all((i, s) in found for s in contents.sources)]
+            pairing = Pairing.among(contents, contents.sources)
+            plan = dealt_pairs(items, pairing, per_rater, passes, random)
+            answers = simulate_choices(plan, effects, crowd, random)
+            shown = [Pair(found[item, a], found[item, b]) for _, item, a, b in plan.to_numpy()]
+        else:
+            rows = [(*key, contents.items[key[0]].emotion) for key in sorted(found)]
+            responses = pd.DataFrame(rows, columns=["item", "source", "emotion"])
+            dealing = Counterbalance.of(design, contents.sources)
+            plan = dealt(responses, dealing, per_rater, passes, random)
+            answers = simulate_ratings(plan, effects, crowd, random)
+            shown = [found[key] for key in zip(plan["item"], plan["source"], strict=True)]
 
         details = {"effects": dict(effects), "seed": seed, **stable_dump(crowd, CROWD_FIELDS)}
         batch = Batch(id=digest(details), kind="simulation", origin="simulated", details=details)
         stored = {rating.id for rating in contents.every_rating}
+        scale = design.pairs.scale if design.pairs else design.scale.labels
         ratings = [
-            person_rating(
-                rater, contents.responses[item, source], rating, design.scale.labels, batch.id, True
-            )
-            for rater, item, source, rating in plan[
-                ["rater", "item", "source", "rating"]
-            ].to_numpy()
+            person_rating(rater, subject, answer, scale, batch.id, True)
+            for rater, subject, answer in zip(plan["rater"], shown, answers, strict=True)
         ]
         if new := [rating for rating in ratings if rating.id not in stored]:
             store.batches.append([batch])

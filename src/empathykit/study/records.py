@@ -258,6 +258,7 @@ class RatingList(Record, frozen=True, kw_only=True):
     version: str | None = None  # which of its block's lists it is, where the source does not say
     dialogues: tuple[str, ...]
     responses: tuple[str, ...]  # fewer than the dialogues where the source failed on one
+    paired: bool | None = None  # each dialogue has two of the responses, in the order shown
     conditions: tuple[str, ...] | None = None  # one for each response
     checks: tuple[int, ...]  # the rating that each attention check asks for
     repeat: int = 0  # above 0, it stands in for a list whose rater was left out
@@ -270,9 +271,14 @@ class RatingList(Record, frozen=True, kw_only=True):
         return self.version or self.source
 
     @property
+    def pairs(self) -> list[tuple[str, str]]:
+        firsts, seconds = self.responses[::2], self.responses[1::2]
+        return list(zip(firsts, seconds, strict=True)) if self.paired else []
+
+    @property
     def shown(self) -> list[Shown]:
-        conditions = self.conditions or [None] * len(self.responses)
-        return list(zip(self.responses, conditions, strict=True))
+        shown = [pair_id(*pair) for pair in self.pairs] or self.responses
+        return list(zip(shown, self.conditions or [None] * len(shown), strict=True))
 
 
 class Recipe(Record, frozen=True, kw_only=True):

@@ -13,6 +13,7 @@ from empathykit.evaluation.assignment.blocks import balanced_blocks
 from empathykit.evaluation.assignment.catching_up import catch_up_lists
 from empathykit.evaluation.assignment.counterbalance import Counterbalance
 from empathykit.evaluation.assignment.notes import cautions, too_late
+from empathykit.evaluation.assignment.pairing import Pairing, PairScreen
 from empathykit.evaluation.assignment.soundness import (
     refusal,
     require_sound,
@@ -23,6 +24,8 @@ from empathykit.study.records import HUMAN, Batch, RatingList, digest
 from empathykit.study.settings import (
     CONSENT,
     DESIGN,
+    PAIR_INSTRUCTIONS,
+    PAIR_TUTORIAL,
     QUESTIONNAIRE,
     SITE_TEXTS,
     TUTORIAL,
@@ -53,7 +56,7 @@ class Assignment:
     participants: int  # still needed
     cost: float  # of those, with the platform's fee
     dialogues: int
-    overlap: float  # the share of the listed responses that are in more than one list
+    overlap: float  # the share of the listed responses or pairs that are in more than one list
     notes: list[str]
     _crowd: Crowd
     _dealing: Counterbalance
@@ -64,14 +67,17 @@ class Assignment:
         if self._dealing.rotations > 1:
             ends = dict.fromkeys(f"{end(self.lists.values()):,}" for end in (min, max))
             arms = f"{' to '.join(ends)} in each of {len(self.lists):,} counterbalanced arms"
+        shown, more = "responses", "More overlap buys power for the self-favoring test"
+        if isinstance(self._dealing, Pairing):
+            shown, more = "pairs", "More overlap measures agreement better"
         lines = [
             f"{total:,} lists, {self.new:,} of them new, over {self.dialogues:,} dialogues: "
             f"{arms}.",
             f"Participants needed: {self.participants:,}. Each rates {self._dealing}.",
             f"Cost: {crowd.money(self.cost)}, at {crowd.money(crowd.pay)} each for "
             f"{crowd.minutes:g} minutes, plus a {crowd.platform_fee:.1%} platform fee.",
-            f"A second person rates {self.overlap:.0%} of the responses. More overlap buys "
-            f"power for the self-favoring test: raise `overlap` in {DESIGN}, and assign again.",
+            f"A second person rates {self.overlap:.0%} of the {shown}. {more}: raise `overlap` in "
+            f"{DESIGN}, and assign again.",
         ]
         if not self.overlap:
             lines.append("Without overlap, people's agreement cannot be measured.")
@@ -93,7 +99,10 @@ def _assign(settings: Settings, store: Store, dry_run: bool) -> Assignment:
     if not contents.sources:
         raise EmpathyKitError(f"Every source is retired. Take one out of `retired` in {DESIGN}.")
     stored = store.lists.read()
-    dealing = Counterbalance.of(design, sources_to_deal(contents))
+    sources = sources_to_deal(contents)
+    dealing = (
+        Pairing.among(contents, sources) if design.pairs else Counterbalance.of(design, sources)
+    )
     batch = _batch(contents, dealing, len(stored))
     lists = [] if batch.replaces else standing(stored, contents)
 
@@ -103,7 +112,10 @@ def _assign(settings: Settings, store: Store, dry_run: bool) -> Assignment:
     few = list(too_few_people(dealing, len(blocks)))
     if few and design.factors:
         raise refusal(few)
-    new = list(_missing_lists(settings, contents, dealing, blocks, lists, batch.id))
+    if isinstance(dealing, Pairing):
+        new = list(_lists_of_pairs(settings, contents, dealing, blocks, lists, batch.id))
+    else:
+        new = list(_missing_lists(settings, contents, dealing, blocks, lists, batch.id))
     new += catch_up_lists(contents, dealing, lists, batch.id)
     repeats = list(_repeats(People(settings, contents), lists, batch.id))
     notes = [f"Warning: {problem}" for problem in (*few, *uncollected(settings, contents))]
@@ -121,11 +133,14 @@ def _assign(settings: Settings, store: Store, dry_run: bool) -> Assignment:
         if new or repeats:
             store.batches.append([batch])
             store.lists.append_all(new + repeats)
-        if added := restore(settings.root, [CONSENT, SITE_TEXTS, TUTORIAL, QUESTIONNAIRE]):
+        training = [PAIR_INSTRUCTIONS, PAIR_TUTORIAL] if design.pairs else [TUTORIAL]
+        if added := restore(settings.root, [CONSENT, SITE_TEXTS, *training, QUESTIONNAIRE]):
             notes.append(f"Added the site's texts, which the study lacked: {listing(added)}.")
-        notes.append("Next: `empathykit serve --preview`, then `empathykit serve` or `pack`.")
+        packs = "" if design.pairs else " or `pack`"
+        notes.append(f"Next: `empathykit serve --preview`, then `empathykit serve`{packs}.")
 
-    places = Counter(shown for each in lists if not each.repeat for shown in each.shown)
+    firsts = (each for each in lists if not each.repeat)  # a pair is the same in either order
+    places = Counter(frozenset(shown) for each in firsts for shown in each.pairs or each.shown)
     by_arm = Counter(each.arm for each in lists)
     needed = len(unfilled(lists, contents.submissions.values()))
     return Assignment(
@@ -189,7 +204,8 @@ def _new_blocks(
         )
     if settings.design.factors:
         require_sound(settings.design, dealing, crowd.responses_per_rater, len(strata))
-    if len(strata) * len(sources) * len(dealing.conditions) * (1 + crowd.overlap) > _MOST_PLACES:
+    cells = max(len(sources) * len(dealing.conditions), dealing.rotations)
+    if len(strata) * cells * (1 + crowd.overlap) > _MOST_PLACES:
         raise EmpathyKitError(
             f"These lists would hold over {_MOST_PLACES:,} ratings, which is the limit. Lower "
             f"`overlap` in {DESIGN}, or use fewer prompts."
@@ -217,13 +233,9 @@ def _missing_lists(
     made = {(each.block, each.arm) for each in lists}
     earlier = {each.block: each.checks for each in lists}  # a later arm gets the others' checks
     tried, arms, factors = _tried(contents), dealing.arms, settings.design.factors
-    labels = len(settings.rubric.dimensions[0].labels)
-    checks = settings.design.crowd.attention_checks
     for block, dialogues in blocks.items():
         if dealing.sources_within and block in earlier:
             continue
-        # Each asks for the label after the last one's, so that always choosing one label fails.
-        asked = tuple((int(block, 16) + at) % labels + 1 for at in range(checks))
         for arm in (arm for arm in arms if (block, arm.name) not in made):
             screens = list(dealing.screens(arm, dialogues))
             shown = [screen for screen in screens if screen[:2] in contents.responses]
@@ -241,9 +253,49 @@ def _missing_lists(
                 dialogues=dialogues,
                 responses=responses,
                 conditions=conditions or None,
-                checks=earlier.get(block, asked),
+                checks=earlier.get(block, _checks(settings, block)),
                 batch=batch,
             )
+
+
+def _lists_of_pairs(
+    settings: Settings,
+    contents: Contents,
+    pairing: Pairing,
+    blocks: Blocks,
+    lists: Sequence[RatingList],
+    batch: str,
+) -> Iterator[RatingList]:
+    by_id = {response.id: response for response in contents.every_response}
+    earlier = (
+        PairScreen(by_id[first].item, by_id[first].source, by_id[second].source)
+        for each in lists
+        if not each.repeat
+        for first, second in each.pairs
+    )
+    made = {each.block for each in lists}
+    new = {block: dialogues for block, dialogues in blocks.items() if block not in made}
+    for (block, arm), screens in pairing.deal(new, earlier).items():
+        responses = [
+            contents.responses[item, side].id for item, *sides in screens for side in sides
+        ]
+        yield RatingList(
+            id="L" + digest(block, responses, batch)[:12],
+            source="",
+            block=block,
+            version=arm,
+            dialogues=blocks[block],
+            responses=tuple(responses),
+            paired=True,
+            checks=_checks(settings, block),
+            batch=batch,
+        )
+
+
+def _checks(settings: Settings, block: str) -> tuple[int, ...]:
+    """Each asks for the label after the last one's, so that always choosing one label fails."""
+    labels, checks = settings.rubric.dimensions[0].labels, settings.design.crowd.attention_checks
+    return tuple((int(block, 16) + at) % len(labels) + 1 for at in range(checks))
 
 
 def _repeats(people: People, lists: Sequence[RatingList], batch: str) -> Iterator[RatingList]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from empathykit.errors import EmpathyKitError
+from empathykit.errors import EmpathyKitError, listing
 from empathykit.evaluation.assignment.counterbalance import Counterbalance
+from empathykit.evaluation.assignment.pairing import Pairing
 from empathykit.io.tables.cells import fold
 from empathykit.study.settings import DESIGN, PLAN, QUESTIONNAIRE, Design, Settings
 from empathykit.study.settings.site_texts import scales_of
@@ -35,7 +36,13 @@ def _in_factors(design: Design, dealing: Counterbalance) -> Iterator[str]:
             f"{dealing.conditions[0]} is the only condition, so there is nothing to compare it "
             "with. Add another under [conditions.levels]; `no-label = {}` is one without a text."
         )
-    if dealing.sources_within and len(dealing.sources) < 2:
+    if design.pairs and not dealing.rotations:
+        other = ', or set compare = "all" under [pairs]' if len(dealing.sources) > 1 else ""
+        yield (
+            f"There is nothing to set against {listing(dealing.sources)}. Add a source with "
+            f"`empathykit generate`{other}."
+        )
+    elif dealing.sources_within and len(dealing.sources) < 2:
         yield (
             "Sources are to vary within people, but the study has fewer than two. Run "
             '`empathykit generate` first, or set vary = "between" under [sources].'
@@ -48,6 +55,8 @@ def _in_factors(design: Design, dealing: Counterbalance) -> Iterator[str]:
 
 
 def _in_lists(dealing: Counterbalance, per_rater: int, prompts: int) -> Iterator[str]:
+    if isinstance(dealing, Pairing):  # a list need not have every pair of sources
+        return
     cells, showings = dealing.cells_seen, dealing.showings
     counts = ((dealing.sources_seen, "sources"), (dealing.conditions_seen, "conditions"))
     seen = " under ".join(f"{count} {name}" for count, name in counts if count > 1)

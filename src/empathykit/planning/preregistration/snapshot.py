@@ -14,7 +14,7 @@ from empathykit.generation.generate import generation_jobs
 from empathykit.io import files
 from empathykit.io.results import flattened
 from empathykit.study.records import Recipe
-from empathykit.study.settings import INSTRUCTIONS, Design, Settings
+from empathykit.study.settings import Design, Settings
 from empathykit.study.settings.dump import stable_dump
 from empathykit.study.settings.plan import PLAN_FIELDS
 from empathykit.study.store.contents import Contents
@@ -46,7 +46,7 @@ def checksum(value: object) -> str:
 
 def snapshot(settings: Settings, contents: Contents, as_run: bool) -> dict[str, Values]:
     """With `as_run`, a model that has run is described as it ran, whatever its settings now say."""
-    design, instructions = settings.design, settings.root / INSTRUCTIONS
+    design, instructions = settings.design, settings.instructions
     emotions = stable_dump(settings.emotions, _EMOTIONS)
     described = _without(stable_dump(design, ["seed", "items", "crowd"]), _NOT_DESIGN) | {
         "items": _items(design, contents),

@@ -25,6 +25,8 @@ INSTRUCTIONS = "study/instructions.md"
 CONSENT = "study/consent.md"
 SITE_TEXTS = "study/site.toml"
 TUTORIAL = "study/tutorial.toml"
+PAIR_INSTRUCTIONS = "study/pairs/instructions.md"
+PAIR_TUTORIAL = "study/pairs/tutorial.toml"
 QUESTIONNAIRE = "study/questionnaire.toml"
 MODELS = "generation/models.toml"
 JUDGES = "evaluation/judges.toml"
@@ -212,6 +214,15 @@ class Settings:
     plan: Plan
     rubric: Rubric
     retired_models: tuple[str, ...] = ()  # listed in the file of models, but not among `models`
+
+    @property
+    def instructions(self) -> Path:
+        """What people and judges are told."""
+        return self.root / (PAIR_INSTRUCTIONS if self.design.pairs else INSTRUCTIONS)
+
+    @property
+    def tutorial(self) -> Path:
+        return self.root / (PAIR_TUTORIAL if self.design.pairs else TUTORIAL)
 
     @classmethod
     def load(cls, root: Path) -> Self:

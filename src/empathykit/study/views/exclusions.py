@@ -168,7 +168,7 @@ class People:
         return [
             rater
             for rater, given in short.items()
-            if frozenset((each.response, each.condition) for each in given) not in lists
+            if frozenset((each.shown, each.condition) for each in given) not in lists
         ]
 
     def straight_lining(self) -> list[str]:
@@ -182,17 +182,21 @@ class People:
         ]
 
     def _rules(self) -> Iterator[tuple[str, list[str]]]:
-        rules = self.settings.design.exclusions
+        rules, pairs = self.settings.design.exclusions, self.settings.design.pairs
         if most := rules.failed_checks:
             what = "an attention check" if most == 1 else f"{most} or more attention checks"
             yield f"failed {what}", [r for r, count in self.failed_checks.items() if count >= most]
         if share := rules.faster_than:
             yield f"took under {share * 100:g}% of the median time", self._faster_than(share)
         if rules.straight_lining:
-            yield "gave every response the same rating", self.straight_lining()
+            same = "always gave the same answer" if pairs else "gave every response the same rating"
+            yield same, self.straight_lining()
         if rules.incomplete:
             wanted = self.settings.design.crowd.responses_per_rater
-            yield f"rated fewer than {wanted} responses", self.incomplete()
+            yield (
+                f"rated fewer than {wanted} {'pairs' if pairs else 'responses'}",
+                self.incomplete(),
+            )
         if rules.several_sources:
             yield "rated more than one source", self.in_several_arms()
 

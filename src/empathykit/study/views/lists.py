@@ -17,12 +17,13 @@ NO_CODE = "none"  # in a pack's table, beyond the end of a short list
 
 
 class Task(NamedTuple):
-    """One screen: a response to rate, or an attention check that asks for a rating."""
+    """One screen: a response to rate, two to choose between, or an attention check."""
 
     code: str  # opaque, and short enough to be a Qualtrics question id
     response: str | None
     asked: int | None
     condition: str | None = None
+    second: str | None = None  # the response that is shown beside it
 
     def code_for(self, dimension: str) -> str:
         """Where each of a rubric's questions needs an id of its own."""
@@ -43,7 +44,10 @@ def tasks_of(rating_list: RatingList, participant: str = "") -> list[Task]:
     def code(name: str) -> str:
         return "q" + digest(rating_list.id, name)[:12]
 
-    tasks = [Task(code(each), each, None, condition) for each, condition in rating_list.shown]
+    if rating_list.paired:
+        tasks = [Task(code(a), a, None, second=b) for a, b in rating_list.pairs]
+    else:
+        tasks = [Task(code(each), each, None, condition) for each, condition in rating_list.shown]
     checks = [Task(code(f"check {at}"), None, asked) for at, asked in enumerate(rating_list.checks)]
     tasks.sort(key=lambda task: digest(participant, task.code))
     # One check in each stretch of the list, and never on the first screen.

@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import TYPE_CHECKING
 
 from empathykit.errors import EmpathyKitError
-from empathykit.study.records import Pair
+from empathykit.study.records import Pair, Rating
 from empathykit.study.settings import DESIGN, Settings
 from empathykit.study.store.contents import Contents
 from empathykit.study.views.exclusions import People
@@ -22,8 +22,9 @@ _COLUMNS = [
 
 
 def source_pairs(contents: Contents, sources: Sequence[str]) -> list[tuple[str, str]]:
-    """Those that the design compares among `sources`, each in one order."""
+    """Those that the design compares among `sources`, each once, a human source first."""
     kinds = {response.source: response.source_kind for response in contents.responses.values()}
+    sources = sorted(sources, key=lambda source: kinds.get(source) != "human")
     is_all = contents.design.pairs is not None and contents.design.pairs.compare == "all"
     return [(a, b) for a, b in combinations(sources, 2) if is_all or kinds.get(a) != kinds.get(b)]
 
@@ -37,6 +38,25 @@ def response_pairs(contents: Contents, items: Iterable[str]) -> list[Pair]:
         for first, second in compared
         if (item, first) in responses and (item, second) in responses
     ]
+
+
+def uncompared(contents: Contents, choices: Iterable[Rating]) -> list[Pair]:
+    """The design's pairs that none of these choices is about, in either order."""
+    done = {choice.shown for choice in choices}
+    every = response_pairs(contents, contents.items)
+    return [pair for pair in every if pair.id not in done and pair.swapped.id not in done]
+
+
+def pairs_table(contents: Contents, pairs: Iterable[Pair]) -> "pd.DataFrame":
+    import pandas as pd
+
+    rows = []
+    for first, second in pairs:
+        item = contents.items[first.item]
+        about = (item.emotion, item.situation, item.utterance)
+        rows.append((item.id, first.source, second.source, *about, first.text, second.text))
+    names = ["item", "first", "second", "emotion", "situation", "utterance"]
+    return pd.DataFrame(rows, columns=[*names, "text_first", "text_second"])
 
 
 def comparisons_table(

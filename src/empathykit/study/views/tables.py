@@ -1,15 +1,16 @@
 """The study's records as tables."""
 
 from collections.abc import Iterable
-from itertools import product
+from itertools import chain, product
 from typing import TYPE_CHECKING
 
 from empathykit.errors import EmpathyKitError
-from empathykit.study.records import Rating, Response, topic, transcript
+from empathykit.study.records import Pair, Rating, Response, topic, transcript
 from empathykit.study.settings import DESIGN, Settings
 from empathykit.study.store.contents import Contents
 from empathykit.study.views.exclusions import People
 from empathykit.study.views.moderators import column_of
+from empathykit.study.views.pairs import pairs_table, uncompared
 from empathykit.study.views.sources import require_sources
 
 if TYPE_CHECKING:
@@ -141,12 +142,18 @@ def gaps(people: People) -> list[tuple[Response, str | None]]:
     ]
 
 
-def unrated(people: People) -> list[Response]:
+def unrated(people: People) -> list[Response] | list[Pair]:
+    if people.settings.design.pairs:
+        return uncompared(people.contents, chain(*people.counted.values()))
     return list({response.id: response for response, _ in gaps(people)}.values())
 
 
 def unrated_table(people: People) -> "pd.DataFrame":
     """A response has a row for each condition under which it lacks a rating."""
+    if people.settings.design.pairs:
+        return pairs_table(
+            people.contents, uncompared(people.contents, chain(*people.counted.values()))
+        )
     missing = gaps(people)
     frame = responses_table(people.contents, [response for response, _ in missing])
     if people.settings.design.conditions.levels:
