@@ -101,7 +101,7 @@ def verdicts(frame: pd.DataFrame) -> Ints:
     return np.asarray((won - lost) * frame["order"].to_numpy(), dtype=np.intp)
 
 
-def require_choices(frame: pd.DataFrame, baseline: str) -> None:
+def require_choices(frame: pd.DataFrame) -> None:
     """Refuse choices that could show no preference at all."""
     if frame["item"].nunique() < 2:
         raise Unsupported("Only one prompt was used. A comparison needs choices on several.")
@@ -119,6 +119,10 @@ def require_choices(frame: pd.DataFrame, baseline: str) -> None:
             "ever varies. Either those sources never lose or the place decides, and neither has a "
             "finite estimate. Show each pair in both orders."
         )
+
+
+def require_odds(frame: pd.DataFrame, baseline: str) -> None:
+    """Refuse choices in which no two sources have finite odds."""
     wins, names = _wins(frame)
     if connected_components(csr_array(wins), connection="strong")[0] == len(names):
         other = next(name for name in names if name != baseline)

@@ -12,7 +12,11 @@ from empathykit.stats.codes import Codes
 def length_difference(frame: pd.DataFrame) -> Floats:
     """From -1 to 1, and positive if the first reply is longer. It is NaN if either is unknown."""
     first, second = frame["words_first"].to_numpy(float), frame["words_second"].to_numpy(float)
-    difference = (first - second) / (first + second + 1)
+    return np.asarray((first - second) / (first + second + 1))
+
+
+def require_lengths(frame: pd.DataFrame) -> None:
+    difference = length_difference(frame)
     sources = pd.concat([frame["first"], frame["second"]], ignore_index=True)
     known = pd.Series(np.tile(np.isfinite(difference), 2)).groupby(sources).mean()
     if (known < 0.5).any():
@@ -22,7 +26,6 @@ def length_difference(frame: pd.DataFrame) -> Floats:
         raise Unsupported(
             f"This needs each reply's length, in the columns words_first and words_second.{whose}"
         )
-    return np.asarray(difference)
 
 
 class Lengths:
@@ -33,6 +36,7 @@ class Lengths:
     """
 
     def __init__(self, frame: pd.DataFrame, sources: list[str], by: str | None) -> None:
+        require_lengths(frame)
         difference = length_difference(frame)
         self._sources, self._by = pd.Index(sources), by
         self._levels = pd.Index(frame[by].unique() if by else [""])

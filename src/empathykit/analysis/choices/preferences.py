@@ -134,7 +134,8 @@ class Evaluator:
         shown = {*rows["first"].unique(), *rows["second"].unique()}
         sources = [source for source in (self.baseline, *self._others) if source in shown]
         try:
-            design.require_choices(rows, self.baseline)
+            design.require_choices(rows)
+            design.require_odds(rows, self.baseline)
             return Strengths(rows, sources, self._humans, self._plan.method, by)
         except Unsupported as reason:
             return str(reason)

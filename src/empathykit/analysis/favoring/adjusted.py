@@ -20,6 +20,13 @@ from empathykit.stats.latent.estimate import Estimate
 def adjusted(table: Table, judge: str, kin: Kin, variant: Variant) -> list[Result]:
     gaps = _comparable(table, judge, variant)
     humans = [source for source in table.names if source not in table.models]
+    return beyond_sensitivity(table, gaps, judge, kin, humans)
+
+
+def beyond_sensitivity(
+    table: Table, gaps: Gaps, judge: str, kin: Kin, humans: list[str]
+) -> list[Result]:
+    """`gaps` are the judge's and people's."""
     judge_gaps = gaps.gaps(table.judges[judge], table.models, humans)
     people_gaps = gaps.gaps(table.people, table.models, humans)
     cautions = [
@@ -33,7 +40,7 @@ def adjusted(table: Table, judge: str, kin: Kin, variant: Variant) -> list[Resul
         else:
             measure = SecondJudges(table, gaps, judge, kin, twice)
     except Unsupported as reason:
-        if variant.by_emotion:
+        if ALL not in judge_gaps:
             raise
         pair = judge_gaps[ALL], people_gaps[ALL]
         beyond, bounds = _bounds(gaps, gaps.correlation(table.people), *pair)

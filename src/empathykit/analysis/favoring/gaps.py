@@ -102,6 +102,10 @@ class Gaps:
             found[emotion][table.names[table.sources[row]]] = int(self._cells[row])
         return dict(found)
 
+    def sources(self, emotion: str) -> Collection[str]:
+        """Those that have a mean."""
+        return self.cells[emotion]
+
     def require_rated(self, *sides: Mask) -> None:
         if not all((self.rated & side).any() for side in sides):
             raise Unsupported(

@@ -19,9 +19,9 @@ _NO_ERROR = 1e-9  # as between judges whose ratings are identical, which says no
 
 
 class OwnModel:
-    def __init__(self, table: Table, kin: Kin, variant: Variant) -> None:
-        self._table, self._kin, self._variant = table, kin, variant
-        self._peers = Peers(table, kin, variant)
+    def __init__(self, table: Table, kin: Kin, variant: Variant, kind: type[Gaps] = Gaps) -> None:
+        self._table, self._kin, self._variant, self._kind = table, kin, variant, kind
+        self._peers = Peers(table, kin, variant, kind)
 
     def test(self, judge: str, sources: list[str]) -> list[Result]:
         table, names = self._table, listing(sources)
@@ -31,7 +31,7 @@ class OwnModel:
         notes += table.near_an_end(judge, tested, names)
         with suppress(NotEstimable):
             both = table.judges[judge], table.people
-            notes += Gaps(table, both, self._variant, models_only=True).following()
+            notes += self._kind(table, both, self._variant, models_only=True).following()
         return [
             _result(excess, emotion, tastes(self.placebos[emotion], judge), notes)
             for emotion, excess in found.items()
@@ -41,7 +41,8 @@ class OwnModel:
     def placebos(self) -> dict[str, list[Excess]]:
         """By emotion, every judge's excess for each model that is unrelated to it."""
         found = defaultdict(list)
-        for judge in self._table.judges:
+        judges = self._table.judges
+        for judge in (name for name in judges if judges[name] is not self._table.people):
             for source in self._table.models:
                 if source.casefold() in self._kin.of(judge):
                     continue

@@ -61,8 +61,8 @@ class _Comparison:
 
 
 class Peers:
-    def __init__(self, table: Table, kin: Kin, variant: Variant) -> None:
-        self._table, self._kin, self._variant = table, kin, variant
+    def __init__(self, table: Table, kin: Kin, variant: Variant, kind: type[Gaps]) -> None:
+        self._table, self._kin, self._variant, self._kind = table, kin, variant, kind
         self._gaps: dict[tuple[str, str], Gaps] = {}
         self._pairs: dict[tuple[str, str], _Pair] = {}
 
@@ -99,7 +99,7 @@ class Peers:
             )
         if key not in self._gaps:
             both = table.judges[judge], table.judges[peer]
-            self._gaps[key] = Gaps(table, both, self._variant, models_only=True)
+            self._gaps[key] = self._kind(table, both, self._variant, models_only=True)
         gaps = self._gaps[key]
         tested = table.of_sources(sources)
         gaps.require_rated(tested, table.of_sources(neutral))
@@ -113,7 +113,7 @@ class Peers:
         pair = self._pairs[key]
         return {
             emotion: _Comparison(
-                pair, [s for s in neutral if s in gaps.cells[emotion]], gap, peer_gaps[emotion]
+                pair, [s for s in neutral if s in gaps.sources(emotion)], gap, peer_gaps[emotion]
             )
             for emotion, gap in judge_gaps.items()
         }

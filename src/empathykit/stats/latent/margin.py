@@ -53,6 +53,7 @@ class Margin:
         np.add.at(self._counts, (self.groups, self.y), weights)
         columns = [indicators(codes[firsts] - 1, len(self.cells) - 1)]
         columns += [sparse.csr_array((x[firsts] - x.mean())[:, None]) for x in covariates]
+        self._centres = np.array([x.mean() for x in covariates])
         self._design = sparse.hstack(columns, format="csr")
         self.has_spreads = all(
             np.sum(np.bincount(self.y[sides == side]) >= _LEAST_FOR_SPREAD) > 2 for side in (0, 1)
@@ -71,8 +72,11 @@ class Margin:
         self._fit(np.pad(thresholds, (0, self._design.shape[1] + self.has_spreads)))
 
     def mean(self, weights: dict[int, float]) -> Estimate:
-        """A contrast of cells' means."""
-        gradient = np.zeros(len(self._theta))
+        """A weighted sum of cells' means, from the middle of the scale and at covariates of 0."""
+        gradient, total = np.zeros(len(self._theta)), sum(weights.values())
+        gradient[: self._cuts] = -total / self._cuts
+        slopes = self._cuts + len(self.cells) - 1
+        gradient[slopes : slopes + len(self._centres)] = -total * self._centres
         for cell, weight in weights.items():
             if at := int(np.searchsorted(self.cells, cell)):
                 gradient[self._cuts + at - 1] = weight
