@@ -15,7 +15,16 @@ from empathykit.evaluation import attention, questionnaire
 from empathykit.evaluation.direction import direction_of, isolated
 from empathykit.io import files
 from empathykit.study.records import Item, Kind, RatingList, Turn
-from empathykit.study.settings import CONSENT, DESIGN, INSTRUCTIONS, SITE_TEXTS, TUTORIAL, Settings
+from empathykit.study.settings import (
+    CONSENT,
+    DESIGN,
+    INSTRUCTIONS,
+    PAIR_INSTRUCTIONS,
+    PAIR_TUTORIAL,
+    SITE_TEXTS,
+    TUTORIAL,
+    Settings,
+)
 from empathykit.study.settings.factors import Conditions
 from empathykit.study.settings.layout import reference
 from empathykit.study.settings.rubric import Dimension, Rubric
@@ -49,6 +58,7 @@ class Exchange(NamedTuple):
     reply: str
     turns: tuple[Turn, ...] = ()  # if there are any, they are shown in place of the last two
     label: str = ""  # its condition's text, which may claim an author
+    second: "Exchange | None" = None  # the same prompt with another reply, to choose between them
 
 
 @dataclass(frozen=True)
@@ -62,6 +72,7 @@ class Materials:
     rubric: Rubric
     conditions: Conditions
     asks_guess: bool
+    in_pairs: bool
     in_turns: bool  # everything is shown as a conversation of seeker and supporter
     warnings: Sequence[str]
 
@@ -71,14 +82,14 @@ class Materials:
         crowd, rubric = settings.design.crowd, settings.rubric
         site = read_settings(settings.root / SITE_TEXTS, Site)
         consent = filled(
-            _prose(settings.root, CONSENT),
-            exchanges=max(len(each.responses) + len(each.checks) for each in lists),
+            _prose(settings.root / CONSENT),
+            exchanges=max(len(each.shown) + len(each.checks) for each in lists),
             minutes=f"{crowd.minutes:g}",
             pay=crowd.money(crowd.pay),
         )
         heading = re.match(r"# +(.+)\n*", consent)
         in_turns = contents.has_conversations or not rubric.plain
-        instructions, warnings = _prose(settings.root, INSTRUCTIONS), []
+        instructions, warnings = _prose(settings.instructions), []
         if blanks := _BLANK.findall(consent):
             warnings.append(f"{CONSENT} still has blanks to fill in: {listing(blanks)}.")
         conditions = settings.design.conditions
@@ -87,7 +98,13 @@ class Materials:
                 f"{CONSENT} says that people will not be told who wrote a reply, but the "
                 "conditions tell them. Reword it."
             )
-        if in_turns and instructions == _prose(reference(), INSTRUCTIONS):
+        if settings.design.pairs:
+            if _is_edited(settings, INSTRUCTIONS) and not _is_edited(settings, PAIR_INSTRUCTIONS):
+                warnings.append(
+                    f"{INSTRUCTIONS} was edited, but a study of pairs shows {PAIR_INSTRUCTIONS} "
+                    f"and {PAIR_TUTORIAL}. Make your changes there."
+                )
+        elif in_turns and not _is_edited(settings, INSTRUCTIONS):
             warnings.append(
                 f"{INSTRUCTIONS} and {TUTORIAL} were written for one question about a single "
                 "reply. Reword them for what this study asks."
@@ -98,7 +115,7 @@ class Materials:
         framework = Markup("<p>{}</p>").format(rubric.description) if rubric.description else ""
         return cls(
             site,
-            read_settings(settings.root / TUTORIAL, Tutorial),
+            read_settings(settings.tutorial, Tutorial),
             scales_of(settings),
             heading[1].strip() if heading else site.words.agree,
             Markup(_MARKDOWN.render(consent[heading.end() if heading else 0 :])),
@@ -106,6 +123,7 @@ class Materials:
             rubric,
             conditions,
             settings.design.scale.guess,
+            settings.design.pairs is not None,
             in_turns,
             warnings,
         )
@@ -117,6 +135,8 @@ class Materials:
     @property
     def checked(self) -> Sequence[str]:
         """The answers that an attention check can ask for, which are to the first question."""
+        if self.in_pairs:
+            return [getattr(self.site.words, name) for name in self.rubric.dimensions[0].labels]
         return attention.targets(self.rubric.dimensions[0])
 
     @property
@@ -156,8 +176,12 @@ class Materials:
 
     @property
     def examples(self) -> list[tuple[Exchange, Example]]:
-        examples = self.tutorial.examples
-        return [(self.exchange("", e.situation, e.utterance, e.reply), e) for e in examples]
+        found = []
+        for each in self.tutorial.examples:
+            prompt = ("", each.situation, each.utterance)
+            second = self.exchange(*prompt, each.second_reply) if each.second_reply else None
+            found.append((self.exchange(*prompt, each.reply)._replace(second=second), each))
+        return found
 
     def exchange(self, *texts: str | None, turns: tuple[Turn, ...] | None = None) -> Exchange:
         # Blank lines at the ends would set one source apart from another.
@@ -196,17 +220,25 @@ class Exchanges:
     def of(self, task: Task) -> Exchange:
         levels = self._materials.conditions.levels
         label = levels[task.condition].text.strip() if task.condition else ""
-        return self._unlabelled(task)._replace(label=label)
-
-    def _unlabelled(self, task: Task) -> Exchange:
-        materials = self._materials
         if task.response is None:
-            check = self._check
-            reply = filled(check.reply, label=materials.checked[task.asks(materials.checked) - 1])
-            which = check.which_question if len(materials.rubric.dimensions) > 1 else ""
-            texts = (check.emotion, check.situation, check.utterance)
-            return materials.exchange(*texts, f"{reply} {which}")
-        response = self._as_shown(self.responses[task.response])
+            return self._of_check(task)._replace(label=label)
+        second = self._of_response(task.second) if task.second else None
+        return self._of_response(task.response)._replace(label=label, second=second)
+
+    def _of_check(self, task: Task) -> Exchange:
+        materials, check = self._materials, self._check
+        reply = filled(check.reply, label=materials.checked[task.asks(materials.checked) - 1])
+        which = check.which_question if len(materials.rubric.dimensions) > 1 else ""
+        prompt = (check.emotion, check.situation, check.utterance)
+        asking = materials.exchange(*prompt, f"{reply} {which}")
+        if not materials.in_pairs:
+            return asking
+        other = materials.exchange(*prompt, check.other_reply)
+        is_first = int(task.code[-1], 16) % 2  # by chance, so that both replies must be read
+        return asking._replace(second=other) if is_first else other._replace(second=asking)
+
+    def _of_response(self, name: str) -> Exchange:
+        materials, response = self._materials, self._as_shown(self.responses[name])
         item = self._items[response.item]
         prompt = (item.emotion, item.situation, item.utterance)
         return materials.exchange(*prompt, response.text, turns=response.turns)
@@ -224,8 +256,15 @@ def _disguised(check: Check, items: Collection[Item]) -> Check:
     return check.model_copy(update=lines)
 
 
-def _prose(root: Path, name: str) -> str:
-    path = root / name
+def _is_edited(settings: Settings, name: str) -> bool:
+    path = settings.root / name
+    return (
+        path.exists()
+        and files.read_text(path).split() != files.read_text(reference() / name).split()
+    )
+
+
+def _prose(path: Path) -> str:
     if not path.exists():
         raise EmpathyKitError(f"{path} is missing. `empathykit init` on the study restores it.")
     text = files.read_text(path)

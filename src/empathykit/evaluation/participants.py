@@ -21,19 +21,23 @@ def after_import(
     """What is worth knowing of the `raters` whom a file has just brought."""
     flow = participant_flow(people)
     lines = list(_findings(people, ids, set(raters), _FEW_NAMES))
+    given, shown = (
+        ("choices", "pairs") if people.settings.design.pairs else ("ratings", "responses")
+    )
     if flow:
         lines.append(
             f"{'The study would have' if is_preview else 'In the study'}: "
-            f"{flow[-1].ratings:,} ratings that count, by {flow[-1].participants:,} people; "
-            f"{len(unrated(people)):,} responses unrated. See `empathykit participants`."
+            f"{flow[-1].ratings:,} {given} that count, by {flow[-1].participants:,} people; "
+            f"{len(unrated(people)):,} {shown} unrated. See `empathykit participants`."
         )
     return lines
 
 
 def overview(people: People, ids: Mapping[str, str]) -> str:
     flow = participant_flow(people)
+    given = "choices" if people.settings.design.pairs else "ratings"
     width = max((len(step.step) for step in flow), default=0) + 2
-    steps = [f"{'Participants':<{width + 2}}{'people':>8}{'ratings':>11}"] if flow else []
+    steps = [f"{'Participants':<{width + 2}}{'people':>8}{given:>11}"] if flow else []
     steps += [f"  {s.step:<{width}}{s.participants:>8,}{s.ratings:>11,}" for s in flow]
     sections = [
         steps or ["Nobody has rated yet. Run `empathykit serve` or `empathykit import FILE`."],
@@ -68,7 +72,12 @@ def _findings(
     several = counting(people.in_several_arms("condition"))
     yield from line("Kept, but saw more than one condition", several)
     yield from line(f"Kept, but rated fewer than {wanted}", counting(people.incomplete()))
-    yield from line("Kept, but gave every response one rating", counting(people.straight_lining()))
+    same = (
+        "always gave one answer"
+        if people.settings.design.pairs
+        else "gave every response one rating"
+    )
+    yield from line(f"Kept, but {same}", counting(people.straight_lining()))
     if people.on_prolific:
         missing = [r for r in people.counted if r not in people.on_prolific]
         yield from line("Kept, but not in Prolific's export", missing)
@@ -81,6 +90,14 @@ def _findings(
 def to_recruit(people: People) -> Iterator[str]:
     design = people.settings.design
     each = design.crowd.responses_per_rater
+    if design.pairs:
+        if count := len(unrated(people)):
+            yield "Still to recruit (`empathykit export unrated FILE` lists the pairs)"
+            more = counted(ceil(count / each), "more rater")
+            yield f"  {counted(count, 'pair')}, so at least {more}"
+        elif people.ratings:
+            yield "Every pair has a choice that counts."
+        return
     groups = Counter(design.group(each.source, condition) for each, condition in gaps(people))
     if groups:
         yield "Still to recruit (`empathykit export unrated FILE` lists the responses)"

@@ -24,8 +24,6 @@ from empathykit.study.records import HUMAN, Batch, RatingList, digest
 from empathykit.study.settings import (
     CONSENT,
     DESIGN,
-    PAIR_INSTRUCTIONS,
-    PAIR_TUTORIAL,
     QUESTIONNAIRE,
     SITE_TEXTS,
     TUTORIAL,
@@ -133,8 +131,7 @@ def _assign(settings: Settings, store: Store, dry_run: bool) -> Assignment:
         if new or repeats:
             store.batches.append([batch])
             store.lists.append_all(new + repeats)
-        training = [PAIR_INSTRUCTIONS, PAIR_TUTORIAL] if design.pairs else [TUTORIAL]
-        if added := restore(settings.root, [CONSENT, SITE_TEXTS, *training, QUESTIONNAIRE]):
+        if added := restore(settings.root, [CONSENT, SITE_TEXTS, TUTORIAL, QUESTIONNAIRE]):
             notes.append(f"Added the site's texts, which the study lacked: {listing(added)}.")
         packs = "" if design.pairs else " or `pack`"
         notes.append(f"Next: `empathykit serve --preview`, then `empathykit serve`{packs}.")

@@ -68,7 +68,8 @@ def run_judges(settings: Settings, store: Store, options: Options) -> list[Run]:
     specs = choose_specs(settings, "judge", options)
     conversations = store.load().has_conversations
     jobs = [judge_job(settings, spec, conversations) for spec in specs]
-    if conversations and settings.rubric.plain and _asks_of_a_reply(settings):
+    is_rating = settings.rubric.plain and not settings.design.pairs
+    if conversations and is_rating and _asks_of_a_reply(settings):
         say(
             f"Warning: {INSTRUCTIONS} or the question in {DESIGN} still speaks of a single reply, "
             "and the judges will see whole conversations. Reword both, or name a rubric."

@@ -10,7 +10,7 @@ from empathykit.llm.base import Prompt
 from empathykit.llm.labels import LETTERS
 from empathykit.runner.jobs import Job
 from empathykit.study.records import PLAIN, Pair, Response, Turn
-from empathykit.study.settings import DESIGN, INSTRUCTIONS, JUDGES, Settings
+from empathykit.study.settings import DESIGN, JUDGES, Settings
 from empathykit.study.settings.examples import Example, filled_in, read_examples, shown_with
 from empathykit.study.settings.models import JudgeSpec
 from empathykit.study.settings.templates import Template
@@ -56,7 +56,7 @@ def constants_of(settings: Settings, spec: JudgeSpec, template: Template) -> dic
     rubric, uses = settings.rubric, template.uses
 
     def instructions() -> str:
-        return files.read_text(settings.root / INSTRUCTIONS).strip() if spec.framework else ""
+        return files.read_text(settings.instructions).strip() if spec.framework else ""
 
     constants: dict[str, Any] = {"instructions": instructions()} if uses("instructions") else {}
     if uses("framework"):

@@ -41,6 +41,12 @@ class Pack:
 
 def write_pack(settings: Settings, store: Store, platform: str, out: Path | None) -> Pack:
     platform = require_name(platform, _WRITERS, f"There is no pack for '{platform}'.")
+    if settings.design.pairs:
+        raise EmpathyKitError(
+            f"A pack shows one reply at a time, and {DESIGN} has [pairs]. Use `empathykit serve`. "
+            "For a survey of your own, `empathykit export unrated` lists the pairs, and "
+            "`empathykit import` reads the choices."
+        )
     folder = out or store.folder / "packs" / platform
     stored, contents = store.lists.read(), store.load()
     lists = require_standing(stored, contents, settings.rubric)

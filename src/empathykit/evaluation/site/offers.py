@@ -50,6 +50,8 @@ class Offers:
         """Not if the prompts were drawn again, or the list or one of its conditions was removed."""
         if code not in self.lists or self.materials.unknown_condition([self.lists[code]]):
             return False
+        if bool(self.lists[code].paired) != self.materials.in_pairs:
+            return False
         return all(each in self.exchanges.responses for each in self.lists[code].responses)
 
     def instead_of(self, code: str, holders: Mapping[str, int], lot: str) -> str:

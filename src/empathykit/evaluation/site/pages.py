@@ -68,7 +68,9 @@ class Pages:
         values: dict[str, object] = {"step": step, "target": target}
         values |= {"form": form, "problems": blanks}
         if step.kind == "tutorial":
-            values["title"] = site.words.tutorial
+            values["title"] = (
+                site.words.pair_tutorial if sessions.materials.in_pairs else site.words.tutorial
+            )
             if not blanks:  # the hints come with a page that is safe to reload
                 tried = participants.wrong_try(sessions.database.reader, who.rater)
                 values |= {"form": tried, "problems": steps.hints(step, sessions.materials, tried)}

@@ -141,6 +141,12 @@ def note_condition(db: Connection, rater: str, response: str, condition: str) ->
     db.execute("INSERT INTO conditions VALUES (?, ?, ?)", (rater, response, condition))
 
 
+def note_second(db: Connection, who: Participant, second: Response) -> None:
+    """With this, the answer that `rate` stored is a choice between two responses."""
+    row = (who.rater, who.answered + 1, second.source, second.id)
+    db.execute("INSERT INTO pairs VALUES (?, ?, ?, ?)", row)
+
+
 def guess(db: Connection, rater: str, response: str, author: Kind) -> None:
     db.execute("INSERT INTO guesses VALUES (?, ?, ?)", (rater, response, author))
 

@@ -98,6 +98,9 @@ def _cells(sessions: Sessions, people: People) -> Counter[str]:
     def name(source: str, condition: str | None) -> str:
         return f"{source} / {condition}" if condition else source
 
+    if people.settings.design.pairs:
+        choices = (each for given in people.counted.values() for each in given)
+        return Counter(" before ".join(each.sources) for each in choices)
     responses = sessions.offers.exchanges.responses
     shown = (pair for each in sessions.offers.standing.values() for pair in each.shown)
     cells = Counter({name(responses[r].source, condition): 0 for r, condition in shown})

@@ -224,6 +224,8 @@ class Sessions:
         self, db: Connection, who: Participant, task: Task, values: Sequence[float]
     ) -> None:
         rubric, checked = self.materials.rubric, self.materials.checked
+        if self.materials.in_pairs:  # the scale starts at the second reply, which is offered last
+            values = [len(checked) + 1 - values[0]]
         if task.response is None:
             asked, answer = task.asks(checked), values[0]
             if slider := rubric.dimensions[0].slider:  # a check is passed if the two are equal
@@ -234,6 +236,8 @@ class Sessions:
             participants.rate(db, who, values[0], response, time.time())
             if not rubric.plain:
                 participants.rate_dimensions(db, who, dict(zip(rubric.scales, values, strict=True)))
+            if task.second:
+                participants.note_second(db, who, self.offers.exchanges.responses[task.second])
             if task.condition:
                 participants.note_condition(db, who.rater, response.id, task.condition)
         if who.scale != self._scale:

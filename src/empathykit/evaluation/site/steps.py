@@ -105,6 +105,8 @@ def work_left(who: Participant, offers: Offers) -> Step | None:
             )
             for each in rubric.dimensions
         ]
+        if materials.in_pairs:  # the answers stand in the order of the replies
+            fields = [fields[0]._replace(options=materials.checked[::-1])]
         return Step("rating", str(who.answered + 1), fields, tasks[who.answered], len(tasks))
     rated = [task for task in tasks if task.response]
     if materials.asks_guess and who.guessed < len(rated):

@@ -233,6 +233,11 @@ class Settings:
                 "with --study DIR, or make one with `empathykit init DIR`."
             )
         design = read_settings(root / DESIGN, Design)
+        if design.pairs and not (root / PAIR_INSTRUCTIONS).exists():
+            raise EmpathyKitError(
+                f"{root / PAIR_INSTRUCTIONS} is missing, and [pairs] needs it. `empathykit init` "
+                "on the study's folder adds missing files and leaves the others alone."
+            )
         models = read_models(root / MODELS)
         retired = tuple(model.name for model in models if design.sources.is_retired(model.name))
         return cls(

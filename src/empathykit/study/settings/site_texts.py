@@ -58,6 +58,10 @@ class Words(Section):
     guess_supporter: Text = "Who do you think the supporter is?"
     guess_human: Text = "A person"
     guess_llm: Text = "An AI"
+    pair_tutorial: Text = "How to choose"
+    first: Text = "Reply A"
+    second: Text = "Reply B"
+    tie: Text = "About the same"
     may_keep: Text = "May we use your answers?"
     keep: Text = "Yes, use my answers"
     withdraw: Text = "No, withdraw me and erase my answers"
@@ -74,6 +78,7 @@ class Words(Section):
     @model_validator(mode="after")
     def _distinct(self) -> Self:
         refuse_repeats([self.guess_human, self.guess_llm], "Word the two guesses differently")
+        refuse_repeats([self.first, self.second, self.tie], "Word the three choices differently")
         refuse_repeats([self.keep, self.withdraw], "Word `keep` and `withdraw` differently")
         return self
 
@@ -84,6 +89,7 @@ class Check(Section):
     utterance: Text
     reply: Text
     which_question: Text = "Choose it for the first question. Any answer will do for the others."
+    other_reply: Text = "What a way to start the day. I hope that the rest of it went better."
 
     @field_validator("reply")
     @classmethod
@@ -143,6 +149,7 @@ class Example(Section):
     situation: MaybeText = ""
     utterance: Text
     reply: Text
+    second_reply: Text | None = None  # makes it a pair
     comment: Text
 
 

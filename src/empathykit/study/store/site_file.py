@@ -12,7 +12,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from empathykit.errors import EmpathyKitError
-from empathykit.study.records import FORMAT, PLAIN, Rater, Rating, Submission, digest, topic
+from empathykit.study.records import (
+    FORMAT,
+    PLAIN,
+    Rater,
+    Rating,
+    Submission,
+    digest,
+    pair_id,
+    topic,
+)
 from empathykit.study.settings.rubric import Rubric
 from empathykit.study.settings.slider import is_slider
 from empathykit.study.store.submissions import SITE
@@ -69,6 +78,13 @@ CREATE TABLE IF NOT EXISTS conditions (
     response TEXT NOT NULL,
     name TEXT NOT NULL,  -- the condition under which they rated it
     PRIMARY KEY (rater, response)
+);
+CREATE TABLE IF NOT EXISTS pairs (
+    rater TEXT NOT NULL,
+    position INTEGER NOT NULL,  -- of an answer that is a choice
+    source TEXT NOT NULL,       -- of the response that was shown second
+    response TEXT NOT NULL,
+    PRIMARY KEY (rater, position)
 );
 CREATE TABLE IF NOT EXISTS guesses (
     rater TEXT NOT NULL,
@@ -145,8 +161,9 @@ class SiteFile:
                     f"Another program is reading {self.path}, so its log could not be emptied. "
                     "Close that program, and run `withdraw` again."
                 )
-            # A rating's dimensions and condition are part of it.
-            parts = len(screens) + erased.get("dimensions", 0) + erased.get("conditions", 0)
+            # A rating's dimensions, condition and second response are part of it.
+            of_ratings = ("dimensions", "conditions", "pairs")
+            parts = len(screens) + sum(erased.get(table, 0) for table in of_ratings)
             return ratings, sum(erased.values()) - parts
 
     @contextmanager
@@ -217,6 +234,7 @@ def _collected(db: "Connection") -> Collected:
     ratings = []
     by_screen = _by_screen(db)
     conditions, guesses = _by_response(db, "conditions"), _by_response(db, "guesses")
+    pairs = {row[:2]: row[2:] for row in _rows(db, "pairs")}
     for rater, position, rating, seconds, created, asked, key, item, source, response in db.execute(
         "SELECT rater, position, rating, seconds, created, asked, id, item, source, response "
         "FROM answers ORDER BY rowid"
@@ -226,8 +244,10 @@ def _collected(db: "Connection") -> Collected:
             continue
         times[rater] = times.get(rater, 0) + seconds
         condition = conditions[rater].get(response)
+        second_source, second = pairs.get((rater, position), (None, None))
+        shown = pair_id(response, second)
         for dimension, value in (by_screen.get((rater, position)) or {PLAIN: rating}).items():
-            name, scale = topic(response, dimension, condition), scales[rater][dimension]
+            name, scale = topic(shown, dimension, condition), scales[rater][dimension]
             given[rater][name] = value
             ratings.append(
                 Rating(
@@ -236,6 +256,8 @@ def _collected(db: "Connection") -> Collected:
                     item=item,
                     source=source,
                     response=response,
+                    second_source=second_source,
+                    second_response=second,
                     rater=rater,
                     rater_kind="human",
                     dimension=dimension,
