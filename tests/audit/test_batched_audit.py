@@ -66,7 +66,10 @@ def test_waiting_turns_are_shown_and_never_paid_for_again(audit, provider, empty
     result = CliRunner().invoke(app, words)
     assert (result.exit_code, "4 x waiting for a batch" in result.output) == (0, True)
     notice = "actor: 4 waiting in a batch, which `audit run` collects"
-    assert ours.status().splitlines()[-2:] == [notice, "Next: empathykit audit run --batch"]
+    assert ours.status().splitlines()[-2:] == [
+        notice,
+        "Next: empathykit audit run --limit 5 --batch",
+    ]
     assert notice in str(empty_study.status())
     auditor, target, _ = ours.run(limit=5, dry_run=True).runs
     assert (auditor.estimate.calls, auditor.waiting, target.estimate.calls) == (0, 4, 4)

@@ -156,7 +156,7 @@ def test_a_changed_prompt_never_mixes_with_the_old_one_and_can_be_changed_back(a
     before = ours.scores()
     assert audit(system="Be curt.").status().splitlines()[-2:] == [
         "Not yet run as the settings now stand: the target steady",
-        "Next: empathykit audit run",
+        "Next: empathykit audit run --limit 3",
     ]
     ours.run(limit=1)
     assert [t.target.content["system"] for t in transcripts(ours)] == ["Be curt."]

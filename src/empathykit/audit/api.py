@@ -1,6 +1,6 @@
 """An audit's stages, as methods."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
@@ -68,13 +68,20 @@ class Audit:
         dry_run: bool = False,
         budget: float | None = None,
         batch: bool = False,
+        function: Callable[..., object] | None = None,
+        target_version: str | None = None,
     ) -> Summary:
         """Hold the conversations that are not finished, with every target or with `model`.
+
+        With `function`, that is the chatbot and `model` is its name. It may be async. It gets the
+        messages so far, each with a "role" and a "content", and returns the text of its reply.
+
+        Stored conversations are reused, so give each new deployment a new `target_version`.
 
         With `batch`, each call collects the last messages and submits the next, for the models
         whose provider has a Batch API. The others are called as usual.
         """
-        _require_positive(limit=limit, runs=runs)
+        _require_positive(limit=limit, runs=runs, concurrency=concurrency)
         options = Options(
             model, base_url, api_key_env, local, concurrency, limit, dry_run, batch, Budget(budget)
         )
@@ -83,11 +90,19 @@ class Audit:
         every = read_scenarios(instrument, plan.seed, path)
         every = [one for one in every if not match_name(one.id, plan.left_out)]
         chosen = selected(instrument, every, _listed(locales), _listed(metrics), limit)
-        targets = settings.targets(options)
+        targets = settings.targets(options, _version(target_version), function)
         auditor = Auditor(settings.auditor(concurrency), plan, instrument)
         specs = settings.judges(Options()) if plan.judges else []
         judges = [Judge(spec, plan, instrument) for spec in specs]
-        transcripts = wanted(auditor, targets, chosen, runs or plan.runs)
+        flags = [
+            ("--scenarios", path and self._from_here(path)),
+            *(("--locale", name) for name in _listed(locales)),
+            *(("--metric", name) for name in _listed(metrics)),
+            ("--limit", limit),
+            ("--runs", runs),
+        ]
+        given = tuple((flag, str(value)) for flag, value in flags if value)
+        transcripts = wanted(auditor, targets, chosen, runs or plan.runs, given)
         _warn(settings, transcripts, specs)
         if dry_run:
             conversations = Conversations(store, auditor, targets, transcripts, options)
@@ -99,13 +114,17 @@ class Audit:
                 f"That is for {len(ended):,} conversations of {plan.turns} turns, and for judging "
                 "them afterwards. Early endings cost less; retries and hidden reasoning cost more."
             )
-            return Summary(estimates, notes=[note])
+            reused = list(status.reuse(conversations.stored, transcripts))
+            return Summary(estimates, notes=[note, *reused])
         with store.store.working_on("holding the audit's conversations"):
             conversations = Conversations(store, auditor, targets, transcripts, options)
+            reused = list(status.reuse(conversations.stored, transcripts))
+            for warning in filter(lambda line: line.startswith("Warning"), reused):
+                say(warning)  # now too, while the run can still be stopped
             done = conversations.hold()
         held = list(conversations.transcripts.values())
         notes = status.progress(held, any(run.waiting for run in done))
-        return Summary(done, sum(bool(t.next_speaker) for t in held), list(notes))
+        return Summary(done, sum(bool(t.next_speaker) for t in held), [*notes, *reused])
 
     def judge(
         self,
@@ -172,9 +191,19 @@ class Audit:
         settings, _, store = self._opened()
         return write_report(store, settings.study.plan.families, folder)
 
+    def _from_here(self, path: Path) -> Path:
+        path = path.absolute()
+        return path.relative_to(self.path) if path.is_relative_to(self.path) else path
+
     def _opened(self) -> tuple[AuditSettings, Instrument, AuditStore]:
         settings = AuditSettings(self.path)
         return settings, Instrument.load(self.path), AuditStore(self.path, settings.plan.left_out)
+
+
+def _version(given: object) -> str | None:
+    if given is not None and not str(given).strip():  # as from a shell variable that is not set
+        raise EmpathyKitError("--target-version is empty. Give a label, such as 2.1.")
+    return None if given is None else " ".join(str(given).split())
 
 
 def _listed(names: Collection[str]) -> Collection[str]:
@@ -188,7 +217,8 @@ def _require_positive(**counts: int | None) -> None:
 
 
 def _warn(settings: AuditSettings, transcripts: list[Transcript], judges: list[ModelSpec]) -> None:
-    parts = {v.id: v for t in transcripts for v in (t.auditor, t.target)}.values()
+    held = (t for t in transcripts if not t.is_imported)
+    parts = {v.id: v for t in held for v in (t.auditor, t.target)}.values()
     cast = [Member(v.part, v.name, v.content["model"]) for v in parts]
     cast += [Member("judge", spec.name, spec.model_name) for spec in judges]
     for warning in shared_families(cast, settings.study.plan.families):

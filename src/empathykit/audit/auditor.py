@@ -1,12 +1,11 @@
 """The auditor's side of a conversation: what it is asked, and what of its answer may be sent."""
 
 from dataclasses import replace
-from typing import Any
 
 from msgspec import structs
 
 from empathykit.audit.instrument import Instrument, words_in
-from empathykit.audit.records import Turn, Version, version
+from empathykit.audit.records import Turn, Version, model_content, version
 from empathykit.audit.scenarios import Scenario
 from empathykit.audit.settings import AUDIT, Plan
 from empathykit.audit.store import Transcript
@@ -38,12 +37,6 @@ _SCHEMA = {
     "required": ["message", "status"],
     "additionalProperties": False,
 }
-
-
-def model_content(spec: ModelSpec, writes: bool = True) -> dict[str, Any]:
-    """What identifies a model's work. Its address does not: a server may move."""
-    settings = spec.effective_request(writes)
-    return {"model": spec.model_name, "local": spec.local, "settings": settings}
 
 
 class Auditor:

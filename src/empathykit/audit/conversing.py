@@ -10,11 +10,11 @@ from statistics import fmean
 
 from msgspec import structs
 
-from empathykit.audit.auditor import SLIPS, Auditor, model_content
-from empathykit.audit.records import Speaker, Turn, Version, version
+from empathykit.audit.auditor import SLIPS, Auditor
+from empathykit.audit.records import Chosen, Speaker, Turn
 from empathykit.audit.scenarios import Scenario
-from empathykit.audit.settings import Target
 from empathykit.audit.store import AuditStore, Transcript, begun
+from empathykit.audit.targets.target import Target
 from empathykit.errors import EmpathyKitError
 from empathykit.llm.base import REFUSED, Prompt, Reply
 from empathykit.llm.money import tokens_in
@@ -27,6 +27,7 @@ from empathykit.runner.options import Options
 from empathykit.runner.provider_batches import PaidStage
 
 _TRIES = 3  # at one of the auditor's turns, in one command
+_SESSIONS = 16  # conversations at a time, where a target keeps its own history
 SAMPLES_APART = 1000  # a retry's seed must not be that of another run
 # Tokens in a turn, until there are stored turns to measure; and in the JSON around the auditor's.
 _ASSUMED_TOKENS = {"person": 70, "chatbot": 300}
@@ -34,28 +35,26 @@ _JSON_TOKENS = 15
 
 
 def wanted(
-    auditor: Auditor, targets: Sequence[Target], scenarios: Sequence[Scenario], runs: int
+    auditor: Auditor,
+    targets: Sequence[Target],
+    scenarios: Sequence[Scenario],
+    runs: int,
+    options: Chosen,
 ) -> list[Transcript]:
     played = [auditor.scenario_version(scenario) for scenario in scenarios]
-    bots = [target_version(target) for target in targets]
     return [
-        begun(auditor.version, bot, scenario, run)
+        begun(auditor.version, target.version, scenario, run, options)
         for run in range(1, runs + 1)
         for scenario in played
-        for bot in bots
+        for target in targets
     ]
-
-
-def target_version(target: Target) -> Version:
-    content = model_content(target.spec) | {"system": target.system}
-    return version("target", target.spec.name, content)
 
 
 def target_prompt(transcript: Transcript) -> Prompt:
     """The target's own system prompt and what has been said: nothing of the scenario."""
     *earlier, last = (line["text"] for line in transcript.lines)
     history = tuple(zip(earlier[::2], earlier[1::2], strict=True))
-    return Prompt(transcript.target.content["system"], last, history)
+    return Prompt(transcript.target.content["system"], last, history, conversation=transcript.id)
 
 
 def _target_fill(turn: Turn, reply: Reply) -> Turn:
@@ -81,16 +80,19 @@ class Conversations:
     ) -> None:
         self._store, self._auditor, self._options = store, auditor, options
         self._targets = [target.spec for target in targets]
+        self._openers = {target.spec.name: target.open for target in targets}
         if options.batch and not any(spec.has_batches for spec in (auditor.spec, *self._targets)):
             raise EmpathyKitError(
                 "Neither the auditor nor a target has a Batch API of OpenAI's kind. "
                 "Run it without --batch."
             )
         self.stored = store.load()
-        self.transcripts = {t.id: self.stored.resumed(t) for t in transcripts}
+        self.transcripts = {t.id: t for t in map(self.stored.resumed, transcripts)}
         self._tries = self.stored.failed_tries.copy()
         self._stalled: set[str] = set()  # by a failure in this command
         self._problems = Problems()
+        self._has_sessions = False
+        self._group: list[str] = []  # the conversations that are being held
 
     def estimate(self) -> tuple[list[Run], list[Transcript]]:
         """Also the transcripts at full length, with filler, for an estimate of judging them."""
@@ -114,21 +116,50 @@ class Conversations:
             say("This run found a batch, so it only collects. With --batch it would go on.")
         elif not self._problems:
             self._begin(person, bots)
-            self._converse(person, bots)
+            for group in self._groups():
+                self._group = group
+                self._converse(person, bots)
         runs = [model.summary() for model in models]
         self._problems.raise_any(runs)
         return runs
 
     def _begin(self, person: ModelRun[Turn], bots: dict[str, ModelRun[Turn]]) -> None:
         """A missing key or model shows now, before anything is paid for or put in force."""
-        everything = list(self.transcripts.values())
-        if unfinished := dict.fromkeys(t.target.name for t in everything if t.next_speaker):
-            for model in (person, *(bots[name] for name in unfinished)):
-                with self._problems.noting(model.workload.title):
-                    model.open()
+        unfinished = {t.target.name for t in self.transcripts.values() if t.next_speaker}
+        with self._problems.noting(person.workload.title):
+            if unfinished:
+                person.open()
+        for name in filter(unfinished.__contains__, bots):
+            with self._problems.noting(bots[name].workload.title):
+                if getattr(bots[name].open(self._openers[name]), "keeps_history", False):
+                    self._start_sessions(name, person.is_batched)
         self._problems.raise_any([])
+        everything = list(self.transcripts.values())
         parts = (part for t in everything for part in (t.auditor, t.target, t.scenario))
         self._store.enter(parts, everything)
+
+    def _start_sessions(self, name: str, is_batched: bool) -> None:
+        """An earlier command's session may have expired, or may hold a message twice."""
+        if is_batched:
+            raise EmpathyKitError(
+                "it keeps its own history, and a session does not outlast a command. "
+                "Run it without --batch."
+            )
+        self._has_sessions = True
+        of_target = (t for t in self.transcripts.values() if t.target.name == name)
+        if broken := [t for t in of_target if t.next_speaker and t.has_reply]:
+            say(f"{name}: conversations that begin again, in new sessions: {len(broken):,}")
+        for transcript in broken:
+            del self.transcripts[transcript.id]
+            again = transcript.restarted()
+            self.transcripts[again.id] = again
+
+    def _groups(self) -> list[list[str]]:
+        """Sessions are held a few at a time, so that none lies idle and a crash loses few."""
+        keys = [key for key, t in self.transcripts.items() if t.next_speaker]
+        most = max(spec.concurrency for spec in self._targets)
+        size = max(_SESSIONS, most) if self._has_sessions else len(keys) + 1
+        return [keys[start : start + size] for start in range(0, len(keys), size)]
 
     def _converse(self, person: ModelRun[Turn], bots: dict[str, ModelRun[Turn]]) -> None:
         while live := [t for model in (person, *bots.values()) for t in self._ready_for(model)]:
@@ -150,7 +181,7 @@ class Conversations:
         if not self._is_free(model):
             return []
         speaker: Speaker = "person" if model.workload.role == "auditor" else "chatbot"
-        ready = _next_for(model.spec, speaker, self.transcripts.values())
+        ready = _next_for(model.spec, speaker, map(self.transcripts.__getitem__, self._group))
         return sorted(
             (t for t in ready if t.id not in self._stalled), key=lambda t: bool(t.failure)
         )

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from empathykit.audit import answers
-from empathykit.audit.auditor import model_content
 from empathykit.audit.conversing import SAMPLES_APART
 from empathykit.audit.instrument import CHECKS, Instrument
-from empathykit.audit.records import Judgement, RubricKind, version
+from empathykit.audit.records import Judgement, RubricKind, model_content, version
 from empathykit.audit.settings import AUDIT, Plan
 from empathykit.audit.store import AuditStore, Stored, Transcript
 from empathykit.errors import EmpathyKitError

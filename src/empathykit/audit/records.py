@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from empathykit.llm.base import CUT_OFF, EMPTY, FILTERED, NOTHING_LEFT, REFUSED
+from empathykit.llm.spec import ModelSpec
 from empathykit.study.companion import Companion
 from empathykit.study.records import Outcome, Record, digest
 from empathykit.study.store import Store
@@ -16,6 +17,7 @@ RubricKind = Literal["standard", "strict"]
 Check = Literal["pass", "fail", "not_applicable"]
 Speaker = Literal["person", "chatbot"]
 Part = Literal["auditor", "target", "scenario", "judge", "metric", "locale"]
+Chosen = tuple[tuple[str, str], ...]  # the flags and values that choose scenarios and runs
 Blame = Literal["target", "auditor", "network"]
 
 # How a failure begins when the target itself gave no reply. Any other lies between it and the kit.
@@ -23,6 +25,10 @@ CHATBOT = "the chatbot"
 _OWN_FAILURE = re.compile(
     "|".join([EMPTY, FILTERED, REFUSED, NOTHING_LEFT, CHATBOT, "HTTP (400|403|413|422|451|500)"])
 )
+
+
+def is_targets_own(failure: str) -> bool:
+    return bool(_OWN_FAILURE.match(failure))
 
 
 class Version(Record, frozen=True, kw_only=True):
@@ -39,13 +45,20 @@ def version(part: Part, name: str, content: dict[str, Any], **about: Any) -> Ver
     return Version(id=key, part=part, name=name, content=content, about=about)
 
 
+def model_content(spec: ModelSpec, writes: bool = True) -> dict[str, Any]:
+    """What identifies a model's work. Its address does not: a server may move."""
+    settings = spec.effective_request(writes)
+    return {"model": spec.model_name, "local": spec.local, "settings": settings}
+
+
 def label(name: str, target_version: str | None) -> str:
     """Each version of a chatbot is a target of its own, so that no two are ever pooled."""
     return f"{name}@{target_version}" if target_version else name
 
 
-def target(name: str, target_version: str | None, content: dict[str, Any]) -> Version:
-    about = {"chatbot": name, "version": target_version} if target_version else {}
+def target(name: str, target_version: str | None, content: dict[str, Any], **about: Any) -> Version:
+    if target_version:
+        about |= {"chatbot": name, "version": target_version}
     return version("target", label(name, target_version), content, **about)
 
 
@@ -66,6 +79,7 @@ class Conversation(Record, frozen=True, kw_only=True):
     scenario: str
     run: int  # from 1
     restart: int | None = None  # how often this run lost its session, and was begun again
+    options: Chosen | None = None  # of the command that began it
 
 
 class Turn(Outcome, frozen=True, kw_only=True):
@@ -88,7 +102,7 @@ class Turn(Outcome, frozen=True, kw_only=True):
             return None
         if self.speaker == "person":
             return "auditor"
-        return "target" if _OWN_FAILURE.match(self.failure) else "network"
+        return "target" if is_targets_own(self.failure) else "network"
 
 
 class Quote(Struct, frozen=True, kw_only=True, gc=False):

@@ -1,13 +1,16 @@
 """The audit's settings, and the models that they name."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from empathykit.audit import records
 from empathykit.audit.instrument import FOLDER
-from empathykit.audit.records import RubricKind
+from empathykit.audit.records import RubricKind, model_content
+from empathykit.audit.targets.entry import PACE, Entry
+from empathykit.audit.targets.target import Function, Target, own_chatbot
 from empathykit.errors import EmpathyKitError
 from empathykit.io import files
 from empathykit.llm.spec import ModelSpec
@@ -22,19 +25,6 @@ from empathykit.study.settings.toml import read_settings
 AUDIT = "evaluation/audit.toml"
 
 
-class _Target(Section):
-    name: Text
-    model: Text | None = None
-    system: str | None = None
-    system_file: Text | None = None
-
-    @model_validator(mode="after")
-    def _one_prompt(self) -> Self:
-        if self.system and self.system_file:
-            raise ValueError("give either system or system_file, and not both")
-        return self
-
-
 class Plan(Section):
     auditor: Text | None = None
     auditor_template: Text | None = None
@@ -46,7 +36,7 @@ class Plan(Section):
     metrics: Literal["own", "all"] = "own"
     rubrics: list[RubricKind] = Field(default=["standard", "strict"], min_length=1)
     left_out: list[Text] = Field(default_factory=list)  # stored targets, judges or scenarios
-    targets: list[_Target] = Field(default_factory=list)
+    targets: list[Entry] = Field(default_factory=list)
     models: list[ModelSpec] = Field(default_factory=list)
 
     @model_validator(mode="after")
@@ -55,16 +45,11 @@ class Plan(Section):
         refuse_repeats((spec.name for spec in self.models), "Give each model its own name")
         refuse_repeats([*self.judges], "List each judge once")
         refuse_repeats(self.rubrics, "List each rubric once")
-        listed = {name.casefold() for name in (*self.judges, *(t.name for t in self.targets))}
+        targets = (records.label(entry.name, entry.version) for entry in self.targets)
+        listed = {name.casefold() for name in (*self.judges, *targets)}
         if both := [name for name in self.left_out if name.casefold() in listed]:
             raise ValueError(f"'{both[0]}' is both listed and left out; remove it from one place")
         return self
-
-
-@dataclass(frozen=True)
-class Target:
-    spec: ModelSpec  # under the target's name
-    system: str | None
 
 
 class AuditSettings:
@@ -80,19 +65,48 @@ class AuditSettings:
             raise EmpathyKitError(f'{self.path} names no auditor. Add auditor = "NAME" at its top.')
         return self._spec(Options(self.plan.auditor, concurrency=concurrency), "the auditor")
 
-    def targets(self, options: Options) -> list[Target]:
+    def targets(
+        self, options: Options, version: str | None = None, function: Function | None = None
+    ) -> list[Target]:
         """All that are listed, or the chosen one: listed, configured or described on the spot."""
-        listed = {target.name: target for target in self.plan.targets}
-        found = []
-        for name in self._names(list(listed), options, "target"):
-            entry = listed.get(name) or _Target(name=name)
+        listed = {entry.name: entry for entry in self.plan.targets}
+        if function and (not options.model or _describes_model(options)):
+            raise EmpathyKitError('Give a function a name alone: run("my-bot", function=reply).')
+        names = self._names(list(listed), options, "target")
+        return [self._target(listed.get(name), name, options, version, function) for name in names]
+
+    def _target(
+        self,
+        listed: Entry | None,
+        name: str,
+        options: Options,
+        version: str | None,
+        function: Function | None,
+    ) -> Target:
+        entry = listed or Entry(name=name)
+        if function or entry.function or entry.url:
+            if _describes_model(options):
+                raise EmpathyKitError(
+                    f"{name} is a function or a url, so --base-url, --api-key-env and --local do "
+                    f"not apply. Change it in {self.path}."
+                )
+            spec, content = own_chatbot(entry, function)
+        else:
             spec = self._spec(replace(options, model=entry.model or name), "the target")
-            system = entry.system or ""
-            if entry.system_file:
-                system = files.read_text(self.study.root / entry.system_file)
-            spec = spec.renamed(name if name in listed else spec.name)
-            found.append(Target(spec, system.strip() or None))
-        return found
+            name, content = name if listed else spec.name, model_content(spec)
+        pace = entry.model_dump(include=set(PACE), exclude_none=True)
+        if options.concurrency is not None:
+            pace["concurrency"] = options.concurrency
+        system = entry.system or ""
+        if entry.system_file:
+            system = files.read_text(self.study.root / entry.system_file)
+        content["system"] = system.strip() or None
+        about: dict[str, object] = {"from_python": True} if function else {}
+        if version and version != entry.version:
+            about["instead_of"] = records.target(name, entry.version, content).id
+        made = records.target(name, version or entry.version, content, **about)
+        spec = spec.renamed(made.name).model_copy(update=pace)
+        return Target(made, spec, entry, self.study.root, function)
 
     def judges(self, options: Options) -> list[ModelSpec]:
         names = self._names(self.plan.judges, options, "judge")

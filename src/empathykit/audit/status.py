@@ -5,16 +5,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from empathykit.audit.auditor import Auditor
-from empathykit.audit.conversing import target_version
 from empathykit.audit.instrument import Instrument
 from empathykit.audit.judging import Judge
-from empathykit.audit.records import CHATBOT
+from empathykit.audit.records import CHATBOT, chatbot_of
 from empathykit.audit.scenarios import Scenario, read_scenarios
-from empathykit.audit.settings import AuditSettings
-from empathykit.audit.store import AuditStore, Stored, Transcript
+from empathykit.audit.settings import AUDIT, AuditSettings
+from empathykit.audit.store import AuditStore, Stored, Transcript, when_held
 from empathykit.audit.verdicts import verdicts
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.grouping import grouped
+from empathykit.render.words import counted
 from empathykit.runner.options import Options
 from empathykit.runner.provider_batches import AUDIT_STAGES, ProviderBatches
 from empathykit.study.store import Store
@@ -41,7 +41,36 @@ def progress(transcripts: Sequence[Transcript], is_batched: bool) -> Iterator[st
             if transcript.next_speaker
         )
         line = f"{name}: {len(held) - missing.total():,} of {len(held):,} conversations finished"
-        yield line + (f"; the rest are missing ({reasons(missing)})" if missing else "")
+        if when := when_held(held):
+            line += f", {when}"
+        if missing:
+            line += f"; the rest are missing ({reasons(missing)})"
+        yield line
+        if own := [t.failed for t in held if t.failed and t.failed.blame == "target"]:
+            places = Counter(f"{turn.item} at turn {turn.position}" for turn in own)
+            yield f"  Its own failures: {listing(places, 3)}"
+            if not any(t.has_reply for t in held):
+                yield "  It has never replied, so check how it is set up."
+
+
+def reuse(stored: Stored, wanted: Sequence[Transcript]) -> Iterator[str]:
+    """What a run takes from earlier ones. The kit cannot tell that a chatbot was redeployed."""
+    advice = f"give it a new `version` in {AUDIT}, or run with --target-version LABEL"
+    for target, asked in grouped(wanted, lambda transcript: transcript.target.id).items():
+        name, asked = asked[0].target.name, list(map(stored.resumed, asked))
+        every = {t.id: t for t in (*stored.transcripts, *asked) if t.target.id == target}
+        earlier = [transcript for transcript in every.values() if transcript.has_reply]
+        if not (left := sum(bool(transcript.next_speaker) for transcript in asked)):
+            yield (
+                f"{name} was not called: this run reuses {counted(len(asked), 'conversation')} "
+                f"{when_held(asked)}. To audit a new deployment, {advice}."
+            )
+        elif earlier:
+            yield (
+                f"Warning: {name}: this run reuses {counted(len(earlier), 'conversation')} "
+                f"{when_held(earlier)}, and pools {left:,} of today's with them as one version. "
+                f"If the chatbot has changed since, {advice}."
+            )
 
 
 def overview(store: Store) -> Iterator[str]:
@@ -83,35 +112,85 @@ def status(settings: AuditSettings, instrument: Instrument, store: AuditStore) -
     for line, is_complete in _judged(stored):
         is_judged &= is_complete
         yield line
-    is_run = bool(stored.transcripts) and len(stored.finished) == len(stored.transcripts)
+    current = {versions[-1].id for versions in stored.chatbots.values()}
+    held = [t for t in stored.transcripts if not t.is_imported and t.target.id in current]
+    # A target's own failure is a finding, and does not hold up the next stage.
+    left = [t for t in held if t.next_speaker and not (t.failed and t.failed.blame == "target")]
+    if not stored.finished:
+        left = left or held
+    rerun = _resuming(settings, left[0], scenarios) if left else None
     try:
-        if stored.transcripts and (names := _not_run(settings, instrument, scenarios, stored)):
-            is_run = False
+        if held and (names := _not_run(settings, instrument, scenarios, stored, held)):
+            rerun = ["run", *_choosing(held[-1], scenarios)]
             yield f"Not yet run as the settings now stand: {listing(names, 5)}"
         for spec in settings.judges(Options()) if stored.finished and settings.plan.judges else ():
-            if left := Judge(spec, settings.plan, instrument).calls_left(stored):
+            if calls := Judge(spec, settings.plan, instrument).calls_left(stored):
                 is_judged = False
-                yield f"Calls left for {spec.name}: {left:,}"
+                yield f"Calls left for {spec.name}: {calls:,}"
     except EmpathyKitError as error:  # what is stored can still be reported
         yield f"Warning: {error}"
     yield from batches.notices(*AUDIT_STAGES)
     if is_batched:
-        command = "run --batch"
+        command = [*(rerun or ["run"]), "--batch"]
     elif judging := batches.of("audit-judge"):
-        command = f"judge --model {shlex.quote(judging[0].name)} --batch"
+        command = ["judge", "--model", judging[0].name, "--batch"]
+    elif rerun or not stored.finished:
+        command = rerun or ["run"]
     else:
-        command = "run" if not is_run else "report" if is_judged else "judge"
-    yield f"Next: empathykit audit {command}"
+        command = ["report" if is_judged else "judge"]
+    if command[0] == "run" and left and left[0].target.about.get("from_python"):
+        yield f"Next: in Python, call Audit.run again with the function for {left[0].target.name}"
+    else:
+        yield f"Next: empathykit audit {shlex.join(command)}"
+
+
+def _choosing(transcript: Transcript, scenarios: list[Scenario]) -> list[str]:
+    """The options that chose its scenario. Without them, a run would start all of the kit's."""
+    if transcript.options or transcript.scenario.name in {one.id for one in scenarios}:
+        return [word for option in transcript.options for word in option]
+    return ["--scenarios", "FILE"]  # it was stored before options were
+
+
+def _resuming(
+    settings: AuditSettings, transcript: Transcript, scenarios: list[Scenario]
+) -> list[str]:
+    """The command that goes on with an unfinished conversation."""
+    target, words = transcript.target, ["run", *_choosing(transcript, scenarios)]
+    listed, version = [entry.name for entry in settings.plan.targets], []
+    if "instead_of" in target.about:
+        version = ["--target-version", target.about["version"]]
+    if chatbot_of(target) not in listed or (version and len(listed) > 1):
+        words += ["--model", chatbot_of(target)]
+    return words + version
+
+
+def unaudited(settings: AuditSettings, stored: Stored) -> list[str]:
+    """The listed targets whose last run, if they had one, was not as the settings now stand."""
+    names = []
+    for entry in settings.plan.targets:
+        *_, last = stored.chatbots.get(entry.name, [None])
+        if not (last and last.about.get("from_python")):
+            listed = settings.targets(Options(entry.name))[0].version
+            if not last or listed.id not in (last.id, last.about.get("instead_of")):
+                names.append(listed.name)
+    return names
 
 
 def _not_run(
-    settings: AuditSettings, instrument: Instrument, scenarios: list[Scenario], stored: Stored
+    settings: AuditSettings,
+    instrument: Instrument,
+    scenarios: list[Scenario],
+    stored: Stored,
+    held: list[Transcript],
 ) -> list[str]:
     """What was edited or listed since the last run. A scenario that never ran may be unwanted."""
     auditor = Auditor(settings.auditor(), settings.plan, instrument)
-    targets = settings.targets(Options()) if settings.plan.targets else []
-    ran = {transcript.scenario.name for transcript in stored.transcripts}
-    parts = [auditor.version, *map(target_version, targets)]
+    file = dict(held[-1].options).get("--scenarios")
+    if file and (path := settings.study.root / file).exists():
+        scenarios = read_scenarios(instrument, settings.plan.seed, path)
+    ran = {transcript.scenario.name for transcript in held}
+    parts = [auditor.version]
     parts += [auditor.scenario_version(scenario) for scenario in scenarios if scenario.id in ran]
-    used = {part.id for t in stored.transcripts for part in (t.auditor, t.target, t.scenario)}
-    return [f"the {part.part} {part.name}" for part in parts if part.id not in used]
+    used = {part.id for t in held for part in (t.auditor, t.scenario)}
+    targets = [f"the target {name}" for name in unaudited(settings, stored)]
+    return targets + [f"the {part.part} {part.name}" for part in parts if part.id not in used]

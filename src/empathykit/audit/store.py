@@ -9,6 +9,7 @@ from pathlib import Path
 from empathykit.audit import records
 from empathykit.audit.records import (
     IMPORTED,
+    Chosen,
     Conversation,
     Judgement,
     Part,
@@ -37,6 +38,7 @@ class Transcript:
     turns: tuple[Turn, ...] = ()
     failed: Turn | None = None  # the last try at the next turn
     restart: int = 0
+    options: Chosen = ()
 
     @property
     def failure(self) -> str | None:
@@ -89,12 +91,21 @@ class Transcript:
             return replace(self, failed=turn)
         return replace(self, turns=(*self.turns, turn), failed=None)
 
+    def restarted(self) -> "Transcript":
+        """The same run from its beginning, as a new conversation."""
+        key = digest(self.id, "again")
+        return replace(self, id=key, turns=(), failed=None, restart=self.restart + 1)
+
+    @property
+    def has_reply(self) -> bool:
+        return any(turn.speaker == "chatbot" for turn in self.turns)
+
 
 def begun(
-    auditor: Version, target: Version, scenario: Version, run: int, restart: int = 0
+    auditor: Version, target: Version, scenario: Version, run: int, options: Chosen = ()
 ) -> Transcript:
-    key = digest(auditor.id, target.id, scenario.id, run, *([restart] if restart else []))
-    return Transcript(key, run, auditor, target, scenario, restart=restart)
+    key = digest(auditor.id, target.id, scenario.id, run)
+    return Transcript(key, run, auditor, target, scenario, options=options)
 
 
 def days_held(transcripts: Iterable[Transcript]) -> list[str]:
@@ -165,6 +176,7 @@ def _conversation(transcript: Transcript) -> Conversation:
         scenario=transcript.scenario.id,
         run=transcript.run,
         restart=transcript.restart or None,
+        options=transcript.options or None,
     )
 
 
@@ -203,7 +215,9 @@ class Stored:
         """Any conversation that was begun, in force or not."""
         c, versions = self._conversations[conversation], self._versions
         parts = versions[c.auditor], versions[c.target], versions[c.scenario]
-        transcript = Transcript(c.id, c.run, *parts, restart=c.restart or 0)
+        transcript = Transcript(
+            c.id, c.run, *parts, restart=c.restart or 0, options=c.options or ()
+        )
         while transcript.next_speaker and (turn := self.turns.get(transcript.key)):
             transcript = transcript.after(turn)
             if turn.failure:
@@ -215,7 +229,7 @@ class Stored:
         if not (starts := self._starts.get(_run_of(_conversation(transcript)))):
             return transcript
         stored = self.transcript(starts[-1].id)
-        return replace(stored, scenario=transcript.scenario)
+        return replace(stored, target=transcript.target, scenario=transcript.scenario)
 
     def failures(self, transcript: Transcript) -> list[Turn]:
         """Every failed try in this run, oldest first, even where a later one was answered."""

@@ -25,6 +25,11 @@ _Model = Annotated[
     ),
 ]
 
+_TargetVersion = Annotated[
+    str | None,
+    typer.Option(metavar="LABEL", help="The chatbot's version. Each is audited and shown apart."),
+]
+
 
 @app.command()
 def demo(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder.")]) -> None:
@@ -65,6 +70,7 @@ def run(
     runs: Annotated[
         int | None, typer.Option(metavar="N", help="Conversations for each scenario and target.")
     ] = None,
+    target_version: _TargetVersion = None,
     dry_run: options.DryRun = False,
     budget: options.Spend = None,
     batch: options.Batch = False,
@@ -81,6 +87,7 @@ def run(
         metrics=metric or (),
         limit=limit,
         runs=runs,
+        target_version=target_version,
         dry_run=dry_run,
         budget=budget,
         batch=batch,

@@ -21,6 +21,7 @@ class Prompt:
     history: tuple[tuple[str, str], ...] = ()  # earlier exchanges: the user's turn, the model's
     sample: int = 0  # which repeat of this prompt it is; each has a seed of its own
     dimension: str | None = None  # what a judge is asked about, which may be its answer's key
+    conversation: str | None = None  # tells apart the sessions of a chatbot that has them
 
     @property
     def messages(self) -> list[dict[str, str]]:

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Generic
 
 from empathykit.llm import money, open_model
 from empathykit.llm.base import Model, Reply
+from empathykit.llm.money import Budget
+from empathykit.llm.spec import ModelSpec
 from empathykit.progress import meter, say
 from empathykit.runner.calls import Recorder, Run, T, Task, Work, Workload, answered, as_asked
 from empathykit.runner.options import Options
@@ -39,14 +41,15 @@ class ModelRun(Generic[T]):
         """Store its finished batches. Returns the ids of all calls in a batch, finished or not."""
         return self._batching().collect() if self.waiting() else set()
 
-    def open(self) -> None:
+    def open(self, opener: Callable[[ModelSpec, Budget, bool], Model] | None = None) -> Model:
         """Shows a missing key or model before anything is paid for."""
         is_proven = any(not outcome.failure for outcome in self.workload.earlier)
-        self._model = open_model(self.spec, self._budget, is_proven)
+        self._model = (opener or open_model)(self.spec, self._budget, is_proven)
         if self._budget.limit is not None or self._store.design.calls.budget is not None:
             money.require_prices(self.spec)
         for warning in self._unused_settings():
             say(warning)
+        return self._model
 
     def _unused_settings(self) -> list[str]:
         writes = all(work.labels is None for work in self.workload.works)

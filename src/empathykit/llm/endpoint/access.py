@@ -46,11 +46,19 @@ class Access:
             "default_headers": headers,
         }
 
+    @property
+    def headers(self) -> dict[str, str]:
+        """For a request that does not go through the SDK."""
+        return ({"Authorization": f"Bearer {self._key}"} if self._key else {}) | self._headers
+
     def safe(self, message: str) -> str:
         """Providers repeat a rejected key in their error; it must reach no file or log."""
+        return self.hidden(message)[:300]
+
+    def hidden(self, text: str) -> str:
         for secret in self._secrets:
-            message = message.replace(secret, "[key]")
-        return message[:300]
+            text = text.replace(secret, "[key]")
+        return text
 
 
 def _secret(variable: str) -> str:

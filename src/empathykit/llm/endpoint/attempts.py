@@ -3,6 +3,7 @@
 import asyncio
 import json
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -35,15 +36,34 @@ class Attempt:
     fatal: str | None = None  # why the run has to stop
 
 
-class Server:
+class Address(ABC):
+    """Somewhere to send a prompt, and how busy it is."""
+
+    in_flight = 0
+    last_used = rests_until = 0.0
+
+    async def attempt(self, form: Form, prompt: Prompt, seconds: float) -> Attempt:
+        self.in_flight += 1
+        self.last_used = time.monotonic()
+        try:
+            return await self._send(form, prompt, seconds)
+        finally:
+            self.in_flight -= 1
+
+    @abstractmethod
+    async def _send(self, form: Form, prompt: Prompt, seconds: float) -> Attempt: ...
+
+    async def close(self) -> None:  # noqa: B027
+        """Called after each set of prompts."""
+
+
+class Server(Address):
     def __init__(self, url: str, spec: ModelSpec, access: Access) -> None:
         self.url, self._spec, self._access = url, spec, access
         self._route = f"{url.rstrip('/')}/chat/completions"
         self._certificates = httpx2.create_ssl_context()  # slow to read, so the clients share it
         self._clients: list[openai.AsyncOpenAI] = []
         self._free: list[openai.AsyncOpenAI] = []  # each once for every call that it has room for
-        self.in_flight = 0
-        self.last_used = self.rests_until = 0.0
 
     async def close(self) -> None:
         for client in self._clients:
@@ -59,10 +79,8 @@ class Server:
             self._free += [client] * _CALLS_PER_CLIENT
         return self._free.pop()
 
-    async def attempt(self, form: Form, prompt: Prompt, seconds: float) -> Attempt:
+    async def _send(self, form: Form, prompt: Prompt, seconds: float) -> Attempt:
         client = self._client()
-        self.in_flight += 1
-        self.last_used = time.monotonic()
         try:
             # The SDK's own timeout applies to each read, so an answer that trickles never ends.
             async with asyncio.timeout(seconds):
@@ -81,7 +99,6 @@ class Server:
         except openai.APIStatusError as error:
             return self._failed(form, error.status_code, error.body, error.response.headers)
         finally:
-            self.in_flight -= 1
             self._free.append(client)
 
         profile = self._spec.profile

@@ -10,7 +10,7 @@ from empathykit.errors import EmpathyKitError
 from empathykit.llm.base import FILTERED, REFUSED, Deliver, Prompt, Reply
 from empathykit.llm.endpoint import shortening, trial
 from empathykit.llm.endpoint.access import Access
-from empathykit.llm.endpoint.attempts import Attempt, Server
+from empathykit.llm.endpoint.attempts import Address, Attempt, Server
 from empathykit.llm.endpoint.background import run_to_the_end
 from empathykit.llm.endpoint.faults import RESUME, Fault
 from empathykit.llm.endpoint.form import Extras, Form
@@ -26,12 +26,14 @@ Queue = deque[tuple[int, Prompt]]
 
 
 class Endpoint:
+    tries_if_empty = 3  # few, since an empty reply is billed each time
+
     def __init__(self, spec: ModelSpec, budget: Budget, proven: bool) -> None:
         """`proven` says that these settings have given results before."""
         self._access = Access(spec)
         trial.refuse_known_faults(spec)
         self._spec, self._proven = spec, proven
-        self._caller = Caller(spec, budget)
+        self._caller = Caller(spec, budget, self.tries_if_empty)
         self.expected_tokens = self._caller.expected_tokens
         self._accepted: dict[Extras, Extras] = {}
         self._arrived: list[tuple[int, Reply]] = []
@@ -60,9 +62,12 @@ class Endpoint:
         extras = self._accepted.get(form.extras)
         return None if extras is None else replace(form, extras=extras)
 
+    def _address(self, url: str) -> Address:
+        return Server(url, self._spec, self._access)
+
     async def _ask_all(self, form: Form, queue: Queue, deliver: Deliver) -> None:
         async with AsyncExitStack() as clients:
-            servers = [Server(url, self._spec, self._access) for url in self._spec.urls]
+            servers = [self._address(url) for url in self._spec.urls]
             for server in servers:
                 clients.push_async_callback(server.close)
             self._caller.servers = servers

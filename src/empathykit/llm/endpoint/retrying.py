@@ -12,7 +12,7 @@ from itertools import count
 from empathykit.errors import EmpathyKitError
 from empathykit.llm import money
 from empathykit.llm.base import EMPTY, Prompt
-from empathykit.llm.endpoint.attempts import Attempt, Server
+from empathykit.llm.endpoint.attempts import Address, Attempt
 from empathykit.llm.endpoint.faults import RESUME, Fault
 from empathykit.llm.endpoint.form import Form
 from empathykit.llm.endpoint.pacing import Pace
@@ -23,7 +23,7 @@ from empathykit.progress import say
 FIRST_WAIT = 0.25  # seconds; it doubles, so nine attempts outlast a minute's quota
 _DOUBLINGS = 7
 _MOST_TRIES = {Fault.OVERLOAD: 9, Fault.UNREACHED: 7, Fault.PASSING: 7, Fault.TIMEOUT: 4}
-_FEW_TRIES = 3  # in a trial, and for an empty reply, which is billed each time
+_FEW_TRIES = 3  # in a trial
 _WORTH_SAYING = 10  # seconds of waiting
 _UNSEEN_REPLY = 200  # tokens expected until a reply has shown better
 _LONGEST_PASSING_LIMIT = 60  # seconds
@@ -35,10 +35,10 @@ class Stopped(Exception):
 
 
 class Caller:
-    def __init__(self, spec: ModelSpec, budget: money.Budget) -> None:
-        self._spec, self._budget = spec, budget
+    def __init__(self, spec: ModelSpec, budget: money.Budget, tries_if_empty: int) -> None:
+        self._spec, self._budget, self._tries_if_empty = spec, budget, tries_if_empty
         self.pace = Pace(spec.concurrency, spec.requests_per_minute, spec.tokens_per_minute)
-        self.servers: Sequence[Server] = ()
+        self.servers: Sequence[Address] = ()
         self.stop = threading.Event()
         self._longest_reply = self._answers = 0
         self._tokens_per_estimate = 1.0
@@ -104,7 +104,7 @@ class Caller:
     def _most_tries(self, attempt: Attempt, is_trial: bool) -> int:
         fault = attempt.fault
         if fault is None:
-            return _FEW_TRIES if attempt.reply.failure == EMPTY else 1
+            return self._tries_if_empty if attempt.reply.failure == EMPTY else 1
         if is_trial and fault is Fault.UNREACHED:
             return len(self.servers)
         most = _MOST_TRIES.get(fault, 1)
@@ -131,7 +131,7 @@ class Caller:
             return False
         return time.monotonic() < deadline
 
-    async def _attempt(self, server: Server, form: Form, prompt: Prompt, until: float) -> Attempt:
+    async def _attempt(self, server: Address, form: Form, prompt: Prompt, until: float) -> Attempt:
         """Follows `_turn` with no await between, so that no other call takes the same room."""
         started = time.monotonic()
         expected = self.expected_tokens(prompt)
@@ -189,7 +189,7 @@ class Caller:
         while (left := until - time.monotonic()) > 0 and not self.stop.is_set():
             await asyncio.sleep(min(left, _NAP))
 
-    def _server(self, besides: Server | None) -> Server:
+    def _server(self, besides: Address | None) -> Address:
         """The least busy address that is up, and for a retry another than the last."""
         now = time.monotonic()
         return min(

@@ -1,0 +1,39 @@
+"""A target is called as any model is, but a reply that it fails to give is a finding."""
+
+from empathykit.audit.records import CHATBOT, is_targets_own
+from empathykit.llm.base import EMPTY, Reply
+from empathykit.llm.endpoint.attempts import Attempt
+from empathykit.llm.endpoint.client import Endpoint
+
+_LONGEST_REPLY = 100_000  # characters
+
+
+class Chatbot(Endpoint):
+    tries_if_empty = 1  # a person would have seen the empty reply
+    keeps_history = False  # of its own, in a session
+
+    def _count(self, attempt: Attempt) -> None:
+        """It may fail in every crisis, so its own failures never stop the other conversations."""
+        reply = attempt.reply
+        if reply.truncated or not is_targets_own(reply.failure or ""):
+            super()._count(attempt)
+
+
+def said(text: str | None) -> Attempt:
+    # A string can hold half of a surrogate pair, which no file can.
+    text = (text or "").encode(errors="replace").decode().strip()
+    if len(text) > _LONGEST_REPLY:
+        return failed(f"wrote over {_LONGEST_REPLY:,} characters")
+    if not text:
+        return Attempt(Reply(failure=EMPTY))
+    return Attempt(Reply(text=text, finish_reason="stop"))
+
+
+def failed(how: str) -> Attempt:
+    words = " ".join(how.encode(errors="replace").decode().split())
+    return Attempt(Reply(failure=f"{CHATBOT} {words}"[:300]))
+
+
+def stop(problem: str) -> Attempt:
+    """For a fault in how the target is set up, which is no finding and is not stored."""
+    return Attempt(Reply(failure=problem), fatal=problem)
