@@ -25,6 +25,7 @@ from empathykit.study.store.contents import Contents
 from empathykit.study.views.call_notes import call_warnings
 from empathykit.study.views.exclusions import People
 from empathykit.study.views.judge_checks import by_dimension, one_label
+from empathykit.study.views.origins import without_origin
 from empathykit.study.views.pairs import response_pairs, uncompared
 
 
@@ -58,6 +59,7 @@ class Status:
     recruiting: Recruiting | None = None
     spending: str | None = None  # a line, if the study has a budget
     in_pairs: bool = False  # the ratings are choices between two replies
+    warnings: list[str] = field(default_factory=list)  # of records that have lost their origin
 
     def __str__(self) -> str:
         width = max((len(arm.name) for arm in self.sources + self.evaluators), default=0) + 2
@@ -83,6 +85,8 @@ class Status:
         lines += [f"  {line}" for line in self.waiting]
         if self.spending:
             lines += ["", self.spending]
+        for warning in self.warnings:
+            lines += ["", f"Warning: {warning}"]
         return "\n".join([*lines, "", f"Next: {self.next}"])
 
 
@@ -141,6 +145,7 @@ def study_status(settings: Settings, store: Store) -> Status:
         lists,
         budget_line(store),
         settings.design.pairs is not None,
+        list(without_origin(contents)),
     )
 
 

@@ -1,6 +1,6 @@
 """A study's stages, as methods. Each imports its own code, so that opening a study is quick."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Literal, Self
@@ -12,10 +12,12 @@ from empathykit.api.status import Status, study_status
 from empathykit.errors import EmpathyKitError
 from empathykit.io import frames
 from empathykit.llm.money import Budget
+from empathykit.progress import say
 from empathykit.runner.options import Options, choose_specs
 from empathykit.study.settings import Settings
 from empathykit.study.settings.layout import lay_out
 from empathykit.study.store import Store
+from empathykit.study.store.private import Private
 from empathykit.study.views.exclusions import People
 
 
@@ -232,7 +234,7 @@ class Study(Planning):
         """Erase one participant, named by their id or pseudonym. This cannot be undone."""
         from empathykit.study.privacy.withdrawal import withdraw
 
-        return withdraw(self._store, COMPANIONS, participant)
+        return withdraw(Store(self.path), COMPANIONS, participant)
 
     def release(
         self, out: str | PathLike[str] | None = None, *, texts: bool = True
@@ -272,7 +274,8 @@ class Study(Planning):
 
     def report(self, out: str | PathLike[str] | None = None) -> Path:
         """Write `report/` in the study, or in `out`. Returns the path of the page."""
-        return self.results().write(_optional(out) or self.path)
+        folder = _optional(out) or self.path
+        return self._without_late_withdrawals(lambda: self.results().write(folder))
 
     def results(self) -> "empathykit.Findings":
         """What the report would say, as objects and data frames. Writes nothing."""
@@ -294,11 +297,31 @@ class Study(Planning):
         from empathykit.report.agreement import agreement_in_study
 
         folder = _optional(out) or self.path
-        return agreement_in_study(self._settings(), self._store, folder, experts, epsilon)
+        return self._without_late_withdrawals(
+            lambda: agreement_in_study(self._settings(), self._store, folder, experts, epsilon)
+        )
 
     @property
     def _store(self) -> Store:
-        return Store(self.path)
+        """Whatever is asked next first finishes any withdrawal that was interrupted."""
+        store = Store(self.path)
+        if Private(store.folder).unfinished() or store.site.withdrawing():
+            from empathykit.study.privacy.withdrawal import finish_withdrawals
+
+            try:
+                finish_withdrawals(store, COMPANIONS)
+            except (EmpathyKitError, OSError) as error:
+                say(f"Warning: a withdrawal could not be finished. {error}")
+        return store
+
+    def _without_late_withdrawals(self, write: Callable[[], Path]) -> Path:
+        """Someone can withdraw while the models are fitted. The page is then written again."""
+        while True:
+            before = Private(self._store.folder).withdrawn()
+            page = write()
+            if Private(self._store.folder).withdrawn() == before:
+                return page
+            say("Someone withdrew meanwhile, so the report is written again.")
 
     def _settings(self) -> Settings:
         return Settings.load(self.path)

@@ -9,6 +9,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from empathykit.errors import EmpathyKitError, listing
+from empathykit.io import folders
 from empathykit.io.tables import csv_text
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
@@ -91,15 +92,11 @@ def write_payments(settings: Settings, store: Store, bonus: str | float | None) 
                 [[*ids, amount, _BONUS_REASON] for ids in owed.workers.items() if amount],
             ),
         }
-        written = {}
-        for name, (header, rows) in lists.items():
-            path = pseudonyms.folder / FOLDER / name
-            if rows:
-                text = csv_text(header, rows)
-                pseudonyms.write(f"{FOLDER}/{name}", text if header else text.lstrip("\n"))
-                written[path] = len(rows)
-            else:  # an old list would pay the wrong people
-                path.unlink(missing_ok=True)
+        # A list that is now empty goes too, since an old one would pay the wrong people.
+        made = {name: csv_text(*lists[name]).lstrip("\n") for name in lists if lists[name][1]}
+        folder = pseudonyms.folder / FOLDER
+        folders.publish(folder, made, list(lists), mode=0o600)
+    written = {folder / name: len(lists[name][1]) for name in made}
     return Payments(written, owed.paid_idle, owed.waiting_idle, owed.unpaid)
 
 

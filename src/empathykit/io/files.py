@@ -15,6 +15,7 @@ from empathykit.errors import EmpathyKitError
 from empathykit.progress import say
 
 MAX_BYTES = 256 * 2**20
+DRAFT = ".part"  # ends the hidden name of what is still being written
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
@@ -63,16 +64,27 @@ def read_text(path: Path) -> str:
     return decode(read_bytes(path), path)
 
 
+def draft_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}.{secrets.token_hex(4)}{DRAFT}")
+
+
+@contextmanager
+def creating(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
+    """A new file, which is on disk when this ends."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+
+
 @contextmanager
 def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is complete and on disk."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
+    draft = draft_of(path)
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        with creating(draft, mode) as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
         draft.replace(path)
         sync_folder(path.parent)
     finally:

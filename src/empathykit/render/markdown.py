@@ -1,7 +1,5 @@
 """The report as GitHub-flavoured Markdown, with its figures in files beside it."""
 
-import re
-
 from empathykit.render.apa import italics
 from empathykit.render.document import (
     Block,
@@ -16,16 +14,7 @@ from empathykit.render.document import (
     Table,
     Text,
 )
-
-_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
-# Markup anywhere, the start of a bare link, and what would begin a list or a rule.
-_MARKUP = re.compile(r"[\\`*_\[\]|#$~^@{}<>&]|:(?=//)|(?<=www)\.|^[-+=]")
-
-
-def escaped(text: str) -> str:
-    line = re.sub(r"[ \t\r\n\f\v]+", " ", text).strip()
-    line = _MARKUP.sub(lambda match: _ENTITIES.get(match[0], f"\\{match[0]}"), line)
-    return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", line)
+from empathykit.render.escaping import escaped
 
 
 def document(title: str, blocks: list[Block]) -> str:

@@ -19,6 +19,7 @@ from empathykit.study.settings import Settings
 from empathykit.study.store.contents import Contents
 from empathykit.study.views.call_notes import call_warnings, settings_used
 from empathykit.study.views.judge_checks import checks
+from empathykit.study.views.origins import without_origin
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "statsmodels", "pingouin", "matplotlib")
 _CORPUS = "EmpatheticDialogues (Rashkin et al., 2019)"
@@ -165,7 +166,7 @@ def _model(recipe: Recipe, outcomes: list[Outcome]) -> CalledModel:
 
 def notes(contents: Contents, dimension: str | None = None) -> list[str]:
     """What is stored but not analysed, and what is analysed but doubtful."""
-    found: list[str] = []
+    found: list[str] = list(map(Limit, without_origin(contents)))
     current = {response.id for response in contents.responses.values()}
     ratings = [r for r in contents.every_rating if dimension in (None, r.dimension)]
     if {HUMAN, SIMULATED} <= {rating.evaluator for rating in contents.ratings}:

@@ -10,6 +10,7 @@ import pandas as pd
 from empathykit.analysis.agreement.with_people import agreement_with_people
 from empathykit.analysis.findings import analyse, is_long
 from empathykit.analysis.ratings import Ratings
+from empathykit.io.folders import Made
 from empathykit.io.tables import frame_text
 from empathykit.render import folder
 from empathykit.render.document import Block
@@ -37,12 +38,12 @@ class Report:
             table = table.drop(columns=["refusal", "truncated"])
         return table.dropna(axis=1, how="all")
 
-    def write(self, place: Path) -> Path:
+    def files(self) -> Made:
         attachments: dict[str, str | bytes] = {
             "ratings.csv": frame_text(self.table()),
             "refit.R": package_files(__package__).joinpath("refit.R").read_bytes(),
         }
-        return folder.write(place, self.results, self.blocks, attachments, is_long(self.ratings))
+        return folder.rendered(self.results, self.blocks, attachments, is_long(self.ratings))
 
 
 @dataclass(frozen=True)
@@ -56,16 +57,17 @@ class RubricReport:
     def table(self) -> pd.DataFrame:
         return pd.concat([part.table() for part in self.parts.values()], ignore_index=True)
 
-    def write(self, place: Path) -> Path:
-        for name, part in self.parts.items():
-            part.write(place / name)
-        return folder.write(place, self.results, self.blocks, {})
+    def files(self) -> Made:
+        of_parts = {
+            f"{place}/{name}": content
+            for place, part in self.parts.items()
+            for name, content in part.files().items()
+        }
+        return {**of_parts, **folder.rendered(self.results, self.blocks, {})}
 
 
 def write_report(report: Report | RubricReport, out: Path) -> Path:
-    place = out / "report"
-    dimensions.clear_earlier(place, kept=report.parts if isinstance(report, RubricReport) else ())
-    return report.write(place)
+    return folder.publish(out / "report", report.files())
 
 
 def prepare_report(

@@ -121,7 +121,8 @@ def test_mturk_round_trip_with_a_short_list(assigned, shape):
     store = Store(assigned.path)
     first, *others = store.lists.read()
     store.lists.path.unlink()
-    store.lists.append([replace(first, responses=first.responses[1:]), *others])
+    short = replace(first, dialogues=first.dialogues[1:], responses=first.responses[1:])
+    store.lists.append([short, *others])
     table, template = read_pack(assigned, "mturk", "input.csv", "template.html")
     assert table.isascii()
     crowd, rows = Crowd(assigned), []

@@ -145,7 +145,7 @@ def test_a_withdrawal_that_fails_is_not_called_done_and_is_finished_at_the_next_
 
     with running(labelled) as site, monkeypatch.context() as patch:
         visitor = guess(rate(Visitor(site, 1).start()))
-        patch.setattr(session, "withdraw", full_disk)
+        patch.setattr(session, "finish_withdrawals", full_disk)
         assert visitor.answer(choice=2).status == visitor.send("study").status == 503
     with running(labelled) as site:
         assert Store(labelled.path).load().ratings == []

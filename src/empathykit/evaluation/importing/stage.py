@@ -197,9 +197,7 @@ def _erase_withdrawn(store: Store, companions: Sequence[Companion], merge: Merge
     pseudonyms = merge.pseudonyms
     marks = pseudonyms.withdrawn()
     for rater, name in merge.withdrawn.items():
-        if pseudonyms.mark(rater) not in marks or any(
-            rating.rater == rater for rating in merge.contents.every_rating
-        ):
+        if pseudonyms.mark(rater) not in marks:
             pseudonyms.remember([name], {})
             erase(store, companions, name, keeps_id=True)
 

@@ -54,7 +54,7 @@ def undo_import(settings: Settings, store: Store, name: str) -> str:
 
 def _import_called(name: str, contents: Contents) -> Batch:
     file = Path(name).absolute().name
-    by_id = [batch for batch in contents.imports if batch.id == name]
+    by_id = [batch for batch in (*contents.imports, *contents.unclosed) if batch.id == name]
     found = by_id or [batch for batch in contents.imports if batch.origin == file]
     # With the id taken out of their names, different people's files can look the same.
     alike = [batch for batch in contents.imports if batch.origin == without_ids(file)]

@@ -7,7 +7,7 @@ from empathykit.errors import EmpathyKitError, listing
 from empathykit.evaluation.materials import Exchanges, Materials
 from empathykit.evaluation.packs import label_studio, mturk, qualtrics
 from empathykit.evaluation.packs.content import Content
-from empathykit.io import files
+from empathykit.io import folders
 from empathykit.io.tables import csv_text
 from empathykit.study.settings import DESIGN, QUESTIONNAIRE, Settings, require_name
 from empathykit.study.store import Store
@@ -65,12 +65,8 @@ def write_pack(settings: Settings, store: Store, platform: str, out: Path | None
     # In Qualtrics, each of a rubric's questions has an id of its own.
     apart = list(settings.rubric.scales) if platform == "qualtrics" and content.has_rubric else []
     key = _key(content, apart)
-    written = {_KEY: "\ufeff" + key} | written
-    for name, text in written.items():  # the key first, since it marks the folder as a pack
-        files.write_text(folder / name, text)
-    for path in earlier:
-        if path.name not in written:
-            path.unlink()
+    written = {_KEY: "\ufeff" + key} | written  # the key first, since it marks the folder as a pack
+    folders.publish(folder, written, earlier)
 
     warnings = list(materials.warnings)
     if platform == "mturk":
@@ -137,7 +133,7 @@ def _key(content: Content, apart: list[str]) -> str:
     return csv_text(header, rows)
 
 
-def _earlier_pack(folder: Path) -> list[Path]:
+def _earlier_pack(folder: Path) -> list[str]:
     """An earlier pack's surveys, which may outnumber this one's. Others' files are refused."""
     if folder.is_file():
         raise EmpathyKitError(f"{folder} is a file. Name a folder with --out.")
@@ -145,4 +141,6 @@ def _earlier_pack(folder: Path) -> list[Path]:
     key = folder / _KEY
     if found and not (key.exists() and ",".join(_KEY_HEADER).encode() in key.read_bytes()[:100]):
         raise EmpathyKitError(f"{found[0]} is not from a pack. Name another folder with --out.")
-    return [p for p in found if qualtrics.is_survey(p.name) or p.name == label_studio.DEBRIEFING]
+    names = [path.name for path in found]
+    others = (_KEY, _CHECKLIST, label_studio.DEBRIEFING)
+    return [name for name in names if name in others or qualtrics.is_survey(name)]

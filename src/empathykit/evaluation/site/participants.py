@@ -161,10 +161,6 @@ def debrief(db: Connection, rater: str, withdraws: bool) -> None:
     db.execute("REPLACE INTO debriefings VALUES (?, ?, ?)", (rater, withdraws, now()))
 
 
-def withdrawing(db: Connection) -> list[str]:
-    return [rater for (rater,) in db.execute("SELECT rater FROM debriefings WHERE withdraws")]
-
-
 def widen(db: Connection, rater: str, scale: str) -> None:
     """The rubric has gained a dimension since they began."""
     db.execute("UPDATE participants SET scale = ? WHERE rater = ?", (scale, rater))

@@ -4,7 +4,6 @@ import asyncio
 import re
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import closing
 from sqlite3 import Connection
 from typing import Literal
 
@@ -17,9 +16,8 @@ from empathykit.evaluation.site.guards import EntryLimit
 from empathykit.evaluation.site.offers import Offers, stamp
 from empathykit.evaluation.site.participants import Participant
 from empathykit.evaluation.site.steps import Step
-from empathykit.progress import say
 from empathykit.study.companion import Companion
-from empathykit.study.privacy.withdrawal import withdraw
+from empathykit.study.privacy.withdrawal import finish_withdrawals
 from empathykit.study.records import Batch
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
@@ -256,13 +254,8 @@ class Sessions:
             await asyncio.to_thread(self._erase_those_withdrawing)
 
     def _erase_those_withdrawing(self) -> None:
-        if self.is_preview:
-            return
-        with closing(self._store.site.connect()) as db:
-            raters = participants.withdrawing(db)
-        for rater in raters:
-            erased = withdraw(self._store, self._companions, rater, keeps_id=True)
-            say(f"Someone withdrew at the debriefing, and is still to be paid. {erased}")
+        if not self.is_preview and self._store.site.withdrawing():
+            finish_withdrawals(self._store, self._companions)
 
     def is_erased(self, rater: str) -> bool:
         return not self.is_preview and self.pseudonyms.mark(rater) in self.pseudonyms.withdrawn()

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from empathykit._version import __version__
+from empathykit.render.escaping import as_code, escaped
 from empathykit.study.settings import Design, Settings
 from empathykit.study.settings.rubric import Rubric
 from empathykit.study.views.flow import FlowStep
@@ -77,16 +78,17 @@ def _about(column: str, table: str, settings: Settings) -> tuple[str, str]:
 
 def _questions(rubric: Rubric) -> Iterator[str]:
     if not rubric.plain:
-        yield f"\nRatings on the rubric {rubric.title}. Its dimensions must not be pooled.\n"
+        title = escaped(rubric.title)
+        yield f"\nRatings on the rubric {title}. Its dimensions must not be pooled.\n"
     for each in rubric.dimensions:
         labels = ", ".join(f"{at} = {label}" for at, label in enumerate(each.labels, each.lowest))
         scale = f"on {each.slider} ({', '.join(each.labels)})" if each.slider else f"coded {labels}"
-        start = "\nRatings of the question" if rubric.plain else f"- `{each.name}`:"
+        start = "\nRatings of the question" if rubric.plain else f"- {as_code(each.name)}:"
         fault = "" if each.higher_is_better else " A high rating marks a fault."
-        yield f'{start} "{each.question}", {scale}.{fault}'
+        yield f'{start} "{escaped(each.question)}", {escaped(scale)}.{fault}'
     for total in rubric.totals:
-        parts = ", ".join(f"`{name}`" for name in total.of)
-        yield f"- `{total.name}` has no rows: the {total.combine} of {parts}, faults reversed."
+        name, parts = as_code(total.name), ", ".join(map(as_code, total.of))
+        yield f"- {name} has no rows: the {total.combine} of {parts}, faults reversed."
     if not rubric.plain:
         yield ""
 
@@ -97,8 +99,8 @@ def _design(design: Design) -> Iterator[str]:
     if levels := design.conditions.levels:
         yield f"\nConditions varied {design.conditions.vary} people. Shown with the response:\n"
         for name, level in levels.items():
-            text = f'"{" ".join(level.text.split())}"' if level.text.strip() else "nothing"
-            yield f"- `{name}`: {text}"
+            text = f'"{escaped(level.text)}"' if level.text.strip() else "nothing"
+            yield f"- {as_code(name)}: {text}"
         yield ""
 
 
@@ -110,10 +112,10 @@ def readme(
     terms: Sequence[str],
 ) -> str:
     lines = [
-        f"# {settings.design.title}",
+        f"# {escaped(settings.design.title)}",
         *_questions(settings.rubric),
         *_design(settings.design),
-        *notes,
+        *map(escaped, notes),
         f"\nWritten by empathykit {__version__}. It holds no participant id, date, address or "
         "demographic. An empty cell is a missing value. Text that a spreadsheet would take for a "
         "formula begins with an added apostrophe.",
@@ -122,7 +124,8 @@ def readme(
     for name, frame in tables.items():
         lines.append(f"\n### {name}\n\nOne row for each {_ROWS[name]}: {len(frame):,} rows.\n")
         lines += ["| Column | Type | Meaning |", "|---|---|---|"]
-        lines += [f"| `{c}` | {' | '.join(_about(c, name, settings))} |" for c in frame.columns]
+        rows = ((as_code(column), *_about(column, name, settings)) for column in frame.columns)
+        lines += [f"| {' | '.join(row)} |" for row in rows]
     if flow:
         lines += [
             "\n## Participants\n",
@@ -131,7 +134,7 @@ def readme(
             *(f"| {s.step} | {s.participants:,} | {s.ratings:,} |" for s in flow),
         ]
     if terms:
-        lines += ["\n## Credit and terms", *(f"\n{term}" for term in terms)]
+        lines += ["\n## Credit and terms", *(f"\n{escaped(term)}" for term in terms)]
     return "\n".join(lines) + "\n"
 
 

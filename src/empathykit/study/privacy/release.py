@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from empathykit.errors import EmpathyKitError, listing
-from empathykit.io import files
+from empathykit.io import folders
 from empathykit.io.tables import fold, frame_text
 from empathykit.study.companion import Companion
 from empathykit.study.privacy import codebook
@@ -20,6 +20,7 @@ from empathykit.study.store.pseudonyms import Pseudonyms
 from empathykit.study.views.exclusions import People
 from empathykit.study.views.flow import participant_flow
 from empathykit.study.views.moderators import known_columns
+from empathykit.study.views.origins import without_origin
 from empathykit.study.views.tables import (
     participants_table,
     ratings_table,
@@ -29,6 +30,7 @@ from empathykit.study.views.tables import (
 _TEXTS = ["situation", "utterance", "text", "conversation", "reason"]  # a reason may quote them
 _ORDER = ["rater_kind", "rater", "item", "source", "dimension"]
 _WRITER = "empathykit release"
+_DESCRIPTOR = "datapackage.json"  # it marks a folder as a release
 _CORPUS_ID = re.compile(r"hit:\d+_conv:\d+")
 
 
@@ -104,7 +106,8 @@ def write_release(
                 else:
                     del frame[column]
         terms = _terms(contents)
-        written = {name: frame_text(frame) for name, frame in tables.items()}
+        written = {_DESCRIPTOR: codebook.descriptor(settings, tables, _WRITER)}
+        written |= {name: frame_text(frame) for name, frame in tables.items()}
         written["README.md"] = codebook.readme(
             settings,
             tables,
@@ -112,18 +115,14 @@ def write_release(
             _notes(contents, any(ratings["simulated"])),
             terms,
         )
-        written["datapackage.json"] = codebook.descriptor(settings, tables, _WRITER)
+        scanner.refuse_any("README.md", written["README.md"].replace("\\", ""))  # as it is read
         for name, text in written.items():
             scanner.refuse_any(name, text)
 
         _remember(pseudonyms, [*_earlier(pseudonyms), _place(folder, store)])
-        for name in reversed(_files(companions)):  # the descriptor first: it marks the folder
-            if name in written:
-                files.write_text(folder / name, written[name])
-            else:
-                (folder / name).unlink(missing_ok=True)
+        folders.publish(folder, written, _files(companions))
     rows = {name: len(frame) for name, frame in tables.items()}
-    warnings = _warnings(terms, texts) + [
+    warnings = [*without_origin(contents), *_warnings(terms, texts)] + [
         f"The package leaves out {each.title}."
         for each in companions
         if not each.shared and each.count(store)
@@ -134,7 +133,7 @@ def write_release(
 def _files(companions: Sequence[Companion]) -> list[str]:
     further = [name for each in companions for name in each.shared]
     tables = ["ratings.csv", "responses.csv", "participants.csv", *further]
-    return [*tables, "README.md", "datapackage.json"]
+    return [_DESCRIPTOR, *tables, "README.md"]
 
 
 def _numbers(count: int, ids: Iterable[str]) -> list[str]:
@@ -153,11 +152,11 @@ def recall(
     removed, elsewhere = [], []
     for place in _earlier(pseudonyms):
         folder = store.folder.parent / place
+        folders.clear_drafts(folder)
         if Path(place).is_absolute():
             elsewhere.append(place)
         elif _is_release(folder):
-            for name in _files(companions):
-                (folder / name).unlink(missing_ok=True)
+            folders.remove(folder, _files(companions))
             removed.append(folder)
     return removed, elsewhere
 
@@ -178,7 +177,7 @@ def _remember(pseudonyms: Pseudonyms, places: Iterable[str]) -> None:
 
 def _is_release(folder: Path) -> bool:
     try:
-        return bool(json.loads((folder / "datapackage.json").read_bytes())["writer"] == _WRITER)
+        return bool(json.loads((folder / _DESCRIPTOR).read_bytes())["writer"] == _WRITER)
     except (OSError, ValueError, KeyError, TypeError):
         return False
 
@@ -205,7 +204,7 @@ def _notes(contents: Contents, simulated: bool) -> list[str]:
     if contents.retired:
         notes.append(f"The package leaves out the retired sources: {listing(contents.retired)}.")
     if any(response.stand_in for response in contents.responses.values()):
-        notes.append("Replies of the source `human` are stand-ins that a model wrote.")
+        notes.append("Replies of the source called human are stand-ins that a model wrote.")
     return notes
 
 

@@ -1,25 +1,22 @@
 """Erases one participant: the only thing that ever removes a record."""
 
-import re
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from empathykit.errors import EmpathyKitError, listing, nearest
-from empathykit.io import files
+from empathykit.progress import say
 from empathykit.study.companion import Companion, every_journal
 from empathykit.study.privacy import release
+from empathykit.study.privacy.traces import sweep
 from empathykit.study.records import Batch
 from empathykit.study.store import Store
 from empathykit.study.store.declared import RATINGS, Declared, nobody
 from empathykit.study.store.journal import R
+from empathykit.study.store.private import Private, Unfinished
 from empathykit.study.store.pseudonyms import Pseudonyms, clean_id
-
-_SEARCHED = (
-    *(".csv", ".tsv", ".json", ".jsonl", ".txt", ".html", ".md", ".tex", ".toml"),
-    *(".torn", ".part"),
-)
 
 
 @dataclass(frozen=True)
@@ -56,7 +53,7 @@ class Withdrawal:
 def withdraw(
     store: Store, companions: Sequence[Companion], participant: str, keeps_id: bool = False
 ) -> Withdrawal:
-    """Takes an id or a pseudonym. After a crash, running it again finishes the job.
+    """Takes an id or a pseudonym.
 
     With `keeps_id`, the id alone stays in data/private/, so that they can still be paid.
     """
@@ -64,83 +61,88 @@ def withdraw(
         return erase(store, companions, participant, keeps_id)
 
 
+def finish_withdrawals(store: Store, companions: Sequence[Companion]) -> None:
+    """Erase those who withdrew at the debriefing, and those whose erasing was interrupted."""
+    with store.writing():
+        for each in Private(store.folder).unfinished().values():
+            erased = erase(store, companions, each.rater, each.keeps_id)
+            say(f"Finished a withdrawal that had been interrupted. {erased}")
+        for rater in store.site.withdrawing():
+            erased = erase(store, companions, rater, keeps_id=True)
+            say(f"Someone withdrew at the debriefing, and is still to be paid. {erased}")
+
+
 def erase(
     store: Store, companions: Sequence[Companion], participant: str, keeps_id: bool
 ) -> Withdrawal:
-    """The same, for a caller that holds the write lock."""
-    name = clean_id(participant)
-    journals = [each for each in every_journal(companions) if each.person is not nobody]
-    contents = store.load()
+    """For a caller that holds the write lock.
+
+    The first write records the withdrawal, and the last says that it is finished. Every step
+    between them can be done again.
+    """
+    name, contents = clean_id(participant), store.load(with_withdrawn=True)
     pseudonyms = Pseudonyms(store, contents)
-    ids = pseudonyms.ids()
-    # Undone imports and rejected work are in the files too, although not in the contents.
-    known = {person for journal in journals for person in _people_in(journal, store)}
-    known |= ids.keys() | {submission.rater for submission in store.site.read().submissions}
-    marks = pseudonyms.withdrawn()
+    ids, marks = pseudonyms.ids(), pseudonyms.withdrawn()
+    known = _people_in(store, companions) | ids.keys() | pseudonyms.unfinished().keys()
     rater = name if name in known or pseudonyms.mark(name) in marks else pseudonyms.of(name)
-    if rater not in known and pseudonyms.mark(rater) not in marks and not keeps_id:
+    is_new = pseudonyms.mark(rater) not in marks
+    if rater not in known and is_new and not keeps_id:
         close = nearest(name, ids.values(), cutoff=0.85)
         raise EmpathyKitError(
             f"The study has no participant '{participant}', so nothing was erased. "
             + (f"Did you mean '{close}'?" if close else "Check the id, or import their file first.")
         )
-    if pseudonyms.mark(rater) not in marks:
-        pseudonyms.bar(rater)
-        count = sum(rating.rater == rater for rating in contents.ratings)
-        details = {"ratings": count, "key_check": pseudonyms.key_check}
-        batch = Batch(id=secrets.token_hex(10), kind="withdrawal", origin="", details=details)
-        store.batches.append([batch])
-
-    names = {rater, name, ids.get(rater, rater)}
+    task = Unfinished(rater, keeps_id, secrets.token_hex(10) if is_new else None)
+    if begun := pseudonyms.unfinished().get(rater):
+        task = begun._replace(keeps_id=keeps_id and begun.keeps_id)
     removed: list[Path] = []
     elsewhere: list[str] = []
-    if rater in known:
-        removed, elsewhere = release.recall(store, companions, pseudonyms)
-    erased = {journal.name: _erase(journal, store, rater) for journal in journals}
+    pseudonyms.bar(rater, task)
+    try:
+        # What is derived goes first: it is what gets shared, and it frees space on a full disk.
+        if rater in known:
+            removed, elsewhere = release.recall(store, companions, pseudonyms)
+        derived, yours = sweep(store, companions, {rater, name, ids.get(rater, rater)})
+        if task.batch and task.batch not in contents.batches:
+            count = sum(rating.rater == rater for rating in contents.ratings)
+            details = {"ratings": count, "key_check": pseudonyms.key_check}
+            store.batches.append(
+                [Batch(id=task.batch, kind="withdrawal", origin="", details=details)]
+            )
+        ratings, others = _erase_records(store, companions, rater)
+        # Erasing may have set aside a line of theirs that a crash had cut short.
+        derived += sweep(store, companions, {rater}, within=store.folder)[0]
+        if not task.keeps_id:
+            pseudonyms.forget(rater)
+        pseudonyms.bar(rater)
+    except OSError as error:
+        raise EmpathyKitError(
+            "The withdrawal is recorded, and nothing will use this participant's data, but erasing "
+            f"it stopped: {error}. Check the free space and the permissions, and run `empathykit "
+            f"withdraw {rater}`. Until then, share no earlier report or release."
+        ) from None
+    return Withdrawal(ratings, others, removed + derived, yours, elsewhere, task.keeps_id)
+
+
+def _of_people(companions: Sequence[Companion]) -> list[Declared[Any]]:
+    return [each for each in every_journal(companions) if each.person is not nobody]
+
+
+def _people_in(store: Store, companions: Sequence[Companion]) -> set[str]:
+    """Undone imports and rejected work are in the files too, although not in the contents."""
+    people: set[str | None] = {submission.rater for submission in store.site.read().submissions}
+    for journal in _of_people(companions):
+        people.update(map(journal.person, journal.with_withdrawn(store.folder).read()))
+    return set(filter(None, people))
+
+
+def _erase_records(store: Store, companions: Sequence[Companion], rater: str) -> tuple[int, int]:
+    """Returns how many ratings, and how many other records."""
+
+    def erase_from(journal: Declared[R]) -> int:
+        whole = journal.with_withdrawn(store.folder)
+        return whole.erase(lambda record: journal.person(record) == rater)
+
+    erased = {journal.name: erase_from(journal) for journal in _of_people(companions)}
     site_ratings, site_others = store.site.erase(rater)
-    ratings = erased.pop(RATINGS.name) + site_ratings
-    others = sum(erased.values()) + site_others
-    ours = {journal.open(store.folder).path for journal in every_journal(companions)}
-    yours = []
-    for path in _naming(store.folder.parent, names):
-        if path.parent == pseudonyms.folder and path.suffix == ".json":
-            continue
-        if path.suffix in (".torn", ".part") or _is_derived(path, store, pseudonyms):
-            path.unlink()
-            removed.append(path)
-        elif path not in ours:
-            yours.append(path)
-    if not keeps_id:
-        pseudonyms.forget(rater)
-    return Withdrawal(ratings, others, removed, yours, elsewhere, keeps_id)
-
-
-def _people_in(journal: Declared[R], store: Store) -> set[str]:
-    return set(filter(None, map(journal.person, journal.open(store.folder).read())))
-
-
-def _erase(journal: Declared[R], store: Store, rater: str) -> int:
-    return journal.open(store.folder).erase(lambda record: journal.person(record) == rater)
-
-
-def _is_derived(path: Path, store: Store, pseudonyms: Pseudonyms) -> bool:
-    return any(map(path.is_relative_to, (store.folder.parent / "report", pseudonyms.folder)))
-
-
-def _naming(root: Path, names: set[str]) -> Iterator[Path]:
-    """The study's text files that hold one of the names. A short one could be any word."""
-    sure = [re.escape(name.encode()) for name in names if len(name) > 5]
-    pattern = re.compile(rb"(?<![0-9A-Za-z])(%b)(?![0-9A-Za-z])" % b"|".join(sure), re.IGNORECASE)
-    plain = [name.lower().encode() for name in names]
-    waiting = [root]
-    while waiting:
-        for path in sorted(waiting.pop().iterdir()):
-            if path.is_symlink():
-                continue
-            if path.is_dir():
-                waiting += [] if path.name.startswith(".") else [path]
-            elif path.suffix in _SEARCHED and path.stat().st_size <= 2 * files.MAX_BYTES:
-                data = path.read_bytes().replace(b"\0", b"").lower()  # UTF-16 too
-                is_list = path.parent.name == "payments" and any(name in data for name in plain)
-                if is_list or (any(name in data for name in plain) and pattern.search(data)):
-                    yield path
+    return erased.pop(RATINGS.name) + site_ratings, sum(erased.values()) + site_others

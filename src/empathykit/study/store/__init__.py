@@ -10,6 +10,9 @@ from empathykit.study.settings import DESIGN, Design
 from empathykit.study.settings.toml import read_settings
 from empathykit.study.store import declared
 from empathykit.study.store.contents import Contents
+from empathykit.study.store.declared import Declared
+from empathykit.study.store.journal import R
+from empathykit.study.store.private import Private
 from empathykit.study.store.site_file import SiteFile
 
 
@@ -28,13 +31,23 @@ class Store:
         self.lists = declared.LISTS.open(self.folder)
         self.site = SiteFile(self.folder / "site.sqlite")
 
-    def load(self) -> Contents:
+    def load(self, with_withdrawn: bool = False) -> Contents:
+        """`with_withdrawn` is for erasing them."""
         # A record is written after those that it refers to, so reading in the opposite order
         # gives a consistent picture even while another command is writing.
-        site = self.site.read()
-        ratings = self.ratings.read() + site.ratings
-        raters = self.raters.read() + site.raters
-        submissions = self.submissions.read() + site.submissions
+        site, private = self.site.read(), Private(self.folder)
+
+        def of_people(journal: Declared[R], on_site: list[R]) -> list[R]:
+            records = journal.with_withdrawn(self.folder).read() + on_site
+            if with_withdrawn:
+                return records
+            if site.withdrawing:
+                records = [each for each in records if journal.person(each) not in site.withdrawing]
+            return private.without_withdrawn(records, journal.person)
+
+        ratings = of_people(declared.RATINGS, site.ratings)
+        raters = of_people(declared.RATERS, site.raters)
+        submissions = of_people(declared.SUBMISSIONS, site.submissions)
         items = self.items.read()
         responses = self.responses.read()
         recipes, batches = self.recipes.read(), self.batches.read()

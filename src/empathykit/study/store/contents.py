@@ -61,7 +61,8 @@ class Contents:
         self.batches = {batch.id: batch for batch in batches}
         # Imports that were undone, or that a crash cut short.
         gone = {old for batch in batches if batch.kind == "undo" for old in batch.replaces or ()}
-        gone.update(batch.id for batch in self.batches.values() if batch.kind == STARTED)
+        self.unclosed = [b for b in self.batches.values() if b.kind == STARTED and b.id not in gone]
+        gone.update(batch.id for batch in self.unclosed)
         self.imports = [b for b in self.batches.values() if b.kind == "import" and b.id not in gone]
         self.submission_log = [s for s in submissions if s.batch not in gone]
         self.submissions = merged(self.submission_log)
@@ -114,6 +115,12 @@ class Contents:
             self.design,
             self.read_lists,
         )
+
+    @cached_property
+    def imported(self) -> list[Rating | Submission]:
+        """Every such record that came in a batch, whether or not it counts."""
+        _, _, ratings, *_, submissions = self._records
+        return [*(rating for rating in ratings if rating.batch), *submissions]
 
     @cached_property
     def recipes(self) -> dict[tuple[Stage, str], Recipe]:

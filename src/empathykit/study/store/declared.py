@@ -21,6 +21,7 @@ from empathykit.study.records import (
     Submission,
 )
 from empathykit.study.store.journal import Journal, R
+from empathykit.study.store.private import Private
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,22 @@ class Declared(Generic[R]):
     person: Callable[[R], str | None]  # the pseudonym of whoever a record is by or about
 
     def open(self, folder: Path) -> Journal[R]:
+        """Reading it passes over the records of anyone who has withdrawn."""
+        if self.person is nobody:
+            return self.with_withdrawn(folder)
+        return _OfPeople(self.with_withdrawn(folder).path, self)
+
+    def with_withdrawn(self, folder: Path) -> Journal[R]:
         return Journal(folder / f"{self.name}.jsonl", self.kind)
+
+
+class _OfPeople(Journal[R]):
+    def __init__(self, path: Path, declared: Declared[R]) -> None:
+        super().__init__(path, declared.kind)
+        self._person = declared.person
+
+    def read(self) -> list[R]:
+        return Private(self.path.parent).without_withdrawn(super().read(), self._person)
 
 
 def nobody(record: object) -> None:

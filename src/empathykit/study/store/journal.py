@@ -19,7 +19,7 @@ import msgspec
 from empathykit.errors import EmpathyKitError
 from empathykit.io import files
 from empathykit.progress import say
-from empathykit.study.records import FORMAT, Record
+from empathykit.study.records import FORMAT, Batch, Record
 
 R = TypeVar("R", bound=Record)
 
@@ -110,9 +110,18 @@ class Journal(Generic[R]):
                 f"{self.path}, line {number}: the record is in a later format than {FORMAT}, the "
                 "one that this version of empathykit reads. Upgrade empathykit."
             )
-        return EmpathyKitError(
-            f"{self.path}, line {number}: the record is damaged ({error}). "
+        otherwise = (
             "Restore the line from a backup, or delete that line alone; the others are intact."
+        )
+        if self.kind is Batch:
+            otherwise = (
+                "Restore the line from a backup: it can decide whether a whole import counts. If "
+                "you have none, delete it, and `empathykit status` will name the ratings that "
+                "have lost their origin. Check in `empathykit participants` that no import which "
+                "you had undone is back."
+            )
+        return EmpathyKitError(
+            f"{self.path}, line {number}: the record is damaged ({error}). {otherwise}"
         )
 
 

@@ -1,18 +1,15 @@
-"""Keyed pseudonyms for participants. The key and the id maps never leave data/private/."""
+"""Keyed pseudonyms for participants. The id maps never leave data/private/."""
 
-import hmac
-import json
 import re
 import secrets
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import Any
 
 from empathykit.errors import EmpathyKitError
-from empathykit.io import files
 from empathykit.io.tables.cells import plain_id
 from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
+from empathykit.study.store.private import Private
 
 PROLIFIC_ID = re.compile(r"[0-9a-f]{24}", re.IGNORECASE)
 MTURK_ID = re.compile(r"A(?=[A-Z]*\d)[0-9A-Z]{10,20}")
@@ -37,12 +34,12 @@ def clean_id(cell: str) -> str:
     return name.lower() if PROLIFIC_ID.fullmatch(name) else name
 
 
-class Pseudonyms:
+class Pseudonyms(Private):
     """To change anything, make and use this while holding the store's write lock."""
 
     def __init__(self, store: Store, contents: Contents, create: bool = True) -> None:
         """Without `create`, nothing is written, and a key that is not there is done without."""
-        self.folder = store.folder / "private"
+        super().__init__(store.folder)
         path = self.folder / "key"
         used = {
             b.details["key_check"] for b in contents.batches.values() if "key_check" in b.details
@@ -51,7 +48,7 @@ class Pseudonyms:
             self.folder.mkdir(mode=0o700, exist_ok=True)
             self.write(".gitignore", "*\n")
             self.write("key", secrets.token_hex(32))
-        self._key = path.read_bytes().strip() if path.exists() else b""
+            self._key = path.read_bytes()
         self.key_check = self.sign("key check")
         if create and used - {self.key_check}:
             raise EmpathyKitError(
@@ -60,9 +57,6 @@ class Pseudonyms:
                 "from the original study."
             )
         self.of = lru_cache(2**18)(lambda name: "r" + self.sign(f"rater {name.casefold()}"))
-
-    def sign(self, text: str) -> str:
-        return hmac.digest(self._key, text.encode(errors="replace"), "sha256").hex()[:15]
 
     def ids(self) -> dict[str, str]:
         """Whose pseudonym is whose, so that the researcher can pay or answer a participant."""
@@ -94,21 +88,12 @@ class Pseudonyms:
         if assignments:
             self._keep("assignments.json", {**assignments, **self.assignments()})
 
-    def withdrawn(self) -> set[str]:
-        """Marks of those who were erased, so that an old export does not bring them back."""
-        return set(self._read("withdrawn.json"))
-
     def owed(self) -> dict[str, str]:
         """The ids of those who withdrew at the debriefing. They are kept for payment alone."""
         marks = self.withdrawn()
+        marks -= {self.mark(each.rater) for each in self.unfinished().values() if not each.keeps_id}
         ids = self.ids() if marks else {}
         return {rater: name for rater, name in ids.items() if self.mark(rater) in marks}
-
-    def mark(self, rater: str) -> str:
-        return self.sign(f"withdrawn {rater}")
-
-    def bar(self, rater: str) -> None:
-        self._keep("withdrawn.json", dict.fromkeys({self.mark(rater), *self.withdrawn()}, True))
 
     def forget(self, rater: str) -> None:
         ids, assignments = self.ids(), self.assignments()
@@ -118,17 +103,3 @@ class Pseudonyms:
         others = {key: ids for key, ids in assignments.items() if ids["rater"] != rater}
         if others != assignments:
             self._keep("assignments.json", others)
-
-    def write(self, name: str, text: str) -> None:
-        with files.replacing(self.folder / name, mode=0o600) as file:
-            file.write(text.encode())
-
-    def _keep(self, name: str, entries: Mapping[str, object]) -> None:
-        self.write(name, json.dumps(entries, indent=1, sort_keys=True))
-
-    def _read(self, name: str) -> dict[str, Any]:
-        path = self.folder / name
-        try:
-            return dict(json.loads(path.read_bytes())) if path.exists() else {}
-        except (ValueError, TypeError):
-            raise EmpathyKitError(f"{path} is damaged. Restore it from a backup.") from None

@@ -107,6 +107,7 @@ class Collected(NamedTuple):
     ratings: list[Rating]
     raters: list[Rater]
     submissions: list[Submission]
+    withdrawing: list[str]  # at the debriefing, and not yet erased
 
 
 class SiteFile:
@@ -135,9 +136,13 @@ class SiteFile:
         """One moment's picture, even while the site is writing."""
         with self._opened() as db:
             if db is None:
-                return Collected([], [], [])
+                return Collected([], [], [], [])
             db.execute("BEGIN")
             return _collected(db)
+
+    def withdrawing(self) -> list[str]:
+        with self._opened() as db:
+            return [] if db is None else _withdrawing(db)
 
     def erase(self, rater: str) -> tuple[int, int]:
         """Remove a person from the file's very bytes. Returns their ratings and other rows."""
@@ -207,6 +212,10 @@ def _has(db: "Connection", table: str) -> bool:
 
 def _rows(db: "Connection", table: str) -> list[Any]:
     return db.execute(f"SELECT * FROM {table} ORDER BY rowid").fetchall() if _has(db, table) else []
+
+
+def _withdrawing(db: "Connection") -> list[str]:
+    return [rater for rater, withdraws, _ in _rows(db, "debriefings") if withdraws]
 
 
 def _by_screen(db: "Connection") -> dict[tuple[str, int], dict[str, Any]]:
@@ -293,4 +302,4 @@ def _collected(db: "Connection") -> Collected:
         )
         for rater, _, consented, finished in people
     ]
-    return Collected(ratings, list(raters.values()), submissions)
+    return Collected(ratings, list(raters.values()), submissions, _withdrawing(db))
