@@ -68,6 +68,18 @@ def test_who_always_picks_one_side_fails_a_check_is_paid_and_is_replaced(fresh):
     assert (again.new, again.participants) == (1, 3)
 
 
+def test_retiring_a_source_keeps_the_others_choices_and_deals_what_is_left(paired):
+    with running(paired) as site:
+        for number in (1, 2):
+            finish(site, number, awkward_one)
+    design = DESIGN.format("true") + f"\n[sources]\nretired = ['{SOURCES[2]}']"
+    assert declare(paired, design).assign().participants == 1
+    with running(paired) as site:
+        assert {awkward_one(*pair) for pair in finish(site, 3, awkward_one)} == {"About the same"}
+    assert len(paired.table("comparisons")) == 16
+    assert paired.table("unrated").empty
+
+
 def test_withdrawing_erases_a_persons_choices(paired):
     with running(paired) as site:
         for number in (1, 2):

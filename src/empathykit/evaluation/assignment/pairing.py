@@ -63,7 +63,7 @@ class Pairing(Counterbalance):
 
     def __str__(self) -> str:
         pairs = listing(f"{first} against {second}" for first, second in self.pairs)
-        return f"pairs of replies, each to another prompt: {pairs}"
+        return f"pairs of replies ({pairs}), on different prompts"
 
 
 def _swaps(

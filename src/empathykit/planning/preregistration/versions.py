@@ -153,7 +153,7 @@ def adherence(settings: Settings, contents: Contents) -> Adherence | None:
 
     counted = People(settings, contents).counted.values()
     sample = {
-        f"raters of {source}": sum(any(r.source == source for r in given) for given in counted)
+        f"raters of {source}": sum(any(source in r.sources for r in given) for given in counted)
         for source in versions[at].raters
     }
     today = snapshot(settings, contents, as_run=True) | {"sample": sample}
