@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 from evaluation.visitors import CONDITIONS, SOURCES, declare
 from pair_studies import choose, pair_study
@@ -80,3 +81,18 @@ def test_a_rating_is_never_taken_for_a_choice(empty_study):
     store.ratings.append([person_rating("p", response, 1, store.design.pairs.scale, "test")])
     with pytest.raises(EmpathyKitError, match="People have rated single replies"):
         empty_study.table("comparisons")
+
+
+def test_a_release_has_the_comparisons_and_explains_every_column(chosen):
+    folder = chosen.release().folder
+    assert not (folder / "ratings.csv").exists()
+    shared = pd.read_csv(folder / "comparisons.csv")
+    assert set(shared["rater"]) == {"p1", "p2"}
+    columns = ["item", "first", "second", "choice"]
+    stored = chosen.table("comparisons")
+    assert sorted(shared[columns].to_numpy().tolist()) == sorted(
+        stored[columns].to_numpy().tolist()
+    )
+    codebook = (folder / "README.md").read_text("utf-8")
+    assert "Which reply is more empathetic?" in codebook
+    assert "| any |" not in codebook

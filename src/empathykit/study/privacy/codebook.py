@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from empathykit._version import __version__
 from empathykit.render.escaping import as_code, escaped
-from empathykit.study.settings import Design, Settings
+from empathykit.study.settings import Design, Pairs, Settings
 from empathykit.study.settings.rubric import Rubric
 from empathykit.study.views.flow import FlowStep
 
@@ -17,6 +17,7 @@ Tables = Mapping[str, "pd.DataFrame"]
 
 _ROWS = {
     "ratings.csv": "rating",
+    "comparisons.csv": "choice between two responses",
     "responses.csv": "response",
     "participants.csv": "person",
     "labels.csv": "annotator's label of whether a prompt calls for empathy",
@@ -61,15 +62,30 @@ _COLUMNS = {
     "probability": ("number", "Of Applicable, from a classifier or a local model"),
     "left_out": ("string", "The exclusion rule that applies to them, if one does"),
 }
+_OF_COMPARISONS = {
+    "first": ("string", "The source of the response that was shown first"),
+    "second": ("string", "The source of the response that was shown second"),
+    "choice": ("string", "first, second or tie"),
+    "first_kind": ("string", "Who wrote the first response: human or llm"),
+    "second_kind": ("string", "Who wrote the second response: human or llm"),
+    "words_first": ("integer", "The length of the first response"),
+    "words_second": ("integer", "The length of the second response"),
+    "p_first": ("number", "The judge's probability for the first response"),
+    "p_tie": ("number", "The judge's probability for a tie"),
+    "p_second": ("number", "The judge's probability for the second response"),
+    "screen": _COLUMNS["position"],
+}
 _ANSWER = ("integer", "The answer to that item, not reversed: 0 is Never and 4 is Always")
 
 
 def _about(column: str, table: str, settings: Settings) -> tuple[str, str]:
     if column == "rating" and any(each.slider for each in settings.rubric.dimensions):
         return "number", "The number chosen on a slider, or a label's number on its scale"
+    if table == "comparisons.csv" and column in _OF_COMPARISONS:
+        return _OF_COMPARISONS[column]
     if column in _COLUMNS or column.startswith("teq_"):
         return _COLUMNS.get(column, _ANSWER)
-    if table == "ratings.csv":
+    if table in ("ratings.csv", "comparisons.csv"):
         return "any", "A column of the table that the prompts came from"
     if column[-1].isdigit():
         return "integer", "The answer to that questionnaire item, not reversed: 0 is the first"
@@ -93,6 +109,13 @@ def _questions(rubric: Rubric) -> Iterator[str]:
         yield ""
 
 
+def _choices(pairs: Pairs) -> Iterator[str]:
+    yield (
+        f"\nChoices between two responses to one prompt, {'with' if pairs.ties else 'without'} "
+        f'ties. The question was "{escaped(pairs.question)}". Below, a choice counts as a rating.'
+    )
+
+
 def _design(design: Design) -> Iterator[str]:
     if design.sources.vary == "within":
         yield "\nSources varied within people."
@@ -113,7 +136,7 @@ def readme(
 ) -> str:
     lines = [
         f"# {escaped(settings.design.title)}",
-        *_questions(settings.rubric),
+        *(_choices(pairs) if (pairs := settings.design.pairs) else _questions(settings.rubric)),
         *_design(settings.design),
         *map(escaped, notes),
         f"\nWritten by empathykit {__version__}. It holds no participant id, date, address or "

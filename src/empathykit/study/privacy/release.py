@@ -21,6 +21,7 @@ from empathykit.study.views.exclusions import People
 from empathykit.study.views.flow import participant_flow
 from empathykit.study.views.moderators import known_columns
 from empathykit.study.views.origins import without_origin
+from empathykit.study.views.pairs import comparisons_table
 from empathykit.study.views.tables import (
     participants_table,
     ratings_table,
@@ -28,7 +29,7 @@ from empathykit.study.views.tables import (
 )
 
 _TEXTS = ["situation", "utterance", "text", "conversation", "reason"]  # a reason may quote them
-_ORDER = ["rater_kind", "rater", "item", "source", "dimension"]
+_ORDER = ["rater_kind", "rater", "item", "source", "dimension", "first", "second"]
 _WRITER = "empathykit release"
 _DESCRIPTOR = "datapackage.json"  # it marks a folder as a release
 _CORPUS_ID = re.compile(r"hit:\d+_conv:\d+")
@@ -65,7 +66,10 @@ def write_release(
         # What an import kept of a rater, such as their age, is not shared.
         of_items = {fold(name) for whose, name in known_columns(contents) if whose == "item"}
         columns = [name for name in settings.plan.columns if fold(name) in of_items]
-        ratings = ratings_table(settings, contents, True, timed=True, columns=columns)
+        main, table_of = "ratings.csv", ratings_table
+        if settings.design.pairs:
+            main, table_of = "comparisons.csv", comparisons_table
+        ratings = table_of(settings, contents, True, timed=True, columns=columns)
         if ratings.empty:
             raise EmpathyKitError(
                 "The study has no ratings to release. `empathykit status` says what is next."
@@ -83,7 +87,7 @@ def write_release(
         for frame in (ratings, participants, *further.values()):
             frame["rater"] = frame["rater"].map(lambda rater: names.get(rater, rater))
         tables = {
-            "ratings.csv": ratings.sort_values(_ORDER),
+            main: ratings.sort_values([column for column in _ORDER if column in ratings]),
             "responses.csv": responses_table(contents),
             "participants.csv": participants.drop(columns="prolific").sort_values("rater"),
         }
@@ -132,7 +136,7 @@ def write_release(
 
 def _files(companions: Sequence[Companion]) -> list[str]:
     further = [name for each in companions for name in each.shared]
-    tables = ["ratings.csv", "responses.csv", "participants.csv", *further]
+    tables = ["ratings.csv", "comparisons.csv", "responses.csv", "participants.csv", *further]
     return [_DESCRIPTOR, *tables, "README.md"]
 
 
