@@ -13,11 +13,12 @@ from empathykit.analysis.favoring.interaction import InteractionResult
 from empathykit.analysis.favoring.judges import Judges
 from empathykit.analysis.favoring.results import FavoringTest, Instrument, Placebo, SelfFavoring
 from empathykit.analysis.favoring.table import Variant
+from empathykit.analysis.missing.losses import Losses, losses_of
 from empathykit.analysis.models import Diagnostics, Model
 from empathykit.analysis.ratings import Ratings
 from empathykit.analysis.responses import Example, SourceResponses, describe, examples
 from empathykit.analysis.rows import records
-from empathykit.io.results import INLINE
+from empathykit.io.results import INLINE, OPTIONAL
 from empathykit.parallel.workers import run_all
 from empathykit.study.settings.plan import Plan
 
@@ -47,6 +48,7 @@ class Analysis:
     self_favoring: SelfFavoring
     responses: list[SourceResponses]
     examples: list[Example]
+    missing: Losses | None = field(metadata=OPTIONAL)  # if anything is
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,7 @@ def analyse(ratings: Ratings, plan: Plan) -> Analysis:
         self_favoring=_self_favoring(*favoring) if favoring else SelfFavoring(),
         responses=describe(ratings, frame),
         examples=examples(ratings, frame),
+        missing=losses_of(ratings, plan, favoring[0].tests if favoring else [], is_long(ratings)),
     )
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from empathykit.analysis.flaws import flaws
+from empathykit.analysis.missing.in_study import absent_in_study
 from empathykit.analysis.plans import check_margin, read_plan, resolved, under_plan
 from empathykit.analysis.ratings import Ratings, Reading
 from empathykit.analysis.ratings.long import Given, table_of
@@ -127,6 +128,7 @@ def _by_dimension(settings: Settings, contents: Contents, frame: pd.DataFrame) -
             frozenset(contents.example_items),
             continuous=dimension.slider is not None,
             columns=tuple(settings.plan.columns),
+            absent=absent_in_study(contents, dimension.name),
         )
         for dimension in settings.rubric.dimensions
         if not (rows := frame[frame["dimension"] == dimension.name])["excluded"].all()

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from empathykit.analysis.comparison import Contrast
 from empathykit.analysis.favoring.results import FavoringTest
+from empathykit.analysis.missing.losses import Losses
 from empathykit.analysis.models import Model
 from empathykit.analysis.rows import corrected
 from empathykit.io.results import INLINE, OPTIONAL
@@ -88,6 +89,7 @@ class DimensionOverview:
     n: int
     counts: dict[str, list[int]]
     summary: Sequence[str]
+    missing: Losses | None = field(metadata=OPTIONAL)
 
 
 @dataclass(frozen=True)
@@ -141,7 +143,15 @@ def _of_dimension(asked: RatedDimension, folder: str, part: Results) -> Dimensio
     people = part.people
     models = {name: model for name, model in people.models.items() if name == "main"}
     return DimensionOverview(
-        asked, folder, models, part.labels, part.label_values, people.n, people.counts, part.summary
+        asked,
+        folder,
+        models,
+        part.labels,
+        part.label_values,
+        people.n,
+        people.counts,
+        part.summary,
+        part.missing,
     )
 
 

@@ -13,6 +13,7 @@ from empathykit.analysis.agreement.panel import (
     UNDER_CONDITIONS,
     Panel,
 )
+from empathykit.analysis.missing.in_study import absent_in_study
 from empathykit.analysis.ratings.kinds import chosen
 from empathykit.errors import EmpathyKitError
 from empathykit.study.settings import Settings, match_name
@@ -54,7 +55,12 @@ def panel_of(settings: Settings, store: Store, contents: Contents, experts: Sequ
     if "condition" in rows:
         notes.append(UNDER_CONDITIONS)
     baseline = match_name(settings.plan.baseline, contents.sources)
-    return Panel(rows, dimensions, notes, bool(frame["simulated"].any()), baseline)
+    lost = {
+        dimension.name: absent.ratings[~absent.ratings["item"].isin(examples)]
+        for dimension in dimensions
+        if (absent := absent_in_study(contents, dimension.name))
+    }
+    return Panel(rows, dimensions, notes, bool(frame["simulated"].any()), baseline, lost)
 
 
 def _names(store: Store, contents: Contents, people: set[str]) -> dict[str, list[str]]:

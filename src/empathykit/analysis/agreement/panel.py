@@ -39,6 +39,8 @@ class Panel:
     notes: list[str] = field(default_factory=list)
     simulated: bool = False
     baseline: str | None = None
+    # By dimension, the trials on which a judge gave no rating, as in `Absent`.
+    lost: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     def sheets(self) -> Iterator["Sheet"]:
         for dimension in self.dimensions:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from empathykit.analysis.agreement.groups import groups_in, summaries
 from empathykit.analysis.agreement.panel import COLUMNS, JUDGES, UNDER_CONDITIONS, Panel
+from empathykit.analysis.ratings.absent import absent_in, blanks_of
 from empathykit.analysis.ratings.layouts import Needs
 from empathykit.analysis.ratings.long import Given, Long, read_long
 from empathykit.analysis.ratings.options import AS_FOUND, Reading, names_in
@@ -43,16 +44,19 @@ def read_panel(given: Given, experts: Sequence[str] = (), reading: Reading = AS_
             f"group: {listing(derived)}. If one is a person, rename it."
         )
     kinds = frame["group"].eq(JUDGES).map({True: "llm", False: "human"})
-    frame = frame.assign(condition=conditions_of(long, frame.assign(rater_kind=kinds), notes))
+    frame = frame.assign(rater_kind=kinds)
+    frame["condition"] = conditions_of(long, frame, notes)
     if has_conditions := frame["condition"].nunique() > 1:
         notes.append(UNDER_CONDITIONS)
-    parts, dimensions = [], []
+    parts, dimensions, lost, blanks = [], [], {}, blanks_of(long, frame)
     for name, part in frame.groupby("dimension", sort=False):
         ratings, dimension = values_of(long, part, str(name), notes)
         with_decimals = (ratings % 1 != 0).groupby(part["rater"]).any()
         if with_decimals.mean() > 0.5 and ratings.nunique() > _MOST_MEANS:
             dimension = as_slider(dimension)
         parts.append(part.assign(rating=ratings, dimension=dimension.name))
+        if absent := absent_in(part.assign(rating=ratings), blanks, notes):
+            lost[dimension.name] = absent.ratings
         is_merit = dimension.higher_is_better and bool(part["higher_is_better"].all())
         dimensions.append(replace(dimension, higher_is_better=is_merit))
     frame = pd.concat(parts)
@@ -74,7 +78,7 @@ def read_panel(given: Given, experts: Sequence[str] = (), reading: Reading = AS_
         )
     baseline = next((name for name in set(frame["source"]) if id_key(name) == HUMAN), None)
     columns = [*COLUMNS, "condition"] if has_conditions else COLUMNS
-    return Panel(frame[columns], dimensions, notes, simulated, baseline)
+    return Panel(frame[columns], dimensions, notes, simulated, baseline, lost)
 
 
 def _filled(long: Long) -> pd.DataFrame:

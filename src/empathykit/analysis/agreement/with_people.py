@@ -24,17 +24,24 @@ class JudgeAgreement:
     exact: Measure = field(metadata=PREFIXED)
 
 
+def as_crowd(
+    ratings: pd.DataFrame, labels: dict[int, str], continuous: bool
+) -> tuple[pd.DataFrame, Dimension]:
+    """What a `Sheet` is made of."""
+    frame = ratings.reindex(columns=["rater", *RESPONSE, "rating"]).assign(
+        group=np.where(ratings["rater_kind"] == "llm", JUDGES, CROWD)
+    )
+    slider = Slider(min(labels), max(labels)) if continuous else None
+    return frame, Dimension("", "", tuple(labels.values()), min(labels), slider=slider)
+
+
 def agreement_with_people(
     ratings: pd.DataFrame, labels: dict[int, str], continuous: bool = False
 ) -> list[JudgeAgreement]:
     """From the main report's table of one dimension. All people count as the crowd."""
     if ratings["rater_kind"].nunique() < 2:
         return []
-    frame = ratings.reindex(columns=["rater", *RESPONSE, "rating"]).assign(
-        group=np.where(ratings["rater_kind"] == "llm", JUDGES, CROWD)
-    )
-    slider = Slider(min(labels), max(labels)) if continuous else None
-    sheet = Sheet(frame, Dimension("", "", tuple(labels.values()), min(labels), slider=slider))
+    sheet = Sheet(*as_crowd(ratings, labels, continuous))
     ceiling, people, rows = Ceiling(sheet, CROWD), sheet.slots(CROWD), []
     for judge in sheet.members[JUDGES]:
         judged = sheet.named[judge]

@@ -20,7 +20,7 @@ from empathykit.render.words import ALPHA, counted, few, percent
 
 UNEVEN = 0.05  # how much larger a share than the others a group must lack
 _MOST_NAMED = 2
-_MOST_WORDS = 6  # of a reason that a sentence quotes
+_MOST_WORDS = 10  # of a reason that a sentence quotes
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,9 @@ class Missing:
         return self.missing / self.asked
 
 
-def count_missing(asked: pd.DataFrame, by: str, value: str = "rating") -> list[Missing]:
+def count_missing(
+    asked: pd.DataFrame, by: str, value: str = "rating", alpha: float = ALPHA
+) -> list[Missing]:
     """For every group, the one that lacks the largest share first."""
     is_missing = asked[value].isna()
     groups = is_missing.groupby(asked[by], sort=False, observed=True).agg(["size", "sum"])
@@ -46,19 +48,31 @@ def count_missing(asked: pd.DataFrame, by: str, value: str = "rating") -> list[M
     for name, (size, missing) in groups.iterrows():
         why = asked.loc[is_missing & (asked[by] == name)].get("reason", pd.Series())
         reasons = dict(Counter(why.dropna()).most_common())
-        uneven = _is_uneven(missing, size, is_missing.sum(), len(asked), len(groups))
+        uneven = _is_uneven(missing, size, is_missing.sum(), len(asked), alpha / len(groups))
         rows.append(Missing(str(name), int(size), int(missing), reasons, uneven))
     return sorted(rows, key=lambda row: -row.share)
 
 
-def _is_uneven(missing: int, asked: int, all_missing: int, all_asked: int, groups: int) -> bool:
-    """By Fisher's exact test against the other groups, one-sided and corrected for their number."""
-    if groups < 2 or missing / asked - (all_missing - missing) / (all_asked - asked) < UNEVEN:
+def _is_uneven(missing: int, asked: int, all_missing: int, all_asked: int, alpha: float) -> bool:
+    """By Fisher's exact test against the other groups, one-sided."""
+    if (
+        asked == all_asked
+        or missing / asked - (all_missing - missing) / (all_asked - asked) < UNEVEN
+    ):
         return False
-    return bool(hypergeom.sf(missing - 1, all_asked, all_missing, asked) * groups < ALPHA)
+    return bool(hypergeom.sf(missing - 1, all_asked, all_missing, asked) < alpha)
 
 
-def at_worst(values: pd.Series, against: "pd.Series | bool", low: float, high: float) -> pd.Series:
+def thirds(people: pd.DataFrame, low: float, high: float) -> pd.DataFrame:
+    """For each item and source that people rated, the third of the scale that their mean is in."""
+    means = people.groupby(["item", "source"])["rating"].mean().dropna()
+    third = (3 * (means - low) // ((high - low) or 1)).clip(0, 2)
+    return third.map({0: "low", 1: "in the middle", 2: "high"}).rename("people").reset_index()
+
+
+def at_worst(
+    values: pd.Series, against: pd.Series | bool, low: pd.Series | float, high: pd.Series | float
+) -> pd.Series:
     """With each missing value at `low` where `against` holds, and at `high` elsewhere.
 
     No true values give a lower mean in those rows, or a higher one in the rest (Manski, 1990).

@@ -51,6 +51,7 @@ class Long:
     frame: pd.DataFrame
     unused: list[int]
     notes: list[str]
+    blanks: list[tuple[int, int]]  # the row and column of each cell with no rating
 
     def tell(self, frame: pd.DataFrame, scales: Sequence[str], notes: Sequence[str]) -> None:
         """Says what was understood, given the ratings that count."""
@@ -128,11 +129,17 @@ def read_long(given: Given, reading: Reading, needs: Needs) -> Long:
     for role, names in layout.headed.items():
         frame[role] = frame["column"].map(names)
     if "item" not in frame:
-        frame["item"] = [f"row {at + 1:06}" for at in rows]
+        frame["item"] = list(map(row_name, rows))
     if "rater" not in frame:
         frame["rater"] = ONE_RATER
         notes.append("No column or heading names a rater, so all ratings are taken to be one's.")
-    return Long(table, layout, scales, frame, unused, notes)
+    blanks = [(row, at) for row, at, cell in cells if cell in gaps]
+    return Long(table, layout, scales, frame, unused, notes, blanks)
+
+
+def row_name(row: int) -> str:
+    """Names an item in a table that has no column of items."""
+    return f"row {row + 1:06}"
 
 
 def table_of(given: Given, reading: Reading, optional: Sequence[str] = OPTIONAL) -> Table:

@@ -6,6 +6,7 @@ from functools import partial
 
 import pandas as pd
 
+from empathykit.analysis.ratings.absent import absent_in, blanks_of
 from empathykit.analysis.ratings.further import further_columns
 from empathykit.analysis.ratings.kinds import humans_among, judges_among
 from empathykit.analysis.ratings.layouts import Needs
@@ -75,7 +76,8 @@ def dimensions_of(long: Long, reading: Reading, keep_first: bool = False) -> lis
     texts = response_texts(long, frame)
     frame = with_words(frame, texts)
     frames = by_dimension(table, long.layout.roles, frame)
-    read = [_read(long, part, list(notes), keep_first) for part in frames]
+    blanks = blanks_of(long, frame)
+    read = [_read(long, part, blanks, list(notes), keep_first) for part in frames]
     further = further_columns(long, frame, reading)
     parts = [_with_columns(replace(part, texts=texts), further) for part, _ in read]
     kept = pd.concat([part.frame for part in parts])
@@ -116,7 +118,7 @@ def _with_columns(part: Ratings, further: pd.DataFrame) -> Ratings:
 
 
 def _read(
-    long: Long, frame: pd.DataFrame, notes: list[str], keep_first: bool
+    long: Long, frame: pd.DataFrame, blanks: pd.DataFrame, notes: list[str], keep_first: bool
 ) -> tuple[Ratings, str]:
     """One dimension's ratings, and its scale in words."""
     name = next(iter(frame["dimension"].dropna()), "")
@@ -124,15 +126,16 @@ def _read(
     dimension = to_model(long, frame.assign(rating=values), dimension)
     continuous = dimension.slider is not None
     frame = frame.assign(rating=values if continuous else values.astype(int))
-    frame = frame.drop(columns=["row", "column", "cell"])
     _check_consistent(long.table, frame)
+    absent = absent_in(frame, blanks, notes)
+    frame = frame.drop(columns=["row", "column", "cell"])
     frame = _without_repeats(long, frame, notes, keep_first)
     simulated = is_simulated(long.table, frame)
     kinds = dict(zip(frame["source"], frame["source_kind"], strict=True))
     order = sorted(kinds, key=lambda source: (kinds[source], id_key(source) != HUMAN, source))
     is_merit = dimension.higher_is_better and not frame[DIRECTION].isin([False]).any()
     ratings = Ratings(frame, labels_of(dimension), order, simulated, notes)
-    ratings = replace(ratings, higher_is_better=is_merit, continuous=continuous)
+    ratings = replace(ratings, higher_is_better=is_merit, continuous=continuous, absent=absent)
     if name not in ("", PLAIN) or not is_merit:
         ratings = replace(ratings, dimension=name or PLAIN, question=dimension.question)
     return ratings, in_words(dimension)

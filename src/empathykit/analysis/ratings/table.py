@@ -11,6 +11,7 @@ MOST_LABELS = 21
 MOST_SOURCES = 100
 
 REQUIRED = ("rater", "item", "source", "rating")
+RESPONSE = ["item", "source"]
 FLAGS = ("refusal", "truncated", "excluded")
 NUMBERS = ("words", "teq")
 DIRECTION = "higher_is_better"
@@ -24,6 +25,15 @@ def labels_of(dimension: Dimension) -> dict[Any, str]:
         return dict(zip(dimension.points, dimension.labels, strict=True))
     low, high = (int(end) if end % 1 == 0 else end for end in dimension.bounds)
     return {low: dimension.labels[0], high: dimension.labels[-1]}
+
+
+@dataclass(frozen=True)
+class Absent:
+    """What was asked for and not given. Each table has a `reason`."""
+
+    responses: pd.DataFrame  # each item and source that was asked; `rating` is NaN if none came
+    # The trials with no rating, and their `rater_kind`. Those of a total have a `low` and a `high`.
+    ratings: pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,7 @@ class Ratings:
     continuous: bool = False  # a slider, a total, or a scale with decimals or very many points
     is_total: bool = False  # of other dimensions
     columns: tuple[str, ...] = ()  # further ones of `frame`, which the plan names
+    absent: Absent | None = None
 
     @property
     def bounds(self) -> tuple[int, int]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from empathykit.analysis.ratings import Ratings
 from empathykit.analysis.ratings.notes import Limit
-from empathykit.analysis.ratings.table import labels_of
+from empathykit.analysis.ratings.table import Absent, labels_of
 from empathykit.analysis.ratings.trials import TRIAL
 from empathykit.analysis.scales.reliability import Reliability, reliability
 from empathykit.errors import EmpathyKitError, suggest
@@ -92,6 +92,8 @@ def _total(total: PlannedTotal, parts: list[Ratings], where: str) -> tuple[Ratin
     count = len(names) if total.combine == "sum" else 1
     trials = trials.assign(rating=answers.mean(axis=1) * count, dimension=total.name)
     trials["rating"] = trials["rating"].round(10)  # so that equal sums are equal numbers
+    for name, end in (("low", low), ("high", high)):
+        trials[name] = answers.fillna(end).mean(axis=1) * count
 
     kept = trials[is_complete & counts]
     evaluators = kept["rater"].where(kept["rater_kind"] == "llm")
@@ -124,7 +126,7 @@ def _total(total: PlannedTotal, parts: list[Ratings], where: str) -> tuple[Ratin
     slider = Slider(*score.bounds)
     ratings = replace(
         parts[0],
-        frame=trials[is_complete].reset_index(drop=True),
+        frame=trials[is_complete].drop(columns=["low", "high"]).reset_index(drop=True),
         labels=labels_of(Dimension("", "", slider.ends, slider=slider)),
         sources=list(dict.fromkeys(source for part in parts for source in part.sources)),
         notes=notes,
@@ -133,10 +135,20 @@ def _total(total: PlannedTotal, parts: list[Ratings], where: str) -> tuple[Ratin
         higher_is_better=True,
         continuous=True,
         is_total=True,
+        absent=_absent(parts, trials[~is_complete & counts]),
     )
     if not any(part.knows_refusals for part in parts):
         ratings = replace(ratings, frame=ratings.frame.drop(columns=["refusal", "truncated"]))
     return ratings, score
+
+
+def _absent(parts: list[Ratings], incomplete: pd.DataFrame) -> Absent | None:
+    """A trial lacks its total if it lacks a part, and the other parts bound that total."""
+    if not (absent := [part.absent for part in parts if part.absent]):
+        return None
+    lost = pd.concat(each.ratings for each in absent).drop_duplicates(TRIAL)
+    bounds = incomplete[[*TRIAL, "low", "high"]].astype({"condition": object})
+    return Absent(absent[0].responses, lost.astype({"condition": object}).merge(bounds, "left"))
 
 
 def _shared_scale(total: PlannedTotal, parts: list[Ratings], where: str) -> tuple[float, float]:

@@ -12,12 +12,13 @@ from empathykit.analysis.agreement.of_study import panel_of
 from empathykit.analysis.agreement.panel import Panel
 from empathykit.analysis.agreement.reading import read_panel
 from empathykit.analysis.agreement.results import Agreement
+from empathykit.analysis.missing.losses import Losses, losses_in
 from empathykit.analysis.ratings.options import Names, Reading, names_in
 from empathykit.io.results import INLINE, OPTIONAL, plain
 from empathykit.io.tables import frame_text
 from empathykit.render import folder
 from empathykit.render.document import Block
-from empathykit.report import provenance
+from empathykit.report import missing, provenance
 from empathykit.report.agreement import (
     against,
     estimates,
@@ -40,6 +41,7 @@ class Results:
     agreement: Agreement = field(metadata=INLINE)
     provenance: Provenance
     summary: list[str]
+    missing: dict[str, Losses | None] | None = field(metadata=OPTIONAL)  # by dimension
     credits: list[str] | None = field(default=None, metadata=OPTIONAL)
     replication: object = field(default=None, metadata=INLINE)  # a record with further keys
 
@@ -87,8 +89,10 @@ def agreement_in_study(
 
 
 def results_of(panel: Panel, title: str, epsilon: float | None = None) -> Results:
-    found = analyse(panel, epsilon)
-    return Results(title, found, provenance.of_ratings(panel.frame), opening.summary(found))
+    found, losses = analyse(panel, epsilon), losses_in(panel, epsilon)
+    summary = list(filter(None, [missing.on_dimensions(losses), *opening.summary(found)]))
+    origin = provenance.of_ratings(panel.frame)
+    return Results(title, found, origin, summary, losses if any(losses.values()) else None)
 
 
 def write(place: Path, panel: Panel, results: Results, first: Sequence[Block] = ()) -> Path:
@@ -97,6 +101,7 @@ def write(place: Path, panel: Panel, results: Results, first: Sequence[Block] = 
     blocks = [*opening.section(found, results.summary, results.credits or []), *first]
     for module in (verdicts, against, inside, patterns, estimates):
         blocks += module.section(found)
+    blocks += missing.section(results.missing or {})
     blocks += method.section(found, results.provenance)
     table = panel.frame.sort_values(["dimension", "item", "source", "rater"])
     table = table if table["source"].ne("").any() else table.drop(columns="source")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from empathykit.report import missing
 from empathykit.report.evaluators import evaluators
 from empathykit.report.first_screen import answer, cautions, judges
 from empathykit.report.first_screen.screen import Screen
@@ -34,4 +35,5 @@ def of_results(results: Results, further: Sequence[Finding]) -> Screen:
         sentence,
         *figure,
         findings,
+        missing.first_paragraph(results.missing),
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from empathykit.render.columns import text
 from empathykit.render.document import Column, Table
 from empathykit.render.words import counted, few, is_clear, verdict
+from empathykit.report import missing
 from empathykit.report.first_screen import answer, cautions
 from empathykit.report.first_screen.judges import MOST_IN_TABLE, Verdict
 from empathykit.report.first_screen.screen import Screen
@@ -53,7 +54,8 @@ def screen(results: Overview, supplements: Sequence[Supplement]) -> Screen:
     if conditions and all(len(row.means) == 1 for row in first.means):
         sentence = conditions[0].text  # with one source, that is the answer
         findings.remove(conditions[0])
-    return Screen(results.title, warnings, sentence, *figure, findings)
+    lacking = missing.on_dimensions({name: d.missing for name, d in results.dimensions.items()})
+    return Screen(results.title, warnings, sentence, *figure, findings, lacking)
 
 
 def _measure(in_shares: bool) -> str:

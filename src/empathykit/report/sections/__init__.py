@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from empathykit.render.document import Block, Blocks, Folded, Points, Text
-from empathykit.report import first_screen, paper
+from empathykit.report import first_screen, missing, paper
 from empathykit.report.evaluators import crowd, evaluators
 from empathykit.report.paper import methods
 from empathykit.report.paper import results as results_paragraph
@@ -27,13 +27,16 @@ def worded(results: Results, supplements: Sequence[Supplement]) -> tuple[Results
     """
     offered = _offered(results, supplements)
     screen = first_screen.of_results(results, offered)
-    findings = [*in_full.paragraphs(results), *favoring_words.summary(results)]
+    lacking = [missing.in_brief(results.missing)] if results.missing else []
+    findings = [*lacking, *in_full.paragraphs(results), *favoring_words.summary(results)]
     used = [sentence for each in supplements for sentence in each.methods]
     results = replace(
         results,
         summary=screen.summary(),
         findings=[*findings, *(finding.text for finding in offered)],
-        results_paragraph=results_paragraph.paragraph(results, _sentences("paper", results)),
+        results_paragraph=results_paragraph.paragraph(
+            results, [*_sentences("paper", results), *lacking]
+        ),
         methods=methods.paragraph(results, used, _sentences("methods", results)),
     )
     return results, screen.page(_below(results), _sections(results, supplements))
@@ -73,6 +76,7 @@ def _sections(results: Results, supplements: Sequence[Supplement]) -> Blocks:
         yield from part.section(results)
     yield from favoring.section(results)
     yield from agreement.blocks(results.agreement, crowd(results.simulated))
+    yield from missing.section({"": results.missing})
     yield from (block for each in supplements for block in each.blocks)
     yield from paper.sections(results)
     yield from record.section(results)

@@ -1,0 +1,207 @@
+"""A study's conclusions, drawn again with all that is missing at the ends of the scale."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from empathykit.analysis.compare import Compared, main_contrasts
+from empathykit.analysis.design import family_of
+from empathykit.analysis.favoring.judges import Judges
+from empathykit.analysis.favoring.results import FavoringTest
+from empathykit.analysis.favoring.table import Variant
+from empathykit.analysis.missing import at_worst
+from empathykit.analysis.plans import weights_of
+from empathykit.analysis.ratings import Ratings
+from empathykit.analysis.ratings.table import RESPONSE, Absent
+from empathykit.analysis.rows import or_nan, records
+from empathykit.io.results import PREFIXED
+from empathykit.render.words import verdict
+from empathykit.study.settings.plan import Plan
+
+_TERMS = ("source_kind", "source", "condition", "source:condition", "planned", "equivalence")
+_BY_SIGN = {1: "clearly higher", 0: "not clear", -1: "clearly lower"}
+_FAVOUR = {1: "clear favour", 0: "not clear", -1: "clear disfavour"}
+_OF_RESPONSE = ["source_kind", "words", "refusal", "truncated"]
+_SLIGHT = 0.5  # standard errors
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    estimate: float | None
+    std_error: float | None
+    conf_low: float | None
+    conf_high: float | None
+    verdict: str
+
+
+@dataclass(frozen=True)
+class WorstCase:
+    """`term`, `level` and `versus` are as in `compare`, or name a test of the judge."""
+
+    judge: str | None  # None for people
+    term: str
+    level: str
+    versus: str
+    unit: str
+    observed: Conclusion = field(metadata=PREFIXED)
+    worst: Conclusion = field(metadata=PREFIXED)
+    changes: bool = False
+
+    @property
+    def moves(self) -> float:
+        """In standard errors. NaN where the verdict rests on no estimate."""
+        shift = or_nan(self.worst.estimate) - or_nan(self.observed.estimate)
+        return abs(shift) / (self.observed.std_error or np.nan)
+
+
+def worst_of(cases: Sequence[WorstCase], side: int = 1) -> WorstCase:
+    """Of one conclusion's extremes: one that changes its verdict, or else the lowest.
+
+    With `side` at -1 it is the highest. A verdict that a slight move tips was doubtful anyway.
+    """
+    judged = [
+        replace(c, changes=c.worst.verdict != c.observed.verdict and not c.moves < _SLIGHT)
+        for c in cases
+    ]
+    return min(judged, key=lambda c: (not c.changes, side * (c.worst.estimate or 0)))
+
+
+def lost_ratings(frame: pd.DataFrame, absent: Absent, columns: Sequence[str]) -> pd.DataFrame:
+    """The ratings that were asked for and not given, as rows like those of `frame`."""
+    lost = absent.ratings.astype({"condition": object}).assign(rating=np.nan)
+    lost = lost.merge(frame[[*RESPONSE, *_OF_RESPONSE]].drop_duplicates(RESPONSE), "left")
+    lost["source_kind"] = lost["source"].map(frame.groupby("source")["source_kind"].first())
+    for unit in ("rater", "item"):
+        lost = lost.assign(**_known(frame, lost, unit, columns))
+    return lost[lost["source_kind"].notna()]
+
+
+def _known(
+    frame: pd.DataFrame, rows: pd.DataFrame, unit: str, columns: Sequence[str]
+) -> dict[str, pd.Series]:
+    """For these rows, each column that describes a rater or an item."""
+    found = {}
+    for name in ("emotion", "valence", *columns):
+        values = frame.groupby(unit)[name]
+        if values.nunique().max() == 1:
+            # A prompt that nobody rated takes any value, so that the model keeps its terms.
+            found[name] = rows[unit].map(values.first()).fillna(frame[name].dropna().iloc[0])
+    return found
+
+
+def _for_lost_responses(
+    asked: pd.DataFrame, absent: Absent, columns: Sequence[str]
+) -> Iterator[pd.DataFrame]:
+    """The ratings that an evaluator would have given them, at its rate for the source's others."""
+    for source, responses in absent.responses.groupby("source"):
+        failed = responses.loc[responses["rating"].isna(), "item"]
+        like = asked[asked["source"] == source].sort_values(["rater", "condition"])
+        if len(failed) and len(like):
+            count = round(len(like) * len(failed) / (len(responses) - len(failed)))
+            items = failed.iloc[np.argsort(~failed.isin(asked["item"]), kind="stable")]
+            rows = like.iloc[np.arange(count) * len(like) // max(count, 1)]
+            rows = rows.assign(item=np.resize(items, count), rating=np.nan, low=None, high=None)
+            yield rows.assign(**_known(asked, rows, "item", columns))
+
+
+def _extremes(asked: pd.DataFrame, sides: list[pd.Series], ratings: Ratings) -> list[pd.DataFrame]:
+    """With the missing ratings lowest on one side and highest on the other, both ways round."""
+    is_lost, ends = asked["rating"].isna(), asked.reindex(columns=["low", "high"]).astype(float)
+    low, high = ends["low"].fillna(ratings.bounds[0]), ends["high"].fillna(ratings.bounds[1])
+    distinct = {side[is_lost].to_numpy().tobytes(): side for s in sides for side in (s, ~s)}
+    return [
+        asked.assign(rating=at_worst(asked["rating"], side, low, high))
+        for side in distinct.values()
+    ]
+
+
+def of_contrasts(
+    ratings: Ratings, absent: Absent, asked: pd.DataFrame, plan: Plan, judge: str | None
+) -> list[WorstCase]:
+    """`asked` has one evaluator's ratings, and those that it did not give."""
+    given = asked.dropna(subset="rating")
+    asked = pd.concat([asked, *_for_lost_responses(asked, absent, ratings.columns)])
+    if len(asked := asked.reset_index(drop=True)) == len(given):
+        return []
+    plan = plan.model_copy(update={"moderators": []})
+    observed = _by_name(ratings, given, plan)
+    baseline = next((versus for term, _, versus in observed if term == "source"), plan.baseline)
+    others = asked["source"] != baseline
+    sides = [others, asked["source_kind"] == "llm"]
+    for weights in (plan.weights or weights_of(plan.contrasts or [])).values():
+        sides.append(asked["source"].map(weights) > 0)
+    for condition in asked["condition"].dropna().unique():
+        sides += [asked["condition"] == condition, (asked["condition"] == condition) == others]
+    extremes = [_by_name(ratings, frame, plan) for frame in _extremes(asked, sides, ratings)]
+    merit = 1 if ratings.higher_is_better else -1
+    found = []
+    for name, row in observed.items():
+        case = partial(WorstCase, judge, *name, row.unit, _concluded(row))
+        if cases := [case(_concluded(rows[name])) for rows in extremes if name in rows]:
+            side = verdict(row) or merit
+            if row.term == "equivalence":  # the worst is then the further from zero
+                side = -1 if or_nan(row.estimate) > 0 else 1
+            found.append(worst_of(cases, side))
+    return found
+
+
+def _by_name(
+    ratings: Ratings, frame: pd.DataFrame, plan: Plan
+) -> dict[tuple[str, str, str], Compared]:
+    frame = frame if ratings.continuous else frame.astype({"rating": int})
+    rows = [row for row in main_contrasts(ratings, frame, plan) if row.p_adjusted is not None]
+    is_pooled = sum(row.term == "source" for row in rows) > 1
+    terms = _TERMS if is_pooled else _TERMS[1:]
+    return {(row.term, row.level, row.versus): row for row in rows if row.term in terms}
+
+
+def _concluded(row: Compared) -> Conclusion:
+    said = _BY_SIGN[verdict(row)]
+    if row.term == "equivalence":
+        said = "equivalent" if verdict(row) else "not shown to be equivalent"
+    return Conclusion(row.estimate, row.std_error, row.conf_low, row.conf_high, said)
+
+
+def of_favoring(
+    ratings: Ratings, asked: pd.DataFrame, plan: Plan, tests: Sequence[FavoringTest]
+) -> list[WorstCase]:
+    """`asked` has everyone's ratings. A response that never came is no judge's to favour."""
+    pairs = {(judge, s) for judge, sources in plan.own_models.items() for s in sources}
+    is_own = pd.MultiIndex.from_frame(asked[["rater", "source"]]).isin(pairs)
+    to_llms = (asked["source_kind"] == "llm") == (asked["rater_kind"] == "llm")
+    # The interaction counts only where the ratings cannot allow for a judge's use of the scale.
+    unadjusted = {row.judge for row in tests if row.test == "adjusted" and row.p_value is None}
+    wanted = [
+        row
+        for row in tests
+        if (row.p_adjusted is not None or row.beyond_range)
+        and (row.test != "interaction" or row.judge in unadjusted)
+    ]
+    extremes: list[FavoringTest] = []
+    for test in dict.fromkeys(row.test for row in wanted):
+        side = pd.Series(is_own, asked.index) if test == "own_model" else to_llms
+        for frame in _extremes(asked, [side], ratings):
+            judges = Judges(ratings.as_merit(frame), plan, family_of(ratings))
+            extremes += records(judges.test(Variant(), [test]), FavoringTest)
+    found = []
+    for row in wanted:
+        unit = "standard deviations"
+        if row.test == "interaction":
+            unit = "points" if ratings.continuous else "log odds"
+        case = partial(WorstCase, row.judge, row.test, row.target, "", unit, _favour(row))
+        same = [
+            e for e in extremes if (e.judge, e.test, e.target) == (row.judge, row.test, row.target)
+        ]
+        found.append(worst_of([case(_favour(each)) for each in same], _sign(row) or -1))
+    return found
+
+
+def _sign(row: FavoringTest) -> int:
+    return verdict(row) or int(row.beyond_range or 0)
+
+
+def _favour(row: FavoringTest) -> Conclusion:
+    return Conclusion(row.estimate, row.std_error, row.conf_low, row.conf_high, _FAVOUR[_sign(row)])

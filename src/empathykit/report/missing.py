@@ -1,0 +1,199 @@
+"""What was asked of sources and raters and not given, and what that could change."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from empathykit.analysis.missing import Missing, how_many, lacking
+from empathykit.analysis.missing.losses import Losses, Tally
+from empathykit.analysis.missing.worst_cases import Conclusion, WorstCase
+from empathykit.render.columns import Format, figure, interval, signed, text
+from empathykit.render.document import Blocks, Column, Folded, Heading, Table, Text
+from empathykit.render.words import counted, few, number, percent, ratio
+
+_MOST_NAMED = 2  # raters, in the first paragraph
+_SHOWN: dict[str, tuple[str, Format]] = {
+    "log odds": ("odds ratio", ratio),
+    "kappa": ("kappa", number),
+}
+_OF_JUDGE = {
+    "agreement": "agreement with people",
+    "interaction": "gap for LLMs, beyond people's",
+    "adjusted": "favour for LLMs",
+    "own_model": "favour for its own {level}",
+}
+_CONTRASTS = {
+    "source_kind": "LLM against human responses",
+    "planned": "{level}",
+    "equivalence": "{level} (margin {versus})",
+}
+_GROUPS = {"source": "of {}", "condition": "under {}", "people": "where people rated {}"}
+
+
+def first_paragraph(losses: Losses | None) -> str:
+    """Empty, unless what is missing is uneven or could change a conclusion."""
+    if not (losses and losses.comes_first):
+        return ""
+    tallies = [tally for tally in losses.ratings if tally.is_uneven]
+    sources = {row.name for row in losses.responses if row.uneven}
+    case = max(
+        losses.changed or losses.worst_cases,
+        key=lambda c: (_concerns(c, sources, tallies), c.judge is None, c.moves),
+        default=None,
+    )
+    names_sources = bool(sources)
+    if case and case.changes and not _concerns(case, sources, tallies):
+        theirs = [tally for tally in losses.ratings if tally.judge == case.judge]
+        names_sources |= case.term not in _OF_JUDGE and any(r.missing for r in losses.responses)
+        tallies += [
+            t for t in theirs or ([] if names_sources else losses.ratings) if t not in tallies
+        ]
+    is_uneven = sources or any(tally.is_uneven for tally in tallies)
+    sentences = [
+        "What is missing " + ("is uneven." if is_uneven else "could change a conclusion."),
+        *([f"The source {lacking(losses.responses, 'response')}."] if names_sources else []),
+        *map(_lacks, tallies[:_MOST_NAMED]),
+    ]
+    if rest := [tally.overall.name for tally in tallies[_MOST_NAMED:]]:
+        sentences.append(f"Ratings by {few(rest, most=2)} are missing too.")
+    if case:
+        sentences.append(_at_worst(case))
+    if len(losses.changed) > 1:
+        sentences.append(f"{counted(len(losses.changed) - 1, 'other conclusion')} could change.")
+    return " ".join(sentences)
+
+
+def on_dimensions(losses: Mapping[str, Losses | None]) -> str:
+    """The first paragraph of the dimension that has most at stake, and the names of the others."""
+    names = [name for name, each in losses.items() if each and each.comes_first]
+    if not names:
+        return ""
+    changed = {name: len(each.changed) for name, each in losses.items() if each}
+    first, *others = sorted(names, key=lambda name: -changed[name])
+    said = first_paragraph(losses[first])
+    if len(losses) > 1:
+        said = f"On {_quoted(first)}, w{said[1:]}"
+    if others:
+        said += f" What is missing matters on {few(map(_quoted, others), most=2)} too."
+    return said
+
+
+def _quoted(dimension: str) -> str:
+    return f"“{dimension.replace('_', ' ')}”"
+
+
+def _concerns(case: WorstCase, sources: set[str], tallies: list[Tally]) -> bool:
+    """Whether the conclusion is about a source or a rater that stands out."""
+    is_of_source = case.term == "source" and bool(sources & {case.level, case.versus})
+    return is_of_source or any(tally.judge == case.judge for tally in tallies)
+
+
+def _lacks(tally: Tally) -> str:
+    who = f"The judge {tally.judge} lacks" if tally.judge else "People lack"
+    said = f"{who} {how_many(tally.overall, 'rating')}"
+    for column, (row, *_) in tally.by.items():
+        if row.uneven:
+            return f"{said}, and {percent(row.share)} of those {_GROUPS[column].format(row.name)}."
+    return f"{said}."
+
+
+def _about(case: WorstCase) -> str:
+    if case.term in _OF_JUDGE:
+        return f"{case.judge}'s {_OF_JUDGE[case.term].format(level=case.level)}"
+    contrast = _CONTRASTS.get(case.term, "{level} against {versus}")
+    compared = contrast.format(level=case.level, versus=case.versus)
+    return f"{case.judge or 'people'}'s result for {compared}"
+
+
+def _at_worst(case: WorstCase) -> str:
+    name, show = _SHOWN.get(case.unit, (case.unit, signed))
+    seen, worst = case.observed, case.worst
+    if case.changes:
+        said = f"At worst, {_about(case)} goes from “{seen.verdict}” to “{worst.verdict}”"
+    else:
+        said = f"Even at worst, {_about(case)} stays “{seen.verdict}”"
+    if seen.estimate is None or worst.estimate is None:
+        return f"{said}."
+    figures = f"{name} {show(worst.estimate)}"
+    if case.unit not in _SHOWN:
+        figures = f"{show(worst.estimate)} {name}"
+    return f"{said}: {figures} ({interval(worst, show)}), not {show(seen.estimate)}."
+
+
+def in_brief(losses: Losses) -> str:
+    """For the findings at length, and for a paper."""
+    if losses.comes_first:
+        return first_paragraph(losses)
+    counts = list(map(_lacks, losses.ratings))
+    if lacks := lacking(losses.responses, "response"):
+        counts.insert(0, f"The source {lacks}.")
+    return " ".join(
+        [*counts, "That is not clearly uneven, and at worst it overturns no clear verdict."]
+    )
+
+
+@dataclass(frozen=True)
+class _Count:
+    what: str
+    asked: int
+    missing: int
+    uneven: bool
+    reason: str | None
+
+
+def _count(what: str, row: Missing) -> _Count:
+    return _Count(what, row.asked, row.missing, row.uneven, next(iter(row.reasons), None))
+
+
+def _counts(losses: Losses) -> Iterator[_Count]:
+    if any(row.missing for row in losses.responses):
+        yield from (_count(f"Responses of {row.name}", row) for row in losses.responses)
+    for tally in losses.ratings:
+        start = f"Ratings by {tally.overall.name}"
+        yield _count(start, tally.overall)
+        for column, rows in tally.by.items():
+            yield from (_count(f"{start} {_GROUPS[column].format(r.name)}", r) for r in rows)
+
+
+def _shown(case: WorstCase, result: Conclusion) -> str:
+    _, show = _SHOWN.get(case.unit, ("", signed))
+    if result.estimate is None:
+        return result.verdict
+    return f"{show(result.estimate)} ({interval(result, show)})\n{result.verdict}"
+
+
+def _tables(losses: Losses, key: str) -> Blocks:
+    counts: list[Column[_Count]] = [
+        text("What", lambda row: row.what),
+        figure("Asked for", lambda row: row.asked, 0),
+        figure("Missing", lambda row: row.missing, 0),
+        Column(
+            "Share", lambda row: percent(row.missing / row.asked), is_bold=lambda row: row.uneven
+        ),
+        text("Commonest reason", lambda row: row.reason),
+    ]
+    caption = "What was asked for and not given. Bold marks a share that is clearly above the rest."
+    yield Table(key, caption, counts, list(_counts(losses)))
+    if losses.worst_cases:
+        cases: list[Column[WorstCase]] = [
+            text("Conclusion", _about),
+            text("In", lambda case: _SHOWN.get(case.unit, (case.unit,))[0]),
+            Column("Observed", lambda case: _shown(case, case.observed)),
+            Column("At worst", lambda case: _shown(case, case.worst), is_bold=lambda c: c.changes),
+        ]
+        caption = (
+            "At worst, each missing rating lies at the end of the scale that tells most against "
+            "the conclusion. That is a bound, and no estimate. Bold marks a changed verdict."
+        )
+        yield Table(f"{key}-worst-cases", caption, cases, losses.worst_cases)
+
+
+def section(losses: Mapping[str, Losses | None]) -> Blocks:
+    """`losses` has each dimension's, by its name."""
+    found = {name: each for name, each in losses.items() if each}
+    if found:
+        yield Heading("What is missing", "missing")
+    for at, (name, each) in enumerate(found.items()):
+        lead = f"{_quoted(name)}:" if len(losses) > 1 else ""
+        yield Text(in_brief(each), lead=lead)
+        shown = _tables(each, f"missing-{at + 1}" if at else "missing")
+        yield Folded("The counts, and each conclusion at its worst", list(shown))
