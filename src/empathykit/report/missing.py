@@ -22,9 +22,9 @@ _OF_JUDGE = {
     "own_model": "favour for its own {level}",
 }
 _CONTRASTS = {
-    "source_kind": "LLM against human responses",
-    "planned": "{level}",
-    "equivalence": "{level} (margin {versus})",
+    "source_kind": "rating of LLM against human responses",
+    "planned": "contrast “{level}”",
+    "equivalence": "contrast “{level}”, with a margin of {versus},",
 }
 _GROUPS = {"source": "of {}", "condition": "under {}", "people": "where people rated {}"}
 
@@ -88,26 +88,27 @@ def _concerns(case: WorstCase, sources: set[str], tallies: list[Tally]) -> bool:
 
 
 def _lacks(tally: Tally) -> str:
-    who = f"The judge {tally.judge} lacks" if tally.judge else "People lack"
+    who, its = (
+        (f"The judge {tally.judge} lacks", "its") if tally.judge else ("People lack", "their")
+    )
     said = f"{who} {how_many(tally.overall, 'rating')}"
     for column, (row, *_) in tally.by.items():
         if row.uneven:
-            return f"{said}, and {percent(row.share)} of those {_GROUPS[column].format(row.name)}."
+            group = _GROUPS[column].format(row.name)
+            return f"{said}, and {percent(row.share)} of {its} ratings {group}."
     return f"{said}."
 
 
 def _about(case: WorstCase) -> str:
-    if case.term in _OF_JUDGE:
-        return f"{case.judge}'s {_OF_JUDGE[case.term].format(level=case.level)}"
-    contrast = _CONTRASTS.get(case.term, "{level} against {versus}")
-    compared = contrast.format(level=case.level, versus=case.versus)
-    return f"{case.judge or 'people'}'s result for {compared}"
+    what = (_OF_JUDGE | _CONTRASTS).get(case.term, "rating of {level} against {versus}")
+    who = f"the judge {case.judge}" if case.judge else "people"
+    return f"{who}'s {what.format(level=case.level, versus=case.versus)}"
 
 
 def _at_worst(case: WorstCase) -> str:
     name, show = _SHOWN.get(case.unit, (case.unit, signed))
     seen, worst = case.observed, case.worst
-    if case.changes:
+    if worst.verdict != seen.verdict:
         said = f"At worst, {_about(case)} goes from “{seen.verdict}” to “{worst.verdict}”"
     else:
         said = f"Even at worst, {_about(case)} stays “{seen.verdict}”"
@@ -123,11 +124,13 @@ def in_brief(losses: Losses) -> str:
     """For the findings at length, and for a paper."""
     if losses.comes_first:
         return first_paragraph(losses)
+    is_tipped = any(case.worst.verdict != case.observed.verdict for case in losses.worst_cases)
+    but = " that was not borderline already" if is_tipped else ""
     counts = list(map(_lacks, losses.ratings))
     if lacks := lacking(losses.responses, "response"):
         counts.insert(0, f"The source {lacks}.")
     return " ".join(
-        [*counts, "That is not clearly uneven, and at worst it overturns no clear verdict."]
+        [*counts, f"That is not clearly uneven, and at worst it changes no verdict{but}."]
     )
 
 
@@ -175,7 +178,7 @@ def _tables(losses: Losses, key: str) -> Blocks:
     yield Table(key, caption, counts, list(_counts(losses)))
     if losses.worst_cases:
         cases: list[Column[WorstCase]] = [
-            text("Conclusion", _about),
+            text("Conclusion", lambda case: _about(case).rstrip(",")),
             text("In", lambda case: _SHOWN.get(case.unit, (case.unit,))[0]),
             Column("Observed", lambda case: _shown(case, case.observed)),
             Column("At worst", lambda case: _shown(case, case.worst), is_bold=lambda c: c.changes),

@@ -1,5 +1,6 @@
 """What a study's sources and judges failed to give, and what they have not been asked yet."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import pandas as pd
@@ -12,6 +13,7 @@ from empathykit.study.store.contents import Contents
 
 def absent_in_study(contents: Contents, dimension: str) -> Absent | None:
     responses = [(r.item, r.source, None if r.failure else 1, r.failure) for r in _asked(contents)]
+    responses += [(*key, None, "not in the imported table") for key in _not_imported(contents)]
     versions = {recipe.id for recipe in contents.recipes.values()}
     failed = [
         rating
@@ -46,6 +48,19 @@ def _asked(contents: Contents) -> list[Response]:
         if response.failure and response.recipe in versions
     }
     return list((failed | contents.responses).values())
+
+
+def _not_imported(contents: Contents) -> Iterator[tuple[str, str]]:
+    """A model that was run elsewhere failed on what it lacks, if it has most prompts."""
+    responses = contents.responses
+    counts = Counter(
+        r.source for r in responses.values() if r.source_kind == "llm" and not r.recipe
+    )
+    for source, count in counts.items():
+        if count < len(contents.items) < 2 * count:
+            yield from (
+                (item, source) for item in contents.items if (item, source) not in responses
+            )
 
 
 def unfinished(contents: Contents, dimension: str | None = None) -> Iterator[str]:

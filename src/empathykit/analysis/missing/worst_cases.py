@@ -52,20 +52,24 @@ class WorstCase:
 
     @property
     def moves(self) -> float:
-        """In standard errors. NaN where the verdict rests on no estimate."""
-        shift = or_nan(self.worst.estimate) - or_nan(self.observed.estimate)
-        return abs(shift) / (self.observed.std_error or np.nan)
+        """In standard errors. Infinite if a verdict changes that has no estimate."""
+        seen, worst = self.observed, self.worst
+        if seen.estimate is None or worst.estimate is None or not seen.std_error:
+            return 0 if worst.verdict == seen.verdict else np.inf
+        return abs(worst.estimate - seen.estimate) / seen.std_error
 
 
 def worst_of(cases: Sequence[WorstCase], side: int = 1) -> WorstCase:
-    """Of one conclusion's extremes: one that changes its verdict, or else the lowest.
+    """Of one conclusion's extremes, the lowest: or the highest if `side` is -1, or the first if 0.
 
-    With `side` at -1 it is the highest. A verdict that a slight move tips was doubtful anyway.
+    One that changes the verdict goes before all. A verdict that a slight move tips does not count.
     """
     judged = [
-        replace(c, changes=c.worst.verdict != c.observed.verdict and not c.moves < _SLIGHT)
+        replace(c, changes=c.worst.verdict != c.observed.verdict and c.moves >= _SLIGHT)
         for c in cases
     ]
+    ends = [pick(judged, key=lambda c: c.worst.estimate or 0) for pick in (min, max)]
+    judged = [case for case in judged if case in ends or case.worst.estimate is None]
     return min(judged, key=lambda c: (not c.changes, side * (c.worst.estimate or 0)))
 
 
@@ -108,14 +112,18 @@ def _for_lost_responses(
 
 
 def _extremes(asked: pd.DataFrame, sides: list[pd.Series], ratings: Ratings) -> list[pd.DataFrame]:
-    """With the missing ratings lowest on one side and highest on the other, both ways round."""
+    """With the missing ratings lowest on one side and highest on the other, both ways round.
+
+    Failures tend to hide bad ratings, so the tables with more of those come first.
+    """
     is_lost, ends = asked["rating"].isna(), asked.reindex(columns=["low", "high"]).astype(float)
     low, high = ends["low"].fillna(ratings.bounds[0]), ends["high"].fillna(ratings.bounds[1])
     distinct = {side[is_lost].to_numpy().tobytes(): side for s in sides for side in (s, ~s)}
-    return [
+    tables = [
         asked.assign(rating=at_worst(asked["rating"], side, low, high))
         for side in distinct.values()
     ]
+    return sorted(tables, key=lambda table: ratings.as_merit(table)["rating"].sum())
 
 
 def of_contrasts(
@@ -136,15 +144,13 @@ def of_contrasts(
     for condition in asked["condition"].dropna().unique():
         sides += [asked["condition"] == condition, (asked["condition"] == condition) == others]
     extremes = [_by_name(ratings, frame, plan) for frame in _extremes(asked, sides, ratings)]
-    merit = 1 if ratings.higher_is_better else -1
     found = []
     for name, row in observed.items():
         case = partial(WorstCase, judge, *name, row.unit, _concluded(row))
-        if cases := [case(_concluded(rows[name])) for rows in extremes if name in rows]:
-            side = verdict(row) or merit
-            if row.term == "equivalence":  # the worst is then the further from zero
-                side = -1 if or_nan(row.estimate) > 0 else 1
-            found.append(worst_of(cases, side))
+        side = verdict(row)
+        if row.term == "equivalence":  # the worst is then the further from zero
+            side = -1 if or_nan(row.estimate) > 0 else 1
+        found.append(worst_of([case(_concluded(rows.get(name))) for rows in extremes], side))
     return found
 
 
@@ -158,7 +164,9 @@ def _by_name(
     return {(row.term, row.level, row.versus): row for row in rows if row.term in terms}
 
 
-def _concluded(row: Compared) -> Conclusion:
+def _concluded(row: Compared | None) -> Conclusion:
+    if row is None:  # the model failed at this extreme, so nothing bounds the conclusion
+        return Conclusion(None, None, None, None, "unknown")
     said = _BY_SIGN[verdict(row)]
     if row.term == "equivalence":
         said = "equivalent" if verdict(row) else "not shown to be equivalent"
