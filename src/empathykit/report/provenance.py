@@ -9,6 +9,7 @@ from statistics import fmean
 import pandas as pd
 
 from empathykit._version import __version__
+from empathykit.analysis.missing.in_study import unfinished
 from empathykit.analysis.ratings.notes import Limit
 from empathykit.evaluation.judges.prompt import held_out
 from empathykit.generation import corpus
@@ -176,6 +177,7 @@ def notes(contents: Contents, dimension: str | None = None) -> list[str]:
         f"Nobody has rated {s} yet, so it is left out." for s in contents.sources if s not in rated
     ]
     found += [f"The source {s} is retired, so it is left out." for s in contents.retired]
+    found += unfinished(contents, dimension)
 
     outcomes: dict[Stage, list[Outcome]] = {
         "generate": list(contents.every_response),
@@ -185,13 +187,9 @@ def notes(contents: Contents, dimension: str | None = None) -> list[str]:
         if stage == "generate" and name in contents.retired:
             continue
         made = [outcome for outcome in outcomes[stage] if outcome.recipe == recipe.id]
+        role = "source" if stage == "generate" else "judge"
         if failed := sum(bool(outcome.failure) for outcome in made):
-            what = "responses from" if stage == "generate" else "ratings by"
-            note = (
-                f"{failed:,} of {len(made):,} {what} {name} failed and are missing. If they failed "
-                "on harder prompts, the rest are not a fair sample."
-            )
-            found.append(Limit(note))
+            found.append(f"{failed:,} of {len(made):,} calls to the {role} {name} failed.")
         if older := contents.superseded(recipe):
             found.append(
                 f"{name} was also run with another model, settings or template. Only the current "
@@ -199,7 +197,6 @@ def notes(contents: Contents, dimension: str | None = None) -> list[str]:
             )
         judged = [r for r in ratings if r.recipe == recipe.id and r.response in current]
         if sentences := [*call_warnings(made), *checks(judged)]:
-            role = "source" if stage == "generate" else "judge"
             found.append(f"The {role} {name}: {' '.join(sentences)}")
         if examples := contents.items_among(held_out(recipe.constants)):
             found.append(f"{name} did not rate the prompts of its examples: {len(examples):,}.")

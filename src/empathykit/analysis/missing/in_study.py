@@ -69,7 +69,8 @@ def unfinished(contents: Contents, dimension: str | None = None) -> Iterator[str
     for (stage, name), recipe in contents.recipes.items():
         if stage == "generate":
             noun, wanted = "prompts", set(contents.items)
-            asked = {response.item for response in responses if response.source == name}
+            # A template that depends on labels is not meant for prompts that have none.
+            asked = {r.item for r in responses if r.source == name and r.applicable is None}
         else:
             rated = (r for r in contents.responses.values() if r.item not in contents.example_items)
             noun, wanted = "responses", {response.id for response in rated}

@@ -14,7 +14,7 @@ _NO_RATING = "no rating in the table"
 
 def blanks_of(long: Long, frame: pd.DataFrame) -> pd.DataFrame:
     """The cells with no rating, with their roles spelt as in `frame`, which has the others."""
-    blanks = pd.DataFrame(long.blanks, columns=["row", "column"])
+    blanks = pd.DataFrame(list(long.blanks), columns=["row", "column"])
     for role in (*TRIAL, "dimension"):
         if role in long.layout.headed:
             blanks[role] = blanks["column"].map(long.layout.headed[role])

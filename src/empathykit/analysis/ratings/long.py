@@ -51,7 +51,7 @@ class Long:
     frame: pd.DataFrame
     unused: list[int]
     notes: list[str]
-    blanks: list[tuple[int, int]]  # the row and column of each cell with no rating
+    blanks: Sequence[tuple[int, int]] = ()  # the row and column of each cell with no rating
 
     def tell(self, frame: pd.DataFrame, scales: Sequence[str], notes: Sequence[str]) -> None:
         """Says what was understood, given the ratings that count."""
