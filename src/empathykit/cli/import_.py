@@ -28,7 +28,8 @@ def import_(
         typer.Option(
             metavar="ROLE=NAME",
             help="The column for rater, item, source, rating, dimension, condition, guess, seconds "
-            "or teq, or for one of a rubric's dimensions by name. * matches anything.",
+            "or teq, for one of a rubric's dimensions by name, or for a pair's first, second or "
+            "choice. * matches anything.",
         ),
     ] = None,
     where: Where = None,
@@ -64,7 +65,7 @@ def import_(
     ] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Take back the import of FILE.")] = False,
 ) -> None:
-    """Import people's ratings from a crowd platform's export, or from any table."""
+    """Import people's ratings or choices from a crowd platform's export, or from any table."""
     from empathykit.api.study import Study
     from empathykit.io.tables import csv_text
     from empathykit.io.tables.filters import parse_where

@@ -8,7 +8,6 @@ from empathykit.errors import EmpathyKitError
 from empathykit.evaluation import attention, questionnaire
 from empathykit.evaluation.importing.layout.columns import bare
 from empathykit.evaluation.importing.sheet import SET_ASIDE, Sheet, first_of
-from empathykit.evaluation.importing.versions import Key
 from empathykit.io.tables import fold
 from empathykit.io.tables.cells import spelling
 from empathykit.study.records import PLAIN, Response
@@ -184,7 +183,9 @@ def _teq_meanings(settings: Settings) -> dict[str, str]:
     return meanings
 
 
-def require_same(shown: Sequence[Response], taken: dict[Key, Response], name: object) -> None:
+def require_same(
+    shown: Sequence[Response], taken: dict[tuple[str, str], Response], name: object
+) -> None:
     """A code names one version of a response, and its rating must never go to another."""
     for response in shown:
         if taken.get((response.item, response.source), response).id != response.id:

@@ -28,7 +28,7 @@ def read_design(path: Path, vocabulary: Vocabulary, checks: Collection[str]) -> 
     for column, title in enumerate(design.header):
         stem = fold(bare(title)).rstrip("0123456789")
         is_item = stem in map(fold, EXPORT_NAMES["item"])
-        if not is_item and stem != "source":
+        if not is_item and stem not in ("source", "first", "second"):
             continue
         for at, row in enumerate(design.rows):
             cell = row[column]
@@ -84,7 +84,8 @@ def _key(design: Table, item: int, source: int, vocabulary: Vocabulary) -> dict[
 def _by_question(sheet: Sheet, design: Table, column: int, vocabulary: Vocabulary) -> Sheet:
     """Each row of the design is a question, known by its name or by a code in its heading."""
     item, source = design.require(EXPORT_NAMES["item"]), design.find(EXPORT_NAMES["source"])
-    places = [at for at in (item, source, design.find(["condition"])) if at is not None]
+    others = (design.find([role]) for role in ("first", "second", "condition"))
+    places = [at for at in (item, source, *others) if at is not None]
     places = list(dict.fromkeys(places))
     position = design.find(["position"])
     order: Sequence[int] = range(len(design.rows))

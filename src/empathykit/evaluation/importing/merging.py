@@ -72,9 +72,9 @@ def passed_over(settings: Settings, contents: Contents) -> list[Rating]:
         for name, value in submission.given.items():
             if (rater, name) not in standing and (rater, name, value) not in contents.voided:
                 standing.add((rater, name))
-                response, dimension, condition = split_topic(name)
+                shown, dimension, condition = split_topic(name)
                 if labels := scales.get(dimension):
-                    of = responses[response]
+                    of = responses.get(shown) or Pair(*(responses[r] for r in shown.split("+")))
                     revived.append(
                         person_rating(
                             rater, of, value, labels, batch, False, "", dimension, condition

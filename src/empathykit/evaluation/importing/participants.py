@@ -10,7 +10,7 @@ from empathykit.evaluation.importing.sheet import SET_ASIDE
 from empathykit.evaluation.importing.versions import Key
 from empathykit.io.tables import Table
 from empathykit.io.tables.cells import is_missing_name
-from empathykit.study.records import Kind, Response, topic
+from empathykit.study.records import Kind, Pair, Response, topic
 from empathykit.study.store.pseudonyms import PROLIFIC_ID, Pseudonyms, clean_id
 from empathykit.study.store.submissions import PROLIFIC
 
@@ -28,7 +28,7 @@ class Given(NamedTuple):
     condition: str | None
     answer: float  # a label's position, or a slider's value
 
-    def topic(self, responses: Mapping[Key, Response]) -> str:
+    def topic(self, responses: Mapping[Key, Response | Pair]) -> str:
         return topic(responses[self.key].id, self.dimension, self.condition)
 
 

@@ -10,6 +10,7 @@ from empathykit.evaluation.importing.layout.refusals import BY_FILE
 from empathykit.evaluation.importing.participants import PersonWork
 from empathykit.evaluation.importing.request import FILE
 from empathykit.evaluation.importing.sheet import SET_ASIDE, Sheet, cells_of, widened
+from empathykit.evaluation.importing.versions import shown_for
 from empathykit.io.tables.headings import is_model
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
@@ -97,10 +98,7 @@ def _are_two_people(annotations: Sequence[PersonWork]) -> bool:
 
 def _repeats(annotations: Sequence[PersonWork], topics: set[str], contents: Contents) -> bool:
     """Whether most of the ratings are of what that annotator has rated already."""
-    given = [
-        each.topic(contents.responses)
-        for work in annotations
-        for each in work.given
-        if each.key in contents.responses
-    ]
+    every = [each for work in annotations for each in work.given]
+    shown = shown_for((each.key for each in every), contents.responses)
+    given = [each.topic(shown) for each in every if each.key in shown]
     return len(given) > 1 and 2 * sum(name in topics for name in given) > len(given)

@@ -13,12 +13,19 @@ from empathykit.evaluation.importing.coded import Coded, read_coded, require_sam
 from empathykit.evaluation.importing.design_file import read_design, with_design
 from empathykit.evaluation.importing.extras import Checks, Questionnaire
 from empathykit.evaluation.importing.factors import Factors, Meanings
-from empathykit.evaluation.importing.layout.columns import describe
-from empathykit.evaluation.importing.layout.dimensions import lay_out_rubric
+from empathykit.evaluation.importing.layout.columns import Column, describe
+from empathykit.evaluation.importing.layout.dimensions import LayOut, lay_out_rubric
+from empathykit.evaluation.importing.layout.pairs import (
+    ONLY_IN_PAIRS,
+    as_table_of_choices,
+    lay_out_pairs,
+    with_choice_column,
+)
 from empathykit.evaluation.importing.layout.repeats import require_one_question
-from empathykit.evaluation.importing.layout.slots import lay_out, lay_out_coded
+from empathykit.evaluation.importing.layout.slots import Layout, lay_out, lay_out_coded
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary, segments
 from empathykit.evaluation.importing.opening import parts_in, sheets_in
+from empathykit.evaluation.importing.pairs import PairReader
 from empathykit.evaluation.importing.participants import PersonWork
 from empathykit.evaluation.importing.platforms import prolific, trials
 from empathykit.evaluation.importing.request import (
@@ -31,12 +38,13 @@ from empathykit.evaluation.importing.request import (
 from empathykit.evaluation.importing.rows import RowReader, SheetRatings
 from empathykit.evaluation.importing.sheet import SET_ASIDE, WITHDREW, Sheet
 from empathykit.evaluation.importing.statuses import require_no_practice, with_statuses
-from empathykit.evaluation.importing.versions import Key, responses_seen
+from empathykit.evaluation.importing.versions import Key, replies_in, responses_seen, shown_for
 from empathykit.io.tables import Table
 from empathykit.io.tables.cells import FALSE
+from empathykit.io.tables.choices import PAIR_ROLES
 from empathykit.io.tables.filters import Filter, filters_of
 from empathykit.progress import counted
-from empathykit.study.records import Response
+from empathykit.study.records import Pair, Response
 from empathykit.study.settings import IMPORT, Settings, require_name
 from empathykit.study.settings.importing import Columns, Import
 from empathykit.study.settings.rubric import Rubric
@@ -47,8 +55,8 @@ from empathykit.study.store.submissions import PROLIFIC
 @dataclass
 class Reading:
     ratings: SheetRatings = field(default_factory=SheetRatings)
-    rated: set[Key] = field(default_factory=set)  # in work that counts
-    responses: dict[Key, Response] = field(default_factory=dict)
+    rated: set[tuple[str, str]] = field(default_factory=set)  # item and source, in sound work
+    responses: dict[Key, Response | Pair] = field(default_factory=dict)
     prolific: list[PersonWork | None] = field(default_factory=list)  # one for each row
     platforms: Counter[str] = field(default_factory=Counter)  # -> files
     columns: dict[str, str] = field(default_factory=dict)  # role -> where it is
@@ -68,9 +76,10 @@ class Reading:
         items = {item for item, _ in self.rated}
         sources = sorted({source for _, source in self.rated})
         scales = dict.fromkeys(str(d.slider or " < ".join(d.labels)) for d in rubric.dimensions)
+        scale = "" if "choice" in self.columns else f"Scale: {'; '.join(scales)}. "
         lines = [
             "Columns: " + "; ".join(f"{role} = {at}" for role, at in self.columns.items()),
-            f"Scale: {'; '.join(scales)}. Raters: {len(raters):,}. Items: {len(items):,}. "
+            f"{scale}Raters: {len(raters):,}. Items: {len(items):,}. "
             f"Sources: {len(sources):,} ({listing(sources)}).",
         ]
         if self.codes:
@@ -87,6 +96,7 @@ def read_export(request: Request, settings: Settings, contents: Contents) -> Rea
     contents.require_rubric(settings.rubric)
     options = request.over(settings.importing, settings.rubric)
     vocabulary = Vocabulary(contents, settings.rubric, options)
+    _require_design(request, options, vocabulary.of_pairs)
     meanings = Meanings(settings, contents, options, request.condition)
     if request.source is not None:
         problem = f"--source {request.source}: the study has no such source."
@@ -134,23 +144,34 @@ def read_export(request: Request, settings: Settings, contents: Contents) -> Rea
         )
     reading.notes = list(dict.fromkeys([*reading.notes, *raters.named_like_models(works)]))
 
-    rated = {each.key for work in works if work.status not in SET_ASIDE for each in work.given}
-    reading.rated = rated
+    keys = {each.key for work in works if work.status not in SET_ASIDE for each in work.given}
+    reading.rated = rated = {reply for key in keys for reply in replies_in(key)}
     versions = {*request.versions, *(response.recipe for response in shown if response.recipe)}
-    reading.responses = responses_seen(contents, rated, versions)
-    require_same(shown, reading.responses, request.path)
+    seen = responses_seen(contents, rated, versions)
+    require_same(shown, seen, request.path)
     for key, place in reading.ratings.first_seen.items():
-        if key in rated and key not in reading.responses:
-            raise EmpathyKitError(
-                f"{place}: the study has no response from '{key[1]}' to '{key[0]}'. "
-                "Check that the ratings belong to this study."
-            )
+        for item, source in replies_in(key):
+            if key in keys and (item, source) not in seen:
+                raise EmpathyKitError(
+                    f"{place}: the study has no response from '{source}' to '{item}'. "
+                    "Check that the ratings belong to this study."
+                )
     for source in sorted({source for _, source in rated}.intersection(contents.retired)):
         reading.notes.append(
             f"Note: the ratings of {source}, which is retired, are kept but do not count."
         )
-    reading.responses = contents.responses | reading.responses
+    reading.responses = shown_for(reading.ratings.first_seen, contents.responses | seen)
     return reading
+
+
+def _require_design(request: Request, options: Import, of_pairs: bool) -> None:
+    if not of_pairs and (role := next(filter(options.columns.of, PAIR_ROLES), None)):
+        raise EmpathyKitError(f"A '{role}' column belongs to choices, and {ONLY_IN_PAIRS}")
+    if of_pairs and (request.source or options.columns.source):
+        raise EmpathyKitError(
+            "The study compares pairs, so a choice has two sources. In place of one source, name "
+            "their columns with --column first=NAME --column second=NAME."
+        )
 
 
 def _require_effect(request: Request, reading: Reading, vocabulary: Vocabulary) -> None:
@@ -174,6 +195,8 @@ def _read_sheet(
     reading: Reading,
     coded: Coded | None = None,
 ) -> None:
+    if vocabulary.of_pairs and not options.columns.choice:
+        sheet = with_choice_column(sheet)
     ratings, header = reading.ratings, sheet.table.header
     finder = Finder(sheet.table, describe(sheet, (), vocabulary), reading.notes)
     filters = [
@@ -218,7 +241,7 @@ def _read_sheet(
     teq = Questionnaire(sheet.table, columns, declared.pop("teq", []), options)
     seconds = declared.pop("seconds", None) or [c for c in columns if c.stem == "seconds"]
     apart = set(checks.columns).union(teq.columns, seconds, *declared.values())
-    for role in declared.keys() & {"rating", *options.dimensions}:
+    for role in declared.keys() & {"rating", "choice", *options.dimensions}:
         declared[role] = [c for c in declared[role] if c not in checks.columns]
     numbered_in_order(declared, options)
     factors = Factors(sheet, columns, declared, meanings, vocabulary)
@@ -233,14 +256,13 @@ def _read_sheet(
             factors.pair_coded(layout.slots, coded.conditions, coded.guesses)
             apart.update(factors.guesses)
         else:
-            of_one = partial(lay_out, sheet, sound or rows, vocabulary, request.source, is_headed)
-            if vocabulary.scales.rubric.plain:
-                layout = of_one(pool, declared)
-            else:
-                layout = lay_out_rubric(sheet, pool, declared, vocabulary, of_one)
+            # A choice's sources are put in afterwards, so any name will do until then.
+            source = "either" if vocabulary.of_pairs else request.source
+            of_one = partial(lay_out, sheet, sound or rows, vocabulary, source, is_headed)
+            layout = _layout(sheet, pool, declared, vocabulary, of_one)
             factors.pair(layout.slots)
         timer = seconds[0].at if len(seconds) == 1 else None
-        reader = RowReader(
+        reader = (PairReader if vocabulary.of_pairs else RowReader)(
             sheet,
             layout.slots,
             vocabulary,
@@ -272,6 +294,27 @@ def _read_sheet(
             for check in sorted(checks.unseen)
         ]
     ratings.rows += len(sheet.table.rows)
+
+
+def _layout(
+    sheet: Sheet,
+    pool: list[Column],
+    declared: dict[str, list[Column]],
+    vocabulary: Vocabulary,
+    of_one: LayOut,
+) -> Layout:
+    if vocabulary.of_pairs:
+        return lay_out_pairs(sheet, pool, declared, vocabulary, of_one)
+    try:
+        if vocabulary.scales.rubric.plain:
+            return of_one(pool, declared, None)
+        return lay_out_rubric(sheet, pool, declared, vocabulary, of_one)
+    except EmpathyKitError:
+        if as_table_of_choices(sheet) and not any(c.share(vocabulary.is_word) for c in pool):
+            raise EmpathyKitError(
+                f"{sheet.table.name} holds choices between two replies, and {ONLY_IN_PAIRS}"
+            ) from None
+        raise
 
 
 def _rows_to_read(
@@ -310,6 +353,7 @@ def _refuse_machine_ratings(table: Table, rows: Sequence[int]) -> None:
             if (cell := table.rows[at][column].casefold()) and cell not in allowed:
                 raise Unsettled(
                     f"{table.place(at, column)}: this rating is not a person's, and `import` "
-                    f"takes only people's. Remove such rows, or filter on {name} with --where.",
+                    f"takes only people's. Remove such rows, or filter on {name} with --where. "
+                    "`empathykit report --ratings` reads judges' rows too.",
                     [Choice("only people's ratings are wanted", where={f"{name} !=": [cell]})],
                 )

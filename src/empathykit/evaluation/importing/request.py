@@ -12,6 +12,7 @@ from empathykit.evaluation.importing.choices import Choice
 from empathykit.evaluation.importing.layout.columns import Column, called
 from empathykit.io import files
 from empathykit.io.tables import Table
+from empathykit.io.tables.choices import PAIR_ROLES
 from empathykit.io.tables.filters import filters_of
 from empathykit.study.settings import DESIGN, IMPORT
 from empathykit.study.settings.importing import Columns, Import
@@ -20,6 +21,8 @@ from empathykit.study.settings.rubric import Rubric
 HEADING = "heading"  # as the rater: each rating column is one person's
 FILE = "file"  # or each file is
 _ADDED_TO = ("columns", "dimensions")  # other tables are replaced whole
+
+_BESIDE_EACH_OTHER = ("rater", "item", "source", "condition", "guess", "rating", *PAIR_ROLES)
 
 Names = Mapping[str, str | Sequence[str]]
 
@@ -164,10 +167,10 @@ def numbered_in_order(declared: dict[str, list[Column]], options: Import) -> Non
     """Lists that the user wrote out side by side are paired in that order."""
     listed = [
         role
-        for role in ("rater", "item", "source", "condition", "guess", "rating", *options.dimensions)
+        for role in (*_BESIDE_EACH_OTHER, *options.dimensions)
         if len(declared.get(role, ())) > 1 and "*" not in "".join(options.named(role))
     ]
-    rated = {"rating", *options.dimensions}.intersection(listed)
+    rated = {"rating", "choice", *options.dimensions}.intersection(listed)
     if rated and len(listed) > len(rated):
         if len({len(declared[role]) for role in listed}) > 1:
             sizes = ", ".join(f"{len(declared[role])} for {role}" for role in listed)

@@ -2,7 +2,7 @@
 
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
@@ -54,7 +54,7 @@ class RowReader:
 
     def __post_init__(self) -> None:
         self._table = self.sheet.table
-        self._key = cache(lambda item, source: (item, source))  # one tuple for each response
+        self._key: Callable[[Key], Key] = cache(lambda key: key)  # one tuple for each response
         self._ids: dict[str, str] = {}
         self._anonymous: Counter[str] = Counter()
         self._sole = self._sole_rater()
@@ -131,8 +131,8 @@ class RowReader:
                 work.seconds = seconds + (0 if work.key else work.seconds or 0)
 
     def _is_skipped(self, cells: list[str], slot: Slot, item: str) -> bool:
-        source = cells[slot.source] if isinstance(slot.source, int) else slot.source
-        return self.vocabulary.is_skipped(item, source or "")
+        sources = (cells[at] if isinstance(at, int) else at for at in (slot.source, slot.second))
+        return self.vocabulary.is_skipped(item, *filter(None, sources))
 
     def _require_one_answer(self, row: int, item: int, columns: list[int]) -> None:
         cells, header = self._table.rows[row], self._table.header
@@ -171,10 +171,13 @@ class RowReader:
             return self._sole if slot.raters else stated.key
         # Named by content, so that a later export, or one saved by a spreadsheet, agrees.
         minute = cells[0].split(":")[1][:2] if ":" in cells[0] else ""
-        answers = [(s.item, s.source, self.vocabulary.rating(cells[s.rating])) for s in self.slots]
+        answers = [(s.item, s.source, self._answer(cells[s.rating])) for s in self.slots]
         name = digest(minute, [answer for answer in answers if answer[2]])[:10]
         self._anonymous[name] += 1
         return f"anonymous-{name}-{self._anonymous[name]}"
+
+    def _answer(self, cell: str) -> object:
+        return self.vocabulary.rating(cell)
 
     def _sole_rater(self) -> str:
         """A file of one person's trials may give their id in just one of them."""
@@ -184,14 +187,18 @@ class RowReader:
         names = {clean_id(cell) for cell in {row[place] for row in self._table.rows}} - {""}
         return names.pop() if len(names) == 1 else ""
 
-    def _response(self, row: int, slot: Slot, cell: str) -> Key:
+    def _item(self, row: int, slot: Slot, cell: str) -> str:
         cells, vocabulary = self._table.rows[row], self.vocabulary
-        item, source = vocabulary.response(cell)
-        if item is None:
+        if (item := vocabulary.response(cell)[0]) is None:
             raise self._unknown(row, int(slot.item), "an item", vocabulary.items)
         again = slot.item_again
         if again is not None and cells[again] and vocabulary.response(cells[again])[0] != item:
             raise self._disagrees(row, again, "item", item)
+        return item
+
+    def _response(self, row: int, slot: Slot, cell: str) -> Key:
+        cells, vocabulary = self._table.rows[row], self.vocabulary
+        item, source = self._item(row, slot, cell), vocabulary.response(cell)[1]
         if source is None:
             place = slot.source
             source = vocabulary.source(cells[place]) if isinstance(place, int) else place
@@ -208,10 +215,12 @@ class RowReader:
             raise self._error(
                 row, slot.rating, f"this rating is of '{source}'. Leave out --source {self.source}."
             )
-        key = self._key(item, source)
+        return self._seen(row, slot, (item, source))
+
+    def _seen(self, row: int, slot: Slot, key: Key) -> Key:
         if key not in self.ratings.first_seen:
             self.ratings.first_seen[key] = self._table.place(row, slot.rating)
-        return key
+        return self._key(key)
 
     def _names_sources(self, column: int) -> bool:
         """A column that is merely called `condition` gives way to --source."""

@@ -18,6 +18,7 @@ from empathykit.evaluation.importing.reading import read_export
 from empathykit.evaluation.importing.request import Request
 from empathykit.evaluation.importing.sheet import SET_ASIDE
 from empathykit.evaluation.participants import after_import
+from empathykit.io.tables.choices import PAIR_ROLES
 from empathykit.progress import counted
 from empathykit.study.companion import Companion
 from empathykit.study.privacy.withdrawal import erase
@@ -43,7 +44,7 @@ class Imported:
     notes: list[str]
     # Of a preview: the file's ratings that count, with the columns that `header` names.
     ratings: list[tuple[Any, ...]] = field(default_factory=list, repr=False)
-    unit: str = "ratings"  # or applicability "labels"
+    unit: str = "ratings"  # or "choices", or applicability "labels"
     understood: list[str] = field(default_factory=list, repr=False)  # the first of the notes
     header: tuple[str, ...] = field(default=("rater", "item", "dimension", "label"), repr=False)
 
@@ -88,6 +89,7 @@ def import_ratings(
         layout, counts = "Prolific", (len(reading.prolific), on_prolific, 0, prolific_dropped)
     details = dict(zip(("rows", "kept", "new", "dropped"), counts, strict=True))
     details |= {"skipped": dict(merge.skipped), "layout": layout}
+    unit = "choices" if settings.design.pairs else "ratings"
     batch = Batch(
         id=merge.batch,
         kind="import",
@@ -118,7 +120,7 @@ def import_ratings(
     counting = _counting(merge, people, header) if preview else []
     skipped = dict(merge.skipped)
     return Imported(
-        str(request.path), layout, *counts, skipped, notes, counting, "ratings", understood, header
+        str(request.path), layout, *counts, skipped, notes, counting, unit, understood, header
     )
 
 
@@ -204,6 +206,8 @@ def _erase_withdrawn(store: Store, companions: Sequence[Companion], merge: Merge
 
 def _header(merge: Merge) -> tuple[str, ...]:
     """A preview has the columns that this study and file need."""
+    if merge.settings.design.pairs:
+        return ("rater", "item", *PAIR_ROLES)
     needed = {
         "condition": bool(merge.settings.design.conditions.levels),
         "dimension": not merge.settings.rubric.plain,
@@ -224,11 +228,10 @@ def _counting(merge: Merge, people: People, header: Sequence[str]) -> list[tuple
             waiting[rater] = {r.topic: r for r in people.ratings.get(rater, ())}
         for given in work.given:
             if r := waiting[rater].pop(given.topic(merge.reading.responses), None):
-                cells: dict[str, str | float | None] = {
-                    "rater": merge.names[rater],
-                    "rating": r.scale[r.rating - 1] if r.rating else r.value,
-                }
-                rows.append(tuple(cells.get(name, getattr(r, name) or "") for name in header))
+                answer = r.scale[r.rating - 1] if r.rating else r.value
+                cells = {"rater": merge.names[rater], "rating": answer, "choice": answer}
+                cells |= {"first": r.source, "second": r.second_source}
+                rows.append(tuple(cells[n] if n in cells else getattr(r, n) or "" for n in header))
     return rows
 
 
@@ -264,7 +267,8 @@ def _cautions(merge: Merge, after: Contents) -> Iterator[str]:
                 "another scale, take it back with --undo, and correct the study's."
             )
     counting = {response.id for response in before.responses.values()}
-    for source in sorted({r.source for r in merge.ratings if r.response not in counting}):
+    rated = {each for r in merge.ratings for each in zip(r.sources, r.responses, strict=True)}
+    for source in sorted({source for source, response in rated if response not in counting}):
         yield f"Note: these ratings are of an earlier version of '{source}'. It now counts again."
     if merge.ratings and any(rating.simulated for rating in before.ratings):
         yield "Note: with real ratings in the study, reports leave out the simulated crowd."

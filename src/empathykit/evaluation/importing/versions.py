@@ -1,20 +1,37 @@
 """Which version of a source the raters saw, where it was generated more than once."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from empathykit.errors import EmpathyKitError, suggest
-from empathykit.study.records import Response
+from empathykit.study.records import Pair, Response
 from empathykit.study.store.contents import Contents
 
-Key = tuple[str, str]  # item and source
+Key = tuple[str, ...]  # an item and a source or, for a choice, the two sources as shown
+_Reply = tuple[str, str]  # item and source
+
+
+def replies_in(key: Key) -> list[_Reply]:
+    return [(key[0], source) for source in key[1:]]
+
+
+def shown_for(
+    keys: Iterable[Key], responses: Mapping[_Reply, Response]
+) -> dict[Key, Response | Pair]:
+    """The response or the pair of each key that the study has."""
+    shown: dict[Key, Response | Pair] = {}
+    for key in keys:
+        found = [responses[reply] for reply in replies_in(key) if reply in responses]
+        if len(found) == len(key) - 1:
+            shown[key] = Pair(*found) if len(found) > 1 else found[0]
+    return shown
 
 
 def responses_seen(
-    contents: Contents, rated: Iterable[Key], named: Collection[str]
-) -> dict[Key, Response]:
+    contents: Contents, rated: Iterable[_Reply], named: Collection[str]
+) -> dict[_Reply, Response]:
     """The responses that ratings of these items and sources belong to. It never guesses."""
-    versions: dict[str, dict[str | None, dict[Key, Response]]] = defaultdict(dict)
+    versions: dict[str, dict[str | None, dict[_Reply, Response]]] = defaultdict(dict)
     for response in contents.every_response:
         if not response.failure:
             made = versions[response.source].setdefault(response.recipe, {})
@@ -27,7 +44,7 @@ def responses_seen(
     wanted = defaultdict(set)
     for key in rated:
         wanted[key[1]].add(key)
-    seen: dict[Key, Response] = {}
+    seen: dict[_Reply, Response] = {}
     for source, keys in wanted.items():
         seen |= versions[source][_version(contents, source, versions[source], keys, named)]
     return seen
@@ -36,8 +53,8 @@ def responses_seen(
 def _version(
     contents: Contents,
     source: str,
-    versions: dict[str | None, dict[Key, Response]],
-    keys: set[Key],
+    versions: dict[str | None, dict[_Reply, Response]],
+    keys: set[_Reply],
     named: Collection[str],
 ) -> str | None:
     recipe = contents.recipes.get(("generate", source))

@@ -17,10 +17,17 @@ PAIR_ROLES = ("first", "second", "choice")
 
 _PLACES = (("first", "second"), ("a", "b"), ("left", "right"), ("1", "2"))
 _SOURCE_NOUNS = ("source", "model", "system", "arm", "generator", "", "option", "response", "reply")
-_CHOICE_NAMES = "choice winner preference preferred chosen vote verdict better selected"
-_OTHER_FILLER = "answer output assistant candidate conversation text the i prefer is are wins st nd"
+# Folded names for the two columns of sources, and for the choice. The earlier are taken first.
+SOURCE_HEADINGS = [
+    names
+    for noun in _SOURCE_NOUNS
+    for first, second in _PLACES
+    for names in ((noun + first, noun + second), (first + noun, second + noun))
+]
+CHOICE_HEADINGS = ("choice", "winner", "preference", "preferred", "chosen", "vote", "verdict")
+_OTHER_FILLER = "answer output assistant conversation text the i prefer is are better wins st nd"
 # Words that change nothing, as in "Response A is better" or "winner_model_a".
-_FILLER = {*_SOURCE_NOUNS, *_CHOICE_NAMES.split(), *_OTHER_FILLER.split()}
+_FILLER = {*_SOURCE_NOUNS, *CHOICE_HEADINGS, *_OTHER_FILLER.split()}
 _TIES = (
     "tie tied draw equal same aboutsame both neither none nopreference nodifference bothgood "
     "bothbad tiebothbad tiebothgood equallygood equallybad bothequal empate ninguna"
@@ -52,15 +59,19 @@ def side_in_words(cell: str) -> Side | None:
 
 
 class ChoiceReader:
-    """Reads the cells of a column of choices. It is given all of them, and all sources' names.
+    """Reads the cells of a column of choices. It is given all of them, to see how they count.
 
-    A code stands for first, second, tie or a source.
+    `sources` has the source for each name that one goes by. A code stands for a side or a source.
     """
 
     def __init__(
-        self, cells: Iterable[str], sources: Iterable[str], codes: Mapping[str, str] | None = None
+        self,
+        cells: Iterable[str],
+        sources: Mapping[str, str],
+        codes: Mapping[str, str] | None = None,
     ) -> None:
-        self._sources = {fold(source) for source in sources}
+        self._sources = {_name(name): source for name, source in sources.items()}
+        self._sources |= {spelling(name): source for name, source in sources.items()}
         self._codes = {spelling(code): meaning for code, meaning in (codes or {}).items()}
         numbered = {side_named(cell) for cell in set(cells) if _is_numbered(cell)}
         # Without a 2, a 1 may be counted from 0. Once one number is declared, all must be.
@@ -70,12 +81,13 @@ class ChoiceReader:
     def _side(self, cell: str, first: str, second: str) -> Side:
         shown = zip(SIDES, (first, second), strict=False)
         meaning = self._codes.get(spelling(cell))
+        said = meaning or cell
         if meaning and (stated := meaning.casefold()) in SIDES:
             return _SPELLINGS[stated]
-        name = fold(meaning or cell)
-        by_name = [side for side, source in shown if fold(source) == name]
-        by_place = side_named(meaning or cell)
-        if name in self._sources:
+        named = self._sources.get(spelling(said)) or self._sources.get(_name(said))
+        by_name = [side for side, source in shown if source == named]
+        by_place = side_named(said)
+        if named:
             if by_place and not meaning and by_name != [by_place]:
                 raise EmpathyKitError(
                     f"'{cell}' could be a side or the source of that name. Say what each such "
@@ -96,11 +108,16 @@ class ChoiceReader:
                 "--codes 0=first,1=second or --codes 1=first,2=second,3=tie."
             )
         raise EmpathyKitError(
-            f"'{(meaning or cell)[:200]}' is not a choice. Write first, second, tie or the name of "
+            f"'{said[:200]}' is not a choice. Write first, second, tie or the name of "
             f"the source that was chosen, or say what it means, as in "
             f"{_codes(f'{cell[:60]}=tie')}. If it means no answer, add --missing "
             f"{shlex.quote(cell[:60])}."
         )
+
+
+def _name(cell: str) -> str:
+    """`GPT 4` is `gpt-4`, but `gpt-4.1` is not `gpt-41`."""
+    return spelling(cell) if number(cell) is not None else " ".join(words_in(cell.casefold()))
 
 
 def _is_numbered(cell: str) -> bool:
@@ -149,7 +166,7 @@ def pair_columns(table: Table, named: Mapping[str, int] | None = None) -> PairCo
         if "choice" not in named and "winner" in words_in(title) and (side := side_named(title))
     }
     if {"first", "second"} <= found.keys():
-        if (choice := named.get("choice", table.find(_CHOICE_NAMES.split()))) is not None:
+        if (choice := named.get("choice", table.find(CHOICE_HEADINGS))) is not None:
             return PairColumns(found["first"], found["second"], choice)
         if {"first", "second"} <= ticks.keys():
             return PairColumns(found["first"], found["second"], None, ticks)
@@ -162,15 +179,13 @@ def pair_columns(table: Table, named: Mapping[str, int] | None = None) -> PairCo
 
 def _source_columns(table: Table) -> dict[str, int]:
     """Two columns named alike but for the place. If they hold numbers, those may be ratings."""
-    for noun in _SOURCE_NOUNS:
-        for places in _PLACES:
-            first, second = (table.find([noun + place, place + noun]) for place in places)
-            if first is None or second is None:
-                continue
-            cells = {row[at] for row in table.rows for at in (first, second)}
-            is_names = any(number(cell) is None and not is_missing(cell) for cell in cells)
-            if is_names or noun == "source" or places[0] == "first":
-                return {"first": first, "second": second}
+    headings = set(map(fold, table.header))
+    for names in filter(headings.issuperset, SOURCE_HEADINGS):
+        first, second = (table.require([name]) for name in names)
+        cells = {row[at] for row in table.rows for at in (first, second)}
+        is_names = any(number(cell) is None and not is_missing(cell) for cell in cells)
+        if is_names or "source" in names[0] or names[0] == "first":
+            return {"first": first, "second": second}
     return {}
 
 
@@ -196,7 +211,7 @@ def read_choices(
     rows = [row for row, cell in enumerate(cells) if cell in answers]
     spell = cache(first_spelling())
     firsts, seconds = (list(map(spell, read_ids(table, at, rows))) for at in columns[:2])
-    reader = ChoiceReader(answers, {*firsts, *seconds}, codes)
+    reader = ChoiceReader(answers, {name: name for name in {*firsts, *seconds}}, codes)
     compared = {}
     for row, first, second in zip(rows, firsts, seconds, strict=True):
         try:

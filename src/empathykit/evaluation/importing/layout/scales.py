@@ -7,12 +7,13 @@ from functools import cache
 from empathykit.errors import EmpathyKitError
 from empathykit.io.tables import fold
 from empathykit.io.tables.cells import DECIMAL_MARKS, number, spelling, unguarded
+from empathykit.io.tables.choices import SIDES, side_in_words, side_named
 from empathykit.study.settings import IMPORT, require_name
 from empathykit.study.settings.rubric import Dimension, Rubric
 from empathykit.study.settings.slider import Slider
 
 # These number the choices by themselves, from 0 or in the order in which they were typed.
-_OWN_NUMBERS = ("Qualtrics", "jsPsych")
+OWN_NUMBERS = ("Qualtrics", "jsPsych")
 _NUMBERED = ("{0} {1}", "{0}. {1}", "{0}: {1}", "{0} - {1}", "{0} = {1}", "{0} ({1})", "{1} ({0})")
 
 
@@ -20,7 +21,7 @@ class Scales:
     """A rubric declares its labels' numbers, so those need no codes. Any codes replace them."""
 
     def __init__(self, rubric: Rubric, codes: Mapping[str, str]) -> None:
-        self.rubric = rubric
+        self.rubric, self.codes = rubric, codes
         self.sliders = {d.name: d.slider for d in rubric.dimensions if d.slider}
         self._labelled = [d for d in rubric.dimensions if not d.slider]
         self.labels = list(dict.fromkeys(label for d in self._labelled for label in d.labels))
@@ -94,7 +95,7 @@ class Scales:
             if slider := self.sliders.get(dimension):
                 return value_on(slider, cell)
             spelt = spelling(cell)
-            if spelt in self._worded[dimension] or platform in _OWN_NUMBERS:
+            if spelt in self._worded[dimension] or platform in OWN_NUMBERS:
                 return self._worded[dimension].get(spelt)
             self.took_numbers |= spelt in self._numbered[dimension]
             return self._numbered[dimension].get(spelt)
@@ -113,6 +114,20 @@ class Scales:
         dimensions = self.rubric.dimensions
         named = (d.name for d in dimensions if fold(cell) in (fold(d.name), fold(d.question)))
         return next(named, None)
+
+
+class Sides(Scales):
+    """The answers to a pair, as far as a cell tells without the sources of its row."""
+
+    def __init__(self, rubric: Rubric, codes: Mapping[str, str]) -> None:
+        super().__init__(rubric, {})
+        self.codes = {spelling(code): meaning for code, meaning in codes.items()}
+
+    def on_any(self, cell: str) -> float | None:
+        """Any column may hold 1 and 2, so a number counts only as a code."""
+        meaning = self.codes.get(spelling(cell))
+        side = side_named(meaning) if meaning else side_in_words(cell)
+        return SIDES.index(side) + 1 if side else None
 
 
 def value_on(slider: Slider, cell: str) -> float | None:

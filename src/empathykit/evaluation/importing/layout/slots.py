@@ -32,6 +32,7 @@ class Slot(NamedTuple):
     item_again: int | None  # columns that must agree with the heading
     source_again: int | None
     dimension: int | str = PLAIN
+    second: int | str | None = None  # of a choice: the other source
 
 
 @dataclass(frozen=True)
@@ -109,19 +110,19 @@ def lay_out(
     only = vocabulary.sources[0] if len(vocabulary.sources) == 1 else None
     slots = []
     for column in sorted(ratings, key=lambda column: column.number or 0):
-        item_column = _partner(sheet, "item", items, column)
+        item_column = partner(sheet, "item", items, column)
         item = named_item(column) or item_column
         if item is None and not items:
             raise refusals.lacks_items(sheet, pool, vocabulary)
         if item is None:
             raise refusals.unpaired(sheet, rows, column, "item", items)
         of: int | str | None = None if "source" in declared else column.source
-        source_column = _partner(sheet, "source", sources, column)
+        source_column = partner(sheet, "source", sources, column)
         if of is None:
             of = (loose.get(column) or source or only) if source_column is None else source_column
         if of is None and not any(vocabulary.response(cell)[1] for c in items for cell in c.sample):
             raise refusals.unpaired(sheet, rows, column, "source", sources, vocabulary.sources)
-        who: list[int | str | None] = [_partner(sheet, "rater", each, column) for each in raters]
+        who: list[int | str | None] = [partner(sheet, "rater", each, column) for each in raters]
         if who and who[0] is None:
             raise refusals.unpaired(sheet, rows, column, "rater", raters[0])
         if raters_head_columns:
@@ -201,7 +202,7 @@ def lay_out_coded(
     return Layout(slots, _in_words(sheet, slots) | by_code, [])
 
 
-def _partner(sheet: Sheet, role: str, columns: Sequence[Column], rating: Column) -> int | None:
+def partner(sheet: Sheet, role: str, columns: Sequence[Column], rating: Column) -> int | None:
     fitting = [column for column in columns if column.source in (None, rating.source)]
     if len({column.number for column in fitting}) > 1:
         fitting = [column for column in fitting if column.number == rating.number]
@@ -212,16 +213,18 @@ def _partner(sheet: Sheet, role: str, columns: Sequence[Column], rating: Column)
     return fitting[0].at if fitting else None
 
 
-def _in_words(sheet: Sheet, slots: Sequence[Slot]) -> dict[str, str]:
-    header = sheet.table.header
+def titles_of(sheet: Sheet, places: Sequence[int | str | None]) -> str:
+    columns = [at for at in dict.fromkeys(places) if isinstance(at, int)]
+    titles = [" ".join(sheet.table.header[at].split())[:80] for at in columns]
+    if len(titles) > 3:
+        return f"{titles[0]} ... {titles[-1]} ({len(titles):,} columns)"
+    return " and ".join(titles)
 
+
+def _in_words(sheet: Sheet, slots: Sequence[Slot]) -> dict[str, str]:
     def names(places: Sequence[int | str | None], fixed: str, otherwise: str) -> str:
-        columns = [at for at in dict.fromkeys(places) if isinstance(at, int)]
-        titles = [" ".join(header[at].split())[:80] for at in columns]
-        if len(titles) > 3:
-            return f"{titles[0]} ... {titles[-1]} ({len(titles):,} columns)"
         is_fixed = any(isinstance(place, str) for place in places)
-        return " and ".join(titles) or (fixed if is_fixed else otherwise)
+        return titles_of(sheet, places) or (fixed if is_fixed else otherwise)
 
     sources = listing(dict.fromkeys(str(slot.source) for slot in slots))
     raters = [rater for slot in slots for rater in slot.raters]

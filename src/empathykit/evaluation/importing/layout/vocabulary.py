@@ -5,7 +5,7 @@ from collections import Counter
 from functools import cache
 from typing import NamedTuple
 
-from empathykit.evaluation.importing.layout.scales import Scales
+from empathykit.evaluation.importing.layout.scales import Scales, Sides
 from empathykit.io.tables import fold, unguarded, whole_number
 from empathykit.io.tables.cells import is_missing, spelling
 from empathykit.io.tables.filters import matches
@@ -37,7 +37,9 @@ class Vocabulary:
     def __init__(self, contents: Contents, rubric: Rubric, options: Import) -> None:
         self.items = list(contents.items)
         self.sources = [*contents.sources, *contents.retired]
-        self.scales = Scales(rubric, options.codes)
+        pairs = contents.design.pairs
+        self.of_pairs = pairs is not None and pairs.scale in rubric.scales.values()
+        self.scales = (Sides if self.of_pairs else Scales)(rubric, options.codes)
         # Excel turns 007 into 7, but an exact spelling comes first.
         numbers = [spelling(item) for item in self.items]
         is_clear = len(set(numbers)) == len(numbers)
@@ -53,6 +55,7 @@ class Vocabulary:
             problem = f"The code {code} is declared to mean '{source}', which is not a source."
             self._sources[spelling(code)] = require_name(source, self.sources, problem)
 
+        self.source_names = self._sources  # with the codes for them
         self._missing = set(map(spelling, options.missing))
 
         self._skip = options.skip

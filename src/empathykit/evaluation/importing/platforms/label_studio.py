@@ -76,6 +76,8 @@ def _answers(annotation: dict[str, Any], data: dict[str, str]) -> dict[str, str]
     for result in annotation.get("result") or ():
         value = result.get("value") or {}
         found = value.get("choices", value.get("rating", value.get("number")))
+        if value.get("selected") in ("left", "right"):  # the Pairwise tag
+            found = value["selected"]
         if found is not None:
             name = result["from_name"]
             values = found if isinstance(found, list) else [found]
@@ -124,6 +126,8 @@ def _choices(cell: str) -> str:
         value = value[0]
     if isinstance(value, dict):
         keys = ("choices", "rating", "number", "email")
+        if "selected" in value:  # "none" is a choice that was taken back, and not a tie
+            return text_of(value["selected"]).replace("none", "")
         value = next((value[key] for key in keys if key in value), None)
         return cell if value is None else _joined(value)
     return _joined(value) if isinstance(value, list) else cell
