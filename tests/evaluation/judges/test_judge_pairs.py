@@ -5,7 +5,7 @@ import pytest
 from batch_provider import BatchProvider
 from evaluation.judges.test_labels_and_repeats import scored
 from evaluation.visitors import add_source, declare
-from fakes import completion
+from fakes import completion, write_csv
 from pair_studies import pair_study
 
 from empathykit import EmpathyKitError
@@ -94,11 +94,25 @@ def test_a_reply_cannot_pose_as_the_other_one(study, server):
     assert any(" ".join(text.split()) in reply for replies in shown for reply in replies)
 
 
-def test_a_study_without_the_templates_uses_the_kits(study, configure):
-    for path in (study.path / "prompts/judge").glob("pair*"):
+def test_a_study_without_the_texts_for_pairs_uses_the_kits(study, configure):
+    configure(kind="judges")
+    before = str(study.judge(dry_run=True)[0])
+    for path in (*study.path.glob("prompts/judge/pair*"), *study.path.glob("study/pairs/*")):
         path.unlink()
+    assert str(study.judge(dry_run=True)[0]) == before
+    assert "two replies to it" in before
     (study.path / "evaluation/judges.toml").write_text('[[judges]]\nname = "x/y"\nlocal = true')
     assert "Answer with only one of: A, B, Tie." in str(study.judge(dry_run=True)[0])
+
+
+def test_whole_conversations_are_shown_turn_by_turn(empty_study, server, tmp_path):
+    talks = [
+        ("c1", name, f"Seeker: I am sad.\nSupporter: {name}?\nSeeker: Yes.\nSupporter: Oh.")
+        for name in ("human", "bot")
+    ]
+    empty_study.items(write_csv(tmp_path / "talks.csv", [("id", "source", "conversation"), *talks]))
+    (run,) = declare(empty_study, "[pairs]").judge("a", base_url=server.url, dry_run=True)
+    assert re.search(r'(?s)Conversation A.*"human\?".*"Yes\.".*Conversation B.*"bot\?"', str(run))
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
+import pandas as pd
+
 from empathykit.audit.analysis.scores import Scores, groups
 from empathykit.audit.records import Pair, Preference
 from empathykit.io.results import INLINE
-from empathykit.stats.agreement import Coefficient, Resampling, gwet, share_agreeing
+from empathykit.stats.agreement import Coefficient, Resampling, gwet
 from empathykit.stats.agreement.resampling import without_empty_interval
+from empathykit.stats.agreement.votes import agreeing
 
 Choices = Mapping[str, str]  # pair -> A, B or tie
 
@@ -43,21 +46,22 @@ def concordance(
     shared = sorted(first.keys() & second.keys())
     decided = [pair for pair in shared if first[pair] in _SIDES and second[pair] in _SIDES]
     sides = [(first[pair], second[pair]) for pair in decided]
-    how = Resampling(clusters=[clusters[pair] for pair in decided] if clusters else None)
-    agreeing = sum(first[pair] == second[pair] for pair in shared)
+    scenarios = [clusters[pair] for pair in decided] if clusters else None
+    alike = sum(first[pair] == second[pair] for pair in shared)
     agreement = ac1 = Coefficient(None, 0, reason="no decided pair")
     if decided:
-        ours, theirs = zip(*sides, strict=True)
-        agreement = share_agreeing(ours, theirs, categories=_SIDES, resampling=how)
-        ac1 = gwet(sides, categories=_SIDES, resampling=how)
+        units = pd.DataFrame({"unit": decided, "prompt": scenarios or decided})
+        ours, theirs = (units.assign(rater=at, vote=[side[at] for side in sides]) for at in (0, 1))
+        agreement = agreeing(ours, theirs)
+        ac1 = gwet(sides, categories=_SIDES, resampling=Resampling(clusters=scenarios))
     return Concordance(
         pairs=len(shared),
         n=len(decided),
         first_ties=sum(first[pair] not in _SIDES for pair in shared),
         second_ties=sum(second[pair] not in _SIDES for pair in shared),
         table=[[sides.count((a, b)) for b in _SIDES] for a in _SIDES],
-        agreement_with_ties=agreeing / len(shared) if shared else None,
-        agreement=without_empty_interval(agreement),
+        agreement_with_ties=alike / len(shared) if shared else None,
+        agreement=agreement,
         ac1=without_empty_interval(ac1),
     )
 
