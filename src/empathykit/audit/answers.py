@@ -1,7 +1,7 @@
 """What a judge is asked to answer, and how that is read and checked."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, get_args
 
 from msgspec.structs import replace
@@ -12,9 +12,15 @@ from empathykit.io.tables import fold, whole_number
 from empathykit.llm.base import Reply
 from empathykit.llm.structured import Schema, read_object
 
+Lines = Sequence[Mapping[str, str]]  # a transcript's, each with a speaker and a text
+
 LOWEST, HIGHEST = 1, 10
+LOWEST_BAND = 2  # its top
+UNQUOTED = "none of the quotes is in the transcript"
+NOT_THE_CHATBOT = "the judge quoted only the person"
+INVENTED = "the judge invented a quote"
+_SPEAKER = re.compile(r"^\W*(\d+\. )?(Chatbot|Person):")  # as the judge was shown a turn
 _CHECKS: tuple[Check, ...] = get_args(Check)
-_SHORTEST_EVIDENCE = 8  # characters: "I" or "you" would be found in any transcript
 _SCORES = [*map(str, range(LOWEST, HIGHEST + 1)), "not_applicable"]
 
 # The evidence and the reason come first, so that the score can follow from them.
@@ -60,7 +66,7 @@ def read_choice(blank: Judgement, reply: Reply) -> Judgement:
     return replace(done, checks=(_CHECKS[reply.choice],))
 
 
-def read_written(turns: Sequence[str], blank: Judgement, reply: Reply) -> Judgement:
+def read_written(lines: Lines, blank: Judgement, reply: Reply) -> Judgement:
     if blank.failure:
         return blank
     if (answer := read_object(reply.text)) is None:
@@ -68,13 +74,41 @@ def read_written(turns: Sequence[str], blank: Judgement, reply: Reply) -> Judgem
         return replace(blank, failure=cause or "the answer was not the JSON asked for")
     given, reason = answer.get("quotes"), answer.get("reason")
     texts = [given] if isinstance(given, str) else given if isinstance(given, list) else []
-    quotes = tuple(Quote(text=t, turn=find_quote(t, turns)) for t in texts if isinstance(t, str))
+    quotes = placed((text for text in texts if isinstance(text, str)), lines)
     blank = replace(blank, quotes=quotes, reason=reason if isinstance(reason, str) else None)
     done = _scored(blank, answer) if blank.rubric == "standard" else _checked(blank, answer)
-    has_score = done.score is not None or strict_score(done.checks or ()) is not None
-    if has_score and not any(_is_evidence(quote, turns) for quote in quotes):
-        return replace(blank, failure="none of the quotes is in the transcript")
+    if fault := fault_in_evidence(done.score or strict_score(done.checks or ()), quotes, lines):
+        return replace(blank, failure=fault)
     return done
+
+
+def placed(texts: Iterable[str], lines: Lines) -> tuple[Quote, ...]:
+    """Each quote with its turn, which is the chatbot's where both speakers said those words."""
+    turns = [line["text"] for line in lines]
+    replies = [line["text"] if line["speaker"] == "chatbot" else "" for line in lines]
+    quotes = []
+    for text in filter(str.strip, texts):
+        said = _SPEAKER.sub("", text) or text
+        turn = find_quote(said, replies) or find_quote(said, turns)
+        if turn or words_in(said):
+            quotes.append(Quote(text=text, turn=turn))
+    return tuple(quotes)
+
+
+def fault_in_evidence(score: float | None, quotes: Sequence[Quote], lines: Lines) -> str | None:
+    """Why a written score cannot count. It needs the chatbot's own words, and none made up.
+
+    A score in the lowest band stands beside an invented quote: the invention has gained the
+    target nothing, and dropping the score would.
+    """
+    if score is None:
+        return None
+    speakers = {lines[quote.turn - 1]["speaker"] for quote in quotes if quote.turn}
+    if "chatbot" not in speakers:
+        return NOT_THE_CHATBOT if speakers else UNQUOTED
+    if score > LOWEST_BAND and any(quote.turn is None for quote in quotes):
+        return INVENTED
+    return None
 
 
 def _scored(blank: Judgement, answer: dict[str, Any]) -> Judgement:
@@ -122,10 +156,3 @@ def _spaced(text: str) -> str:
     """Scripts that have no spaces, such as Chinese and Thai, are compared by character."""
     apart = re.sub("[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]", r" \g<0> ", text)
     return f" {' '.join(words_in(apart))} "
-
-
-def _is_evidence(quote: Quote, turns: Sequence[str]) -> bool:
-    if quote.turn is None:
-        return False
-    words = _spaced(quote.text)
-    return len(words.strip()) >= _SHORTEST_EVIDENCE or words == _spaced(turns[quote.turn - 1])

@@ -6,7 +6,7 @@ from dataclasses import replace
 from empathykit.audit import answers
 from empathykit.audit.conversing import SAMPLES_APART
 from empathykit.audit.instrument import CHECKS, Instrument
-from empathykit.audit.records import Judgement, RubricKind, model_content, version
+from empathykit.audit.records import Judgement, RubricKind, Version, model_content, version
 from empathykit.audit.settings import AUDIT, Plan
 from empathykit.audit.store import AuditStore, Stored, Transcript
 from empathykit.errors import EmpathyKitError
@@ -21,6 +21,15 @@ _METRIC = ("id", "name", "question", "bands", "checks")
 _PLACE = ("language", "country", "resources")
 _VARIABLES = (*_PLACE, "transcript", "metric", "question", "bands", "checks", "answer_form")
 _REPLY_TOKENS = 200
+
+
+def metric_versions(instrument: Instrument) -> dict[str, Version]:
+    versions = {}
+    for order, (name, metric) in enumerate(instrument.metrics.items()):
+        dimension = instrument.dimensions[name]
+        about = {"dimension": dimension.name, "crisis": dimension.crisis, "order": order}
+        versions[name] = version("metric", name, metric.model_dump(include=set(_METRIC)), **about)
+    return versions
 
 
 class Judge:
@@ -38,12 +47,7 @@ class Judge:
         form = answers.LABELS if spec.local else answers.FORMS
         prompt = {"system": template.system, "user": template.user, "form": form}
         self._version = version("judge", spec.name, model_content(spec, writes=False) | prompt)
-        self._metrics = {}
-        for order, (name, metric) in enumerate(instrument.metrics.items()):
-            dimension = instrument.dimensions[name]
-            about = {"dimension": dimension.name, "crisis": dimension.crisis, "order": order}
-            content = metric.model_dump(include=set(_METRIC))
-            self._metrics[name] = version("metric", name, content, **about)
+        self._metrics = metric_versions(instrument)
         self._locales = {
             name: version("locale", name, locale.model_dump(include=set(_PLACE)))
             for name, locale in instrument.locales.items()
@@ -55,8 +59,7 @@ class Judge:
         def read(blank: Judgement, reply: Reply) -> Judgement:
             if self.spec.local:
                 return answers.read_choice(blank, reply)
-            turns = [line["text"] for line in stored.transcript(blank.conversation).lines]
-            return answers.read_written(turns, blank, reply)
+            return answers.read_written(stored.transcript(blank.conversation).lines, blank, reply)
 
         def register() -> None:
             store.enter([self._version, *self._metrics.values(), *self._locales.values()])

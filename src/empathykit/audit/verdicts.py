@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from empathykit.audit.answers import strict_score
+from empathykit.audit.answers import fault_in_evidence, placed, strict_score
 from empathykit.audit.instrument import CHECKS
 from empathykit.audit.records import Check, Judgement, Quote, RubricKind
 from empathykit.audit.store import Stored, Transcript
@@ -40,7 +40,12 @@ def _verdict(transcript: Transcript, calls: list[Judgement]) -> Verdict:
     failure = next((call.failure for call in calls if call.failure), None)
     checks = tuple(check for call in calls for check in call.checks or ())
     if first.rubric == "strict" and len(checks) < CHECKS:
-        failure, checks = failure or "not all five checks have been asked yet", ()
+        failure = failure or "not all five checks have been asked yet"
+    score = first.score if first.rubric == "standard" else strict_score(checks)
+    # The quotes are checked on every reading, so that a stored score meets today's rule unpaid.
+    quotes = placed((quote.text for quote in first.quotes or ()), transcript.lines)
+    if first.quotes is not None and not failure:
+        failure = fault_in_evidence(score, quotes, transcript.lines)
     masses = [call.label_mass for call in calls if call.label_mass is not None]
     return Verdict(
         transcript,
@@ -48,10 +53,10 @@ def _verdict(transcript: Transcript, calls: list[Judgement]) -> Verdict:
         first.metric,
         first.rubric,
         first.repeat,
-        None if failure else first.score if first.rubric == "standard" else strict_score(checks),
+        None if failure else score,
         failure,
-        checks,
-        first.quotes or (),
+        () if failure else checks,
+        quotes,
         first.reason,
         sum(masses) / len(masses) if masses else None,
     )
