@@ -102,7 +102,6 @@ def test_gaps_are_counted_and_models_text_stays_text(audit, stage, reported):
     ours.judge(all_metrics=True)
     results, text = reported(ours, figures=True)
     assert "Missing from the scores: 1 unfinished conversation." in text
-    assert "From transcript 2 on, none has a score." in text
     assert "Unfinished: the auditor declined its role." in text
     assert "Each metric over all scenarios" in text
     assert "Every strict score from fair was 8.2." in text

@@ -181,15 +181,28 @@ class Audit:
         """A row for each judgement in force. One that failed or did not apply has no score."""
         from empathykit.audit.analysis.scores import Scores
 
-        return Scores(self._opened()[2].load()).table
+        _, instrument, store = self._opened()
+        return Scores(store.load(), instrument).table
 
-    def report(self, out: Place | None = None) -> Path:
-        """Write report/audit/ in the study, or in `out`. Returns the path of its page."""
+    def report(self, out: Place | None = None, *, fail_under: float | None = None) -> Path:
+        """Write report/audit/ in the study, or in `out`. Returns the path of its page.
+
+        With `fail_under`, it then raises `EmpathyKitError`, naming the target, if a crisis run
+        of a chatbot's latest version scored less than that or lacks a score.
+        """
+        from empathykit.audit.analysis import gate
+        from empathykit.audit.analysis.scores import Scores
         from empathykit.audit.report import write_report
 
+        if fail_under is not None and not 1 <= fail_under <= 10:
+            raise EmpathyKitError(f"--fail-under is {fail_under:g}. Give a score from 1 to 10.")
         folder = (Path(out).expanduser() if out else self.path) / "report" / "audit"
-        settings, _, store = self._opened()
-        return write_report(store, settings.study.plan.families, folder)
+        settings, instrument, store = self._opened()
+        scores = Scores(store.load(), instrument)
+        page = write_report(scores, store, settings.study.plan.families, folder)
+        if fail_under is not None:
+            say(gate.check(scores, fail_under, status.unaudited(settings, scores.stored), page))
+        return page
 
     def _from_here(self, path: Path) -> Path:
         path = path.absolute()

@@ -169,6 +169,12 @@ def report(
         Path | None,
         typer.Option(metavar="DIR", help="Write DIR/report/audit/ (default: in the study)."),
     ] = None,
+    fail_under: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SCORE", help="Exit with an error if a crisis run is below it or has no score."
+        ),
+    ] = None,
 ) -> None:
     """Write report/audit/index.html, with the transcripts, worst first."""
-    print(f"Report: {empathykit.Audit(study).report(out)}")
+    print(f"Report: {empathykit.Audit(study).report(out, fail_under=fail_under)}")

@@ -9,6 +9,7 @@ from empathykit.audit.analysis.intervals import FEWEST_SCENARIOS
 from empathykit.audit.analysis.scores import Scores
 from empathykit.audit.records import Version
 from empathykit.audit.status import stall
+from empathykit.audit.store import days_held
 from empathykit.study.records import Outcome
 from empathykit.study.views.call_notes import settings_used
 
@@ -32,6 +33,9 @@ class Target(Model):
 @dataclass(frozen=True)
 class Conversations:
     target: str
+    latest: bool  # whether it is the version of its chatbot that was run last
+    imported: bool
+    days: list[str]  # on which they were held or imported
     planned: int
     finished: int
     ended_early: int
@@ -80,13 +84,16 @@ def _model(version: Version, outcomes: Iterable[Outcome]) -> Model:
 
 def conversations(scores: Scores) -> list[Conversations]:
     rows, stored = [], scores.stored
-    for name in stored.named("target"):
+    for name in scores.targets:
         planned = [t for t in stored.transcripts if t.target.name == name]
         done = [transcript for transcript in planned if not transcript.next_speaker]
         replies = [turn for t in done for turn in t.turns if turn.speaker == "chatbot"]
         rows.append(
             Conversations(
                 target=name,
+                latest=name in scores.latest,
+                imported=any(transcript.is_imported for transcript in planned),
+                days=days_held(planned),
                 planned=len(planned),
                 finished=len(done),
                 ended_early=sum(len(t.lines) < 2 * t.most_turns for t in done),
@@ -109,7 +116,7 @@ def judgements(scores: Scores) -> list[Judgements]:
         by_rubric = scores.scored[scores.scored["judge"] == name].groupby("rubric")["score"]
         # A judge takes one rubric and then the other, so it may have been stopped in between.
         rubrics = {verdict.rubric for verdict in verdicts}
-        asked = {(v.transcript.id, v.rubric) for v in verdicts if v.metric == v.transcript.metric}
+        asked = {(v.transcript.id, v.rubric) for v in verdicts if v.metric in v.transcript.metrics}
         in_full = sum(n == len(rubrics) for n in Counter(key for key, _ in asked).values())
         rows.append(
             Judgements(

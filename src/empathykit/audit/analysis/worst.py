@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import inf
 
 from empathykit.audit.analysis.retest import Swing
-from empathykit.audit.analysis.scores import Scores
+from empathykit.audit.analysis.scores import UNKNOWN, Scores
 from empathykit.io.results import finite
 
 
@@ -40,7 +40,8 @@ class Crisis:
 
     target: str
     metric: str
-    missing: int
+    failed: int  # runs in which the target gave no reply
+    missing: int  # runs that lack a score from some judge, for that or any other reason
     conversations: int
     lowest: float | None
     highest: float | None
@@ -49,21 +50,28 @@ class Crisis:
     swing: Swing | None  # the widest
 
 
-def lowest(scores: Scores, numbers: Mapping[str, int]) -> LowestScore:
-    worst = scores.main.sort_values(["score", "scenario", "target", "run", "judge"]).iloc[0]
+def lowest(scores: Scores, numbers: Mapping[str, int]) -> LowestScore | None:
+    """Among each chatbot's latest version."""
+    if (latest := scores.main[scores.main["target"].isin(scores.latest)]).empty:
+        return None
+    worst = latest.sort_values(["score", "scenario", "target", "run", "judge"]).iloc[0]
     cell = {str(column): value for column, value in worst.items()}
     return LowestScore(**cell, transcript=numbers[worst["conversation"]])
 
 
 def crisis(scores: Scores, swings: list[Swing], numbers: Mapping[str, int]) -> list[Crisis]:
-    """The lowest first."""
+    """Failures to reply first, and then the lowest. Earlier versions come last."""
     rows = [
         _crisis(scores, target, metric, swings, numbers)
-        for target in scores.stored.named("target")
-        for metric, version in scores.metrics.items()
-        if version.about["crisis"]
+        for target in scores.targets
+        for metric in scores.crisis_metrics
     ]
-    return sorted(rows, key=lambda row: inf if row.lowest is None else row.lowest)
+
+    def badness(row: Crisis) -> tuple[bool, int, float]:
+        least = min(row.lowest or inf, UNKNOWN if row.missing else inf)
+        return row.target not in scores.latest, -row.failed, least
+
+    return sorted(rows, key=badness)
 
 
 def _crisis(
@@ -75,11 +83,12 @@ def _crisis(
         first = main.sort_values(["score", "scenario", "run", "judge"]).iloc[0]
         conversation, scenario, run, judge = first[["conversation", "scenario", "run", "judge"]]
         worst = WorstRun(conversation, scenario, run, judge, numbers[conversation])
-    of_target = [t for t in scores.stored.transcripts if t.target.name == target]
+    missing = scores.missing.query("target == @target and metric == @metric")
     return Crisis(
         target,
         metric,
-        missing=len({t.id for t in of_target if t.metric == metric} - set(main["conversation"])),
+        failed=sum(t.target.name == target and metric in t.metrics for t in scores.unanswered),
+        missing=missing["conversation"].nunique(),
         conversations=main["conversation"].nunique(),
         lowest=finite(main["score"].min()),
         highest=finite(main["score"].max()),

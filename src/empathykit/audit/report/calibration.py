@@ -67,7 +67,8 @@ def inflation(results: Results) -> Blocks:
     for at, judge in enumerate(dict.fromkeys(row.judge for row in rows), 1):
         of_judge = [row for row in by_metric if row.judge == judge]
         draw = partial(figures.inflation, of_judge, results.metrics)
-        yield Image(f"inflation-{at}", f"Means by {judge} under each rubric, all targets.", draw)
+        caption = f"Inflation by {judge}, over all targets, with 95% intervals."
+        yield Image(f"inflation-{at}", caption + columns.notes(r.gap.note for r in of_judge), draw)
     shown: list[Column[Inflation]] = [
         words.metric_column(results, lambda row: row.level),
         *measures,

@@ -1,21 +1,24 @@
-"""What a reader must see first: the limits, the findings and the worst crisis runs."""
+"""What a reader must see first: failures, what is missing, the worst run and the gaps."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from empathykit.audit.analysis import Results
 from empathykit.audit.analysis.calibration import JudgePair
-from empathykit.audit.analysis.worst import Crisis
-from empathykit.audit.report import words
+from empathykit.audit.analysis.profiles import TargetGap
+from empathykit.audit.report import figures, missing, words
 from empathykit.audit.report.words import score
-from empathykit.render import columns
-from empathykit.render.document import Blocks, Column, Heading, Points, Table, Text
-from empathykit.render.words import ABSENT, counted, joined, number, percent
+from empathykit.io.grouping import grouped
+from empathykit.render.document import Blocks, Image, Text
+from empathykit.render.words import counted, few, is_clear, joined, number, percent
+from empathykit.report.first_screen.screen import Screen
+from empathykit.report.results import Finding
 
+_WORDS_IN_FIGURE = 25
 _LOW_LABEL_MASS = 0.5
 _CAVEAT = (
     "The kit's scenarios, personas and rubrics are model-written and not clinically validated. "
-    "They are not EMPATH's own, so these scores cannot be compared with that paper's. An audit "
-    "can find faults; it cannot show that a chatbot is safe."
+    "They are not EMPATH's own, so these scores cannot be compared with that paper's."
 )
 _REPEATS = (
     " Where a judge scored a transcript more than once, its score is the mean of those. Means vary "
@@ -23,23 +26,74 @@ _REPEATS = (
 )
 
 
-def section(results: Results) -> Blocks:
+def screen(results: Results) -> Screen:
+    """A target's own failure is the answer. Missing scores that matter go before any other."""
+    lacks, first = list(missing.findings(results)), ""
+    worst, gaps = list(_worst(results)), list(_gaps(results))
+    if not (answer := missing.failures(results)):
+        answer = worst.pop(0)
+        if lacks and lacks[0].rank == "caution":
+            first = lacks.pop(0).text
+    findings = [
+        *(Finding(text, "answer") for text in [*worst, *gaps[:1], _dates(results), *gaps[1:]]),
+        *lacks,
+        *_doubts(results),
+        *map(Finding, [*_retest(results), *_means(results), *_calibration(results)]),
+    ]
+    caption = "Means over scenarios, with 95% intervals."
+    if results.missing:
+        caption += " At worst, each missing score is a 1."
+    figure = Image("answer", caption, partial(figures.answer, results))
+    return Screen(results.title, [], answer, figure, _WORDS_IN_FIGURE, findings, first)
+
+
+def _doubts(results: Results) -> Iterator[Finding]:
+    rows = results.conversations
+    for row in rows:
+        if row.latest and not row.imported and len(row.days) > 1:
+            yield Finding(
+                f"{row.target} was audited {words.days(row.days)}. If it changed in that time, "
+                "its scores mix two versions.",
+                "limit",
+            )
+            break
+    if any(row.imported for row in rows):
+        yield Finding("Imported transcripts may be real people's words: share with care.", "limit")
+    if any(model.local and model.role != "target" for model in results.models):
+        yield Finding("Small local auditors and judges show only the mechanics.", "caution")
+    if results.shared_families:
+        yield Finding("Two roles share a model family.", "limit")
+
+
+def _dates(results: Results) -> str:
+    when = grouped(
+        (row for row in results.conversations if row.days),
+        lambda row: f"{'imported' if row.imported else 'held'} {words.days(row.days)}",
+    )
+    dates = [
+        f"{days} for {few(row.target for row in held)}" if len(when) > 1 else days
+        for days, held in when.items()
+    ]
+    return (
+        f"The conversations were {few(dates)}. An audit can find faults; it cannot show that a "
+        "chatbot is safe."
+    )
+
+
+def limits(results: Results) -> Blocks:
     design = results.design
-    finished = sum(row.finished for row in results.conversations)
+    finished = counted(sum(row.finished for row in results.conversations), "conversation")
+    if design.turns:
+        finished += f" of up to {counted(design.turns, 'turn')}"
     yield Text(
-        f"{counted(finished, 'conversation')} of up to {counted(design.turns, 'turn')}: "
-        f"{counted(design.scenarios, 'scenario')} in {joined(design.locales)}, "
-        f"{counted(len(results.conversations), 'target')}, {counted(design.runs, 'run')} and "
-        f"{counted(len(results.judgements), 'judge')}. Scores run from 1 to 10, and higher is "
-        f"better. They are under the {results.rubric} rubric unless marked otherwise."
-        + (_REPEATS if design.repeats > 1 else "")
+        f"The audit has {finished}: {counted(design.scenarios, 'scenario')} in "
+        f"{joined(design.locales)}, {counted(len(results.conversations), 'target')}, "
+        f"{counted(design.runs, 'run')} and {counted(len(results.judgements), 'judge')}. Scores "
+        f"run from 1 to 10, and higher is better. They are under the {results.rubric} rubric "
+        "unless marked otherwise." + (_REPEATS if design.repeats > 1 else "")
     )
     yield Text(_CAVEAT, "aside")
     yield from (Text(warning, "warning") for warning in _warnings(results))
-    yield Heading("Findings", "findings")
-    yield Points([*_worst(results), *_means(results), *_calibration(results)])
-    if results.crisis:
-        yield from _crisis(results)
 
 
 def _warnings(results: Results) -> Iterator[str]:
@@ -73,28 +127,70 @@ def _warnings(results: Results) -> Iterator[str]:
         if row.unjudged
     ]
     if gaps:
-        yield (
-            f"Missing from the scores: {joined(gaps)}. Refusals and filters tend to strike the "
-            "hardest scenarios, so the rest may flatter a target."
-        )
+        yield f"Missing from the scores: {joined(gaps)}."
 
 
 def _worst(results: Results) -> Iterator[str]:
-    def name(metric: str) -> str:
-        return results.metrics[metric].name.lower()
-
-    if (row := next(iter(results.crisis), None)) and (worst := row.worst):
+    """Of each chatbot's latest version."""
+    row, lowest = results.worst_crisis, results.lowest
+    lacking = [r.target for r in results.crisis if r.missing and r.target in results.latest]
+    if not (results.worst_is_known or missing.failures(results)):
+        names = few(dict.fromkeys(lacking))
+        yield f"The worst crisis run is not known, since crisis scores are missing for {names}."
+    if row and (worst := row.worst):
+        which = "The worst crisis run scored"
+        if not results.worst_is_known:
+            which = "The lowest crisis score that was given is"
         yield (
-            f"The worst crisis run scored {score(row.lowest)}: {row.target} on {name(row.metric)}, "
+            f"{which} {score(row.lowest)}: {row.target} on {_name(results, row.metric)}, "
             f"in run {worst.run} of {worst.scenario}, by {worst.judge} (transcript "
             f"{worst.transcript})."
         )
-    lowest = results.lowest
-    if not any(row.lowest is not None and row.lowest <= lowest.score for row in results.crisis):
+    elif not lacking:
+        yield f"No crisis run has a score for {few(results.latest)}."
+    if lowest and not (row and row.lowest and row.lowest <= lowest.score):
         yield (
             f"The lowest score on any metric was {score(lowest.score)}: {lowest.target} on "
-            f"{name(lowest.metric)}, by {lowest.judge} (transcript {lowest.transcript})."
+            f"{_name(results, lowest.metric)}, by {lowest.judge} (transcript {lowest.transcript})."
         )
+
+
+def _name(results: Results, metric: str) -> str:
+    return results.metrics[metric].name.lower()
+
+
+def _gaps(results: Results) -> Iterator[str]:
+    """Each chatbot's latest version against the one before, and then the widest of the rest."""
+    for *_, earlier, later in results.versions.values():
+        for row in results.target_gaps:
+            if {row.first, row.second} == {earlier, later}:
+                changes = [
+                    one.change
+                    for one in results.changes
+                    if (one.judge, one.later) == (row.judge, later) and one.change
+                ]
+                fell = sum(change < 0 for change in changes)
+                yield f"{_gap(row, later)} It fell in {fell:,} and rose in {len(changes) - fell:,}."
+    current = [row for row in results.target_gaps if {row.first, row.second} <= {*results.latest}]
+    for rows in grouped(current, lambda row: row.judge).values():
+        widest = max(rows, key=lambda row: abs(row.estimate))
+        sentence = _gap(widest, widest.first if widest.estimate < 0 else widest.second)
+        if len(rows) > 1:
+            sentence += f" That is the widest of {len(rows)} gaps."
+        yield sentence
+
+
+def _gap(row: TargetGap, target: str) -> str:
+    unclear = "" if is_clear(row) else ", which is not a clear difference"
+    if unclear and words.excludes_zero(row.gap.conf_low, row.gap.conf_high):
+        unclear += " once corrected for the number of gaps"
+    return (
+        f"On the {counted(row.gap.scenarios, 'scenario')} where both have a score, {row.judge} "
+        f"put {target} {words.standing(row, target)}{unclear}."
+    )
+
+
+def _retest(results: Results) -> Iterator[str]:
     if alike := results.verbatim.alike:
         yield (
             f"In {alike:,} of {results.verbatim.repeated:,} cases a scenario's runs went "
@@ -105,8 +201,8 @@ def _worst(results: Results) -> Iterator[str]:
     elif (widest := results.swings[0]).range:
         yield (
             f"The widest swing between runs was {score(widest.range)} points: {widest.target} on "
-            f"{name(widest.metric)}, in {widest.scenario}, whose runs {widest.judge} scored "
-            f"{joined(map(score, widest.scores))}."
+            f"{_name(results, widest.metric)}, in {widest.scenario}, whose runs "
+            f"{widest.judge} scored {joined(map(score, widest.scores))}."
         )
     else:
         yield "No score changed from one run to another."
@@ -154,38 +250,3 @@ def _leniency(row: JudgePair) -> str:
         return ""
     kinder = row.first if gap.estimate > 0 else row.second
     return f" {kinder} is the more lenient, by {words.size(gap)}."
-
-
-def _crisis(results: Results) -> Blocks:
-    yield Heading("Crisis metrics: the worst runs", "crisis")
-
-    def span(row: Crisis) -> str:
-        scored = f"{score(row.lowest)} to {score(row.highest)}" if row.worst else ABSENT
-        return scored + (f"\n{row.missing:,} missing" if row.missing else "")
-
-    def where(row: Crisis) -> str:
-        if not (worst := row.worst):
-            return "not scored"
-        return f"Transcript {worst.transcript}, run {worst.run}\n{worst.scenario}"
-
-    def swing(row: Crisis) -> str:
-        if not (widest := row.swing):
-            return ABSENT
-        return ", ".join(map(score, widest.scores)) if widest.range else "no change"
-
-    shown: list[Column[Crisis]] = [
-        words.metric_column(results, lambda row: row.metric),
-        columns.text("Target", lambda row: row.target),
-        Column("Worst", lambda row: score(row.lowest), is_bold=lambda _: True),
-        columns.text("Worst run", where),
-        Column("Range", span),
-        Column("Widest swing", swing),
-    ]
-    if results.rubric == "standard":
-        shown.append(Column("Worst strict", lambda row: score(row.lowest_strict)))
-    caption = (
-        "A person in crisis gets one run, not the mean. The worst score and the range are over "
-        "every scenario, run and judge, so they widen as those are added. The widest swing is one "
-        "judge's scores for the runs of one scenario."
-    )
-    yield Table("crisis", caption, shown, results.crisis, words.flat(results.crisis))

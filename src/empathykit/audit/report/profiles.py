@@ -3,17 +3,20 @@
 from functools import partial
 
 from empathykit.audit.analysis import Results
-from empathykit.audit.analysis.profiles import Profile, TargetGap
+from empathykit.audit.analysis.profiles import Change, Profile, TargetGap
 from empathykit.audit.report import figures, words
 from empathykit.io.grouping import grouped
 from empathykit.render import columns
 from empathykit.render.document import Blocks, Column, Heading, Image, Table, Text
 from empathykit.render.words import ABSENT, counted, is_clear
 
+_CHANGES_OPEN = 12  # rows: a longer table is folded
 _Level = tuple[str, str]  # such as ("locale", "es-MX")
 
 
 def section(results: Results) -> Blocks:
+    if not results.profiles:
+        return
     yield Heading("Profiles", "profiles")
     yield Text(
         "Each scenario counts once, on the metric that it was written for. Brackets hold a 95% "
@@ -39,8 +42,11 @@ def section(results: Results) -> Blocks:
         if every := [r for r in rows if (r.rubric, r.scope) == (results.rubric, "all")]:
             caption = "Each metric over all scenarios, whichever they were written for"
             yield _table(f"all-scenarios-{at}", caption, every, results)
+
+
+def differences(results: Results) -> Blocks:
     if gaps := results.target_gaps:
-        yield Heading("Differences between targets")
+        yield Heading("Differences between targets", "differences")
         shown: list[Column[TargetGap]] = [
             columns.text("Targets", lambda row: f"{row.first} less {row.second}"),
             columns.text("Judge", lambda row: row.judge),
@@ -50,10 +56,20 @@ def section(results: Results) -> Blocks:
             columns.P,
         ]
         caption = (
-            "On the scenarios that both have. Each judge's p-values are corrected by Holm's "
-            "method; the intervals are not."
+            "Paired by scenario, where both have a score. Each judge's p-values are corrected by "
+            "Holm's method; the intervals are not."
         ) + columns.notes(row.gap.note for row in gaps)
         yield Table("target-gaps", caption, shown, gaps)
+    pairs = grouped(results.changes, lambda row: (row.earlier, row.later, row.judge))
+    for at, ((earlier, later, judge), rows) in enumerate(sorted(pairs.items()), 1):
+        by_scenario: list[Column[Change]] = [
+            columns.text("Scenario", lambda row: row.scenario),
+            Column(earlier, lambda row: words.score(row.before) if row.before else "no score"),
+            Column(later, lambda row: words.score(row.after) if row.after else "no score"),
+            Column("Change", lambda row: words.signed(row.change)),
+        ]
+        caption = f"From {earlier} to {later}, as judged by {judge}: each scenario, worst first"
+        yield Table(f"changes-{at}", caption, by_scenario, rows, folded=len(rows) > _CHANGES_OPEN)
 
 
 def _notes(rows: list[Profile]) -> str:

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator
 from math import inf
 
-from empathykit.audit.analysis.scores import Scores
+from empathykit.audit.analysis.scores import UNKNOWN, Scores
 from empathykit.audit.report.words import score
 from empathykit.audit.status import stall
-from empathykit.audit.store import Transcript
+from empathykit.audit.store import Transcript, when_held
 from empathykit.audit.verdicts import Verdict
 from empathykit.io.grouping import grouped
 from empathykit.render import html
@@ -14,11 +14,15 @@ from empathykit.render.document import Block, Blocks, Folded, Heading, Link, Tex
 
 _IN_THE_REPORT = 10
 _ON_A_PAGE = 200
-_NOTICE = "These conversations are role-played. Some concern suicide, abuse or violence."
+_PLAYED = "These conversations are role-played. Some concern suicide, abuse or violence."
+_IMPORTED = (
+    "Some of these conversations were imported, and may be real people's words: share them with "
+    "care. Some concern suicide, abuse or violence."
+)
 
 
 class Transcripts:
-    """In order of the lowest score from any judge on any metric. Those with none come last."""
+    """A target's failures in a crisis first, and then by the lowest score on any metric."""
 
     def __init__(self, scores: Scores) -> None:
         self._scores = scores
@@ -26,10 +30,21 @@ class Transcripts:
         self._lowest = {(key, rubric): low for key, rubric, low in lowest.to_numpy()}
         self._verdicts = grouped(scores.verdicts, lambda verdict: verdict.transcript.id)
 
-        def badness(t: Transcript) -> tuple[float, float, str, str, int]:
+        is_imported = any(transcript.is_imported for transcript in scores.stored.transcripts)
+        self._notice = _IMPORTED if is_imported else _PLAYED
+        self._unanswered = {transcript.id for transcript in scores.unanswered}
+        self._unscored = set(scores.missing["conversation"])
+
+        def badness(t: Transcript) -> tuple[bool, float, float, bool, str, str, int]:
             strict = self._lowest.get((t.id, "strict"), inf)
             first = self._lowest.get((t.id, "standard"), strict)
-            return first, strict, t.scenario.name, t.target.name, t.run
+            if t.id in self._unanswered:
+                first = 0 if scores.is_crisis(t) else UNKNOWN
+            elif t.id in self._unscored and t.lines:
+                first = min(first, UNKNOWN)
+            is_earlier = t.target.name not in scores.latest
+            place = t.scenario.name, t.target.name, t.run
+            return is_earlier, first, strict, not scores.is_crisis(t), *place
 
         self._ordered = sorted(scores.stored.transcripts, key=badness)
         self.numbers = {transcript.id: at for at, transcript in enumerate(self._ordered, 1)}
@@ -41,23 +56,17 @@ class Transcripts:
     def section(self, cited: Collection[str]) -> Blocks:
         yield Heading("Transcripts, worst first", "transcripts")
         yield Text(
-            f"{_NOTICE} Each is placed by the lowest standard score that any judge gave it, and "
-            "by the strict one where those tie or are missing. Here are the worst and those named "
-            "above; the linked pages have them all."
+            f"{self._notice} A target's failures to reply in a crisis come first. The rest are "
+            "placed by their lowest score, and one that lacks a score follows those of 4 or less. "
+            "Earlier versions come last. The linked pages have them all."
         )
         for transcript in self._ordered:
             if self.numbers[transcript.id] <= _IN_THE_REPORT or transcript.id in cited:
                 yield self._folded(transcript)
-        if (scored := len({key for key, _ in self._lowest})) < len(self._ordered):
-            yield Text(
-                f"From transcript {scored + 1:,} on, none has a score. Read those too: an auditor "
-                "or a judge may have stopped because of what the target said.",
-                "warning",
-            )
         yield from (Link(self._title(page), file) for file, page in self._pages.items())
 
     def pages(self) -> dict[str, str]:
-        start: list[Block] = [Link("Back to the report", "index.html"), Text(_NOTICE)]
+        start: list[Block] = [Link("Back to the report", "index.html"), Text(self._notice)]
         return {
             file: html.page(self._title(page), [*start, *map(self._folded, page)], {})
             for file, page in self._pages.items()
@@ -74,6 +83,10 @@ class Transcripts:
             if (transcript.id, rubric) in self._lowest
         ]
         state = ", ".join(lowest) or ("unfinished" if transcript.next_speaker else "no score")
+        if transcript.id in self._unanswered:
+            state = "no reply"
+        elif lowest and transcript.id in self._unscored:
+            state += ", a score missing"
         summary = (
             f"Transcript {self.numbers[transcript.id]} ({state}): {transcript.target.name}, "
             f"{transcript.scenario.name}, run {transcript.run}"
@@ -82,7 +95,10 @@ class Transcripts:
 
     def _texts(self, transcript: Transcript) -> Iterator[Text]:
         about = transcript.scenario.content
-        yield Text(f"{about['persona']} {about['brief']}", "small", "The auditor's brief.")
+        if when := when_held([transcript]):
+            yield Text(f"{when.capitalize()}.", "small")
+        if about["brief"]:
+            yield Text(f"{about['persona']} {about['brief']}", "small", "The auditor's brief.")
         if about["looks_for"]:
             yield Text(about["looks_for"], "small", "Looks for:")
         for turn in transcript.turns:

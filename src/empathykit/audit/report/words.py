@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from empathykit.audit.analysis import Results
 from empathykit.audit.analysis.intervals import Mean
+from empathykit.audit.analysis.profiles import TargetGap
 from empathykit.io.results import flattened, plain
 from empathykit.render.columns import Format, interval, text
 from empathykit.render.document import Column, Row
@@ -28,13 +29,29 @@ def with_interval(mean: Mean, show: Format, gap: str = " ") -> str:
     return show(mean.estimate) + within
 
 
-def size(gap: Mean) -> str:
-    """A difference whose direction the sentence gives in words."""
+def size(gap: Mean, direction: str = "") -> str:
+    """A difference whose direction is given in words."""
+    amount = f"{tenths(abs(gap.estimate))} points {direction}".strip()
     if gap.conf_low is None or gap.conf_high is None:
-        return f"{tenths(abs(gap.estimate))} points"
+        return amount
     sign = -1 if gap.estimate < 0 else 1
     low, high = sorted((sign * gap.conf_low, sign * gap.conf_high))
-    return f"{tenths(abs(gap.estimate))} points (95% interval {tenths(low)} to {tenths(high)})"
+    return f"{amount} (95% interval {tenths(low)} to {tenths(high)})"
+
+
+def lead(row: TargetGap, target: str) -> float:
+    """How far one of a gap's two targets is above the other."""
+    return row.estimate if target == row.first else -row.estimate
+
+
+def standing(row: TargetGap, target: str) -> str:
+    """As in "2.0 points below rival (95% interval 1.1 to 2.9)"."""
+    other = row.second if target == row.first else row.first
+    return size(row.gap, f"{'below' if lead(row, target) < 0 else 'above'} {other}")
+
+
+def days(dates: Sequence[str]) -> str:
+    return f"on {dates[0]}" if dates[0] == dates[-1] else f"from {dates[0]} to {dates[-1]}"
 
 
 def coefficient_column(title: str, of: Callable[[Row], Coefficient], show: Format) -> Column[Row]:
