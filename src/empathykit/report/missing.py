@@ -13,10 +13,13 @@ from empathykit.render.words import counted, few, number, percent, ratio
 _MOST_NAMED = 2  # raters, in the first paragraph
 _SHOWN: dict[str, tuple[str, Format]] = {
     "log odds": ("odds ratio", ratio),
+    "ratio": ("ratio of odds ratios", ratio),
     "kappa": ("kappa", number),
 }
 _OF_JUDGE = {
     "agreement": "agreement with people",
+    "models": "agreement with {versus}",
+    "applicability": "lead for LLMs where a prompt calls for {level}",
     "interaction": "gap for LLMs, beyond people's",
     "adjusted": "favour for LLMs",
     "own_model": "favour for its own {level}",
@@ -26,14 +29,19 @@ _CONTRASTS = {
     "planned": "contrast “{level}”",
     "equivalence": "contrast “{level}”, with a margin of {versus},",
 }
-_GROUPS = {"source": "of {}", "condition": "under {}", "people": "where people rated {}"}
+_GROUPS = {
+    "source": "of {}",
+    "condition": "under {}",
+    "people": "where people rated {}",
+    "consensus": "where people said {}",
+}
 
 
 def first_paragraph(losses: Losses | None) -> str:
     """Empty, unless what is missing is uneven or could change a conclusion."""
     if not (losses and losses.comes_first):
         return ""
-    tallies = [tally for tally in losses.ratings if tally.is_uneven]
+    tallies = [tally for tally in losses.ratings if tally.stands_out]
     sources = {row.name for row in losses.responses if row.uneven}
     case = max(
         losses.changed or losses.worst_cases,
@@ -47,16 +55,18 @@ def first_paragraph(losses: Losses | None) -> str:
         tallies += [
             t for t in theirs or ([] if names_sources else losses.ratings) if t not in tallies
         ]
-    is_uneven = sources or any(tally.is_uneven for tally in tallies)
+    why = "could change a conclusion" if losses.changed else "is a large share"
+    if sources or any(tally.is_uneven for tally in tallies):
+        why = "is uneven"
     sentences = [
-        "What is missing " + ("is uneven." if is_uneven else "could change a conclusion."),
+        f"What is missing {why}.",
         *([f"The source {lacking(losses.responses, 'response')}."] if names_sources else []),
-        *map(_lacks, tallies[:_MOST_NAMED]),
+        *(lacks(losses, tally) for tally in tallies[:_MOST_NAMED]),
     ]
     if rest := [tally.overall.name for tally in tallies[_MOST_NAMED:]]:
-        sentences.append(f"Ratings by {few(rest, most=2)} are missing too.")
+        sentences.append(f"{losses.noun.capitalize()}s by {few(rest, most=2)} are missing too.")
     if case:
-        sentences.append(_at_worst(case))
+        sentences.append(_at_worst(losses, case))
     if len(losses.changed) > 1:
         sentences.append(f"{counted(len(losses.changed) - 1, 'other conclusion')} could change.")
     return " ".join(sentences)
@@ -87,31 +97,33 @@ def _concerns(case: WorstCase, sources: set[str], tallies: list[Tally]) -> bool:
     return is_of_source or any(tally.judge == case.judge for tally in tallies)
 
 
-def _lacks(tally: Tally) -> str:
+def lacks(losses: Losses, tally: Tally) -> str:
     who, its = (
-        (f"The judge {tally.judge} lacks", "its") if tally.judge else ("People lack", "their")
+        (f"The {losses.role} {tally.judge} lacks", "its")
+        if tally.judge
+        else ("People lack", "their")
     )
-    said = f"{who} {how_many(tally.overall, 'rating')}"
+    said = f"{who} {how_many(tally.overall, losses.noun)}"
     for column, (row, *_) in tally.by.items():
         if row.uneven:
             group = _GROUPS[column].format(row.name)
-            return f"{said}, and {percent(row.share)} of {its} ratings {group}."
+            return f"{said}, and {percent(row.share)} of {its} {losses.noun}s {group}."
     return f"{said}."
 
 
-def _about(case: WorstCase) -> str:
+def _about(losses: Losses, case: WorstCase) -> str:
     what = (_OF_JUDGE | _CONTRASTS).get(case.term, "rating of {level} against {versus}")
-    who = f"the judge {case.judge}" if case.judge else "people"
+    who = f"the {losses.role} {case.judge}" if case.judge else "people"
     return f"{who}'s {what.format(level=case.level, versus=case.versus)}"
 
 
-def _at_worst(case: WorstCase) -> str:
+def _at_worst(losses: Losses, case: WorstCase) -> str:
     name, show = _SHOWN.get(case.unit, (case.unit, signed))
     seen, worst = case.observed, case.worst
     if worst.verdict != seen.verdict:
-        said = f"At worst, {_about(case)} goes from “{seen.verdict}” to “{worst.verdict}”"
+        said = f"At worst, {_about(losses, case)} goes from “{seen.verdict}” to “{worst.verdict}”"
     else:
-        said = f"Even at worst, {_about(case)} stays “{seen.verdict}”"
+        said = f"Even at worst, {_about(losses, case)} stays “{seen.verdict}”"
     if seen.estimate is None or worst.estimate is None:
         return f"{said}."
     figures = f"{name} {show(worst.estimate)}"
@@ -126,9 +138,9 @@ def in_brief(losses: Losses) -> str:
         return first_paragraph(losses)
     is_tipped = any(case.worst.verdict != case.observed.verdict for case in losses.worst_cases)
     but = " that was not borderline already" if is_tipped else ""
-    counts = list(map(_lacks, losses.ratings))
-    if lacks := lacking(losses.responses, "response"):
-        counts.insert(0, f"The source {lacks}.")
+    counts = [lacks(losses, tally) for tally in losses.ratings]
+    if said := lacking(losses.responses, "response"):
+        counts.insert(0, f"The source {said}.")
     return " ".join(
         [*counts, f"That is not clearly uneven, and at worst it changes no verdict{but}."]
     )
@@ -151,7 +163,7 @@ def _counts(losses: Losses) -> Iterator[_Count]:
     if any(row.missing for row in losses.responses):
         yield from (_count(f"Responses of {row.name}", row) for row in losses.responses)
     for tally in losses.ratings:
-        start = f"Ratings by {tally.overall.name}"
+        start = f"{losses.noun.capitalize()}s by {tally.overall.name}"
         yield _count(start, tally.overall)
         for column, rows in tally.by.items():
             yield from (_count(f"{start} {_GROUPS[column].format(r.name)}", r) for r in rows)
@@ -178,14 +190,14 @@ def _tables(losses: Losses, key: str) -> Blocks:
     yield Table(key, caption, counts, list(_counts(losses)))
     if losses.worst_cases:
         cases: list[Column[WorstCase]] = [
-            text("Conclusion", lambda case: _about(case).rstrip(",")),
+            text("Conclusion", lambda case: _about(losses, case).rstrip(",")),
             text("In", lambda case: _SHOWN.get(case.unit, (case.unit,))[0]),
             Column("Observed", lambda case: _shown(case, case.observed)),
             Column("At worst", lambda case: _shown(case, case.worst), is_bold=lambda c: c.changes),
         ]
         caption = (
-            "At worst, each missing rating lies at the end of the scale that tells most against "
-            "the conclusion. That is a bound, and no estimate. Bold marks a changed verdict."
+            f"At worst, each missing {losses.noun} is the one that tells most against the "
+            "conclusion. That is a bound, and no estimate. Bold marks a changed verdict."
         )
         yield Table(f"{key}-worst-cases", caption, cases, losses.worst_cases)
 

@@ -27,6 +27,8 @@ from empathykit.parallel.workers import run_all
 from empathykit.study.settings.plan import Plan
 from empathykit.study.settings.rubric import Dimension
 
+_MUCH = 1 / 3  # to lack so much is a finding, however evenly
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -40,12 +42,18 @@ class Tally:
     def is_uneven(self) -> bool:
         return self.overall.uneven or any(row.uneven for rows in self.by.values() for row in rows)
 
+    @property
+    def stands_out(self) -> bool:
+        return self.is_uneven or self.overall.share > _MUCH
+
 
 @dataclass(frozen=True)
 class Losses:
     responses: list[Missing]  # by source
     ratings: list[Tally]  # of the evaluators that lack any
     worst_cases: list[WorstCase]
+    noun: str = "rating"  # what was asked for
+    role: str = "judge"  # of the models that were asked
 
     @property
     def changed(self) -> list[WorstCase]:
@@ -53,8 +61,10 @@ class Losses:
 
     @property
     def comes_first(self) -> bool:
-        is_uneven = any(r.uneven for r in self.responses) or any(t.is_uneven for t in self.ratings)
-        return is_uneven or bool(self.changed)
+        stands_out = any(r.uneven for r in self.responses) or any(
+            t.stands_out for t in self.ratings
+        )
+        return stands_out or bool(self.changed)
 
 
 def losses_of(
@@ -102,15 +112,15 @@ def _tallies(asked: pd.DataFrame, bounds: tuple[float, float]) -> Iterator[Tally
     people, judged = asked[is_person], asked[~is_person]
     if people["rating"].hasnans:
         (overall,) = count_missing(people.assign(rater="people"), "rater")
-        yield Tally(None, overall, _by_group(people, ["source", "condition"]))
+        yield Tally(None, overall, by_group(people, ["source", "condition"]))
     judged = judged.merge(thirds(people, *bounds), "left")
     for overall in count_missing(judged, "rater"):
         if overall.missing:
             rows = judged[judged["rater"] == overall.name]
-            yield Tally(overall.name, overall, _by_group(rows, ["source", "condition", "people"]))
+            yield Tally(overall.name, overall, by_group(rows, ["source", "condition", "people"]))
 
 
-def _by_group(asked: pd.DataFrame, columns: list[str]) -> dict[str, list[Missing]]:
+def by_group(asked: pd.DataFrame, columns: list[str]) -> dict[str, list[Missing]]:
     varied = [name for name in columns if name in asked and asked[name].nunique() > 1]
     return {name: count_missing(asked.dropna(subset=name), name) for name in varied}
 
