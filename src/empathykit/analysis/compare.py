@@ -1,6 +1,7 @@
 """`compare`: the report's main contrasts, without the report."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from itertools import combinations
 from math import inf
@@ -10,6 +11,9 @@ from pathlib import Path
 import pandas as pd
 
 from empathykit.analysis import contrasts, kinds
+from empathykit.analysis.choices.preferences import Evaluator
+from empathykit.analysis.choices.reading import choices_in, has_choices, plan_for_choices
+from empathykit.analysis.choices.results import Advantage, LogOdds
 from empathykit.analysis.comparison import Comparison, Contrast, comparison_of
 from empathykit.analysis.conditions.cells import has_conditions, named, rated_cells
 from empathykit.analysis.conditions.effects import INTERACTION, Effect, effects
@@ -19,7 +23,9 @@ from empathykit.analysis.planned.adjusted import Adjusted
 from empathykit.analysis.planned.equivalence import Bounded
 from empathykit.analysis.plans import read_plan, under_plan, weights_of
 from empathykit.analysis.ratings import Ratings, Reading
+from empathykit.analysis.ratings.long import table_of
 from empathykit.errors import EmpathyKitError
+from empathykit.io.tables import Table
 from empathykit.study.records import PLAIN
 from empathykit.study.settings.plan import Plan
 
@@ -41,6 +47,7 @@ class Compared:
     note: str = ""
 
 
+_Parts = Iterator[tuple[str, str | None, Iterator[Compared]]]  # by evaluator and dimension
 _UNITS = {"gaussian": "points", "binomial": "log odds", "ordinal": "log odds"}
 _NUMBERS = ["estimate", "std_error", "conf_low", "conf_high", "p_value", "p_adjusted", "df"]
 
@@ -65,7 +72,8 @@ def compare(
 
     Args:
         table: The ratings table, or a file that holds it: rater, item, source and rating, and
-            optionally rater_kind, source_kind, emotion, dimension and condition.
+            optionally rater_kind, source_kind, emotion, dimension and condition. A table of
+            comparisons has first, second and choice in place of source and rating.
         baseline: The source that the others are compared with. By default the human one.
         columns, where, codes, missing, headings, scale, judges, humans: How to read the table, as
             the options of `report --ratings` say it.
@@ -82,6 +90,10 @@ def compare(
         and uncorrected; `p_adjusted` is corrected within a term, by default by Holm's method.
         A contrast that the ratings cannot support has no estimate, and its `note` says why.
 
+        Comparisons also have the terms "position", where positive favours the first reply, and
+        "length". Their contrasts are of the replies as they are, and each `note` has the win rate
+        and the estimate at equal length.
+
     Raises:
         EmpathyKitError: If the table is faulty, or supports no contrast at all.
     """
@@ -89,19 +101,67 @@ def compare(
     given = read_plan(None if plan is None else Path(plan).expanduser())
     if baseline is not None:
         given = given.model_copy(update={"baseline": baseline})
-    read = under_plan(table, reading, given, plan or "baseline")
+    cells = table_of(table, reading)
+    rows_of = _rows_of_choices if has_choices(cells, reading) else _rows_of_ratings
     found = pd.DataFrame(
         [
-            {"evaluator": evaluator, "dimension": part.dimension or PLAIN, **vars(row)}
-            for part in read.parts
-            for evaluator, frame in _evaluators(part)
-            for row in main_contrasts(part, frame, read.plan)
+            {"evaluator": evaluator, "dimension": dimension or PLAIN, **vars(row)}
+            for evaluator, dimension, rows in rows_of(cells, reading, given, plan or "baseline")
+            for row in rows
         ],
         columns=["evaluator", "dimension", *(field.name for field in fields(Compared))],
     )
     if found["estimate"].isna().all():
         raise EmpathyKitError(f"Nothing can be compared. {' '.join(found['note'].unique())}")
     return found.astype(dict.fromkeys(_NUMBERS, float))
+
+
+def _rows_of_ratings(cells: Table, reading: Reading, plan: Plan, place: object) -> _Parts:
+    read = under_plan(cells, reading, plan, place)
+    for part in read.parts:
+        for evaluator, frame in _evaluators(part):
+            yield evaluator, part.dimension, main_contrasts(part, frame, read.plan)
+
+
+def _rows_of_choices(cells: Table, reading: Reading, plan: Plan, place: object) -> _Parts:
+    parts = choices_in(cells, reading)
+    plan = plan_for_choices(plan, parts, place)
+    for part in parts:
+        for name, rows in part.evaluators():
+            yield name, part.dimension, _of_choices(Evaluator(part, rows, plan), plan)
+
+
+def _of_choices(evaluator: Evaluator, plan: Plan) -> Iterator[Compared]:
+    found = evaluator.preferences()
+
+    def row(term: str, level: str, versus: str, odds: LogOdds, *notes: str) -> Compared:
+        note = " ".join([odds.note, *notes, *found.notes]).strip()
+        df = odds.df or (inf if odds.std_error else None)
+        values = vars(odds) | {"df": df, "note": note}
+        return Compared(term, level, versus, unit="log odds", formula=found.formula, **values)
+
+    for term, advantages in (
+        ("source", found.sources),
+        ("source_kind", [found.pooled]),
+        ("planned", evaluator.pairs() if plan.contrasts else []),
+    ):
+        for each in advantages:
+            yield row(term, each.source, each.versus, each.log_odds, *_about(each))
+    with suppress(Unsupported):
+        for change in evaluator.by("condition").changes:
+            gap = f"{change.source} - {found.baseline} under"
+            yield row(
+                INTERACTION, f"{gap} {change.level}", f"{gap} {change.versus}", change.log_odds
+            )
+    yield row("position", "first", "second", found.position)
+    yield row("length", "longer", "shorter", found.length)
+
+
+def _about(advantage: Advantage) -> Iterator[str]:
+    if rate := advantage.win_rate:
+        yield f"The win rate is {rate.estimate:.1%} ({rate.conf_low:.1%} to {rate.conf_high:.1%})."
+    if (odds := advantage.at_equal_length) and odds.std_error:
+        yield f"At equal length, the estimate is {odds.estimate:.3f} (SE {odds.std_error:.3f})."
 
 
 def _evaluators(ratings: Ratings) -> Iterator[tuple[str, pd.DataFrame]]:

@@ -142,9 +142,9 @@ class Evaluator:
 
     def _testable(self, column: str) -> pd.DataFrame:
         """The rows at the levels in which both of their sources have enough prompts."""
-        rows = self._rows.dropna(subset=column).astype({column: str})
-        if rows[column].nunique() < 2:
+        if self._rows[column].nunique() < 2:
             raise Unsupported(f"This needs comparisons with more than one {column}.")
+        rows = self._rows.dropna(subset=column).astype({column: str})
         sides = pd.concat([rows.assign(source=rows[side]) for side in ("first", "second")])
         prompts = sides.groupby([column, "source"])["item"].transform("nunique").to_numpy()
         rows = rows.iloc[
