@@ -7,6 +7,7 @@ from itertools import combinations
 from math import inf
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -137,7 +138,7 @@ def _of_choices(evaluator: Evaluator, plan: Plan) -> Iterator[Compared]:
     def row(term: str, level: str, versus: str, odds: LogOdds, *notes: str) -> Compared:
         note = " ".join([odds.note, *notes, *found.notes]).strip()
         df = odds.df or (inf if odds.std_error else None)
-        values = vars(odds) | {"df": df, "note": note}
+        values: dict[str, Any] = vars(odds) | {"df": df, "note": note}
         return Compared(term, level, versus, unit="log odds", formula=found.formula, **values)
 
     for term, advantages in (
