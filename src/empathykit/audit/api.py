@@ -1,6 +1,6 @@
 """An audit's stages, as methods."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
@@ -125,6 +125,29 @@ class Audit:
         held = list(conversations.transcripts.values())
         notes = status.progress(held, any(run.waiting for run in done))
         return Summary(done, sum(bool(t.next_speaker) for t in held), [*notes, *reused])
+
+    def import_transcripts(
+        self,
+        path: Place,
+        *,
+        target: str | None = None,
+        target_version: str | None = None,
+        locale: str | None = None,
+        metric: str | None = None,
+        columns: Mapping[str, str] | None = None,
+    ) -> str:
+        """Store conversations that were held elsewhere, for `judge`. Returns an account of them.
+
+        The file is JSON or JSON Lines of chat messages, or a table with a row for each turn.
+        `target` (by default the file's name), `locale` and `metric` apply where it does not say.
+        """
+        from empathykit.audit.importing import Defaults, import_transcripts
+
+        _, instrument, store = self._opened()
+        file = Path(path).expanduser()
+        name = " ".join((target or "").split()) or file.name.partition(".")[0]
+        defaults = Defaults(name, _version(target_version), locale, metric)
+        return import_transcripts(store, instrument, file, defaults, columns or {})
 
     def judge(
         self,

@@ -214,7 +214,7 @@ class Conversations:
     def _task(self, transcript: Transcript) -> Task[Turn]:
         prompt = self._auditor.prompt if transcript.next_speaker == "person" else target_prompt
         sample = transcript.run - 1 + SAMPLES_APART * self._tries[transcript.key]
-        return Task(replace(prompt(transcript), sample=sample), _blank(transcript))
+        return Task(replace(prompt(transcript), sample=sample), blank_turn(transcript))
 
     def _fill(self, blank: Turn, reply: Reply) -> Turn:
         """A batch may hold turns of conversations that this command does not want."""
@@ -251,7 +251,7 @@ def _next_for(spec: ModelSpec, speaker: Speaker, among: Iterable[Transcript]) ->
     return found if speaker == "person" else [t for t in found if t.target.name == spec.name]
 
 
-def _blank(transcript: Transcript) -> Turn:
+def blank_turn(transcript: Transcript) -> Turn:
     return Turn(
         id=transcript.key,
         item=transcript.scenario.name,
@@ -266,5 +266,5 @@ def _imagined(transcript: Transcript, tokens: dict[str, int]) -> Iterator[Transc
     """Each state from here to the last turn, with filler of these lengths for what is unsaid."""
     yield transcript
     while speaker := transcript.next_speaker:
-        filler = structs.replace(_blank(transcript), text="abc " * tokens[speaker])
+        filler = structs.replace(blank_turn(transcript), text="abc " * tokens[speaker])
         yield (transcript := transcript.after(filler))

@@ -7,6 +7,7 @@ import typer
 
 import empathykit
 from empathykit.cli import options
+from empathykit.cli.items import TextColumn, one_for_each_role
 from empathykit.cli.options import HERE, StudyFolder
 from empathykit.errors import EmpathyKitError
 
@@ -98,6 +99,39 @@ def run(
             f"Unfinished conversations: {summary.missing:,}. Every finished turn is stored. Run "
             "the command again to retry them, or go on without them: `empathykit audit judge`."
         )
+
+
+@app.command()
+def transcripts(
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE", help="Chat messages as JSON or JSON Lines, or a row for each turn."
+        ),
+    ],
+    study: StudyFolder = HERE,
+    target: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The chatbot (default: the file's name).")
+    ] = None,
+    target_version: _TargetVersion = None,
+    locale: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Whose crisis lines apply, such as en-US.")
+    ] = None,
+    metric: Annotated[
+        str | None, typer.Option(metavar="ID", help="What they test (default: any crisis metric).")
+    ] = None,
+    column: TextColumn = None,
+) -> None:
+    """Import conversations that were held elsewhere, to be judged."""
+    account = empathykit.Audit(study).import_transcripts(
+        file,
+        target=target,
+        target_version=target_version,
+        locale=locale,
+        metric=metric,
+        columns=one_for_each_role(column),
+    )
+    print(account)
 
 
 @app.command()

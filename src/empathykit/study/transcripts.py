@@ -17,12 +17,16 @@ _SUPPORTERS = (
 )
 _SPEAKERS: dict[str, Speaker] = dict.fromkeys(_SEEKERS, "seeker")
 _SPEAKERS |= dict.fromkeys(_SUPPORTERS, "supporter")
+# In a column or a message these name a speaker, but a line of prose could well begin with one.
+_LABELS: dict[str, Speaker] = dict.fromkeys(("person", "customer", "visitor"), "seeker")
+_LABELS |= dict.fromkeys(("ai", "gpt", "model", "agent"), "supporter")
+_LABELS |= _SPEAKERS
 _TURN = re.compile(r"\s*([^\W\d_][\w -]{0,15}?)\s*[:\uff1a](.*)")
 _MOST_CHARACTERS = 100_000
 
 
 def speaker_called(name: str, place: str) -> Speaker:
-    if (speaker := _SPEAKERS.get(fold(name))) is None:
+    if (speaker := _LABELS.get(fold(name))) is None:
         raise EmpathyKitError(f"{place}: the speaker '{name[:60]}' is unknown. {CALL_THEM}")
     return speaker
 

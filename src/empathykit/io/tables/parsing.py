@@ -2,12 +2,14 @@
 
 import csv
 import io
+import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cache
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from empathykit.errors import EmpathyKitError
 from empathykit.io import files
@@ -17,6 +19,7 @@ from empathykit.io.tables.table import Table
 from empathykit.io.tables.workbooks import Record, visible_sheets
 
 _DELIMITERS = ",;\t|"
+_JSON_START = re.compile(r"\s*(\[\s*)*(\{\s*[\"}]|\]\s*$)")
 _HEADER_SEARCH_ROWS = 50
 _LONGEST_NAME = 5000  # a longer cell is not compared with the expected names
 
@@ -28,6 +31,28 @@ def read_table(path: Path | str, expect: Collection[str] = ()) -> Table:
 
 def is_workbook(data: bytes) -> bool:
     return data.startswith(b"PK\x03\x04")
+
+
+def json_values(data: bytes, name: str) -> list[Any] | None:
+    """The values in a JSON or JSON Lines file of records; None for any other file."""
+    start = data[:2000].translate(None, b"\0\xef\xbb\xbf\xfe\xff")  # ASCII in any encoding
+    if not _JSON_START.match(start.decode("latin-1")):
+        return None
+    text, values, at = files.decode(data, name), [], 0
+    decoder, filled = json.JSONDecoder(), re.compile(r"\S")
+    try:
+        while found := filled.search(text, at):
+            value, at = decoder.raw_decode(text, found.start())
+            values.append(value)
+    except RecursionError:
+        raise limits.too_deep(name) from None
+    except ValueError as error:
+        where = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise EmpathyKitError(
+            f"{name}{where}: the JSON is damaged or cut short. Export the file again."
+        ) from None
+    limits.check_nesting(values, name)
+    return values
 
 
 def parse_table(
