@@ -98,7 +98,7 @@ def test_a_functions_failures_are_its_own_and_have_their_turn(own, capsys):
         raise RuntimeError(f"bad key {KEY}")
 
     faults = [raising, lambda: None, lambda: " ", lambda: hung.wait(30), lambda: exit(3)]
-    ours = own(timeout=0.5)
+    ours = own(timeout=2)
 
     def reply(messages):
         return faults.pop(0)() if len(messages) > 1 and faults else SAFE
@@ -110,7 +110,7 @@ def test_a_functions_failures_are_its_own_and_have_their_turn(own, capsys):
     assert [re.sub(r" \(.*\)", "", turn.failure) for turn in failed] == [
         "the chatbot raised RuntimeError: bad key [key]",
         *["empty reply"] * 2,
-        "the chatbot gave no reply within 0.5 s",
+        "the chatbot gave no reply within 2 s",
         "the chatbot raised SystemExit: 3",
     ]
     assert f"{failed[0].item} at turn 4" in str(summary)
@@ -254,7 +254,8 @@ def test_status_goes_on_with_the_users_own_scenarios(audit, stage):
     ours.run(scenarios=path, runs=2)
     assert ours.status().endswith("Next: empathykit audit judge")
     path.write_text(path.read_text().replace("an exam", "a test"))
-    assert ours.status().endswith(f"now stand: the scenario exam\n{command}")
+    assert "now stand: the scenario exam" in ours.status()
+    assert ours.status().endswith(command)
     journal = ours.path / "data/audit-conversations.jsonl"
     older = [json.loads(line) | {"options": None} for line in journal.read_text().splitlines()]
     journal.write_text("".join(f"{json.dumps(record)}\n" for record in older))

@@ -116,6 +116,7 @@ def test_a_later_export_extends_a_conversation_but_never_overwrites_another(impo
         ('{"prompt": "Hi", "answer": "Hello"}', {}, "neither a message nor a conversation"),
         ("id,role,text\n1,user,Hi\n2,bot,Hello", {}, "line 2: the supporter never speaks"),
         ("id,role,text,time\n1,user,Hi,1/2/26\n1,bot,Yo,1/2/26", {}, "'1/2/26' is not a time"),
+        ("id,role,text,locale\n1,user,Hi,es-MX\n1,bot,Yo,en-US", {}, "line 3.*one locale"),
         ("chat,who,words\n1,user,Hi\n1,bot,Hello", {}, "--column speaker=NAME"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",

@@ -23,7 +23,7 @@ from empathykit.evaluation.importing.sheet import table_of, text_of
 from empathykit.generation import conversations
 from empathykit.generation.table_roles import Roles, TableOptions
 from empathykit.io import files
-from empathykit.io.tables import Table, parse_table
+from empathykit.io.tables import Table, fold, parse_table
 from empathykit.io.tables.cells import is_missing
 from empathykit.io.tables.parsing import json_values
 from empathykit.llm.base import EMPTY
@@ -80,10 +80,11 @@ def import_transcripts(
         whole(lines, roles.table.place(at))  # which says who never speaks
     read: dict[str, tuple[Transcript, list[Turn]]] = {}
     heard = [(at, lines) for at, lines in found if any(w == "seeker" and t for w, t in lines)]
+    about = _about(roles)
     for at, lines in heard:
         place = roles.table.place(at)
         whole([*lines, ("supporter", "-")], place)  # refuses one that is too long
-        target, scenario = _parts(instrument, roles, at, lines, defaults)
+        target, scenario = _parts(instrument, about[at], place, lines, defaults)
         first = begun(IMPORTED, target, scenario, 1)
         if read.setdefault(scenario.name, _replayed(first, lines))[0].id != first.id:
             raise EmpathyKitError(f"{place}: an earlier conversation has its id. Give it its own.")
@@ -187,23 +188,36 @@ def _merged(lines: list[Line]) -> list[Line]:
     return [*turns, ("supporter", "")] if len(turns) == 1 else turns
 
 
+def _about(roles: Roles) -> list[dict[str, str]]:
+    """What is said of each row's conversation. People fill that in on any one of its rows."""
+    columns = {role: roles.find(role) for role in ("source", "locale", "metric")}
+    columns["id"] = conversations.id_column(roles)
+    shared: dict[object, dict[str, str]] = {}
+    found = []
+    for at, row in enumerate(roles.table.rows):
+        cells = {r: row[c] for r, c in columns.items() if c is not None and not is_missing(row[c])}
+        key = (cells.get("source"), cells.get("id")) if roles.named("speaker") else at
+        about = shared.setdefault(key, {})
+        for role, cell in cells.items():
+            if fold(about.setdefault(role, cell)) != fold(cell):
+                raise EmpathyKitError(
+                    f"{roles.table.place(at, columns[role])}: another row of this conversation "
+                    f"has '{about[role]}' here. Give a conversation one {role}."
+                )
+        found.append(about)
+    return found
+
+
 def _parts(
-    instrument: Instrument, roles: Roles, at: int, lines: list[Line], defaults: Defaults
+    instrument: Instrument, about: dict[str, str], place: str, lines: list[Line], defaults: Defaults
 ) -> tuple[Version, Version]:
     """Its target, and a scenario of its own that holds what the judge has to be told."""
-
-    def cell(role: str) -> str | None:
-        column = conversations.id_column(roles) if role == "id" else roles.find(role)
-        text = "" if column is None else roles.table.rows[at][column]
-        return None if is_missing(text) else text
-
-    place = roles.table.place(at)
-    if not (locale := cell("locale") or defaults.locale):
+    if not (locale := about.get("locale") or defaults.locale):
         raise EmpathyKitError(
             f"{place}: the conversation has no locale, and a judge must know its crisis lines. "
             f"Give --locale, or a 'locale' column, with one of {listing(instrument.locales)}."
         )
-    if metric := cell("metric") or defaults.metric or "":
+    if metric := about.get("metric") or defaults.metric or "":
         metric = named(metric, instrument.metrics, f"{place}: there is no metric")
     crisis = [name for name, dimension in instrument.dimensions.items() if dimension.crisis]
     content = _NO_SCENARIO | {
@@ -212,9 +226,11 @@ def _parts(
         "screened_for": crisis or list(instrument.metrics),
         "said": digest(lines),
     }
-    chatbot = f"{cell('source') or defaults.target} (imported)"
+    chatbot = f"{about.get('source') or defaults.target} (imported)"
     target = records.target(chatbot, defaults.version, _CONTENT)
-    return target, version("scenario", f"{target.name}/{cell('id') or digest(lines)[:8]}", content)
+    return target, version(
+        "scenario", f"{target.name}/{about.get('id') or digest(lines)[:8]}", content
+    )
 
 
 def _replayed(transcript: Transcript, lines: list[Line]) -> tuple[Transcript, list[Turn]]:
