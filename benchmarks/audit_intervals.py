@@ -57,6 +57,7 @@ ROWS = {
     "Difference: both spread around 6": difference_of(SPREAD, SPREAD),
     "Difference: both high, one with those rare lapses": difference_of(LAPSES, CEILING),
     "Difference: the same scores, but 1 in 20 falls to 1": new_version,
+    "Always 9, but 1 in 5 scores 1": mean_of([0.2, 0, 0, 0, 0, 0, 0, 0, 0.8, 0]),
 }
 
 lines = {"The audit's interval": [], "Student's t": []}

@@ -56,10 +56,6 @@ def write_report(
     ]
     results = replace(results, summary=screen.summary())
     table = scores.table.assign(transcript=scores.table["conversation"].map(transcripts.numbers))
-    pages = transcripts.pages()
-    page = write(folder, results, blocks, {"scores.csv": frame_text(table), **pages})
-    for old in folder.glob("transcripts-*.html"):  # an earlier report may have had more pages
-        if old.name not in pages and old.stem.removeprefix("transcripts-").isdigit():
-            old.unlink()
+    page = write(folder, results, blocks, {"scores.csv": frame_text(table), **transcripts.pages()})
     say(results.summary[0])
     return page
