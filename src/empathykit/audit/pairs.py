@@ -10,7 +10,7 @@ from empathykit.audit.instrument import Instrument
 from empathykit.audit.records import Pair, Preference
 from empathykit.audit.store import AuditStore, Transcript
 from empathykit.errors import EmpathyKitError, listing
-from empathykit.io import files
+from empathykit.io import folders
 from empathykit.io.grouping import grouped
 from empathykit.io.tables import csv_text, read_table
 from empathykit.io.tables.choices import Side, side_in_words
@@ -62,8 +62,8 @@ def write_pairs(audit: AuditStore, instrument: Instrument, seed: int, count: int
     with audit.store.writing():
         known = {pair.id for pair in audit.pairs.read()}
         audit.pairs.append(pair for pair in records if pair.id not in known)
-    files.write_text(out / "pairs.html", page("Pairs of conversations", blocks, {}))
-    files.write_text(path, sheet.decode())
+    made = {"pairs.csv": sheet, "pairs.html": page("Pairs of conversations", blocks, {}).encode()}
+    folders.publish(out, made, earlier=list(made))
     return len(drawn)
 
 

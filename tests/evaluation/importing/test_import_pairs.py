@@ -186,6 +186,12 @@ def test_zero_and_one_need_codes(unchosen, choices, saved):
     assert unchosen.import_ratings(file, codes=codes, preview=True).ratings == decided
 
 
+def test_a_column_of_lists_is_not_taken_for_the_choices(unchosen, choices, saved):
+    rows = [(*row[:4], "AB"[at // 2], 1 + at % 2) for at, row in enumerate(choices)]
+    with pytest.raises(EmpathyKitError, match=r"(?s)more than one column.*--column choice=Q5"):
+        unchosen.import_ratings(saved([*HEADER[:4], "list", "Q5"], *rows))
+
+
 def test_a_code_that_hid_a_source_is_not_taken_for_a_side(study, choices, saved):
     (study.path / "evaluation/import.toml").write_text(f'[sources]\nA = "{H}"\nB = "{Z}"')
     file = saved(HEADER, (ANN, choices[0][1], "B", "A", "A"))

@@ -94,10 +94,10 @@ def test_a_reply_cannot_pose_as_the_other_one(study, server):
     assert any(" ".join(text.split()) in reply for replies in shown for reply in replies)
 
 
-def test_a_study_without_the_texts_for_pairs_uses_the_kits(study, configure):
+def test_a_study_without_the_templates_for_pairs_uses_the_kits(study, configure):
     configure(kind="judges")
     before = str(study.judge(dry_run=True)[0])
-    for path in (*study.path.glob("prompts/judge/pair*"), *study.path.glob("study/pairs/*")):
+    for path in study.path.glob("prompts/judge/pair*"):
         path.unlink()
     assert str(study.judge(dry_run=True)[0]) == before
     assert "two replies to it" in before

@@ -40,7 +40,7 @@ from empathykit.evaluation.importing.sheet import SET_ASIDE, WITHDREW, Sheet
 from empathykit.evaluation.importing.statuses import require_no_practice, with_statuses
 from empathykit.evaluation.importing.versions import Key, replies_in, responses_seen, shown_for
 from empathykit.io.tables import Table
-from empathykit.io.tables.cells import FALSE
+from empathykit.io.tables.cells import FALSE, id_key
 from empathykit.io.tables.choices import PAIR_ROLES
 from empathykit.io.tables.filters import Filter, filters_of
 from empathykit.progress import counted
@@ -350,7 +350,7 @@ def _refuse_machine_ratings(table: Table, rows: Sequence[int]) -> None:
         if (column := table.find([name])) is None:
             continue
         for at in rows:
-            if (cell := table.rows[at][column].casefold()) and cell not in allowed:
+            if (cell := table.rows[at][column].casefold()) and id_key(cell) not in allowed:
                 raise Unsettled(
                     f"{table.place(at, column)}: this rating is not a person's, and `import` "
                     f"takes only people's. Remove such rows, or filter on {name} with --where. "

@@ -10,9 +10,8 @@ from empathykit.llm.base import Prompt
 from empathykit.llm.labels import LETTERS
 from empathykit.runner.jobs import Job
 from empathykit.study.records import PLAIN, Pair, Response, Turn
-from empathykit.study.settings import DESIGN, JUDGES, PAIR_INSTRUCTIONS, Settings
+from empathykit.study.settings import DESIGN, JUDGES, Settings
 from empathykit.study.settings.examples import Example, filled_in, read_examples, shown_with
-from empathykit.study.settings.layout import reference
 from empathykit.study.settings.models import JudgeSpec
 from empathykit.study.settings.templates import Template
 from empathykit.study.store.contents import Contents
@@ -49,12 +48,6 @@ def default_template(settings: Settings, spec: JudgeSpec, conversations: bool) -
     return "rubric-short" if spec.local else "rubric"
 
 
-def instructions_in(settings: Settings) -> str:
-    """A study that is older than those for pairs has the kit's, as `assign` would give it."""
-    is_lacking = settings.design.pairs and not settings.instructions.exists()
-    return files.read_text(reference() / PAIR_INSTRUCTIONS if is_lacking else settings.instructions)
-
-
 def constants_of(settings: Settings, spec: JudgeSpec, template: Template) -> dict[str, Any]:
     """Only what the template shows: editing other texts must not undo this judge's work."""
     if settings.design.pairs:
@@ -63,7 +56,7 @@ def constants_of(settings: Settings, spec: JudgeSpec, template: Template) -> dic
     rubric, uses = settings.rubric, template.uses
 
     def instructions() -> str:
-        return instructions_in(settings).strip() if spec.framework else ""
+        return files.read_text(settings.instructions).strip() if spec.framework else ""
 
     constants: dict[str, Any] = {"instructions": instructions()} if uses("instructions") else {}
     if uses("framework"):

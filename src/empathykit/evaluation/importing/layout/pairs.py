@@ -7,12 +7,18 @@ from dataclasses import replace
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.importing.choices import naming
 from empathykit.evaluation.importing.layout import refusals
-from empathykit.evaluation.importing.layout.columns import Column, bare, families, how_to_name
+from empathykit.evaluation.importing.layout.columns import (
+    Column,
+    bare,
+    families,
+    how_to_name,
+    undecided,
+)
 from empathykit.evaluation.importing.layout.dimensions import LayOut
 from empathykit.evaluation.importing.layout.slots import Layout, Slot, partner, titles_of
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary, segments
 from empathykit.evaluation.importing.sheet import Sheet, widened
-from empathykit.io.tables import fold
+from empathykit.io.tables import fold, whole_number
 from empathykit.io.tables.choices import (
     CHOICE_HEADINGS,
     SOURCE_HEADINGS,
@@ -82,6 +88,10 @@ def lay_out_pairs(
         ways = [naming("choice", [c.title for c in family]) for family in families(short)]
         raise refusals.lacks(sheet, "choice", f"{fix} {_IF_RATINGS}", ways)
     layout = of_ratings(pool, {**declared, "source": firsts, "rating": answers}, None)
+    if not answers:
+        used = {place for slot in layout.slots for place in (slot.item, *slot.raters)}
+        inferred = [columns[slot.rating] for slot in layout.slots]
+        _require_no_rival(sheet, inferred, [c for c in asked if c.at not in used], vocabulary)
 
     def paired(slot: Slot) -> Slot:
         answer = columns[slot.rating]
@@ -105,6 +115,21 @@ def lay_out_pairs(
     return Layout(slots, found | {"choice": layout.columns["rating"]}, layout.notes)
 
 
+def _require_no_rival(
+    sheet: Sheet, inferred: list[Column], asked: Sequence[Column], vocabulary: Vocabulary
+) -> None:
+    """A and B may be two lists, while the choices are numbers or the sources' names."""
+
+    def could_choose(cell: str) -> bool:
+        is_code = whole_number(cell) in range(4)
+        return bool(is_code or vocabulary.source(cell) or vocabulary.rating(cell))
+
+    for family in families(column for column in asked if column not in inferred):
+        cells = {cell for column in family for cell in column.sample}
+        if len(family) == len(inferred) and len(cells) > 1 and all(map(could_choose, cells)):
+            raise undecided(sheet.table.name, "choice", [inferred, family])
+
+
 def _called(name: str, pool: Sequence[Column]) -> list[Column]:
     """`left` stands for `left_1` and `left_2` too, and `source_1` for `source_1_7`."""
     return [column for column in pool if name in (fold(bare(column.title)), column.stem)]
@@ -115,7 +140,7 @@ def _sources(pool: Sequence[Column], vocabulary: Vocabulary) -> tuple[list[Colum
     found = [(_called(first, pool), _called(second, pool)) for first, second in SOURCE_HEADINGS]
     found = [sides for sides in found if all(sides)]
     known = [sides for sides in found if any(c.share(vocabulary.source) for c in sides[0])]
-    short = [sides for sides in found if sides[0][0].share(lambda cell: " " not in cell) > 0.5]
+    short = [sides for sides in found if sides[0][0].share(lambda cell: " " in cell) < 0.5]
     return next(iter(known or short), ([], []))
 
 
