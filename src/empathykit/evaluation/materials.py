@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.evaluation import attention, questionnaire
-from empathykit.evaluation.direction import direction_of, isolated
+from empathykit.evaluation.direction import direction_of, isolated, main_direction, marked
 from empathykit.io import files
 from empathykit.study.records import Item, Kind, RatingList, Turn
 from empathykit.study.settings import (
@@ -118,8 +118,8 @@ class Materials:
             read_settings(settings.tutorial, Tutorial),
             scales_of(settings),
             heading[1].strip() if heading else site.words.agree,
-            Markup(_MARKDOWN.render(consent[heading.end() if heading else 0 :])),
-            Markup(_MARKDOWN.render(instructions)) + framework,
+            _rendered(consent[heading.end() if heading else 0 :], site),
+            _rendered(instructions, site) + framework,
             rubric,
             conditions,
             settings.design.scale.guess,
@@ -160,7 +160,7 @@ class Materials:
 
     @property
     def debriefing(self) -> Markup:
-        return Markup(_MARKDOWN.render(self.site.notices.debriefing.text))
+        return _rendered(self.site.notices.debriefing.text, self.site)
 
     def unknown_condition(self, lists: Iterable[RatingList]) -> str | None:
         """One that these lists show, and that the design has no text for."""
@@ -185,11 +185,13 @@ class Materials:
 
     def exchange(self, *texts: str | None, turns: tuple[Turn, ...] | None = None) -> Exchange:
         # Blank lines at the ends would set one source apart from another.
-        emotion, situation, utterance, reply = ((text or "").strip() for text in texts)
+        trimmed = ((text or "").strip() for text in texts)
+        emotion, situation, utterance, reply = (marked(text, self.direction) for text in trimmed)
+        turns = tuple((speaker, marked(text, self.direction)) for speaker, text in turns or ())
         if self.in_turns and not turns:
             turns = (("seeker", utterance), ("supporter", reply))
         emotion = self.site.emotions.get(emotion, emotion)
-        return Exchange(emotion, situation, utterance, reply, turns or ())
+        return Exchange(emotion, situation, utterance, reply, turns)
 
 
 def filled(text: str, **values: object) -> str:
@@ -220,6 +222,7 @@ class Exchanges:
     def of(self, task: Task) -> Exchange:
         levels = self._materials.conditions.levels
         label = levels[task.condition].text.strip() if task.condition else ""
+        label = marked(label, self._materials.direction)
         if task.response is None:
             return self._of_check(task)._replace(label=label)
         second = self._of_response(task.second) if task.second else None
@@ -262,6 +265,13 @@ def _is_edited(settings: Settings, name: str) -> bool:
         path.exists()
         and files.read_text(path).split() != files.read_text(reference() / name).split()
     )
+
+
+def _rendered(markdown: str, site: Site) -> Markup:
+    """A text in another language than the page's keeps its own direction."""
+    html, page = Markup(_MARKDOWN.render(markdown)), direction_of(site.language)
+    own = main_direction(markdown, page)
+    return html if own == page else Markup('<div dir="{}">{}</div>').format(own, html)
 
 
 def _prose(path: Path) -> str:

@@ -8,7 +8,7 @@ import pytest
 from evaluation.visitors import Visitor, asked_in, change, running
 from fakes import write_csv
 
-from empathykit.evaluation.direction import direction_of
+from empathykit.evaluation.direction import direction_of, marked
 from empathykit.evaluation.materials import filled
 from empathykit.study.store import Store
 
@@ -37,11 +37,21 @@ def test_only_a_value_that_runs_the_other_way_is_isolated():
     assert filled("{minutes} {pay} {other}", minutes=10, pay="GBP 1.50") == "10 GBP 1.50 {other}"
 
 
+def test_a_text_runs_the_way_of_most_of_its_words_whatever_its_first():
+    assert marked("ChatGPT لا يفهمني.", "ltr") == "\N{RIGHT-TO-LEFT MARK}ChatGPT لا يفهمني."
+    assert marked("شكرا means thanks.", "rtl") == "\N{LEFT-TO-RIGHT MARK}شكرا means thanks."
+    assert marked("OK، شكرا", "rtl")[0] == "\N{RIGHT-TO-LEFT MARK}"
+    for text in ("", "1) لا يفهمني ChatGPT", "Thank you.", "OK، شكرا"):
+        assert marked(text, "ltr") == text
+
+
 def test_an_arabic_study_is_mirrored_and_names_its_emotions_on_the_site_and_in_the_packs(assigned):
     stored = {item.emotion for item in Store(assigned.path).load().items.values()}
     names = {emotion: f"شعور {at}" for at, emotion in enumerate(sorted(stored | {"annoyed"}))}
     change(assigned, "site", language="ar", emotions=names)
-    (assigned.path / "study/consent.md").write_text("# موافقة\n المدة {minutes} {pay}", "utf-8")
+    (assigned.path / "study/consent.md").write_text(
+        "# موافقة\n المدة والأجر {minutes} {pay}", "utf-8"
+    )
     packs = {name: assigned.pack(name).folder for name in ("qualtrics", "mturk", "label-studio")}
     with running(assigned) as site:
         consent = Visitor(site, 1).arrive().page

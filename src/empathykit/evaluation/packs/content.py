@@ -74,7 +74,7 @@ class Content:
         """For a part of a page that the platform owns, and lays out from left to right."""
         if self.materials.direction == "ltr":
             return html
-        return Markup('<div dir="rtl" style="text-align: right">{}</div>').format(Markup(html))
+        return Markup('<div dir="rtl" style="text-align: start">{}</div>').format(Markup(html))
 
     def render(self, template: str, **values: object) -> str:
         materials = self.materials
