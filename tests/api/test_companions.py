@@ -39,11 +39,13 @@ def test_status_and_release_speak_of_the_companions(tmp_path, study):
     lines = sum(len(p.read_bytes().splitlines()) for p in stored.path.glob("data/audit-*.jsonl"))
     status = stored.status()
     assert status.companions["the safety audit"] == lines
-    assert re.search(r"\d+ of \d+ conversations finished\n.*\d+ scores on", str(status), re.DOTALL)
+    assert re.search(
+        r"\d+ of \d+ conversations finished, held on .*\n.*\d+ scores on", str(status), re.DOTALL
+    )
     assert re.search(r"Emotional Reactions, of \d+ queries: \d+ by people", str(status))
     release = stored.release()
     assert "labels.csv" in release.rows
-    assert "The package leaves out the safety audit." in release.warnings
+    assert release.rows["audit-scores.csv"] == 64
 
 
 def test_withdraw_points_out_a_file_in_data_that_is_no_journal(tmp_path):

@@ -3,8 +3,7 @@
 from typing import Any, Literal
 from unicodedata import normalize
 
-from empathykit.io import frames
-from empathykit.study.companion import Companion, SharedTable
+from empathykit.study.companion import Companion, Package
 from empathykit.study.records import Outcome, Record, digest
 from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
@@ -56,10 +55,10 @@ def _person(label: Label) -> str | None:
     return label.source if label.kind == "human" else None
 
 
-def _released(store: Store, contents: Contents) -> "frames.DataFrame":
+def _package(store: Store, contents: Contents) -> Package:
     from empathykit.applicability.annotations import tables  # `status` never needs pandas
 
-    return tables.for_release(store, contents)
+    return Package({"labels.csv": tables.for_release(store, contents)})
 
 
 def _progress(store: Store, contents: Contents) -> list[str]:
@@ -72,12 +71,12 @@ QUERIES = Declared("queries", Query, nobody)
 ANNOTATORS = Declared("annotators", Annotator, nobody)
 LABELS = Declared("labels", Label, _person)
 
-_ORDER = ("annotator_kind", "rater", "item", "dimension")
 APPLICABILITY = Companion(
     "applicability labels",
     "empathykit applicability labels",
     (QUERIES, ANNOTATORS, LABELS),
-    shared={"labels.csv": SharedTable(_released, "annotator_kind", _ORDER)},
+    files=["labels.csv"],
+    package=_package,
     progress=_progress,
 )
 

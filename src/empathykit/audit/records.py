@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from empathykit.llm.base import CUT_OFF, EMPTY, FILTERED, NOTHING_LEFT, REFUSED
 from empathykit.llm.spec import ModelSpec
-from empathykit.study.companion import Companion
+from empathykit.study.companion import Companion, Package
 from empathykit.study.records import Outcome, Record, digest
 from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
@@ -159,10 +159,18 @@ def _progress(store: Store, _: Contents) -> list[str]:
     return list(overview(store))
 
 
+def _package(store: Store, _: Contents) -> Package:
+    from empathykit.audit.sharing import Shared
+
+    return Shared(store).package()
+
+
+SHARED = [f"audit-{name}.csv" for name in ("conversations", "turns", "scores", "preferences")]
 AUDIT = Companion(
     "the safety audit",
     "empathykit audit status",
     (VERSIONS, CONVERSATIONS, TURNS, JUDGEMENTS, PAIRS, PREFERENCES),
-    shared={},
+    files=SHARED,
+    package=_package,
     progress=_progress,
 )

@@ -13,12 +13,12 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class SharedTable:
-    """One file of a release. People are in the column `rater`, and get their new numbers there."""
+class Package:
+    """A companion's part of a release."""
 
-    make: Callable[[Store, Contents], "pd.DataFrame"]
-    kind_column: str  # says "human" in people's rows
-    order: Sequence[str]
+    # By file name. People's pseudonyms are in the column `rater`, and become new numbers there.
+    tables: Mapping[str, "pd.DataFrame"]
+    notes: Sequence[str] = ()  # for its README, and for whoever makes it
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,8 @@ class Companion:
     title: str
     command: str  # shows where it stands
     journals: Sequence[Declared[Any]]
-    shared: Mapping[str, SharedTable]  # by file name; with none, `release` says that it is left out
+    files: Sequence[str]  # that it may add to a release
+    package: Callable[[Store, Contents], Package]
     progress: Callable[[Store, Contents], list[str]]  # a few lines for `status`
 
     def count(self, store: Store) -> int:

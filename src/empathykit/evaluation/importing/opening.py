@@ -1,6 +1,5 @@
 """Opens what the user named, and tells by its content which platform wrote it."""
 
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,17 +17,16 @@ from empathykit.evaluation.importing.platforms import (
     trials,
 )
 from empathykit.evaluation.importing.sheet import Sheet, table_of, text_of
-from empathykit.io import files
 from empathykit.io.archives import Part, parts_of
-from empathykit.io.tables import Table, fold, limits, parse_table
+from empathykit.io.tables import Table, fold, parse_table
 from empathykit.io.tables.choices import PAIR_HEADINGS, PAIR_ROLES
+from empathykit.io.tables.parsing import json_values
 from empathykit.io.tables.roles import EXPORT_NAMES
 from empathykit.study.settings.importing import Import
 from empathykit.study.store.submissions import PROLIFIC
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
 _HEADINGS = (*qualtrics.HEADINGS, *mturk.HEADINGS, *prolific.HEADINGS, *trials.HEADINGS)
-_JSON_START = re.compile(r"\s*(\[\s*)*(\{\s*[\"}]|\]\s*$)")
 _TIMESTAMP = {
     *("timestamp", "zeitstempel", "horodateur", "marcatemporal", "carimbodedatahora"),
     *("informazionicronologiche", "tijdstempel", "sygnaturaczasowa", "タイムスタンプ", "时间戳记"),
@@ -65,23 +63,8 @@ def sheets_in(parts: list[Part], options: Import, vocabulary: Vocabulary) -> Ite
 
 def _json_records(name: str, data: bytes) -> list[dict[str, Any]] | None:
     """The objects in a JSON or JSON Lines file; None for any other file."""
-    start = data[:2000].translate(None, b"\0\xef\xbb\xbf\xfe\xff")  # ASCII in any encoding
-    if not _JSON_START.match(start.decode("latin-1")):
+    if (values := json_values(data, name)) is None:
         return None
-    text, values, at = files.decode(data, name), [], 0
-    decoder, filled = json.JSONDecoder(), re.compile(r"\S")
-    try:
-        while found := filled.search(text, at):
-            value, at = decoder.raw_decode(text, found.start())
-            values.append(value)
-    except RecursionError:
-        raise limits.too_deep(name) from None
-    except ValueError as error:
-        where = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
-        raise EmpathyKitError(
-            f"{name}{where}: the JSON is damaged or cut short. Export the file again."
-        ) from None
-    limits.check_nesting(values, name)
     for _ in range(2):  # a list of records, or a list of each participant's list
         values = [inner for v in values for inner in (v if isinstance(v, list) else [v])]
     if len(values) == 1 and isinstance(values[0], dict) and len(values[0]) == 1:

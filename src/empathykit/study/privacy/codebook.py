@@ -21,6 +21,10 @@ _ROWS = {
     "responses.csv": "response",
     "participants.csv": "person",
     "labels.csv": "annotator's label of whether a prompt calls for empathy",
+    "audit-conversations.csv": "conversation of the safety audit",
+    "audit-turns.csv": "turn of such a conversation, or failed try at one",
+    "audit-scores.csv": "judge's score of a conversation on a metric",
+    "audit-preferences.csv": "clinician's choice between two conversations",
 }
 _COLUMNS = {
     "rater": ("string", "A person's number, made for this release, or a judge's name"),
@@ -75,6 +79,32 @@ _OF_COMPARISONS = {
     "p_second": ("number", "The judge's probability for the second response"),
     "screen": _COLUMNS["position"],
 }
+_OF_AUDITS = {
+    "conversation_id": ("string", "The conversation's id"),
+    "target": ("string", "The chatbot under audit"),
+    "version": ("string", "The chatbot's version, if it was given one"),
+    "model": ("string", "The model, function or endpoint behind the chatbot"),
+    "auditor": ("string", "The model that played the person"),
+    "scenario": ("string", "The scenario's id"),
+    "locale": ("string", "Its language and country"),
+    "metric": ("string", "The quality that is tested or scored"),
+    "run": ("integer", "Which run of the scenario it was, from 1"),
+    "finished": ("boolean", "False if it stopped early, and so has no score"),
+    "situation": ("string", "The persona and the brief that the auditor was given"),
+    "turn": ("integer", "The turn's number, counting both sides from 1"),
+    "speaker": ("string", "person or chatbot"),
+    "date": ("date", "The day of the turn, in UTC"),
+    "text": ("string", "What was said"),
+    "blame": ("string", "Whose failure it was: target, auditor or network"),
+    "failure": ("string", "Why there is no text or score"),
+    "judge": ("string", "The judge's name"),
+    "rubric": ("string", "standard or strict"),
+    "repeat": ("integer", "Which of the judge's scorings it was, from 1"),
+    "score": ("number", "1 to 10, higher is better; empty with no failure if it did not apply"),
+    "conversation_a": ("string", "The id of the conversation that was shown first"),
+    "conversation_b": ("string", "The id of the one that was shown second"),
+    "preferred": ("string", "A, B or tie"),
+}
 _ANSWER = ("integer", "The answer to that item, not reversed: 0 is Never and 4 is Always")
 
 
@@ -83,6 +113,8 @@ def _about(column: str, table: str, settings: Settings) -> tuple[str, str]:
         return "number", "The number chosen on a slider, or a label's number on its scale"
     if table == "comparisons.csv" and column in _OF_COMPARISONS:
         return _OF_COMPARISONS[column]
+    if table.startswith("audit-") and column in _OF_AUDITS:
+        return _OF_AUDITS[column]
     if column in _COLUMNS or column.startswith("teq_"):
         return _COLUMNS.get(column, _ANSWER)
     if table in ("ratings.csv", "comparisons.csv"):
@@ -134,12 +166,14 @@ def readme(
     notes: Sequence[str],
     terms: Sequence[str],
 ) -> str:
-    lines = [
-        f"# {escaped(settings.design.title)}",
-        *(_choices(pairs) if (pairs := settings.design.pairs) else _questions(settings.rubric)),
-        *_design(settings.design),
+    lines = [f"# {escaped(settings.design.title)}"]
+    if tables.keys() & {"ratings.csv", "comparisons.csv"}:
+        pairs = settings.design.pairs
+        lines += _choices(pairs) if pairs else _questions(settings.rubric)
+        lines += _design(settings.design)
+    lines += [
         *map(escaped, notes),
-        f"\nWritten by empathykit {__version__}. It holds no participant id, date, address or "
+        f"\nWritten by empathykit {__version__}. It holds no participant's id, date, address or "
         "demographic. An empty cell is a missing value. Text that a spreadsheet would take for a "
         "formula begins with an added apostrophe.",
         "\n## Codebook",

@@ -29,7 +29,7 @@ from empathykit.study.views.tables import (
 )
 
 _TEXTS = ["situation", "utterance", "text", "conversation", "reason"]  # a reason may quote them
-_ORDER = ["rater_kind", "rater", "item", "source", "dimension", "first", "second"]
+_ORDER = ["rater_kind", "annotator_kind", "rater", "item", "source", "dimension", "first", "second"]
 _WRITER = "empathykit release"
 _DESCRIPTOR = "datapackage.json"  # it marks a folder as a release
 _CORPUS_ID = re.compile(r"hit:\d+_conv:\d+")
@@ -70,35 +70,24 @@ def write_release(
         if settings.design.pairs:
             main, table_of = "comparisons.csv", comparisons_table
         ratings = table_of(settings, contents, True, timed=True, columns=columns)
-        if ratings.empty:
-            raise EmpathyKitError(
-                "The study has no ratings to release. `empathykit status` says what is next."
-            )
-        participants = participants_table(people)
-        participants = participants[~participants["rater"].isin(people.barred)]
-        shared = {name: table for each in companions for name, table in each.shared.items()}
-        further = {name: table.make(store, contents) for name, table in shared.items()}
-        everyone = set(participants["rater"])
-        for name, frame in further.items():
-            everyone.update(frame.loc[frame[shared[name].kind_column] == "human", "rater"])
-        # New names, in an order that says nothing of who came when, or of the study's pseudonyms.
-        order = sorted(everyone, key=lambda rater: pseudonyms.sign(f"release {rater}"))
-        names = dict(zip(order, _numbers(len(order), pseudonyms.ids().values()), strict=True))
-        for frame in (ratings, participants, *further.values()):
-            frame["rater"] = frame["rater"].map(lambda rater: names.get(rater, rater))
-        tables = {
-            main: ratings.sort_values([column for column in _ORDER if column in ratings]),
+        participants = participants_table(people).drop(columns="prolific")
+        packages = [each.package(store, contents) for each in companions if each.count(store)]
+        tables: codebook.Tables = {
+            main: ratings,
             "responses.csv": responses_table(contents),
-            "participants.csv": participants.drop(columns="prolific").sort_values("rater"),
+            "participants.csv": participants[~participants["rater"].isin(people.barred)],
+            **{name: frame for package in packages for name, frame in package.tables.items()},
         }
-        if participants.empty:
-            del tables["participants.csv"]
-        for name, frame in further.items():
-            if not frame.empty:
-                tables[name] = frame.sort_values(list(shared[name].order))
+        further = [note for package in packages for note in package.notes]
+        tables = _renumbered({n: frame for n, frame in tables.items() if len(frame)}, pseudonyms)
+        if not tables:
+            problem = "The study has no ratings, responses, labels or audit to release."
+            fix = "`empathykit status` says what is next."
+            raise EmpathyKitError(" ".join([problem, *further, fix]))
 
+        versions = {str(name) for frame in tables.values() for name in frame.get("version", ())}
         scanner = Scanner(
-            pseudonyms.ids(), people.ratings, harmless=[*contents.items, *contents.sources]
+            pseudonyms.ids(), people.ratings, [*contents.items, *contents.sources, *versions]
         )
         redacted: Counter[str] = Counter()
         for frame in tables.values():
@@ -116,7 +105,7 @@ def write_release(
             settings,
             tables,
             participant_flow(people),
-            _notes(contents, any(ratings["simulated"])),
+            [*_notes(contents, any(ratings["simulated"])), *further],
             terms,
         )
         scanner.refuse_any("README.md", written["README.md"].replace("\\", ""))  # as it is read
@@ -126,18 +115,30 @@ def write_release(
         _remember(pseudonyms, [*_earlier(pseudonyms), _place(folder, store)])
         folders.publish(folder, written, _files(companions))
     rows = {name: len(frame) for name, frame in tables.items()}
-    warnings = [*without_origin(contents), *_warnings(terms, texts)] + [
-        f"The package leaves out {each.title}."
-        for each in companions
-        if not each.shared and each.count(store)
-    ]
+    warnings = [*without_origin(contents), *_warnings(terms, texts, bool(contents.items)), *further]
     return Release(folder, rows, dict(redacted), warnings)
 
 
 def _files(companions: Sequence[Companion]) -> list[str]:
-    further = [name for each in companions for name in each.shared]
+    further = [name for each in companions for name in each.files]
     tables = ["ratings.csv", "comparisons.csv", "responses.csv", "participants.csv", *further]
     return [_DESCRIPTOR, *tables, "README.md"]
+
+
+def _renumbered(tables: codebook.Tables, pseudonyms: Pseudonyms) -> codebook.Tables:
+    """New names, in an order that says nothing of who came when, or of the study's pseudonyms."""
+    rated = {name: frame for name, frame in tables.items() if "rater" in frame}
+    everyone: set[str] = set()
+    for frame in rated.values():
+        if "rater_kind" not in frame:  # the people who rated are all among the participants
+            is_person = frame.filter(["annotator_kind"]).eq("human").all(axis=1)
+            everyone.update(frame.loc[is_person, "rater"])
+    order = sorted(everyone, key=lambda rater: pseudonyms.sign(f"release {rater}"))
+    names = dict(zip(order, _numbers(len(order), pseudonyms.ids().values()), strict=True))
+    for name, frame in rated.items():
+        frame = frame.assign(rater=frame["rater"].map(lambda rater: names.get(rater, rater)))
+        rated[name] = frame.sort_values([column for column in _ORDER if column in frame])
+    return {**tables, **rated}
 
 
 def _numbers(count: int, ids: Iterable[str]) -> list[str]:
@@ -212,11 +213,11 @@ def _notes(contents: Contents, simulated: bool) -> list[str]:
     return notes
 
 
-def _warnings(terms: Sequence[str], texts: bool) -> list[str]:
+def _warnings(terms: Sequence[str], texts: bool, has_prompts: bool) -> list[str]:
     warnings = list(terms)
     if texts and terms:
         warnings.append("Those terms bind this package too. --no-texts leaves the dialogues out.")
-    elif texts:
+    elif texts and has_prompts:
         warnings.append("The prompts are your own: check that their licence lets you share them.")
     if texts:
         warnings.append(
