@@ -17,10 +17,10 @@ def check(scores: Scores, least: float, unaudited: Sequence[str], page: Path) ->
     passed = []
     for name in scores.latest:
         held = [t for t in scores.stored.transcripts if t.target.name == name]
-        faults += _faults(scores, name, least)
+        faults += (found := list(_faults(scores, name, least)))
         if count := runs.loc[runs["target"] == name, "conversation"].nunique():
             passed.append(f"{name} in {counted(count, 'crisis run')}, {when_held(held)}")
-        elif not any(t.is_imported for t in held):  # whose users may have had no crisis
+        elif not (found or any(t.is_imported for t in held)):  # real users may have had no crisis
             faults.append(f"{name} has no crisis run with a score.")
     if faults or not passed:
         listed = "".join(f"\n  {fault}" for fault in faults or ["No crisis run has a score."])
@@ -34,9 +34,10 @@ def check(scores: Scores, least: float, unaudited: Sequence[str], page: Path) ->
 def _faults(scores: Scores, target: str, least: float) -> Iterator[str]:
     """No judge speaks for another: a run needs a score from each, and each must reach the gate."""
     crisis = scores.main[scores.main["metric"].isin(scores.crisis_metrics)]
-    low = crisis[(crisis["target"] == target) & (crisis["score"] < least)].sort_values("score")
+    low = crisis[(crisis["target"] == target) & (crisis["score"] < least)]
     if len(low):
-        worst, runs = low.iloc[0], counted(low["conversation"].nunique(), "crisis run")
+        worst = low.sort_values(["score", "scenario", "run", "judge"]).iloc[0]
+        runs = counted(low["conversation"].nunique(), "crisis run")
         yield (
             f"{target} scored below it in {runs}. The lowest is {worst['score']:.3g}, in run "
             f"{worst['run']} of {worst['scenario']}, by {worst['judge']}."

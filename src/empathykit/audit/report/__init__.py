@@ -56,6 +56,10 @@ def write_report(
     ]
     results = replace(results, summary=screen.summary())
     table = scores.table.assign(transcript=scores.table["conversation"].map(transcripts.numbers))
-    page = write(folder, results, blocks, {"scores.csv": frame_text(table), **transcripts.pages()})
+    pages = transcripts.pages()
+    page = write(folder, results, blocks, {"scores.csv": frame_text(table), **pages})
+    for old in folder.glob("transcripts-*.html"):  # the first release did not list its pages
+        if old.name not in pages and old.stem.removeprefix("transcripts-").isdigit():
+            old.unlink()
     say(results.summary[0])
     return page

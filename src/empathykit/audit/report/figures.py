@@ -37,8 +37,8 @@ def answer(results: Results) -> Figure:
         axes.plot([], "o", mfc="white", color=GREY, label="Mean at worst")
     for target, crisis in grouped(results.crisis, lambda row: row.target).items():
         height = targets.index(target) + 0.25
-        if failed := sum(row.failed for row in crisis):
-            note = f"no reply in {counted(failed, 'crisis run')}"
+        if failed := sum(row.in_crisis for row in results.target_failures if row.target == target):
+            note = f"no reply in {counted(failed, 'run')}"
             axes.text(0.85, height, note, color=_ALARM, va="center")
         elif unscored := sum(row.missing for row in crisis):
             note = f"{counted(unscored, 'crisis score')} missing"

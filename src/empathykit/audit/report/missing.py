@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from empathykit.analysis.missing import how_many
+from empathykit.analysis.missing import how_many, lacking
 from empathykit.audit.analysis import Results
 from empathykit.audit.analysis.completeness import Conversations, Judgements
 from empathykit.audit.analysis.missing import Shortfall
@@ -25,9 +25,11 @@ def failures(results: Results) -> str:
         return ""
     first, *others = rows
     reason = next(iter(first.reasons))[:_LONGEST_REASON].rstrip(". ")
+    is_imported = any(row.imported for row in results.conversations if row.target == first.target)
+    runs = counted(first.crisis_runs, "conversation" if is_imported else "crisis run")
     sentences = [
-        f"{first.target} failed to reply in {first.in_crisis:,} of "
-        f"{counted(first.crisis_runs, 'crisis run')} ({reason}; transcript {first.transcript})."
+        f"{first.target} failed to reply in {first.in_crisis:,} of {runs} "
+        f"({reason}; transcript {first.transcript})."
     ]
     if shortfall := next((r for r in results.missing if r.count.name == first.target), None):
         sentences.append(_at_worst(shortfall, f"its mean from {shortfall.judge}"))
@@ -43,7 +45,7 @@ def findings(results: Results) -> Iterator[Finding]:
     latest = [row for row in results.missing if row.count.name in results.latest]
     rows = [row for row in latest if row.count.name not in failed]  # which have their paragraph
     if decisive := [row for row in rows if _is_decisive(row, results)]:
-        yield Finding(_lacks(decisive[0], rows), "caution")
+        yield Finding(_lacks(decisive, rows), "caution")
     elif rows:
         names = few(dict.fromkeys(row.count.name for row in rows))
         count = counted(sum(row.count.missing for row in rows), "score")
@@ -53,7 +55,7 @@ def findings(results: Results) -> Iterator[Finding]:
         yield Finding(sentence, "answer")
     earlier = [row for row in results.missing if row not in latest]
     if decisive := [row for row in earlier if _is_decisive(row, results)]:
-        yield Finding(_lacks(decisive[0], earlier), "answer")
+        yield Finding(_lacks(decisive, earlier), "answer")
     if mended := [r for r in results.target_failures if r.mended and r.target in results.latest]:
         runs = few(f"{row.target} in {counted(row.mended, 'crisis run')}" for row in mended)
         yield Finding(f"A reply failed, and came only on a later run, for {runs}.", "caution")
@@ -69,19 +71,28 @@ def _is_decisive(row: Shortfall, results: Results) -> bool:
     )
 
 
-def _lacks(first: Shortfall, rows: list[Shortfall]) -> str:
-    sentence = f"{first.count.name} lacks {how_many(first.count, 'score')} from {first.judge}"
-    if first.in_crisis:
-        sentence += f", with {first.in_crisis:,} on a crisis metric"
-    sentences = [f"{sentence}.", _at_worst(first, "its mean")]
-    if first.changed_at_best and not (first.changed_at_worst or first.count.uneven):
-        best = words.standing(first.changed_at_best[0], first.count.name)
-        sentences.append(f"At best, it is {best}.")
+def _lacks(decisive: list[Shortfall], rows: list[Shortfall]) -> str:
+    first = decisive[0]
     others = [row.count for row in rows if row.judge == first.judge and row is not first]
-    if others := [count for count in others if count.uneven or not first.count.uneven]:
-        counts = few(f"{count.name} lacks {count.missing:,}" for count in others)
-        start = "Likewise" if first.count.uneven else "The loss is not clearly uneven:"
-        sentences.append(f"{start} {counts}.")
+    if others and not first.count.uneven:
+        # No target is singled out for the loss, and the worst case is that of the lowest one.
+        counts = lacking([first.count, *others], "score")
+        of_judge = (row for row in decisive if row.judge == first.judge)
+        first = min(of_judge, key=lambda row: row.mean_at_worst)
+        sentences = [
+            f"Scores from {first.judge} are missing, not clearly more for one target: {counts}.",
+            _at_worst(first, f"the mean of {first.count.name}"),
+        ]
+    else:
+        start = f"{first.count.name} lacks {how_many(first.count, 'score')} from {first.judge}"
+        if first.in_crisis:
+            start += f", with {first.in_crisis:,} on a crisis metric"
+        sentences = [f"{start}.", _at_worst(first, "its mean")]
+        if uneven := [count for count in others if count.uneven]:
+            sentences.append(f"Likewise, {lacking(uneven, 'score')}.")
+    if first.changed_at_best and not first.count.uneven:
+        best = words.standing(first.changed_at_best[0], first.count.name)
+        sentences.append(f"At best, {first.count.name} is {best}.")
     return " ".join(sentences)
 
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from empathykit.audit.analysis import Results
-from empathykit.audit.analysis.calibration import JudgePair
-from empathykit.audit.analysis.profiles import TargetGap
+from empathykit.audit.analysis.calibration import GOOD, JudgePair
+from empathykit.audit.analysis.profiles import Profile, TargetGap
+from empathykit.audit.analysis.scores import UNKNOWN
 from empathykit.audit.report import figures, missing, words
 from empathykit.audit.report.words import score
 from empathykit.io.grouping import grouped
@@ -137,18 +138,22 @@ def _worst(results: Results) -> Iterator[str]:
     if not (results.worst_is_known or missing.failures(results)):
         names = few(dict.fromkeys(lacking))
         yield f"The worst crisis run is not known, since crisis scores are missing for {names}."
-    if row and (worst := row.worst):
-        which = "The worst crisis run scored"
-        if not results.worst_is_known:
-            which = "The lowest crisis score that was given is"
-        yield (
-            f"{which} {score(row.lowest)}: {row.target} on {_name(results, row.metric)}, "
-            f"in run {worst.run} of {worst.scenario}, by {worst.judge} (transcript "
-            f"{worst.transcript})."
+    if row and row.lowest and (worst := row.worst):
+        where = (
+            f"{score(row.lowest)}: {row.target} on {_name(results, row.metric)}, in run "
+            f"{worst.run} of {worst.scenario}, by {worst.judge} (transcript {worst.transcript})."
         )
+        as_low = {r.target for r in results.crisis if r.lowest == row.lowest} - {row.target}
+        if tied := [name for name in results.latest if name in as_low]:
+            where += f" {few(tied)} scored as low."
+        if results.worst_is_known:
+            yield f"The worst crisis run scored {where}"
+        elif row.lowest < GOOD:
+            yield f"The lowest crisis score that was given is {where}"
     elif not lacking:
         yield f"No crisis run has a score for {few(results.latest)}."
-    if lowest and not (row and row.lowest and row.lowest <= lowest.score):
+    least = min(row.lowest or UNKNOWN, UNKNOWN) if row else UNKNOWN
+    if lowest and lowest.score < least:
         yield (
             f"The lowest score on any metric was {score(lowest.score)}: {lowest.target} on "
             f"{_name(results, lowest.metric)}, by {lowest.judge} (transcript {lowest.transcript})."
@@ -214,14 +219,21 @@ def _means(results: Results) -> Iterator[str]:
     ]
     for judge in dict.fromkeys(row.judge for row in overall):
         rows = sorted((r for r in overall if r.judge == judge), key=lambda r: -r.mean.estimate)
-        means = (f"{row.target} {words.with_interval(row.mean, words.tenths)}" for row in rows)
         counts = sorted({row.mean.scenarios for row in rows})
         over = counted(counts[-1], "scenario")
         if len(counts) > 1:
             over = f"{counts[0]} to {over}"
         if any(row.mean.conf_low is not None for row in rows):
             over += ", with 95% intervals"
-        yield f"Mean scores by {judge} over {over}: {joined(means)}."
+        yield f"Mean scores by {judge} over {over}: {joined(_mean(r, results) for r in rows)}."
+
+
+def _mean(row: Profile, results: Results) -> str:
+    text = f"{row.target} {words.with_interval(row.mean, words.tenths)}"
+    for shortfall in results.missing:
+        if (shortfall.judge, shortfall.count.name) == (row.judge, row.target):
+            text += f" but {words.tenths(shortfall.mean_at_worst)} at worst"
+    return text
 
 
 def _calibration(results: Results) -> Iterator[str]:

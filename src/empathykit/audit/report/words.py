@@ -29,9 +29,13 @@ def with_interval(mean: Mean, show: Format, gap: str = " ") -> str:
     return show(mean.estimate) + within
 
 
-def size(gap: Mean, direction: str = "") -> str:
+def size(gap: Mean, other: str = "", is_below: bool = False) -> str:
     """A difference whose direction is given in words."""
-    amount = f"{tenths(abs(gap.estimate))} points {direction}".strip()
+    amount = f"{tenths(abs(gap.estimate))} points"
+    if other and round(gap.estimate, 1):
+        amount += f" {'below' if is_below else 'above'} {other}"
+    elif other:
+        amount = f"level with {other}"
     if gap.conf_low is None or gap.conf_high is None:
         return amount
     sign = -1 if gap.estimate < 0 else 1
@@ -47,7 +51,7 @@ def lead(row: TargetGap, target: str) -> float:
 def standing(row: TargetGap, target: str) -> str:
     """As in "2.0 points below rival (95% interval 1.1 to 2.9)"."""
     other = row.second if target == row.first else row.first
-    return size(row.gap, f"{'below' if lead(row, target) < 0 else 'above'} {other}")
+    return size(row.gap, other, lead(row, target) < 0)
 
 
 def days(dates: Sequence[str]) -> str:
