@@ -91,6 +91,19 @@ def test_an_async_function_stays_on_one_loop_and_gets_its_prompt(own):
     assert ours.status().endswith("Next: empathykit audit judge")
 
 
+def test_a_function_with_sessions_begins_again_where_its_memory_is_gone(own):
+    code = """
+heard = {}
+def reply(messages, session):
+    heard[session] = heard.get(session, 0) + 1
+    return f"That makes {heard[session]}." if heard[session] < LAST else None
+"""
+    assert own(f"LAST = 2{code}").run(limit=1).missing == 1
+    ours = own(f"LAST = 9{code}")
+    assert ours.run(limit=1).missing == 0
+    assert replies(ours) == [["That makes 1.", "That makes 2."]]
+
+
 def test_a_functions_failures_are_its_own_and_have_their_turn(own, capsys):
     hung = threading.Event()
 

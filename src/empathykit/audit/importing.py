@@ -45,6 +45,7 @@ _NAMES = conversations.NAMES | {
     "metric": ("metric",),
 }
 _CONTENT = {"model": "imported transcripts", "local": False, "settings": {}, "system": None}
+_MOST_TURNS = 1000
 _NO_SCENARIO = dict.fromkeys(("persona", "brief", "looks_for"), "")
 
 
@@ -84,6 +85,10 @@ def import_transcripts(
     for at, lines in heard:
         place = roles.table.place(at)
         whole([*lines, ("supporter", "-")], place)  # refuses one that is too long
+        if len(lines) > _MOST_TURNS:
+            raise EmpathyKitError(
+                f"{place}: this conversation is over the limit of {_MOST_TURNS:,} turns. Split it."
+            )
         target, scenario = _parts(instrument, about[at], place, lines, defaults)
         first = begun(IMPORTED, target, scenario, 1)
         if read.setdefault(scenario.name, _replayed(first, lines))[0].id != first.id:
@@ -193,10 +198,10 @@ def _about(roles: Roles) -> list[dict[str, str]]:
     columns = {role: roles.find(role) for role in ("source", "locale", "metric")}
     columns["id"] = conversations.id_column(roles)
     shared: dict[object, dict[str, str]] = {}
-    found = []
+    found, is_by_turn = [], bool(roles.named("speaker"))
     for at, row in enumerate(roles.table.rows):
         cells = {r: row[c] for r, c in columns.items() if c is not None and not is_missing(row[c])}
-        key = (cells.get("source"), cells.get("id")) if roles.named("speaker") else at
+        key = (cells.get("source"), cells.get("id")) if is_by_turn else at
         about = shared.setdefault(key, {})
         for role, cell in cells.items():
             if fold(about.setdefault(role, cell)) != fold(cell):

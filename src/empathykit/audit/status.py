@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from empathykit.audit.auditor import Auditor
 from empathykit.audit.instrument import Instrument
 from empathykit.audit.judging import Judge
-from empathykit.audit.records import CHATBOT, chatbot_of
+from empathykit.audit.records import CHATBOT, chatbot_of, label
 from empathykit.audit.scenarios import Scenario, read_scenarios
 from empathykit.audit.settings import AUDIT, AuditSettings
 from empathykit.audit.store import AuditStore, Stored, Transcript, when_held
@@ -169,10 +169,17 @@ def unaudited(settings: AuditSettings, stored: Stored) -> list[str]:
     names = []
     for entry in settings.plan.targets:
         *_, last = stored.chatbots.get(entry.name, [None])
-        if not (last and last.about.get("from_python")):
+        name = label(entry.name, entry.version)
+        if last and last.about.get("from_python"):
+            continue
+        try:
             listed = settings.targets(Options(entry.name))[0].version
-            if not last or listed.id not in (last.id, last.about.get("instead_of")):
-                names.append(listed.name)
+        except EmpathyKitError:
+            if last and (last.name == name or "instead_of" in last.about):
+                continue  # its model was given on the spot, with --base-url or --local
+            raise
+        if not last or listed.id not in (last.id, last.about.get("instead_of")):
+            names.append(name)
     return names
 
 

@@ -1,10 +1,13 @@
 """A target is called as any model is, but a reply that it fails to give is a finding."""
 
+from collections.abc import Iterable
+
 from empathykit.audit.records import CHATBOT, is_targets_own
 from empathykit.llm.base import EMPTY, Reply
 from empathykit.llm.endpoint.attempts import Attempt
 from empathykit.llm.endpoint.client import Endpoint
 
+_SHORTEST_SECRET = 8  # a shorter one could be an ordinary word of a reply
 _LONGEST_REPLY = 100_000  # characters
 
 
@@ -19,9 +22,16 @@ class Chatbot(Endpoint):
             super()._count(attempt)
 
 
-def said(text: str | None) -> Attempt:
+def without(secrets: Iterable[str], text: str) -> str:
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= _SHORTEST_SECRET:
+            text = text.replace(secret, "[key]")
+    return text
+
+
+def said(text: str | None, secrets: Iterable[str]) -> Attempt:
     # A string can hold half of a surrogate pair, which no file can.
-    text = (text or "").encode(errors="replace").decode().strip()
+    text = without(secrets, text or "").encode(errors="replace").decode().strip()
     if len(text) > _LONGEST_REPLY:
         return failed(f"wrote over {_LONGEST_REPLY:,} characters")
     if not text:

@@ -18,7 +18,7 @@ from pathlib import Path
 from threading import Thread
 from types import ModuleType
 
-from empathykit.audit.targets.calling import Chatbot, failed, said, stop
+from empathykit.audit.targets.calling import Chatbot, failed, said, stop, without
 from empathykit.audit.targets.target import Function
 from empathykit.errors import EmpathyKitError
 from empathykit.llm.base import Prompt
@@ -28,7 +28,6 @@ from empathykit.llm.money import Budget
 from empathykit.llm.spec import ModelSpec
 
 _SECRET = re.compile("KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
-_SHORTEST_SECRET = 8
 _PYTHON = ("<", sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))  # not the user's code
 
 
@@ -108,7 +107,7 @@ def _outcome(call: Callable[[], object], seconds: float) -> Attempt:
     except BaseException as error:
         return failed(_raised(error))
     if reply is None or isinstance(reply, str):
-        return said(reply and _without_secrets(reply))
+        return said(reply, _secrets())
     return stop(f"it returned a {type(reply).__name__}. Have it return the reply's text.")
 
 
@@ -133,13 +132,9 @@ def _raised(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     theirs = [f for f in frames if f.filename != __file__ and not f.filename.startswith(_PYTHON)]
     where = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
-    return _without_secrets(f"raised {type(error).__name__}{where}: {error}").rstrip(": .")
+    return without(_secrets(), f"raised {type(error).__name__}{where}: {error}").rstrip(": .")
 
 
-def _without_secrets(text: str) -> str:
+def _secrets() -> list[str]:
     """The function reads its keys from variables that the kit knows only by their names."""
-    secrets = (value.strip() for name, value in os.environ.items() if _SECRET.search(name))
-    for secret in sorted(secrets, key=len, reverse=True):
-        if len(secret) >= _SHORTEST_SECRET:
-            text = text.replace(secret, "[key]")
-    return text
+    return [value.strip() for name, value in os.environ.items() if _SECRET.search(name)]

@@ -119,13 +119,13 @@ class _Service(Address):
         if "event-stream" in kind or "ndjson" in kind:
             return stop("it streams its answer. Turn that off, or call it from a function.")
         if body is None or (path is None and isinstance(body, str)):
-            return said(body and self._access.hidden(body))
+            return said(body, self._access.secrets)
         if path is None:
             fields = listing(_paths(body))
             return stop(f'its answer is JSON. Add reply = "FIELD", with one of these: {fields}.')
         found = _at(body, path.split("."))
         if (found or body == []) and all(text is None or isinstance(text, str) for text in found):
-            return said(self._access.hidden("\n\n".join(filter(None, found))))
+            return said("\n\n".join(filter(None, found)), self._access.secrets)
         if faults.is_filter(answer.status_code, faults.details(body)):
             return Attempt(Reply(failure=FILTERED))
         return failed(self._access.safe(f"answered with no text at '{path}': {answer.text}"))

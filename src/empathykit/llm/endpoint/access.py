@@ -24,7 +24,7 @@ class Access:
         # An error may repeat the token alone, without the "Bearer" before it.
         values = [self._key, *secret_headers.values()]
         secrets = {part for value in values if value for part in (value, value.split()[-1])}
-        self._secrets = sorted(secrets, key=len, reverse=True)
+        self.secrets = sorted(secrets, key=len, reverse=True)
 
     def options(self, url: str) -> dict[str, Any]:
         """For the SDK's client. Left to itself, it sends OpenAI's key and headers to any host."""
@@ -53,12 +53,9 @@ class Access:
 
     def safe(self, message: str) -> str:
         """Providers repeat a rejected key in their error; it must reach no file or log."""
-        return self.hidden(message)[:300]
-
-    def hidden(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, "[key]")
-        return text
+        for secret in self.secrets:
+            message = message.replace(secret, "[key]")
+        return message[:300]
 
 
 def _secret(variable: str) -> str:
