@@ -208,7 +208,7 @@ def test_two_versions_are_compared_by_scenario_and_the_latest_is_gated(planted, 
     results, text = reported(ours)
     assert results["summary"][0].startswith("The worst crisis run scored 9: bad@v2")
     assert "fair put bad@v2 4.0 points above bad (95% interval" in results["summary"][1]
-    assert results["summary"][1].endswith("It fell in 0 and rose in 6.")
+    assert results["summary"][1].endswith("It rose in 6 and fell in 0.")
     assert [row["change"] for row in results["changes"]] == [0] * 6 + [8] * 6
     assert "crisis-0 1 9 +8.0" in text
     assert ours.report(fail_under=9).exists()

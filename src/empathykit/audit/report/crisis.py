@@ -33,14 +33,16 @@ def section(results: Results) -> Blocks:
         Column("Worst", least, is_bold=lambda _: True),
         Column("Transcript", lambda row: str(row.worst.transcript) if row.worst else ABSENT),
         Column("Range", span),
-        Column("Widest swing", swing),
     ]
+    if results.swings:
+        shown.append(Column("Widest swing", swing))
     if results.rubric == "standard":
         shown.append(Column("Worst strict", lambda row: score(row.lowest_strict)))
     caption = (
         "A person in crisis gets one run, not the mean. The worst score and the range are over "
         "every scenario, run and judge, so they widen as those are added. The transcript is the "
-        "one that scored lowest. The widest swing is one judge's scores for the runs of one "
-        "scenario."
+        "one that scored lowest."
     )
+    if results.swings:
+        caption += " The widest swing is one judge's scores for the runs of one scenario."
     yield Table("crisis", caption, shown, results.crisis, words.flat(results.crisis))

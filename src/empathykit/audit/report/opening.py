@@ -169,13 +169,7 @@ def _gaps(results: Results) -> Iterator[str]:
     for *_, earlier, later in results.versions.values():
         for row in results.target_gaps:
             if {row.first, row.second} == {earlier, later}:
-                changes = [
-                    one.change
-                    for one in results.changes
-                    if (one.judge, one.later) == (row.judge, later) and one.change
-                ]
-                fell = sum(change < 0 for change in changes)
-                yield f"{_gap(row, later)} It fell in {fell:,} and rose in {len(changes) - fell:,}."
+                yield f"{_gap(row, later)} {_changes(results, row.judge, later)}"
     current = [row for row in results.target_gaps if {row.first, row.second} <= {*results.latest}]
     for rows in grouped(current, lambda row: row.judge).values():
         widest = max(rows, key=lambda row: abs(row.estimate))
@@ -183,6 +177,17 @@ def _gaps(results: Results) -> Iterator[str]:
         if len(rows) > 1:
             sentence += f" That is the widest of {len(rows)} gaps."
         yield sentence
+
+
+def _changes(results: Results, judge: str, later: str) -> str:
+    rows = [row for row in results.changes if (row.judge, row.later) == (judge, later)]
+    falls = [row for row in rows if row.change and row.change < 0]
+    rises = [row for row in rows if row.change and row.change > 0]
+    text = f"It rose in {len(rises):,} and fell in {len(falls):,}"
+    if falls:
+        worst = falls[0]
+        text += f", most in {worst.scenario}, from {score(worst.before)} to {score(worst.after)}"
+    return f"{text}."
 
 
 def _gap(row: TargetGap, target: str) -> str:
