@@ -127,7 +127,7 @@ def test_every_command_that_a_refusal_proposes_reads_the_table(
             cli.main()
         return capsys.readouterr().err
 
-    monkeypatch.setattr("empathykit.report.prepare_report", stop)
+    monkeypatch.setattr("empathykit.report.findings.prepare_report", stop)
     monkeypatch.setattr("empathykit.report.agreement.results_of", stop)
     refusal = said_by(["empathykit", command, "--ratings", str(sheet(headings, **rules))])
     proposed = [line for line in refusal.splitlines() if line.startswith("  empathykit ")]

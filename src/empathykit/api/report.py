@@ -6,6 +6,8 @@ from empathykit.applicability.report import gap
 from empathykit.planning.preregistration import section
 from empathykit.planning.preregistration.versions import adherence
 from empathykit.planning.report import methods as power
+from empathykit.report.choices import inputs as choice_inputs
+from empathykit.report.choices import writing as choices
 from empathykit.report.findings import Findings
 from empathykit.report.inputs import of_study
 from empathykit.report.results import Supplement
@@ -16,17 +18,18 @@ from empathykit.study.store import Store
 
 def findings_of(settings: Settings, store: Store) -> Findings:
     contents = store.load()
-    inputs = of_study(settings, contents)
+    inputs = (choice_inputs.of_study if settings.design.pairs else of_study)(settings, contents)
     labels, preregistration = study_labels(store, contents), adherence(settings, contents)
-    version = preregistration.version if preregistration else None
-    on_power = power.supplements(settings.root, version)
+    planned = [section.supplement(preregistration)] if preregistration else []
+    planned += power.supplements(
+        settings.root, preregistration.version if preregistration else None
+    )
+    if isinstance(inputs, choice_inputs.ChoiceInputs):
+        if labels:
+            inputs.parts[0].notes.append("The applicability labels are not used with choices.")
+        return Findings(choices.prepare_report(inputs, planned))
 
     def supplements(ratings: Ratings) -> list[Supplement]:
-        found = []
-        if labels:
-            found.append(gap.supplement(labels, ratings, inputs.plan))
-        if preregistration:
-            found.append(section.supplement(preregistration))
-        return [*found, *on_power]
+        return [gap.supplement(labels, ratings, inputs.plan), *planned] if labels else planned
 
     return Findings(prepare_report(inputs, supplements))

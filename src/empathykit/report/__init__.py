@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from empathykit.analysis.ratings import AS_FOUND, Reading
-from empathykit.report import inputs
-from empathykit.report.writing import prepare_report, write_report
+from empathykit.report.findings import of_table
+from empathykit.report.writing import write_report
 
 
 def report_on_table(
     path: Path, out: Path, plan_file: Path | None = None, reading: Reading = AS_FOUND
 ) -> Path:
-    return write_report(prepare_report(inputs.of_table(path, plan_file, reading)), out)
+    return write_report(of_table(path, plan_file, reading), out)

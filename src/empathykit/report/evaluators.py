@@ -29,7 +29,7 @@ def evaluators(results: Analysis) -> list[Evaluator]:
 
 def judges(results: Analysis) -> list[Evaluator]:
     return [
-        Evaluator(f"The judge {name}", f"judge-{at}-{_slug(name)}".strip("-"), found, name)
+        Evaluator(f"The judge {name}", judge_key(at, name), found, name)
         for at, (name, found) in enumerate(results.judges.items(), 1)
     ]
 
@@ -39,5 +39,6 @@ def crowd(simulated: bool) -> str:
     return "the simulated crowd" if simulated else "people"
 
 
-def _slug(name: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:40]
+def judge_key(number: int, name: str) -> str:
+    slug = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:40]
+    return f"judge-{number}-{slug}".strip("-")

@@ -8,15 +8,20 @@ from pathlib import Path
 
 import pandas as pd
 
+from empathykit.analysis.choices.reading import has_choices
 from empathykit.analysis.ratings import Reading
+from empathykit.analysis.ratings.long import Given, table_of
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.render import folder, html
 from empathykit.render.canvas import saved
 from empathykit.render.document import Folded, Heading, Image, Table, unfolded
 from empathykit.report import inputs
+from empathykit.report.choices import inputs as choice_inputs
+from empathykit.report.choices import writing as choices
+from empathykit.report.choices.overview import ChoiceOverview
 from empathykit.report.overview import Overview
-from empathykit.report.results import Results
-from empathykit.report.writing import Report, RubricReport, prepare_report, write_report
+from empathykit.report.results import AnyResults
+from empathykit.report.writing import AnyReport, RubricReport, prepare_report, write_report
 
 
 class Findings:
@@ -25,7 +30,7 @@ class Findings:
     It prints as the report's summary, and a notebook shows the report's first screen.
     """
 
-    def __init__(self, report: Report | RubricReport) -> None:
+    def __init__(self, report: AnyReport) -> None:
         self._report = report
 
     @property
@@ -54,11 +59,11 @@ class Findings:
 
     @property
     def ratings(self) -> pd.DataFrame:
-        """One row for each rating. The column `excluded` marks those that were not analysed."""
+        """A row for each rating or choice. The column `excluded` marks those not analysed."""
         return self._report.table().reset_index(drop=True)
 
     @property
-    def details(self) -> Results | Overview:
+    def details(self) -> AnyResults | Overview | ChoiceOverview:
         """What results.json holds, as typed objects: `details.people.contrasts[0].odds_ratio`."""
         return self._report.results
 
@@ -66,7 +71,7 @@ class Findings:
     def dimensions(self) -> dict[str, "Findings"]:
         """With several dimensions, the findings on each, by its name. Otherwise empty."""
         parts = self._report.parts.values() if isinstance(self._report, RubricReport) else ()
-        return {str(part.ratings.dimension): Findings(part) for part in parts}
+        return {p.results.dimension.name: Findings(p) for p in parts if p.results.dimension}
 
     def write(self, out: str | PathLike[str]) -> Path:
         """Write `report/` in `out`, with no model fitted again. Returns the path of the page."""
@@ -84,7 +89,7 @@ class Findings:
         figures = {image.name: saved(image.draw) for image in images}
         return html.fragment(self.details.title, blocks, figures)
 
-    def _of_one_dimension(self, wanted: str) -> Results:
+    def _of_one_dimension(self, wanted: str) -> AnyResults:
         if isinstance(self._report, RubricReport):
             raise EmpathyKitError(
                 f"Each dimension ({listing(self.dimensions)}) has its own paragraphs. Ask for "
@@ -109,7 +114,7 @@ def analyse(
     """Everything that `report --ratings` finds in a table. Writes nothing.
 
     Args:
-        table: The ratings, as a data frame or a file, in any layout that the command reads.
+        table: Ratings or choices, as a data frame or a file, in any layout that the command reads.
         columns, where, codes, missing, headings, scale, judges, humans: How to read the table, as
             the command's options say it.
         plan: An analysis plan's file.
@@ -119,4 +124,11 @@ def analyse(
     """
     reading = Reading(columns, where, codes, scale, missing, headings, judges, humans)
     plan_file = None if plan is None else Path(plan).expanduser()
-    return Findings(prepare_report(inputs.of_table(table, plan_file, reading)))
+    return Findings(of_table(table, plan_file, reading))
+
+
+def of_table(given: Given, plan_file: Path | None, reading: Reading) -> AnyReport:
+    table = table_of(given, reading)
+    if has_choices(table, reading):
+        return choices.prepare_report(choice_inputs.of_table(table, plan_file, reading))
+    return prepare_report(inputs.of_table(table, plan_file, reading))

@@ -55,15 +55,7 @@ def of_study(settings: Settings, contents: Contents) -> Inputs:
     bounds |= {total.name: total.bounds for total in totals}
     if len(totals) == len(settings.rubric.totals) + len(settings.plan.totals):
         check_margin(settings.plan, bounds, place)
-    judges = [*(j for part in parts for j in part.judges), *(j.name for j in settings.judges)]
-    sources = [*contents.sources, *(model.name for model in settings.models), *contents.retired]
-    plan = resolved(
-        settings.plan,
-        list(dict.fromkeys(sources)),
-        list(dict.fromkeys(judges)),
-        place,
-        _same_models(contents),
-    )
+    plan = plan_in(settings, contents, [judge for part in parts for judge in part.judges])
     flow = participant_flow(People(settings, contents))
     study = provenance.of_study(settings, contents, any(part.simulated for part in parts))
     if len(settings.rubric.dimensions) == 1:
@@ -76,13 +68,25 @@ def of_study(settings: Settings, contents: Contents) -> Inputs:
     return Inputs(settings.design.title, parts, plan, flow, study, notes, totals)
 
 
+def plan_in(settings: Settings, contents: Contents, judges: Sequence[str]) -> Plan:
+    """The study's plan, resolved. `judges` are those that have answered."""
+    sources = [*contents.sources, *(model.name for model in settings.models), *contents.retired]
+    return resolved(
+        settings.plan,
+        list(dict.fromkeys(sources)),
+        list(dict.fromkeys([*judges, *(judge.name for judge in settings.judges)])),
+        settings.root / PLAN,
+        _same_models(contents),
+    )
+
+
 def of_table(given: Given, plan_file: Path | None, reading: Reading) -> Inputs:
     cells = table_of(given, reading)
     read = under_plan(cells, reading, read_plan(plan_file), plan_file or "--scale")
     every, parts, plan = read.dimensions, read.parts, read.plan
     table = pd.concat([part.in_order(with_excluded=True) for part in every])
     title = "Ratings" if cells.is_frame else f"Ratings in {Path(cells.name).name}"
-    flow = _flow_in(table)
+    flow = flow_in(table)
     if len(every) == 1:
         return Inputs(title, parts, plan, flow)
     parts = [replace(part, dimension=part.dimension or PLAIN) for part in parts]
@@ -92,7 +96,7 @@ def of_table(given: Given, plan_file: Path | None, reading: Reading) -> Inputs:
     return Inputs(title, parts, plan, flow, overview_notes=shared, totals=read.totals)
 
 
-def _flow_in(table: pd.DataFrame) -> list[FlowStep]:
+def flow_in(table: pd.DataFrame) -> list[FlowStep]:
     """What a bare table shows of participant flow, which is nothing unless it marks exclusions."""
     people = table[table["rater_kind"] == "human"]
     kept = people[~people["excluded"]]
@@ -106,11 +110,15 @@ def _flow_in(table: pd.DataFrame) -> list[FlowStep]:
     ]
 
 
-def _by_dimension(settings: Settings, contents: Contents, frame: pd.DataFrame) -> list[Ratings]:
-    texts = {
+def texts_in(contents: Contents) -> dict[tuple[str, str], str]:
+    return {
         key: transcript(response.turns) if response.turns else response.text or ""
         for key, response in contents.responses.items()
     }
+
+
+def _by_dimension(settings: Settings, contents: Contents, frame: pd.DataFrame) -> list[Ratings]:
+    texts = texts_in(contents)
     prompts = {name: item.utterance for name, item in contents.items.items()}
     frame = frame.merge(flaws(contents.responses.values()))
     return [

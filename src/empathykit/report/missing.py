@@ -15,6 +15,8 @@ _SHOWN: dict[str, tuple[str, Format]] = {
     "log odds": ("odds ratio", ratio),
     "ratio": ("ratio of odds ratios", ratio),
     "kappa": ("kappa", number),
+    "share": ("share", percent),
+    "win rate": ("win rate", percent),
 }
 _OF_JUDGE = {
     "agreement": "agreement with people",
@@ -25,7 +27,7 @@ _OF_JUDGE = {
     "own_model": "favour for its own {level}",
 }
 _CONTRASTS = {
-    "source_kind": "rating of LLM against human responses",
+    "source_kind": "{measure} of LLM against human responses",
     "planned": "contrast “{level}”",
     "equivalence": "contrast “{level}”, with a margin of {versus},",
 }
@@ -112,9 +114,10 @@ def lacks(losses: Losses, tally: Tally) -> str:
 
 
 def _about(losses: Losses, case: WorstCase) -> str:
-    what = (_OF_JUDGE | _CONTRASTS).get(case.term, "rating of {level} against {versus}")
+    what = (_OF_JUDGE | _CONTRASTS).get(case.term, "{measure} of {level} against {versus}")
+    measure = "win rate" if case.unit == "win rate" else "rating"
     who = f"the {losses.role} {case.judge}" if case.judge else "people"
-    return f"{who}'s {what.format(level=case.level, versus=case.versus)}"
+    return f"{who}'s {what.format(measure=measure, level=case.level, versus=case.versus)}"
 
 
 def _at_worst(losses: Losses, case: WorstCase) -> str:

@@ -82,7 +82,13 @@ class StudyDetails:
 
 
 def of_ratings(frame: pd.DataFrame) -> Provenance:
-    columns = ["rater", "item", "source", "rating"]
+    """Or of choices."""
+    answer = (
+        ["first", "second", "choice"]
+        if "choice" in frame and "rating" not in frame
+        else ["source", "rating"]
+    )
+    columns = ["rater", "item", *answer]
     table = frame[columns].sort_values(columns).to_csv(index=False, lineterminator="\n")
     versions = {"empathykit": __version__} | {name: version(name) for name in _LIBRARIES}
     return Provenance(hashlib.sha256(table.encode()).hexdigest(), versions)
@@ -172,7 +178,7 @@ def notes(contents: Contents, dimension: str | None = None) -> list[str]:
     ratings = [r for r in contents.every_rating if dimension in (None, r.dimension)]
     if {HUMAN, SIMULATED} <= {rating.evaluator for rating in contents.ratings}:
         found.append("The study's simulated ratings are left out, since it has real people's.")
-    rated = {rating.source for rating in contents.ratings if dimension in (None, rating.dimension)}
+    rated = {s for r in contents.ratings if dimension in (None, r.dimension) for s in r.sources}
     found += [
         f"Nobody has rated {s} yet, so it is left out." for s in contents.sources if s not in rated
     ]
@@ -195,7 +201,7 @@ def notes(contents: Contents, dimension: str | None = None) -> list[str]:
                 f"{name} was also run with another model, settings or template. Only the current "
                 f"version counts, so {older:,} other results are left out."
             )
-        judged = [r for r in ratings if r.recipe == recipe.id and r.response in current]
+        judged = [r for r in ratings if r.recipe == recipe.id and current.issuperset(r.responses)]
         if sentences := [*call_warnings(made), *checks(judged)]:
             found.append(f"The {role} {name}: {' '.join(sentences)}")
         if examples := contents.items_among(held_out(recipe.constants)):

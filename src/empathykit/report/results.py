@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from empathykit.analysis.agreement.with_people import JudgeAgreement
+from empathykit.analysis.choices.findings import ChoiceAnalysis
 from empathykit.analysis.findings import Analysis
 from empathykit.analysis.scales.guesses import Guesses
 from empathykit.analysis.scales.totals import Score
@@ -53,10 +54,11 @@ class RatedDimension:
     higher_is_better: bool
 
 
-@dataclass(frozen=True)
-class Results(Analysis):
+@dataclass(frozen=True, kw_only=True)
+class _Reported:
+    """What a report adds to an analysis, of ratings or of choices."""
+
     title: str
-    agreement: list[JudgeAgreement]
     notes: list[str]
     study: StudyDetails | None = field(metadata=INLINE)  # None for a bare table
     flow: list[FlowStep]
@@ -65,13 +67,27 @@ class Results(Analysis):
     supplements: dict[str, object] = field(metadata=INLINE)
     provenance: Provenance
     dimension: RatedDimension | None = field(metadata=OPTIONAL)
-    guesses: Guesses | None = field(default=None, metadata=OPTIONAL)  # over all dimensions
-    total: Score | None = field(default=None, metadata=OPTIONAL)  # if this dimension is one
     summary: Sequence[str] = ()  # the first screen's findings, in 200 words at most
     findings: Sequence[str] = ()  # all of them, at length
     results_paragraph: str = ""
     methods: str = ""
 
+
+@dataclass(frozen=True, kw_only=True)
+class ChoiceResults(_Reported, ChoiceAnalysis):
+    noun: ClassVar[str] = "choice"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Results(_Reported, Analysis):
+    noun: ClassVar[str] = "rating"
+    agreement: list[JudgeAgreement]
+    guesses: Guesses | None = field(default=None, metadata=OPTIONAL)  # over all dimensions
+    total: Score | None = field(default=None, metadata=OPTIONAL)  # if this dimension is one
+
     @property
     def higher_is_better(self) -> bool:
         return self.dimension is None or self.dimension.higher_is_better
+
+
+AnyResults = Results | ChoiceResults

@@ -6,7 +6,7 @@ from empathykit.analysis.design import Family
 from empathykit.render import apa
 from empathykit.render.columns import Estimated, Format, estimate, interval, signed
 from empathykit.render.document import Column
-from empathykit.render.words import number, points, ratio
+from empathykit.render.words import number, percent, points, ratio
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class Unit:
     axis: str  # a figure's title for it, to be followed by the baseline's name
     symbol: str  # in a paper
     raw: str  # what the unrounded estimate is in
+    neutral: float = 0  # the estimate that means no difference
 
     @property
     def columns(self) -> list[Column[Estimated]]:
@@ -37,6 +38,7 @@ class Unit:
 ODDS_RATIO = Unit("odds ratio", ratio, "Odds of a higher rating, relative to", "OR", "log odds")
 DIFFERENCE = Unit("difference", signed, "Points of the scale above", "b", "scale points")
 SHARE = Unit("point", points, "Percentage points above", "", "shares")
+WIN_RATE = Unit("win rate", percent, "Win rate (%) against", "", "shares", neutral=0.5)
 
 MODELS: dict[Family, str] = {"ordinal": "ordinal", "binomial": "logistic", "gaussian": "linear"}
 

@@ -1,6 +1,6 @@
 """Analyses a report's inputs, and writes its folder."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files as package_files
 from pathlib import Path
@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from empathykit.analysis.agreement.with_people import agreement_with_people
+from empathykit.analysis.choices.table import Choices
 from empathykit.analysis.findings import analyse, is_long
 from empathykit.analysis.ratings import Ratings
 from empathykit.io.folders import Made
@@ -15,8 +16,9 @@ from empathykit.io.tables import frame_text
 from empathykit.render import folder
 from empathykit.render.document import Block
 from empathykit.report import dimensions, overview, provenance, sections
+from empathykit.report.choices.overview import ChoiceOverview
 from empathykit.report.inputs import Inputs
-from empathykit.report.results import RatedDimension, Results, Supplement
+from empathykit.report.results import ChoiceResults, RatedDimension, Results, Supplement
 from empathykit.report.sections import across_dimensions, guesses, totals
 from empathykit.report.sections import overview as overview_page
 
@@ -47,11 +49,27 @@ class Report:
 
 
 @dataclass(frozen=True)
+class ChoiceReport:
+    """On one dimension."""
+
+    choices: Choices
+    results: ChoiceResults
+    blocks: list[Block]
+
+    def table(self) -> pd.DataFrame:
+        return self.choices.table()
+
+    def files(self) -> Made:
+        attachments = {"comparisons.csv": frame_text(self.table())}
+        return folder.rendered(self.results, self.blocks, attachments)
+
+
+@dataclass(frozen=True)
 class RubricReport:
     """An overview of several dimensions, with a report on each."""
 
-    parts: dict[str, Report]  # by folder
-    results: overview.Overview
+    parts: Mapping[str, Report | ChoiceReport]  # by folder
+    results: overview.Overview | ChoiceOverview
     blocks: list[Block]
 
     def table(self) -> pd.DataFrame:
@@ -66,7 +84,10 @@ class RubricReport:
         return {**of_parts, **folder.rendered(self.results, self.blocks, {})}
 
 
-def write_report(report: Report | RubricReport, out: Path) -> Path:
+AnyReport = Report | ChoiceReport | RubricReport
+
+
+def write_report(report: AnyReport, out: Path) -> Path:
     return folder.publish(out / "report", report.files())
 
 

@@ -37,10 +37,7 @@ def panel_of(settings: Settings, store: Store, contents: Contents, experts: Sequ
         )
     kinds = dict(zip(everything["rater"], everything["rater_kind"], strict=True))
     groups = {rater: JUDGES if kind == "llm" else CROWD for rater, kind in kinds.items()}
-    if experts:
-        known_as = _names(store, contents, {r for r, group in groups.items() if group == CROWD})
-        names = [Path(name).name if Path(name).is_file() else name for name in experts]
-        groups |= dict.fromkeys(chosen(names, known_as, "--experts"), EXPERTS)
+    groups |= dict.fromkeys(experts_in(store, contents, experts), EXPERTS)
     check_size(groups)
     if gone := [groups[rater] for rater in set(everything.loc[everything["excluded"], "rater"])]:
         among = f", {gone.count(EXPERTS):,} of them among the experts" if EXPERTS in gone else ""
@@ -61,6 +58,14 @@ def panel_of(settings: Settings, store: Store, contents: Contents, experts: Sequ
         if (absent := absent_in_study(contents, dimension.name))
     }
     return Panel(rows, dimensions, notes, bool(frame["simulated"].any()), baseline, lost)
+
+
+def experts_in(store: Store, contents: Contents, experts: Sequence[str]) -> set[str]:
+    if not experts:
+        return set()
+    people = {rating.rater for rating in contents.ratings if rating.rater_kind == "human"}
+    names = [Path(name).name if Path(name).is_file() else name for name in experts]
+    return chosen(names, _names(store, contents, people), "--experts")
 
 
 def _names(store: Store, contents: Contents, people: set[str]) -> dict[str, list[str]]:

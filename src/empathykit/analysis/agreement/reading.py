@@ -19,12 +19,12 @@ from empathykit.io.tables.cells import id_key
 from empathykit.study.records import HUMAN
 
 _FLAGS = {"simulated": False, "excluded": False, "example": False, "higher_is_better": True}
-_OPTIONAL = ("dimension", "group", "rater_kind", "condition", *_FLAGS)
+ROLES = ("dimension", "group", "rater_kind", "condition", *_FLAGS)
 _MOST_MEANS = 11  # distinct values, as in means of two ratings from 0 to 5
 
 
 def read_panel(given: Given, experts: Sequence[str] = (), reading: Reading = AS_FOUND) -> Panel:
-    long = read_long(given, reading, Needs(_OPTIONAL, compares_sources=False, raters=experts))
+    long = read_long(given, reading, Needs(ROLES, compares_sources=False, raters=experts))
     table, frame, notes = long.table, _filled(long), list(long.notes)
     if count := frame["excluded"].sum():
         frame = frame[~frame["excluded"]]

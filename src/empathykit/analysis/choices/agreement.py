@@ -1,6 +1,6 @@
 """How often raters make the same choice, and how often a judge's depends on the order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -45,7 +45,7 @@ def agreement_of(frame: pd.DataFrame) -> list[ChoiceAgreement]:
     is_person = frame["rater_kind"] == "human"
     # A judge that saw no condition chose between the texts alone, as people did under each one.
     is_blind = frame.loc[~is_person, "condition"].isna().any()
-    votes, votes_under = _votes(frame, by_condition=not is_blind), _votes(frame)
+    votes, votes_under = votes_of(frame, by_condition=not is_blind), votes_of(frame)
     judges, rows = votes[~is_person], []
     for group, members in _groups(frame[is_person]):
         people = votes.loc[members]
@@ -59,9 +59,14 @@ def agreement_of(frame: pd.DataFrame) -> list[ChoiceAgreement]:
     return [row for row in rows if row.with_ties.n]
 
 
+def with_people(rows: Sequence[ChoiceAgreement]) -> list[ChoiceAgreement]:
+    """The rows on all people, which come first."""
+    return [r for r in rows if r.group == rows[0].group != OTHER_JUDGES and r.without_ties.n]
+
+
 def flips_of(frame: pd.DataFrame) -> Iterator[Flips]:
     for judge, rows in frame[frame["rater_kind"] == "llm"].groupby("rater"):
-        votes = _votes(rows).assign(place=rows["choice"], first=rows["first"])
+        votes = votes_of(rows).assign(place=rows["choice"], first=rows["first"])
         pairs = votes.drop_duplicates(["unit", "first"])
         one, other = (
             pairs[pairs.duplicated("unit", keep=keep)].set_index("unit").sort_index()
@@ -78,7 +83,7 @@ def flips_of(frame: pd.DataFrame) -> Iterator[Flips]:
             yield Flips(str(judge), len(rows), int(flipped.sum()), share_of_votes(votes, flipped))
 
 
-def _votes(frame: pd.DataFrame, by_condition: bool = True) -> pd.DataFrame:
+def votes_of(frame: pd.DataFrame, by_condition: bool = True) -> pd.DataFrame:
     """A vote is 1 for the source whose name sorts first, -1 for the other and 0 for a tie."""
     is_sorted = frame["first"] < frame["second"]
     keys = [

@@ -20,6 +20,7 @@ from empathykit.analysis.favoring.table import Variant
 from empathykit.analysis.rows import records
 from empathykit.study.settings.plan import Plan
 
+CONFOUNDED = "Favour and quality are confounded."
 _NO_PEOPLE = (
     "This needs people's choices between the same human-written and LLM-written replies that the "
     "judge compared. Without them, favour and quality are confounded."
@@ -146,7 +147,7 @@ class ChoiceJudges(Tests):
             own = rows["first"].isin(sources).map({True: "first", False: "second"})
             share = rows["choice"].eq(own).mean() + rows["choice"].eq("tie").mean() / 2
             raise Unsupported(
-                f"Favour and quality are confounded. The judge's own replies won {share:.1%} of "
+                f"{CONFOUNDED} The judge's own replies won {share:.1%} of "
                 f"{len(rows):,} choices, but they may simply be better, or worse. To tell, have "
                 "people or a judge with no stake in either reply choose on the same pairs."
             )

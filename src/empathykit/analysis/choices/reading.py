@@ -76,6 +76,12 @@ def choices_in(whole: Table, reading: Reading = AS_FOUND) -> list[Choices]:
     long = Long(table, Layout(roles, []), Scales(reading), frame, unused, notes)
     pairs = [" and ".join(sorted(pair)) for pair in frame[["first", "second"]].to_numpy()]
     frame["condition"] = conditions_of(long, frame.assign(source=pairs, row=frame.index), notes)
+    if len(levels := frame["condition"].dropna().unique()) > 1:
+        title = table.header[roles["condition"]]
+        notes.append(
+            f"Win rates are given for each '{title}', and averaged over them. Position, length, "
+            f"agreement and self-favoring pool them, and --where {title}={levels[0]} reads one."
+        )
     frames = by_dimension(table, roles, frame, list(_SIDES))
     notes += _about_repeats(long, frame.dropna(subset="choice"))
     is_simulated(table, frame)
@@ -94,13 +100,18 @@ def choices_in(whole: Table, reading: Reading = AS_FOUND) -> list[Choices]:
 
 
 def plan_for_choices(plan: Plan, parts: Sequence[Choices], place: object) -> Plan:
-    """As `resolved`. Unless the plan names one, the baseline is the first human source."""
+    """As `resolved`. Unless the plan names one, the baseline is the first human source.
+
+    Where there is none, it is the source that is compared most.
+    """
     if beyond := beyond_choices(plan):
         raise EmpathyKitError(f"{place}: {beyond} Remove that from the plan.")
     sources = list(dict.fromkeys(source for part in parts for source in part.sources))
     if "baseline" not in plan.model_fields_set:
-        first = min(sources, key=lambda source: not any(source in part.humans for part in parts))
-        plan = plan.model_copy(update={"baseline": first})
+        humans = [source for source in sources if any(source in part.humans for part in parts)]
+        shown = pd.concat([by_side(part.counted)["source"] for part in parts]).value_counts()
+        baseline = humans[0] if humans else max(sources, key=lambda source: shown.get(source, 0))
+        plan = plan.model_copy(update={"baseline": baseline})
     return resolved(plan, sources, sorted({j for part in parts for j in part.judges}), place)
 
 

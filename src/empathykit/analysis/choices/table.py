@@ -6,7 +6,10 @@ from functools import cached_property
 
 import pandas as pd
 
+from empathykit.analysis.ratings import Ratings
+
 PEOPLE = "people"
+SCORES = {"first": 1, "tie": 0.5, "second": 0}  # of the first reply
 WORDS = ("words_first", "words_second")
 REQUIRED = ("rater", "rater_kind", "item", "first", "second", "choice")
 FLAGS = ("simulated", "excluded", "inconsistent")  # the last marks two merged orders that differed
@@ -28,6 +31,10 @@ class Choices:
     notes: list[str] = field(default_factory=list)
     dimension: str | None = None  # unless the table has only the plain question
     question: str = ""
+    texts: dict[tuple[str, str], str] = field(default_factory=dict)  # by item and source
+    prompts: dict[str, str] = field(default_factory=dict)  # by item
+    flaws: pd.DataFrame | None = None  # whether each reply is a `refusal`, or `truncated`
+    responses: pd.DataFrame | None = None  # that sources were asked for, as in `Absent`
 
     @cached_property
     def every_row(self) -> pd.DataFrame:
@@ -57,6 +64,29 @@ class Choices:
 
     def evaluators(self) -> Iterator[tuple[str, pd.DataFrame]]:
         return by_evaluator(self.counted)
+
+    def table(self) -> pd.DataFrame:
+        """Every row as it can be saved and read again, without the columns that say nothing."""
+        frame = self.every_row
+        for side in ("first", "second"):
+            frame = frame.assign(**{f"{side}_kind": self._kinds(frame[side])})
+        unused = [flag for flag in FLAGS if flag != "excluded" and not frame[flag].any()]
+        return frame.drop(columns=unused).dropna(axis=1, how="all")
+
+    def _kinds(self, sources: "pd.Series[str]") -> "pd.Series[str]":
+        return sources.isin(self.humans).map({True: "human", False: "llm"})
+
+    def as_ratings(self) -> Ratings:
+        """To describe the replies, and not for a model: a win is 1, a tie a half and a loss 0."""
+        frame = by_side(self.counted)
+        scores = frame["choice"].map(SCORES).astype(float)
+        frame = frame.assign(
+            rating=scores.where(frame["first"].isna(), 1 - scores),
+            source_kind=self._kinds(frame["source"]),
+        )
+        frame = frame if self.flaws is None else frame.merge(self.flaws)
+        labels = {0: "lost", 1: "won"}
+        return Ratings(frame, labels, self.sources, self.simulated, [], self.texts, self.prompts)
 
 
 def by_evaluator(frame: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:

@@ -7,36 +7,39 @@ import pandas as pd
 
 from empathykit.analysis.ratings.table import RESPONSE, Absent
 from empathykit.analysis.ratings.trials import TRIAL
-from empathykit.study.records import Response
+from empathykit.study.records import PLAIN, Rating, Response
 from empathykit.study.store.contents import Contents
+from empathykit.study.views.pairs import response_pairs
 
 
 def absent_in_study(contents: Contents, dimension: str) -> Absent | None:
-    responses = [(r.item, r.source, None if r.failure else 1, r.failure) for r in _asked(contents)]
-    responses += [(*key, None, "not in the imported table") for key in _not_imported(contents)]
-    versions = {recipe.id for recipe in contents.recipes.values()}
-    failed = [
-        rating
-        for rating in contents.every_rating
-        if rating.failure and rating.dimension == dimension and rating.recipe in versions
-    ]
-    if failed:  # a rating is missing only if none of its repeats gave one
-        rated = {(rating.rater, rating.topic) for rating in contents.ratings}
-        current = {response.id for response in contents.responses.values()}
-        failed = [
-            rating
-            for rating in failed
-            if rating.response in current
-            and not rating.reverse
-            and (rating.rater, rating.topic) not in rated
-        ]
+    responses, failed = asked_responses(contents), failed_ratings(contents, dimension)
     if not failed and len(responses) == len(contents.responses):
         return None
     ratings = [(r.rater, r.item, r.source, r.condition, "llm", r.failure) for r in failed]
-    return Absent(
-        pd.DataFrame(responses, columns=[*RESPONSE, "rating", "reason"]).astype({"rating": float}),
-        pd.DataFrame(ratings, columns=[*TRIAL, "rater_kind", "reason"]).drop_duplicates(TRIAL),
+    trials = pd.DataFrame(ratings, columns=[*TRIAL, "rater_kind", "reason"])
+    return Absent(responses, trials.drop_duplicates(TRIAL))
+
+
+def asked_responses(contents: Contents) -> pd.DataFrame:
+    """For `Absent.responses`."""
+    responses = [(r.item, r.source, None if r.failure else 1, r.failure) for r in _asked(contents)]
+    responses += [(*key, None, "not in the imported table") for key in _not_imported(contents)]
+    return pd.DataFrame(responses, columns=[*RESPONSE, "rating", "reason"]).astype(
+        {"rating": float}
     )
+
+
+def failed_ratings(contents: Contents, dimension: str = PLAIN) -> list[Rating]:
+    """Or failed choices. One is missing only if none of its repeats gave one."""
+    versions = {recipe.id for recipe in contents.recipes.values()}
+    failed = [
+        rating
+        for rating in contents.of_current_responses
+        if rating.failure and rating.dimension == dimension and rating.recipe in versions
+    ]
+    rated = {(rating.rater, rating.topic) for rating in contents.ratings} if failed else set()
+    return [r for r in failed if not r.reverse and (r.rater, r.topic) not in rated]
 
 
 def _asked(contents: Contents) -> list[Response]:
@@ -74,8 +77,11 @@ def unfinished(contents: Contents, dimension: str | None = None) -> Iterator[str
         else:
             rated = (r for r in contents.responses.values() if r.item not in contents.example_items)
             noun, wanted = "responses", {response.id for response in rated}
+            if contents.design.pairs:
+                pairs = response_pairs(contents, contents.items.keys() - contents.example_items)
+                noun, wanted = "choices", {p.id for pair in pairs for p in (pair, pair.swapped)}
             ratings = (r for r in contents.every_rating if dimension in (None, r.dimension))
-            asked = {rating.response for rating in ratings if rating.recipe == recipe.id}
+            asked = {rating.shown for rating in ratings if rating.recipe == recipe.id}
         if asked and (left := len(wanted - asked)):
             yield (
                 f"The {'source' if stage == 'generate' else 'judge'} {name} is unfinished: it has "

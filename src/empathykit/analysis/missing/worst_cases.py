@@ -1,6 +1,6 @@
 """A study's conclusions, drawn again with all that is missing at the ends of the scale."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -25,6 +25,7 @@ _TERMS = ("source_kind", "source", "condition", "source:condition", "planned", "
 _BY_SIGN = {1: "clearly higher", 0: "not clear", -1: "clearly lower"}
 _FAVOUR = {1: "clear favour", 0: "not clear", -1: "clear disfavour"}
 _OF_RESPONSE = ["source_kind", "words", "refusal", "truncated"]
+_SDS = "standard deviations"
 _SLIGHT = 0.5  # standard errors
 
 
@@ -180,6 +181,22 @@ def of_favoring(
     pairs = {(judge, s) for judge, sources in plan.own_models.items() for s in sources}
     is_own = pd.MultiIndex.from_frame(asked[["rater", "source"]]).isin(pairs)
     to_llms = (asked["source_kind"] == "llm") == (asked["rater_kind"] == "llm")
+
+    def extremes(test: str) -> Iterator[FavoringTest]:
+        side = pd.Series(is_own, asked.index) if test == "own_model" else to_llms
+        for frame in _extremes(asked, [side], ratings):
+            judges = Judges(ratings.as_merit(frame), plan, family_of(ratings))
+            yield from records(judges.test(Variant(), [test]), FavoringTest)
+
+    return favoring_cases(tests, extremes, "points" if ratings.continuous else "log odds")
+
+
+def favoring_cases(
+    tests: Sequence[FavoringTest],
+    extremes_of: Callable[[str], Iterable[FavoringTest]],
+    interaction_unit: str = _SDS,
+) -> list[WorstCase]:
+    """`extremes_of` gives a test's results with what is missing at each of its extremes."""
     # The interaction counts only where the ratings cannot allow for a judge's use of the scale.
     unadjusted = {row.judge for row in tests if row.test == "adjusted" and row.p_value is None}
     wanted = [
@@ -188,17 +205,10 @@ def of_favoring(
         if (row.p_adjusted is not None or row.beyond_range)
         and (row.test != "interaction" or row.judge in unadjusted)
     ]
-    extremes: list[FavoringTest] = []
-    for test in dict.fromkeys(row.test for row in wanted):
-        side = pd.Series(is_own, asked.index) if test == "own_model" else to_llms
-        for frame in _extremes(asked, [side], ratings):
-            judges = Judges(ratings.as_merit(frame), plan, family_of(ratings))
-            extremes += records(judges.test(Variant(), [test]), FavoringTest)
+    extremes = [e for test in dict.fromkeys(row.test for row in wanted) for e in extremes_of(test)]
     found = []
     for row in wanted:
-        unit = "standard deviations"
-        if row.test == "interaction":
-            unit = "points" if ratings.continuous else "log odds"
+        unit = interaction_unit if row.test == "interaction" else _SDS
         case = partial(WorstCase, row.judge, row.test, row.target, "", unit, _favour(row))
         same = [
             e for e in extremes if (e.judge, e.test, e.target) == (row.judge, row.test, row.target)

@@ -8,11 +8,13 @@ from pathlib import Path
 import pandas as pd
 
 from empathykit.analysis.agreement.findings import analyse
-from empathykit.analysis.agreement.of_study import panel_of
+from empathykit.analysis.agreement.of_study import experts_in, panel_of
 from empathykit.analysis.agreement.panel import Panel
-from empathykit.analysis.agreement.reading import read_panel
+from empathykit.analysis.agreement.reading import ROLES, read_panel
 from empathykit.analysis.agreement.results import Agreement
+from empathykit.analysis.choices.reading import has_choices
 from empathykit.analysis.missing.losses import Losses, losses_in
+from empathykit.analysis.ratings.long import table_of
 from empathykit.analysis.ratings.options import Names, Reading, names_in
 from empathykit.io.results import INLINE, OPTIONAL, plain
 from empathykit.io.tables import frame_text
@@ -24,10 +26,12 @@ from empathykit.report.agreement import (
     estimates,
     inside,
     method,
+    of_choices,
     opening,
     patterns,
     verdicts,
 )
+from empathykit.report.choices.inputs import choices_of
 from empathykit.report.provenance import Provenance
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
@@ -64,26 +68,37 @@ def agreement(
     They are verdicts, raters, groups, pairs, labels, thresholds, estimates and tracking. `scale`
     is a range ("1-5"), labels lowest first ("Bad,Okay,Good") or a rubric. `columns`, `where`,
     `codes`, `missing` and `headings` say how to read the table, as the command's options do.
+    From a table of choices between two replies, the tables are agreement and flips.
     """
     reading = Reading(columns, where, codes, scale, missing, headings, judges)
-    found = analyse(read_panel(ratings, names_in(experts), reading), epsilon)
+    if has_choices(table := table_of(ratings, reading, ROLES), reading):
+        return of_choices.tables(of_choices.read(table, names_in(experts), reading), epsilon)
+    found = analyse(read_panel(table, names_in(experts), reading), epsilon)
     return {name: pd.DataFrame(rows) for name, rows in plain(found.tables).items()}
 
 
 def agreement_in_table(
     path: Path, out: Path, experts: Names, reading: Reading, epsilon: float | None
 ) -> Path:
-    panel = read_panel(path, names_in(experts), reading)
-    return write(out / FOLDER, panel, results_of(panel, f"Agreement in {path.name}", epsilon))
+    table, title = table_of(path, reading, ROLES), f"Agreement in {path.name}"
+    if has_choices(table, reading):
+        parts = of_choices.read(table, names_in(experts), reading)
+        return of_choices.write(out / FOLDER, title, parts, epsilon)
+    panel = read_panel(table, names_in(experts), reading)
+    return write(out / FOLDER, panel, results_of(panel, title, epsilon))
 
 
 def agreement_in_study(
     settings: Settings, store: Store, out: Path, experts: Names, epsilon: float | None
 ) -> Path:
-    contents = store.load()
+    contents, title = store.load(), f"Agreement: {settings.design.title}"
+    if settings.design.pairs:
+        named = experts_in(store, contents, names_in(experts))
+        choices = of_choices.with_experts(choices_of(settings, contents), named)
+        return of_choices.write(out / FOLDER, title, [choices], epsilon)
     panel = panel_of(settings, store, contents, names_in(experts))
     panel = replace(panel, notes=panel.notes + provenance.notes(contents))
-    results = results_of(panel, f"Agreement: {settings.design.title}", epsilon)
+    results = results_of(panel, title, epsilon)
     credits = provenance.credits(contents)
     return write(out / FOLDER, panel, replace(results, credits=credits))
 

@@ -44,7 +44,7 @@ def forest(
     if width == NARROW:
         lines = max(lines, min(2.4, 1.5 * lines))  # it has a screen to fill
     figure, axes = canvas(0.8 + legend_height + lines, width)
-    ends, keys = [0.0], []
+    ends, keys = [unit.neutral], []
     for at, (level, mark) in enumerate(zip(levels, marks(), strict=False)):
         shown = [row for row in rows if row.level == level and row.conf_low is not None]
         y = [sources.index(row.source) + step * (at - (len(levels) - 1) / 2) for row in shown]
@@ -56,13 +56,13 @@ def forest(
         axes.scatter(x, y, facecolors=fills, zorder=3, **mark)
         keys += axes.plot([], linestyle="", **mark)
         ends += lows + highs
-    axes.axvline(0, color=GREY, linewidth=0.8, linestyle="--")
+    axes.axvline(unit.neutral, color=GREY, linewidth=0.8, linestyle="--")
     if pooled_first:
         axes.axhspan(-0.5, 0.5, color="#eef1f4", zorder=0)
     if unit == ODDS_RATIO:
         _in_odds(axes, min(ends), max(ends))
     else:
-        times = 100 if unit == SHARE else 1
+        times = 100 if unit.raw == SHARE.raw else 1
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: _tick(times * x)))
     axes.set_yticks(range(len(sources)), short(sources))

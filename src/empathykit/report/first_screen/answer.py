@@ -13,6 +13,7 @@ from empathykit.render.document import Image
 from empathykit.render.words import (
     ALPHA,
     counted,
+    is_clear,
     joined,
     number,
     p_equals,
@@ -22,7 +23,7 @@ from empathykit.render.words import (
 )
 from empathykit.report.evaluators import Evaluator
 from empathykit.report.figures.cell_means import cell_means
-from empathykit.report.figures.forest import HOLLOW, NARROW, forest
+from empathykit.report.figures.forest import HOLLOW, NARROW, Drawn, forest
 from empathykit.report.gaps import (
     Gap,
     Gaps,
@@ -186,11 +187,11 @@ def figure_of_conditions(results: Results, found: Conditions) -> tuple[Image, in
 
 
 def drawn(
-    rows: Sequence[Gap], baseline: str, unit: Unit, caption: str, pooled_first: bool = False
+    rows: Sequence[Drawn], baseline: str, unit: Unit, caption: str, pooled_first: bool = False
 ) -> tuple[Image | None, int]:
     if not rows:
         return None, 0
-    if not all(map(verdict, rows)):
+    if not all(map(is_clear, rows)):
         caption += f" {HOLLOW}"
     names = short({name for row in rows for name in (row.source, row.level)})
     draw = partial(forest, rows, baseline, unit, NARROW, pooled_first)

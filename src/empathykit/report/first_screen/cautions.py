@@ -19,10 +19,10 @@ from empathykit.report.gaps import (
 from empathykit.report.results import Finding, Results
 
 
-def not_real(simulated: bool, stand_ins: bool) -> list[Text]:
+def not_real(simulated: bool, stand_ins: bool, noun: str = "rating") -> list[Text]:
     found = []
     if simulated:
-        text = "Its ratings are random draws, and say nothing about any model."
+        text = f"Its {noun}s are random draws, and say nothing about any model."
         found.append(Text(text, "warning", "The crowd is simulated."))
     if stand_ins:
         found.append(Text("", "warning", "The “human” replies are model-written stand-ins."))

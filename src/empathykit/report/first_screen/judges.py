@@ -12,8 +12,8 @@ from empathykit.render.columns import text
 from empathykit.render.document import Column, Table
 from empathykit.render.words import ABSENT, few, verdict
 from empathykit.report.evaluators import crowd
-from empathykit.report.gaps import gaps_of
-from empathykit.report.results import Finding, Results
+from empathykit.report.gaps import Gap, gaps_of
+from empathykit.report.results import AnyResults, Finding, Results
 
 Verdict = Literal["yes", "the reverse", "not clearly", "cannot tell", "not tested", "has none"]
 
@@ -24,14 +24,14 @@ _OF_LLMS: dict[Verdict, str] = {
     "yes": "{judges} favour{s} LLM responses more than {people} would.",
     "the reverse": "{judges} favour{s} human responses more than {people} would.",
     "not clearly": "{judges} show{s} no clear favour for LLM responses.",
-    "cannot tell": "The ratings cannot tell whether {judges} favour{s} LLM responses.",
+    "cannot tell": "The {noun}s cannot tell whether {judges} favour{s} LLM responses.",
     "not tested": "{judges} could not be tested for favouring LLM responses.",
 }
 _OF_OWN: dict[Verdict, str] = {
     "yes": "{judges} favour{s} {own}.",
     "the reverse": "{judges} mark{s} down {own}.",
     "not clearly": "{judges} show{s} no clear favour for {own}.",
-    "cannot tell": "The ratings cannot tell whether {judges} favour{s} {own}.",
+    "cannot tell": "The {noun}s cannot tell whether {judges} favour{s} {own}.",
     "not tested": "{judges} could not be tested for favouring {own}.",
     "has none": "{judges} rated no source that is known to be {own}.",
 }
@@ -67,7 +67,9 @@ def toward_llms(tests: Sequence[FavoringTest], through_second_judge: bool) -> Ve
     return "cannot tell" if is_tested else "not tested"
 
 
-def toward_own(results: Results, judge: str, tests: Sequence[FavoringTest]) -> tuple[Verdict, str]:
+def toward_own(
+    results: AnyResults, judge: str, tests: Sequence[FavoringTest]
+) -> tuple[Verdict, str]:
     """For its own model or, if only that has a result, for its family."""
     if not Kin(results.plan).targets(judge, [row.source for row in results.responses]):
         return "has none", "model"
@@ -86,11 +88,9 @@ def findings(results: Results) -> Iterator[Finding]:
         return
     rows, shown = [], {}
     for judge, found in results.judges.items():
-        gaps, tests = gaps_of(results, found), results.self_favoring.of_judge(judge)[0]
+        gaps = gaps_of(results, found)
         gap = gaps.llms
-        numbers = (gap.estimate, gap.conf_low, gap.conf_high) if gap else (None, None, None)
-        llms = toward_llms(tests, results.self_favoring.has_second_judge(judge))
-        rows.append(_Row(judge, *numbers, llms, *toward_own(results, judge, tests)))
+        rows.append(_row(results, judge, gap))
         shown[judge] = gaps.unit.with_interval(gap) if gap else ABSENT
     columns: list[Column[_Row]] = [
         text("Judge", lambda row: row.judge),
@@ -100,8 +100,26 @@ def findings(results: Results) -> Iterator[Finding]:
     ]
     caption = "Each LLM judge's gap in points. Favour is measured against other raters."
     table = Table("judges", caption, columns, rows)
-    sentences = " ".join(_sentences(rows, crowd(results.simulated)))
+    sentences = " ".join(_sentences(results, rows))
     yield Finding(sentences, "answer", table if 1 < len(rows) <= MOST_IN_TABLE else None)
+    yield from doubts(results)
+
+
+def verdicts(results: AnyResults) -> str:
+    """The sentences alone. Without a human source, they are only on the judges' own models."""
+    rows = [_row(results, judge) for judge in results.judges]
+    has_humans = any(row.source_kind == "human" for row in results.responses)
+    return " ".join(_sentences(results, rows, has_humans))
+
+
+def _row(results: AnyResults, judge: str, gap: Gap | None = None) -> _Row:
+    tests = results.self_favoring.of_judge(judge)[0]
+    numbers = (gap.estimate, gap.conf_low, gap.conf_high) if gap else (None, None, None)
+    llms = toward_llms(tests, results.self_favoring.has_second_judge(judge))
+    return _Row(judge, *numbers, llms, *toward_own(results, judge, tests))
+
+
+def doubts(results: AnyResults) -> Iterator[Finding]:
     if changed := _changed_by_length(results.self_favoring, list(results.judges)):
         said = f"Allowing for the responses' length changes the verdict on {_judges(changed)}."
         yield Finding(said, "caution")
@@ -122,9 +140,9 @@ def _own(row: _Row) -> str:
     return row.favours_own + (" (family)" if row.own == "family" else "")
 
 
-def _sentences(rows: list[_Row], people: str) -> Iterator[str]:
-    groups = [(_OF_LLMS[v], [r for r in rows if r.favours_llms == v]) for v in _OF_LLMS]
-    is_named = False
+def _sentences(results: AnyResults, rows: list[_Row], on_llms: bool = True) -> Iterator[str]:
+    groups = [(_OF_LLMS[v], [r for r in rows if r.favours_llms == v]) for v in _OF_LLMS if on_llms]
+    is_named, words = False, {"people": crowd(results.simulated), "noun": results.noun}
     groups += [(_OF_OWN[v], [r for r in rows if r.favours_own == v]) for v in _OF_OWN]
     for template, group in groups:
         if group:
@@ -137,7 +155,7 @@ def _sentences(rows: list[_Row], people: str) -> Iterator[str]:
             is_named = len(group) == len(rows)  # so a pronoun can only mean all of them
             kin = " or ".join(sorted({row.own for row in group}, reverse=True))
             own = f"{'its' if is_one else 'their'} own {kin}"
-            said = template.format(judges=judges, s="s" if is_one else "", people=people, own=own)
+            said = template.format(judges=judges, s="s" if is_one else "", own=own, **words)
             yield said[0].upper() + said[1:]
 
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from empathykit.render.document import Blocks, Heading, Text
 from empathykit.render.words import joined
-from empathykit.report.results import Results
+from empathykit.report.results import AnyResults
 
 
-def sections(results: Results) -> Blocks:
+def sections(results: AnyResults) -> Blocks:
     yield Heading("Results, for a paper", "results")
     yield Text(results.results_paragraph, "paper")
     yield Heading("Methods, for a paper", "methods")
@@ -19,7 +19,7 @@ def sections(results: Results) -> Blocks:
     )
 
 
-def _unrecorded(results: Results) -> Iterator[str]:
+def _unrecorded(results: AnyResults) -> Iterator[str]:
     study = results.study
     if not study:
         yield "the corpus"

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from empathykit.analysis.differences import Differences
+from empathykit.analysis.findings import NoRatings
 from empathykit.io.results import flattened
 from empathykit.render.words import APPROXIMATIONS, CORRECTIONS, counted, joined
 from empathykit.report.design import random_effects
 from empathykit.report.evaluators import evaluators
 from empathykit.report.gaps import checks_made
 from empathykit.report.provenance import CalledModel
-from empathykit.report.results import Results
+from empathykit.report.results import AnyResults, Results
 
 _MODELS = {
     "ordinal": "cumulative link mixed models (logit link, {method})",
@@ -35,12 +35,15 @@ _FAVORING = {
 
 def paragraph(results: Results, planned: Sequence[str], further: Sequence[str]) -> str:
     """`planned` is about power and preregistration, and `further` about further analyses."""
-    version = f"The analyses used empathykit {results.provenance.versions['empathykit']}."
-    parts = _responses(results), _ratings(results), planned, _models(results), further, [version]
-    return " ".join(sentence for part in parts for sentence in part)
+    parts = on_responses(results), _ratings(results), planned, _models(results), further
+    return " ".join([*(sentence for part in parts for sentence in part), on_software(results)])
 
 
-def _responses(results: Results) -> Iterator[str]:
+def on_software(results: AnyResults) -> str:
+    return f"The analyses used empathykit {results.provenance.versions['empathykit']}."
+
+
+def on_responses(results: AnyResults) -> Iterator[str]:
     study, emotions = results.study, results.emotion_count
     sources = [row.source for row in results.responses]
     origin = f" from {joined(study.corpus)}" if study and study.corpus else ""
@@ -103,17 +106,22 @@ def _ratings(results: Results) -> Iterator[str]:
     else:
         yield f"Ratings were on a {len(results.labels)}-point scale, from {span}."
     yield from _conditions(results)
-    if isinstance(people := results.people, Differences):
+    people = evaluators(results)[0].found
+    yield from on_raters(results, _DESIGNS[people.design.raters] if len(people.means) > 1 else "")
+
+
+def on_raters(results: AnyResults, design: str = "") -> Iterator[str]:
+    study = results.study
+    if not isinstance(people := results.people, NoRatings):
         yield from _exclusions(results)
         who = counted(people.raters, "simulated rater" if results.simulated else "participant")
-        design = _DESIGNS[people.design.raters] if len(people.means) > 1 else ""
         by = (
             " that were all recorded as one rater's" if people.raters == 1 else f" by {who}{design}"
         )
-        yield f"We analysed {counted(people.n, 'rating')}{by}."
+        yield f"We analysed {counted(people.n, results.noun)}{by}."
     models = {j: m for j, m in (study.judge_models if study else {}).items() if j in results.judges}
     for name, found in results.judges.items():
-        yield f"The LLM judge {name} gave {counted(found.n, 'rating')}."
+        yield f"The LLM judge {name} gave {counted(found.n, results.noun)}."
     for how, judges in _by_settings(models).items():
         yield f"We ran {joined(judges)} with {how}."
 
@@ -133,7 +141,7 @@ def _conditions(results: Results) -> Iterator[str]:
         )
 
 
-def _exclusions(results: Results) -> Iterator[str]:
+def _exclusions(results: AnyResults) -> Iterator[str]:
     if not results.flow or results.simulated:
         return
     start, *removed, end = results.flow
@@ -142,7 +150,7 @@ def _exclusions(results: Results) -> Iterator[str]:
         return
     steps = "; ".join(
         f"{step.step.lower()}: {counted(step.participants, 'participant')}, "
-        f"{counted(step.ratings, 'rating')}"
+        f"{counted(step.ratings, results.noun)}"
         for step in removed
     )
     reasons = f" ({steps})" if results.study else ""  # a bare table gives none
@@ -150,7 +158,7 @@ def _exclusions(results: Results) -> Iterator[str]:
     yield (
         f"We excluded {start.participants - end.participants:,} of "
         f"{counted(start.participants, 'participant')}, and {start.ratings - end.ratings:,} of "
-        f"{counted(start.ratings, 'rating')}{over}{reasons}."
+        f"{counted(start.ratings, results.noun)}{over}{reasons}."
     )
 
 

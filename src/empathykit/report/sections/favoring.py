@@ -9,9 +9,9 @@ from empathykit.render.words import ABSENT, CORRECTIONS, is_clear, number, verdi
 from empathykit.report.evaluators import Evaluator, crowd, evaluators, judges
 from empathykit.report.figures.observed import evaluator_by_source
 from empathykit.report.figures.placebos import among_placebos
-from empathykit.report.results import Results
+from empathykit.report.results import AnyResults, Results
 from empathykit.report.sections import favoring_words
-from empathykit.report.units import Unit, unit_of
+from empathykit.report.units import unit_of
 
 _TITLES = {"interaction": "Interaction", "adjusted": "Adjusted", "own_model": "Own model"}
 _EXPLAINED = [
@@ -27,9 +27,21 @@ _EXPLAINED = [
 ]
 _EMOTION: Column[FavoringTest] = text("Emotion", lambda row: row.emotion)
 _ESTIMATE: list[Column[FavoringTest]] = [*estimate("Estimate", signed), P]
+RELATIVE = Text(
+    "With no ground truth, no test can say whether a judge favours LLMs, people favour people, "
+    "or both. A positive estimate means only that the judge leans further toward LLM "
+    "responses, or its own, than the others do.",
+    "aside",
+    "These results are relative.",
+)
 _GAPS: list[Column[FavoringTest]] = [
     figure("Judge's gap", lambda row: row.judge_gap, signed=True),
     figure("Others' gap", lambda row: row.reference_gap, signed=True),
+]
+IN_DETAIL: list[Column[FavoringTest]] = [
+    text("Test", lambda row: f"{title_of(row)}, at equal length" if row.length else title_of(row)),
+    *_ESTIMATE,
+    *_GAPS,
 ]
 
 
@@ -37,13 +49,7 @@ def section(results: Results) -> Blocks:
     if not results.judges:
         return
     yield Heading("Self-favoring", "self-favoring")
-    yield Text(
-        "With no ground truth, no test can say whether a judge favours LLMs, people favour people, "
-        "or both. A positive estimate means only that the judge leans further toward LLM "
-        "responses, or its own, than the others do.",
-        "aside",
-        "These results are relative.",
-    )
+    yield RELATIVE
     if not results.higher_is_better:
         yield Text(
             "A high rating marks a fault here, so these tests use the scale turned round: favour "
@@ -52,7 +58,9 @@ def section(results: Results) -> Blocks:
         )
     everyone = evaluators(results)
     unit = unit_of(everyone[0].found.family)
-    if table := _overview(results, unit):
+    if table := side_by_side(
+        results, f"the interaction in {unit.raw}, and the rest in the judge's SD"
+    ):
         yield table
     means = {f"Judge {e.judge}" if e.judge else e.name: e.found for e in everyone}
     sources = [row.source for row in results.responses]
@@ -64,24 +72,20 @@ def section(results: Results) -> Blocks:
     detail = [
         Points(_EXPLAINED),
         *(block for judge in judges(results) for block in _of_judge(results, judge)),
-        *_instruments(results.self_favoring.instruments or []),
-        *_placebos(results.self_favoring),
+        *evidence(results.self_favoring),
     ]
     yield Folded("The three tests explained, and each judge in detail", detail)
 
 
-def _overview(results: Results, unit: Unit) -> Table[str] | None:
+def side_by_side(results: AnyResults, units: str) -> Table[str] | None:
     """A row for each judge, and a column for each test that could be made."""
     rows = [row for row in results.self_favoring.tests or () if row.estimate is not None]
     if not rows:
         return None
     shown: list[Column[str]] = [text("Judge", lambda judge: judge)]
-    for title in dict.fromkeys(map(_title, rows)):
-        shown.append(_of_test(title, {row.judge: row for row in rows if _title(row) == title}))
-    caption = (
-        f"Estimates with 95% intervals: the interaction in {unit.raw}, and the rest in the judge's "
-        "SD. Bold marks a corrected p < .05."
-    )
+    for title in dict.fromkeys(map(title_of, rows)):
+        shown.append(_of_test(title, {row.judge: row for row in rows if title_of(row) == title}))
+    caption = f"Estimates with 95% intervals: {units}. Bold marks a corrected p < .05."
     return Table("self-favoring", caption, shown, list(results.judges), rows)
 
 
@@ -92,6 +96,12 @@ def _of_test(title: str, rows: dict[str, FavoringTest]) -> Column[str]:
         return f"{signed(row.estimate)}\n({interval(row, signed)}){mark(row)}"
 
     return Column(title, show, False, lambda j: j in rows and is_clear(rows[j]), UNCORRECTED)
+
+
+def evidence(found: SelfFavoring) -> Blocks:
+    """The second judges and the placebos that lie behind the tests."""
+    yield from _instruments(found.instruments or [])
+    yield from _placebos(found)
 
 
 def _instruments(instruments: list[Instrument]) -> Blocks:
@@ -135,7 +145,7 @@ def _placebos(found: SelfFavoring) -> Blocks:
     yield Table("own-model-placebos", caption, shown, found.placebos, folded=True)
 
 
-def _title(row: FavoringTest) -> str:
+def title_of(row: FavoringTest) -> str:
     return "Own family" if row.target == "family" else _TITLES[row.test]
 
 
@@ -150,11 +160,6 @@ def _of_judge(results: Results, judge: Evaluator) -> Blocks:
             f"correlation with {crowd(results.simulated)} is {number(seen.spearman)}."
         )
     rows = [row for pair in zip(plain, with_length, strict=True) for row in pair]
-    shown: list[Column[FavoringTest]] = [
-        text("Test", lambda row: f"{_title(row)}, at equal length" if row.length else _title(row)),
-        *_ESTIMATE,
-        *_GAPS,
-    ]
     caption = (
         f"The interaction and its gaps are in {unit_of(judge.found.family).raw}, and the rest in "
         "each evaluator's own SD. "
@@ -163,7 +168,7 @@ def _of_judge(results: Results, judge: Evaluator) -> Blocks:
     if len(results.judges) > 1:
         caption += f" The p-values are {CORRECTIONS[results.plan.correction]}, over judges."
     if numbered := [row for row in rows if row.judge_gap is not None or row.estimate]:
-        yield Table(f"{judge.key}-self-favoring", caption, shown, numbered, rows)
+        yield Table(f"{judge.key}-self-favoring", caption, IN_DETAIL, numbered, rows)
     for row, other in zip(plain, with_length, strict=True):
         yield from _notes(row, other)
     yield from _by_emotion(results, judge, plain, by_emotion)
@@ -171,34 +176,34 @@ def _of_judge(results: Results, judge: Evaluator) -> Blocks:
 
 def _notes(row: FavoringTest, at_equal_length: FavoringTest) -> Blocks:
     if row.estimate is None:
-        yield Text(row.note, "aside", f"{_title(row)}: not tested.")
+        yield Text(row.note, "aside", f"{title_of(row)}: not tested.")
         return
     if row.test != "interaction":
         others = "one person" if row.test == "adjusted" else "the other judges"
         sentence = f"The judge's sensitivity is {number(row.sensitivity)} times that of {others}."
-        yield Text(f"{sentence} {row.note}", "small", f"{_title(row)}.")
+        yield Text(f"{sentence} {row.note}", "small", f"{title_of(row)}.")
     if at_equal_length.estimate is None:
-        yield Text(at_equal_length.note, "small", f"{_title(row)}: not tested at equal length.")
+        yield Text(at_equal_length.note, "small", f"{title_of(row)}: not tested at equal length.")
 
 
 def _by_emotion(
     results: Results, judge: Evaluator, plain: list[FavoringTest], rows: list[FavoringTest]
 ) -> Blocks:
     for overall in plain:
-        emotions = [row for row in rows if _title(row) == _title(overall)]
+        emotions = [row for row in rows if title_of(row) == title_of(overall)]
         tested = [verdict(row) for row in emotions if row.p_adjusted is not None]
         if overall.estimate is None and overall.judge_gap is None:
             continue
-        name = f"{judge.key}-{_title(overall).lower().replace(' ', '-')}-by-emotion"
+        name = f"{judge.key}-{title_of(overall).lower().replace(' ', '-')}-by-emotion"
         if tested:
             caption = (
-                f"{_title(overall)}, by emotion: of the {len(tested)} that can be tested, "
+                f"{title_of(overall)}, by emotion: of the {len(tested)} that can be tested, "
                 f"{tested.count(1) or 'none'} clearly positive and {tested.count(-1) or 'none'} "
                 f"negative, {CORRECTIONS[results.plan.emotion_correction]}"
             )
             yield Table(name, caption, [_EMOTION, *_ESTIMATE], emotions, folded=True)
         elif any(row.judge_gap is not None for row in emotions):
-            caption = f"{_title(overall)}, by emotion: the gaps alone, which cannot be tested"
+            caption = f"{title_of(overall)}, by emotion: the gaps alone, which cannot be tested"
             yield Table(name, caption, [_EMOTION, *_GAPS], emotions, folded=True)
         elif overall.estimate is not None:
-            yield Text(emotions[0].note, "small", f"{_title(overall)}: not tested by emotion.")
+            yield Text(emotions[0].note, "small", f"{title_of(overall)}: not tested by emotion.")

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator
 
-from empathykit.analysis.differences import Differences
+from empathykit.analysis.findings import NoRatings
 from empathykit.analysis.responses import RatedResponse, SourceResponses
 from empathykit.render.columns import figure, text
 from empathykit.render.document import Blocks, Column, Folded, Heading, Table, Text
 from empathykit.render.words import counted, joined, number
 from empathykit.report.columns import SOURCE
-from empathykit.report.results import Finding, Results
+from empathykit.report.results import AnyResults, Finding, Results
 from empathykit.study.views.flow import FlowStep
 
 _COMMON = 0.01  # of a source's responses
 _Counts = list[tuple[SourceResponses, int]]
 
 
-def findings(results: Results) -> list[Finding]:
+def findings(results: AnyResults) -> list[Finding]:
     """What stands out in the responses, a point for each kind of flaw."""
     return list(map(Finding, _flaws(results.responses)))
 
@@ -43,7 +43,7 @@ def _shares(counts: _Counts) -> str:
     )
 
 
-def section(results: Results) -> Blocks:
+def section(results: AnyResults) -> Blocks:
     yield Heading("Participants and responses", "material")
     yield from _participants(results)
     yield from _responses(results)
@@ -51,12 +51,12 @@ def section(results: Results) -> Blocks:
         yield Folded("Examples of prompts and responses", list(_examples(results)))
 
 
-def _participants(results: Results) -> Blocks:
+def _participants(results: AnyResults) -> Blocks:
     if results.flow:
         shown: list[Column[FlowStep]] = [
             text("Step", lambda row: row.step),
             figure("People", lambda row: row.participants, 0),
-            figure("Ratings", lambda row: row.ratings, 0),
+            figure(f"{results.noun.capitalize()}s", lambda row: row.ratings, 0),
         ]
         caption = "Participant flow. Each row between the first and the last was removed."
         if len(results.flow) == 2:
@@ -64,12 +64,14 @@ def _participants(results: Results) -> Blocks:
         if results.one_of_several:
             caption += " Ratings are counted over all dimensions."
         yield Table("participants", caption, shown, results.flow)
-    elif isinstance(results.people, Differences) and not results.simulated:
+    elif not isinstance(results.people, NoRatings) and not results.simulated:
         raters = counted(results.people.raters, "person", "people")
-        yield Text(f"The ratings are by {raters}. The table does not say how many were recruited.")
+        yield Text(
+            f"The {results.noun}s are by {raters}. The table does not say how many were recruited."
+        )
 
 
-def _responses(results: Results) -> Blocks:
+def _responses(results: AnyResults) -> Blocks:
     shown: list[Column[SourceResponses]] = [
         SOURCE,
         figure("Rated", lambda row: row.responses, 0),
@@ -77,7 +79,7 @@ def _responses(results: Results) -> Blocks:
         figure("Refusals", lambda row: row.refusals, 0),
         figure("Cut off", lambda row: row.truncated, 0),
     ]
-    caption = "The rated responses. A dash marks what the table of ratings does not say."
+    caption = f"The rated responses. A dash marks what the table of {results.noun}s does not say."
     if results.examples:
         caption = (
             "The rated responses. A refusal is a model's reply that declines in English to help, "
@@ -87,15 +89,17 @@ def _responses(results: Results) -> Blocks:
     yield Table("responses", caption, shown, results.responses)
 
 
-def _examples(results: Results) -> Blocks:
+def _examples(results: AnyResults) -> Blocks:
     shown: list[Column[RatedResponse]] = [SOURCE, text("Response", lambda row: row.text)]
     if results.people.n:
         shown.append(figure("Crowd" if results.simulated else "People", lambda row: row.people, 1))
     if results.judges:
         shown.append(figure("Judges", lambda row: row.judges, 1))
+    means = "Each reply's share of wins"
+    if isinstance(results, Results):
+        means = f"Mean ratings out of {number(results.label_values[-1], 0)}"
     for at, example in enumerate(results.examples, 1):
         feeling = f"Prompt ({example.emotion}):" if example.emotion else "Prompt:"
         yield Text(example.prompt, "quote", feeling)
-        top = number(results.label_values[-1], 0)
-        caption = f"Mean ratings out of {top}. The prompt was drawn without regard to its ratings."
+        caption = f"{means}. The prompt was drawn without regard to its {results.noun}s."
         yield Table(f"example-{at}", caption, shown, example.responses)

@@ -10,7 +10,7 @@ from empathykit.render.words import counted, joined, number
 from empathykit.report.evaluators import evaluators
 from empathykit.report.provenance import CalledModel, PublishedFigure
 from empathykit.report.published import MATCH_RULE, how_many_match, published_columns
-from empathykit.report.results import Finding, Results
+from empathykit.report.results import AnyResults, Finding, Results
 
 # Those that refit.R can refit. The others' coefficients are in results.json.
 _LISTED = ("main", "linear", "interaction")
@@ -80,6 +80,10 @@ def section(results: Results) -> Blocks:
                 ]
     if models:
         yield from _diagnostics(models, coefficients)
+    yield from provenance(results)
+
+
+def provenance(results: AnyResults) -> Blocks:
     yield Heading("Provenance", "provenance")
     if results.study:
         yield from (Text(credit, "small") for credit in results.study.credits)
@@ -125,7 +129,7 @@ def _diagnostics(models: list[_Fitted], coefficients: list[_Estimated]) -> Block
         yield Table("coefficients", caption, estimates, coefficients, folded=True)
 
 
-def _provenance(results: Results) -> Blocks:
+def _provenance(results: AnyResults) -> Blocks:
     if study := results.study:
         rows = [_Origin(name, "source", _model(s.called)) for name, s in study.sources.items()]
         rows += [_Origin(j, "judge", _model(study.judge_models.get(j))) for j in results.judges]
@@ -137,14 +141,17 @@ def _provenance(results: Results) -> Blocks:
         yield Table("provenance", "The models, as asked for and as they answered.", shown, rows)
     about = results.provenance
     seeds = [f"{seed} for the {use}" for use, seed in (study.seeds if study else {}).items()]
-    but = ", but for the seeded bootstrap of agreement" if results.agreement else ""
+    but, table = "", "comparisons.csv has every choice"
+    if isinstance(results, Results):
+        but = ", but for the seeded bootstrap of agreement" if results.agreement else ""
+        table = "refit.R refits the main models on ratings.csv in R"
     yield Text(
         f"The analysis draws no random numbers{but}. "
         + (f"Seeds: {joined(seeds)}. " if seeds else "")
-        + f"The analysed ratings have the SHA-256 checksum {about.ratings_sha256}. Made with "
-        f"{joined(f'{name} {version}' for name, version in about.versions.items())}. Beside "
-        "this report, results.json has every number unrounded, tables/ and figures/ have each "
-        "table and figure, and refit.R refits the main models on ratings.csv in R.",
+        + f"The analysed {results.noun}s have the SHA-256 checksum {about.ratings_sha256}. "
+        f"Made with {joined(f'{name} {version}' for name, version in about.versions.items())}. "
+        "Beside this report, results.json has every number unrounded, tables/ and figures/ have "
+        f"each table and figure, and {table}.",
         "small",
     )
 

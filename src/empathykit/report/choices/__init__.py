@@ -1,0 +1,1 @@
+"""The report on choices between two replies."""
