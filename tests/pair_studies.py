@@ -1,6 +1,9 @@
 """Studies in which two replies are compared."""
 
-from evaluation.visitors import SOURCES, add_source, declare
+import html
+import re
+
+from evaluation.visitors import SOURCES, Visitor, add_source, asked_in, declare
 
 from empathykit.evaluation.importing.merging import person_rating
 from empathykit.study.records import Pair
@@ -30,3 +33,24 @@ def choose(study, *choices):
         )
         for rater, at, *sources, choice in choices
     )
+
+
+def replies(visitor):
+    return [html.unescape(text) for text in re.findall(r'said reply">([^<]*)', visitor.page)]
+
+
+def options(visitor):
+    return re.findall(r'name="rating"[^>]*> ([^<]*)', visitor.page)
+
+
+def finish(site, number, pick, attentive=True):
+    """Answers with the label that `pick` gives for the two replies. Returns the pairs."""
+    visitor, seen = Visitor(site, number).start(), []
+    while visitor.is_rating:
+        if not (label := attentive and asked_in(visitor.text)):
+            label = pick(*replies(visitor))
+            seen.append(replies(visitor))
+        assert len(replies(visitor)) == 2
+        visitor.answer(rating=options(visitor).index(label) + 1)
+    assert not re.search("|".join(SOURCES[1:]), "".join(visitor.seen))
+    return seen

@@ -1,34 +1,11 @@
-import html
-import re
-
 import pytest
-from evaluation.visitors import AWKWARD, SOURCES, Visitor, asked_in, declare, prolific_id, running
+from evaluation.visitors import AWKWARD, SOURCES, Visitor, declare, prolific_id, running
+from pair_studies import finish, options, replies
 
 from empathykit import EmpathyKitError
 from empathykit.study.store import Store
 
 DESIGN = "[pairs]\nties = {}\n[crowd]\nresponses_per_rater = 8\noverlap = 0"
-
-
-def replies(visitor):
-    return [html.unescape(text) for text in re.findall(r'said reply">([^<]*)', visitor.page)]
-
-
-def options(visitor):
-    return re.findall(r'name="rating"[^>]*> ([^<]*)', visitor.page)
-
-
-def finish(site, number, pick, attentive=True):
-    """Answers with the label that `pick` gives for the two replies. Returns the pairs."""
-    visitor, seen = Visitor(site, number).start(), []
-    while visitor.is_rating:
-        if not (label := attentive and asked_in(visitor.text)):
-            label = pick(*replies(visitor))
-            seen.append(replies(visitor))
-        assert len(replies(visitor)) == 2
-        visitor.answer(rating=options(visitor).index(label) + 1)
-    assert not re.search("|".join(SOURCES[1:]), "".join(visitor.seen))
-    return seen
 
 
 def awkward_one(first, second):
