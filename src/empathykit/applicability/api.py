@@ -147,13 +147,19 @@ def evaluate(
 def predict(
     model: Place, queries: Queries | None = None, *, study: Place = "."
 ) -> "frames.DataFrame":
-    """Labels and probabilities for a file or list of queries, or else, stored, for the study's."""
+    """Labels and probabilities for a file or list of queries, or else, stored, for the study's.
+
+    Both are blank where the classifier knows too few of the words. A file's other columns are kept.
+    """
+    from empathykit.applicability.annotations.queries import queries_and_columns
     from empathykit.applicability.classifiers import predicting
     from empathykit.applicability.classifiers.classifier import load_classifiers
 
     classifiers = load_classifiers(_path(model)).values()
     if queries is None:
         frame = predicting.label_study(_open(study)[1], classifiers)
+    elif isinstance(queries, str | PathLike):
+        frame = predicting.predictions(classifiers, *queries_and_columns(_path(queries)))
     else:
         frame = predicting.predictions(classifiers, _queries(queries))
     for caution in dict.fromkeys(classifier.caution for classifier in classifiers):

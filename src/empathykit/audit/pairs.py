@@ -14,6 +14,7 @@ from empathykit.io import folders
 from empathykit.io.grouping import grouped
 from empathykit.io.tables import csv_text, read_table
 from empathykit.io.tables.choices import Side, side_in_words
+from empathykit.io.tables.columns import only_name
 from empathykit.study.records import Batch, digest
 from empathykit.study.store.pseudonyms import Pseudonyms, clean_id
 
@@ -89,9 +90,7 @@ def import_preferences(audit: AuditStore, path: Path, clinician: str | None) -> 
     fix = "Use the sheet that `empathykit audit pairs` wrote."
     code, answer = table.require(["pair"], fix), table.require(["preference"], fix)
     who = table.find(["clinician"])
-    names = {row[who] for row in table.rows if who is not None and row[who]}
-    # People write their code in the first row alone.
-    usual = (clinician or "").strip() or (names.pop() if len(names) == 1 else "")
+    usual = (clinician or "").strip() or only_name(table, who)
     known = {pair.id for pair in audit.pairs.read()}
     given: dict[tuple[str, str], _Answer] = {}  # by pair and clinician
     spelt: dict[str, str] = {}

@@ -20,7 +20,7 @@ class Conversation:
 class Dialogue:
     id: str
     utterance: str
-    reply: str
+    reply: str  # empty if no person replied
     situation: str | None = None
     emotion: str | None = None
     stand_in: bool = False  # the reply stands in for a person's, but a model wrote it

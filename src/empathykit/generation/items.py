@@ -1,4 +1,4 @@
-"""The `items` stage: draws the prompts, and stores them with their human replies."""
+"""The `items` stage: draws the prompts, and stores them with any human replies."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -77,7 +77,7 @@ def draw_items(
     known = settings.emotions.valence
     listed = [d for d in pool.dialogues if d.emotion is None or d.emotion in known]
     left_out[f"emotion not in {EMOTIONS}"] = len(pool.dialogues) - len(listed)
-    eligible = [dialogue for dialogue in listed if len(dialogue.reply.split()) >= min_words]
+    eligible = [d for d in listed if not d.reply or len(d.reply.split()) >= min_words]
     left_out[f"human reply under {min_words} words"] = len(listed) - len(eligible)
     if not eligible:
         reasons = listing(f"{number:,} {reason}" for reason, number in (+left_out).items())
@@ -96,7 +96,7 @@ def draw_items(
     with store.writing():
         contents = store.load()
         new, replaces = _what_is_new(chosen, contents, replace)
-        added = [] if replaces else _further_conversations(chosen, contents)
+        added = [] if replaces else _further_responses(chosen, contents)
         if replaces and store.is_working():
             raise EmpathyKitError("Another command is using these prompts. Stop it, and try again.")
         if new:
@@ -137,6 +137,8 @@ def human_response(dialogue: Dialogue, batch: str) -> Response:
 
 
 def _responses(dialogue: Dialogue, batch: str) -> list[Response]:
+    if not dialogue.conversations:
+        return [human_response(dialogue, batch)] if dialogue.reply else []
     return [
         Response(
             id=digest(batch, dialogue.id, each.source),
@@ -149,17 +151,18 @@ def _responses(dialogue: Dialogue, batch: str) -> list[Response]:
             batch=batch,
         )
         for each in dialogue.conversations
-    ] or [human_response(dialogue, batch)]
+    ]
 
 
-def _further_conversations(chosen: Sequence[Dialogue], contents: Contents) -> list[Response]:
-    """Those of another source, for prompts that the study has already."""
+def _further_responses(chosen: Sequence[Dialogue], contents: Contents) -> list[Response]:
+    """Another source's conversations, or late human replies, for prompts that the study has."""
+    stored = {response.id for response in contents.every_response}
     return [
         response
         for dialogue in chosen
-        if dialogue.conversations and dialogue.id in contents.items
+        if dialogue.id in contents.items
         for response in _responses(dialogue, contents.items[dialogue.id].batch)
-        if (response.item, response.source) not in contents.responses
+        if response.id not in stored
     ]
 
 
@@ -229,8 +232,14 @@ def _what_is_new(
     def facts(item: Item | Dialogue, r: Response) -> tuple[object, ...]:
         return item.id, item.situation, item.emotion, r.source, r.turns or item.utterance, r.text
 
+    def prompt(item: Item | Dialogue) -> tuple[object, ...]:
+        return item.id, item.situation, item.emotion, item.utterance
+
     stored = {facts(contents.items[r.item], r) for r in contents.every_response if r.is_drawn}
-    if stored <= {facts(d, response) for d in chosen for response in _responses(d, "")}:
+    drawn = {facts(d, response) for d in chosen for response in _responses(d, "")}
+    answered = {response.item for response in contents.every_response if response.is_drawn}
+    stored |= {prompt(item) for item in contents.items.values() if item.id not in answered}
+    if stored <= drawn | {prompt(d) for d in chosen if not d.conversations}:
         return [dialogue for dialogue in chosen if dialogue.id not in contents.items], ()
     problem = (
         f"The study has {len(contents.items):,} prompts already, and this draw would change them."

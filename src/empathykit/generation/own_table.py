@@ -1,4 +1,4 @@
-"""Reads the user's own table: prompts with their human replies, or whole conversations."""
+"""Reads the user's own table: prompts with or without human replies, or whole conversations."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -106,6 +106,8 @@ def _utterances(roles: Roles) -> int:
 
 def _human_replies(roles: Roles) -> list[int]:
     """Those with a usual name, and those headed like `Human answer`."""
+    if "reply" in roles.lacking:
+        return []
     named = roles.named("reply")
     if "reply" in roles.declared or (named and fold(roles.table.header[named[0]]) == "reply"):
         return named[:1]
@@ -117,7 +119,11 @@ def _require_people(roles: Roles) -> None:
     """A table of models' responses has the same shape, but for a column that names them."""
     table = roles.table
     column = table.find(["source", "model"])
-    if column is None or "written_by" in roles.taken or "reply" in roles.declared:
+    if (
+        column is None
+        or "written_by" in roles.taken
+        or "reply" in (*roles.declared, *roles.lacking)
+    ):
         return
     writers = dict.fromkeys(row[column] for row in table.rows)
     if any(map(is_model, writers)):
@@ -137,16 +143,19 @@ def _replies(roles: Roles, about: _About) -> list[Dialogue]:
     table, given_id, utterance = roles.table, roles.find("id"), _utterances(roles)
     if len(replies := _human_replies(roles)) > 1:
         raise roles.undecided("reply", replies)
-    if replies:
-        reply = roles.take("reply", replies[0])
-    else:
-        fix = "Name the column of human replies with --column reply=NAME."
-        others = [at for at in roles.spare_texts() if not is_model(table.header[at])]
-        reply = roles.require("reply", fix, others)
+    reply = roles.take("reply", replies[0]) if replies else None
+    others = [at for at in roles.spare_texts() if not is_model(table.header[at])]
+    if others and not replies and "reply" not in roles.lacking:
+        fix = (
+            "Name the column of human replies with --column reply=NAME or, if there are none, add "
+            "--column reply=none."
+        )
+        roles.require("reply", fix, others)
     dialogues = []
     first_line: dict[str, int] = {}
     for at in range(len(table.rows)):
-        texts = table.filled(at, utterance), table.filled(at, reply)
+        said = "" if reply is None or table.rows[at][reply] == "NA" else table.rows[at][reply]
+        texts = table.filled(at, utterance), said
         # Without ids, the content names the item, so that reordering the rows changes nothing.
         item = "item-" + digest(*texts)[:10] if given_id is None else table.filled(at, given_id)
         if (line := first_line.setdefault(item.casefold(), table.lines[at])) != table.lines[at]:
@@ -155,7 +164,10 @@ def _replies(roles: Roles, about: _About) -> list[Dialogue]:
         stand_in = bool(about.is_by_model(at))
         known = about.situation(at), about.emotion(at)
         dialogues.append(Dialogue(item, *texts, *known, stand_in, columns=about.columns(at)))
-    roles.tell(f"Prompts, each with a human reply: {len(dialogues):,}.")
+    found = f"Prompts, each with a human reply: {len(dialogues):,}."
+    if count := sum(not dialogue.reply for dialogue in dialogues):
+        found = f"Prompts: {len(dialogues):,}, of which {count:,} have no human reply."
+    roles.tell(found)
     return dialogues
 
 

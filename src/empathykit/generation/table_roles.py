@@ -39,10 +39,14 @@ class Roles:
         self.table, self._dropped = filtered(table, options.where)
         self._names, self._options = names, options
         self.declared: dict[str, int] = {}
+        self.lacking: set[str] = set()  # the user says that no column has these
         for role, title in options.columns.items():
             if role not in names:
                 raise EmpathyKitError(f"A column cannot hold '{role}'. {suggest(role, names)}")
-            self.declared[role] = table.require([title], "Name one of those.")
+            if (role, title) == ("reply", "none") and table.find([title]) is None:
+                self.lacking.add(role)
+            else:
+                self.declared[role] = table.require([title], "Name one of those.")
         self.taken: dict[str, int] = {}
 
     def named(self, role: str) -> list[int]:

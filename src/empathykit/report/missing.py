@@ -21,7 +21,7 @@ _SHOWN: dict[str, tuple[str, Format]] = {
 _OF_JUDGE = {
     "agreement": "agreement with people",
     "models": "agreement with {versus}",
-    "applicability": "lead for LLMs where a prompt calls for {level}",
+    "applicability": "gap for LLMs where a prompt calls for {level}, against elsewhere,",
     "interaction": "gap for LLMs, beyond people's",
     "adjusted": "favour for LLMs",
     "own_model": "favour for its own {level}",
@@ -116,7 +116,8 @@ def lacks(losses: Losses, tally: Tally) -> str:
 def _about(losses: Losses, case: WorstCase) -> str:
     what = (_OF_JUDGE | _CONTRASTS).get(case.term, "{measure} of {level} against {versus}")
     measure = "win rate" if case.unit == "win rate" else "rating"
-    who = f"the {losses.role} {case.judge}" if case.judge else "people"
+    role = "judge" if case.term == "applicability" else losses.role  # that test is of ratings
+    who = f"the {role} {case.judge}" if case.judge else "people"
     return f"{who}'s {what.format(measure=measure, level=case.level, versus=case.versus)}"
 
 
@@ -127,12 +128,13 @@ def _at_worst(losses: Losses, case: WorstCase) -> str:
         said = f"At worst, {_about(losses, case)} goes from “{seen.verdict}” to “{worst.verdict}”"
     else:
         said = f"Even at worst, {_about(losses, case)} stays “{seen.verdict}”"
-    if seen.estimate is None or worst.estimate is None:
+    if worst.estimate is None:
         return f"{said}."
     figures = f"{name} {show(worst.estimate)}"
     if case.unit not in _SHOWN:
         figures = f"{show(worst.estimate)} {name}"
-    return f"{said}: {figures} ({interval(worst, show)}), not {show(seen.estimate)}."
+    instead = "" if seen.estimate is None else f", not {show(seen.estimate)}"
+    return f"{said}: {figures} ({interval(worst, show)}){instead}."
 
 
 def in_brief(losses: Losses) -> str:
@@ -205,13 +207,15 @@ def _tables(losses: Losses, key: str) -> Blocks:
         yield Table(f"{key}-worst-cases", caption, cases, losses.worst_cases)
 
 
-def section(losses: Mapping[str, Losses | None]) -> Blocks:
+def section(
+    losses: Mapping[str, Losses | None], key: str = "missing", title: str = "What is missing"
+) -> Blocks:
     """`losses` has each dimension's, by its name."""
     found = {name: each for name, each in losses.items() if each}
     if found:
-        yield Heading("What is missing", "missing")
+        yield Heading(title, key)
     for at, (name, each) in enumerate(found.items()):
         lead = f"{_quoted(name)}:" if len(losses) > 1 else ""
         yield Text(in_brief(each), lead=lead)
-        shown = _tables(each, f"missing-{at + 1}" if at else "missing")
+        shown = _tables(each, f"{key}-{at + 1}" if at else key)
         yield Folded("The counts, and each conclusion at its worst", list(shown))

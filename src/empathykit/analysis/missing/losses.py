@@ -1,7 +1,7 @@
 """All that a study's ratings lack: the counts, and each conclusion at its worst."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import pandas as pd
@@ -18,11 +18,11 @@ from empathykit.analysis.missing.worst_cases import (
     lost_ratings,
     of_contrasts,
     of_favoring,
+    of_kappa,
     worst_of,
 )
 from empathykit.analysis.ratings import Ratings
 from empathykit.analysis.ratings.table import RESPONSE
-from empathykit.io.results import finite
 from empathykit.parallel.workers import run_all
 from empathykit.study.settings.plan import Plan
 from empathykit.study.settings.rubric import Dimension
@@ -152,15 +152,9 @@ def of_agreement(
 
 def _agreement(sheet: Sheet, judge: str, epsilon: float | None, in_full: bool) -> Conclusion:
     ceiling, judged = Ceiling(sheet, str(sheet.reference)), sheet.named[judge]
-    kappa = ceiling.with_one(judged)
-    low, high = finite(kappa.low), finite(kappa.high)
+    found = of_kappa(ceiling.with_one(judged))
     if verdict(sheet, judge, epsilon).verdict == PASSES:
-        said = "good enough to replace a rater"
-    elif low is None or low <= 0:
-        said = "not clearly above chance"
-    elif in_full and (ceiling.difference(judged).high or 0) < 0:
-        said = "clearly below people's with each other"
-    else:
-        said = "above chance"
-    error = None if low is None or high is None else (high - low) / 3.92
-    return Conclusion(finite(kappa.value), error, low, high, said)
+        return replace(found, verdict="good enough to replace a rater")
+    if in_full and (found.conf_low or 0) > 0 > (ceiling.difference(judged).high or 0):
+        return replace(found, verdict="clearly below people's with each other")
+    return found

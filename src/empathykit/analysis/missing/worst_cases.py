@@ -17,12 +17,13 @@ from empathykit.analysis.plans import weights_of
 from empathykit.analysis.ratings import Ratings
 from empathykit.analysis.ratings.table import RESPONSE, Absent
 from empathykit.analysis.rows import or_nan, records
-from empathykit.io.results import PREFIXED
+from empathykit.io.results import PREFIXED, finite
 from empathykit.render.words import verdict
+from empathykit.stats.agreement import Coefficient
 from empathykit.study.settings.plan import Plan
 
 _TERMS = ("source_kind", "source", "condition", "source:condition", "planned", "equivalence")
-_BY_SIGN = {1: "clearly higher", 0: "not clear", -1: "clearly lower"}
+BY_SIGN = {1: "clearly higher", 0: "not clear", -1: "clearly lower"}
 _FAVOUR = {1: "clear favour", 0: "not clear", -1: "clear disfavour"}
 _OF_RESPONSE = ["source_kind", "words", "refusal", "truncated"]
 _SDS = "standard deviations"
@@ -72,6 +73,13 @@ def worst_of(cases: Sequence[WorstCase], side: int = 1) -> WorstCase:
     ends = [pick(judged, key=lambda c: c.worst.estimate or 0) for pick in (min, max)]
     judged = [case for case in judged if case in ends or case.worst.estimate is None]
     return min(judged, key=lambda c: (not c.changes, side * (c.worst.estimate or 0)))
+
+
+def of_kappa(kappa: Coefficient) -> Conclusion:
+    low, high = finite(kappa.low), finite(kappa.high)
+    error = None if low is None or high is None else (high - low) / 3.92
+    said = "above chance" if (low or 0) > 0 else "not clearly above chance"
+    return Conclusion(finite(kappa.value), error, low, high, said)
 
 
 def lost_ratings(frame: pd.DataFrame, absent: Absent, columns: Sequence[str]) -> pd.DataFrame:
@@ -168,7 +176,7 @@ def _by_name(
 def _concluded(row: Compared | None) -> Conclusion:
     if row is None:  # the model failed at this extreme, so nothing bounds the conclusion
         return Conclusion(None, None, None, None, "unknown")
-    said = _BY_SIGN[verdict(row)]
+    said = BY_SIGN[verdict(row)]
     if row.term == "equivalence":
         said = "equivalent" if verdict(row) else "not shown to be equivalent"
     return Conclusion(row.estimate, row.std_error, row.conf_low, row.conf_high, said)

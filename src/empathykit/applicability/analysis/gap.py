@@ -1,19 +1,22 @@
 """Whether the gap between LLMs and people differs where a prompt calls for empathy."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import exp, isfinite
 
+import numpy as np
 import pandas as pd
 
 from empathykit.analysis import design
 from empathykit.analysis.comparison import Comparison, Contrast
 from empathykit.analysis.design import Unsupported, model_terms
+from empathykit.analysis.missing.worst_cases import BY_SIGN, Conclusion, WorstCase, worst_of
 from empathykit.analysis.models import Model
 from empathykit.analysis.rows import corrected
-from empathykit.applicability.framework import APPLICABLE, NOT_APPLICABLE, label
+from empathykit.applicability.framework import APPLICABLE, NOT_APPLICABLE, TITLES, label
 from empathykit.errors import EmpathyKitError
 from empathykit.io.results import INLINE, finite
+from empathykit.render.words import verdict
 from empathykit.stats import JointTest
 from empathykit.study.settings.plan import Plan
 
@@ -73,6 +76,66 @@ def by_applicability(
         for test, p in zip(tests, family, strict=True):
             found.append(replace(test, gap=replace(test.gap, p_adjusted=p)) if test.gap else test)
     return found
+
+
+def worst_cases(
+    frame: pd.DataFrame,
+    sources: Sequence[str],
+    plan: Plan,
+    labels: Mapping[str, Mapping[str, bool]],
+    failed: Mapping[str, Collection[str]],
+    tests: Sequence[GapTest],
+) -> dict[str, list[WorstCase]]:
+    """By dimension, each test with the `failed` prompts labelled so as to move it most."""
+    found: dict[str, list[WorstCase]] = {dimension: [] for dimension in failed}
+    judges = frame["rater"].where(frame["rater_kind"] == "llm", "")
+    for judge, rows in frame.groupby(judges) if failed else ():
+        leads, observed = _leads(rows), [test for test in tests if (test.judge or "") == judge]
+        extremes = []
+        for sign in (1, -1):
+            filled = {d: _stretching(sign * leads, labels[d], failed.get(d, ())) for d in labels}
+            extremes.append(by_applicability(rows, sources, plan, filled))
+        for test, *ends in zip(observed, *extremes, strict=True):
+            if test.dimension in failed and any(each.gap for each in (test, *ends)):
+                about = test.judge, "applicability", TITLES[test.dimension], "", "ratio"
+                cases = [WorstCase(*about, _concluded(test), _concluded(end)) for end in ends]
+                found[test.dimension].append(worst_of(cases, verdict(test.gap) if test.gap else 0))
+    return found
+
+
+def _leads(frame: pd.DataFrame) -> pd.Series:
+    """For each prompt, how far its LLM replies lead its human ones, beyond the usual lead."""
+    surprise = frame["rating"] - frame.groupby("source")["rating"].transform("mean")
+    by_kind = surprise.groupby([frame["item"], frame["source_kind"]]).mean()
+    means = by_kind.unstack().reindex(columns=["llm", "human"]).fillna(0)
+    return means["llm"] - means["human"]
+
+
+def _stretching(
+    leads: pd.Series, labels: Mapping[str, bool], failed: Collection[str]
+) -> dict[str, bool]:
+    """The labels, with the failed prompts that lead most made Applicable and the rest not.
+
+    They are cut where that makes the two labels' mean leads differ most, in standard errors.
+    """
+    lost = leads[leads.index.isin(failed)].sort_values(ascending=False)
+    known = leads[leads.index.isin(labels)]
+    applicable = known[[labels[item] for item in known.index]]
+    counts = len(applicable) + np.arange(len(lost) + 1)
+    sums = applicable.sum() + np.concatenate([[0], lost.cumsum()])
+    size, total = len(known) + len(lost), known.sum() + lost.sum()
+    spread = np.sqrt(np.maximum(counts * (size - counts), 1))
+    is_testable = np.minimum(counts, size - counts) >= FEWEST_PROMPTS
+    cut = np.argmax(np.where(is_testable, (sums * size - total * counts) / spread, -np.inf))
+    return {**labels, **{item: bool(at < cut) for at, item in enumerate(lost.index)}}
+
+
+def _concluded(test: GapTest) -> Conclusion:
+    if (gap := test.gap) is None:
+        return Conclusion(None, None, None, None, BY_SIGN[0])
+    return Conclusion(
+        gap.estimate, gap.std_error, gap.conf_low, gap.conf_high, BY_SIGN[verdict(gap)]
+    )
 
 
 def _prompts(frame: pd.DataFrame) -> dict[str, int]:

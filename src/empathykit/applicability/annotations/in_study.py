@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from empathykit.analysis.missing.losses import Tally
+from empathykit.applicability.analysis.missing import tallies_of
 from empathykit.applicability.annotations.labelling import Labelling
 from empathykit.applicability.framework import DIMENSIONS, TITLES, unvalidated
 from empathykit.errors import EmpathyKitError, listing
@@ -14,6 +16,9 @@ class StudyLabels:
     labels: dict[str, dict[str, bool]] = field(default_factory=dict)  # by dimension and prompt
     annotators: dict[str, str] = field(default_factory=dict)  # by dimension
     cautions: list[str] = field(default_factory=list)
+    # By dimension, the prompts that the annotator failed on, and its count of all its failures.
+    failed: dict[str, set[str]] = field(default_factory=dict)
+    tallies: dict[str, Tally] = field(default_factory=dict)
 
 
 def study_labels(store: Store, contents: Contents) -> StudyLabels | None:
@@ -41,6 +46,10 @@ def study_labels(store: Store, contents: Contents) -> StudyLabels | None:
         found.labels[dimension] = {
             item: given for item, given in labels.items() if item not in stale
         }
+        panel = labelling.panels[dimension]
+        lost = panel.failed.get(name, {})
+        if failed := {item for item, key in labelling.keys.items() if key in lost}:
+            found.failed[dimension], found.tallies[dimension] = failed, tallies_of(panel)[name]
         if missing := len(contents.items) - len(labels):
             found.cautions.append(
                 f"Prompts with no label on {TITLES[dimension]} are left out: {missing:,} of "

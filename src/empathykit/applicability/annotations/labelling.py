@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from statistics import mode
 
 from empathykit.applicability.annotations.votes import (
     PEOPLE,
@@ -35,6 +36,8 @@ class Panel:
 
     people: dict[str, Votes] = field(default_factory=dict)  # by pseudonym
     models: dict[str, Votes] = field(default_factory=dict)  # by name
+    # For each model, the queries on which failures left it with no label, and why.
+    failed: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def by_annotator(self) -> dict[str, Votes]:
         """People count as one annotator: their consensus."""
@@ -76,11 +79,12 @@ class Labelling:
         panels = {dimension: Panel() for dimension in DIMENSIONS}
         for (dimension, is_person, name, query), records in groups.items():
             given = [r for r in records if not r.failure]
+            panel, vote = panels[dimension], Vote(None)
             if votes := [Vote(r.applicable, r.cues, probability=r.probability) for r in given]:
-                annotators = panels[dimension].people if is_person else panels[dimension].models
-                annotators.setdefault(name, {})[query] = majority(
-                    votes, max(r.passes for r in records)
-                )
+                vote = majority(votes, max(r.passes for r in records))
+                (panel.people if is_person else panel.models).setdefault(name, {})[query] = vote
+            if vote.applicable is None and (reasons := [r.failure for r in records if r.failure]):
+                panel.failed.setdefault(name, {})[query] = mode(reasons)
         return panels
 
     def progress(self) -> list[str]:

@@ -26,16 +26,30 @@ def queries_of(texts: Iterable[str]) -> list[Query]:
 
 
 def read_queries(path: Path) -> list[Query]:
-    """A table with a column `query`, and perhaps `id`; or a .txt file with a query on each line."""
+    return queries_and_columns(path)[0]
+
+
+def queries_and_columns(path: Path) -> tuple[list[Query], list[tuple[str, list[str]]]]:
+    """A table with a column `query`, and perhaps `id`; or a .txt file with a query on each line.
+
+    Each of the table's other columns comes with its heading.
+    """
     if (
         path.suffix.casefold() == ".txt"
         and "\t" not in (text := files.read_text(path)).split("\n")[0]
     ):
         if lines := [line for line in text.split("\n") if tidy(line)]:
-            return queries_of(lines)
+            return queries_of(lines), []
         raise EmpathyKitError(f"{path} is empty. Write one query on each line.")
     table = read_table(path, expect=[*TEXT_COLUMNS, *ID_COLUMNS])
-    return queries_in(table, table.require(TEXT_COLUMNS), table.find(ID_COLUMNS))
+    used = table.require(TEXT_COLUMNS), table.find(ID_COLUMNS)
+    columns = [[unguarded(cell) for cell in cells] for cells in zip(*table.rows, strict=True)]
+    others = [
+        (title or f"column_{at + 1}", cells)
+        for at, (title, cells) in enumerate(zip(table.header, columns, strict=False))
+        if at not in used and (title or any(cells))
+    ]
+    return queries_in(table, *used), others
 
 
 def queries_in(table: Table, text: int, name: int | None) -> list[Query]:

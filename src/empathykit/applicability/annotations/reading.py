@@ -16,6 +16,7 @@ from empathykit.evaluation.importing.request import Request
 from empathykit.evaluation.importing.sheet import SET_ASIDE, Sheet
 from empathykit.io.tables import Table, unguarded, whole_number
 from empathykit.io.tables.cells import spelling
+from empathykit.io.tables.columns import only_name
 from empathykit.io.tables.roles import EXPORT_NAMES
 from empathykit.study.store.pseudonyms import clean_id
 
@@ -60,6 +61,8 @@ class LabelReader:
         if rater is not None:
             _require_one_each(table, slots)
         named = table.find(["dimension"])
+        if rater is not None and sheet.platform == "table":
+            table = _signed(table, rater, slots, named)
         kinds = table.find(["annotator_kind", "rater_kind"])
         self.rows += len(table.rows)
         for at, row in enumerate(table.rows):
@@ -91,11 +94,12 @@ class LabelReader:
             query = self._query(table, at, slot)
             person = slot.rest if slot.has_query else ""
             if rater is not None:
-                person = clean_id(table.filled(at, rater))
+                person = clean_id(row[rater])
             if not person:
                 raise EmpathyKitError(
-                    f"{table.place(at)}: nothing says who gave this label. Add a column 'rater', "
-                    "or name the one that has it with --column rater=NAME."
+                    f"{table.place(at)}: nothing says who gave this label. Write that in a column "
+                    "'rater' (once is enough in one person's sheet), or name the column that has "
+                    "it with --column rater=NAME."
                 )
             label = self._label(table, at, slot.label)
             yield Given(person, query, dimension, label, _cues(table, at, slot.cue, dimension))
@@ -136,6 +140,15 @@ class LabelReader:
                 + " Give each row its id in a column 'item', or its text in a column 'query'."
             )
         return named
+
+
+def _signed(table: Table, rater: int, slots: list[Slot], dimension: int | None) -> Table:
+    """With the only name in every row. If a query comes twice, a second person may be unnamed."""
+    keys = [at for at in (slots[0].item, slots[0].text, dimension) if at is not None]
+    is_one_each = len({tuple(row[at] for at in keys) for row in table.rows}) == len(table.rows)
+    if not (is_one_each and (name := only_name(table, rater))):
+        return table
+    return replace(table, rows=[[*row[:rater], name, *row[rater + 1 :]] for row in table.rows])
 
 
 def _require_one_each(table: Table, slots: list[Slot]) -> None:

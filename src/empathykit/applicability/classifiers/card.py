@@ -32,6 +32,7 @@ class Card(Struct, frozen=True, kw_only=True):
     dimension: str
     labels: str  # whose labels it learnt, or from which file
     domain: str | None = None  # what kind of text it learnt from
+    missing: str | None = None  # says which labels its annotator failed to give
     settings: dict[str, Any]
     trials: list[Trial]
     chosen: float

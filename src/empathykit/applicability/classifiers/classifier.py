@@ -12,6 +12,9 @@ from empathykit.llm import require_local_extra
 from empathykit.progress import meter
 from empathykit.stats.arrays import Floats
 
+ABSTAINED = "it knows too few of the words"
+_USUALLY_KNOWN = 0.9  # the share of an English query that RoBERTa knows
+
 
 @dataclass(frozen=True)
 class Classifier:
@@ -21,10 +24,10 @@ class Classifier:
 
     @property
     def caution(self) -> str:
-        return unvalidated(self.name, self.card.domain)
+        return f"{self.card.missing or ''} {unvalidated(self.name, self.card.domain)}".strip()
 
     def probabilities(self, texts: Sequence[str]) -> Floats:
-        """Of Applicable, which is the label wherever this is over a half."""
+        """Of Applicable, which is the label wherever this is over a half. NaN where it abstains."""
         if not texts:
             return np.empty(0)
         if self.card.kind != "transformer":
@@ -36,7 +39,9 @@ class Classifier:
 
         model = Transformer.saved(self.folder / "weights")
         with meter(f"{self.name}, {self.card.dimension}", len(texts)) as advance:
-            return model.score(model.encode(texts), advance)
+            found = model.score(model.encode(texts), advance)
+        usual = self.card.settings.get("known", _USUALLY_KNOWN)
+        return np.where(model.shares_known(texts) < usual / 2, np.nan, found)
 
 
 def load_classifiers(path: Path) -> dict[str, Classifier]:

@@ -6,15 +6,17 @@ from pathlib import Path
 import numpy as np
 
 from empathykit.applicability.annotations.labelling import Labelling
+from empathykit.applicability.annotations.queries import read_queries
 from empathykit.applicability.annotations.votes import PEOPLE, decided
 from empathykit.applicability.classifiers.classifier import Classifier, load_classifiers
-from empathykit.applicability.classifiers.examples import Examples, read_examples
+from empathykit.applicability.classifiers.examples import Examples, fingerprint, read_examples
 from empathykit.applicability.classifiers.scores import Scoreboard, System, scoreboard
 from empathykit.applicability.classifiers.training_sets import study_examples
 from empathykit.applicability.framework import TITLES
 from empathykit.applicability.records import query_key
 from empathykit.errors import EmpathyKitError
 from empathykit.progress import say
+from empathykit.stats.arrays import Floats
 
 
 def of_classifier(classifier: Classifier, test: Examples) -> System:
@@ -22,17 +24,33 @@ def of_classifier(classifier: Classifier, test: Examples) -> System:
     test.require_apart(card.train, f"the training set of {name}")
     test.require_apart(card.validation, f"the validation set of {name}")
     about = f"{card.settings.get('base', card.kind)}, trained on {card.labels}"
-    return System(name, about, classifier.probabilities(test.texts) > 0.5)
+    if card.missing:
+        say(card.missing)
+    return _system(name, about, classifier.probabilities(test.texts), test)
 
 
-def of_predictions(name: str, about: str, given: Examples, test: Examples) -> System:
-    said = dict(zip(given.fingerprints, given.labels, strict=True))
+def _system(name: str, about: str, probabilities: Floats, test: Examples) -> System:
+    """An abstention counts as wrong, since a score on the easier queries alone would flatter."""
+    abstains = np.isnan(probabilities)
+    if count := abstains.sum():
+        said = f"gives no label for {count:,} of {len(abstains):,} queries, which count as wrong"
+        say(f"{name} {said}.")
+        about += f"; it {said}"
+    return System(name, about, np.where(abstains, np.logical_not(test.labels), probabilities > 0.5))
+
+
+def of_predictions(
+    name: str, about: str, given: Examples, test: Examples, listed: Sequence[str] = ()
+) -> System:
+    """`listed` has all the file's queries, those with a blank label included."""
+    said = dict.fromkeys(map(fingerprint, listed), np.nan)
+    said |= zip(given.fingerprints, given.labels, strict=True)
     if missing := sum(mark not in said for mark in test.fingerprints):
         raise EmpathyKitError(
             f"{given.name} has no prediction for {missing:,} of the {len(test.texts):,} queries in "
             f"{test.name}. Scores on different queries cannot be compared: predict them all."
         )
-    return System(name, about, np.array([said[mark] for mark in test.fingerprints]))
+    return _system(name, about, np.array([said[mark] for mark in test.fingerprints], float), test)
 
 
 def evaluate_on(
@@ -55,7 +73,8 @@ def evaluate_on(
         for path in paths:
             if path not in models:
                 given = read_examples(path, key)[key]
-                systems.append(of_predictions(path.stem, "stored predictions", given, test))
+                listed = [query.text for query in read_queries(path)]
+                systems.append(of_predictions(path.stem, "stored predictions", given, test, listed))
             elif key in models[path]:
                 systems.append(of_classifier(models[path][key], test))
         if labelling:

@@ -1,7 +1,8 @@
 """Labelled queries for one dimension, and the check that two sets of them share none."""
 
+import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -26,6 +27,7 @@ _LABEL_COLUMNS = {
     for key, spellings in SPELLINGS.items()
 }
 _ANY_LABEL = ("label", "predicted_label")
+_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\d_]{2,}")  # a Chinese or Japanese character is one
 
 Split = Literal["train", "validation", "test"]
 
@@ -33,6 +35,12 @@ Split = Literal["train", "validation", "test"]
 def fingerprint(text: str) -> str:
     """The same for two copies of a query that differ in case, spacing or punctuation."""
     return digest(fold(unicodedata.normalize("NFKC", text)) or text)
+
+
+def share_known(text: str, is_known: Callable[[str], bool]) -> float:
+    """The share of its letters that are in known words, so that "no" and "me" count for little."""
+    words = _WORD.findall(text)
+    return sum(len(word) for word in words if is_known(word)) / (sum(map(len, words)) or 1)
 
 
 def split_of(text: str) -> Split:

@@ -94,7 +94,8 @@ def fine_tune(
             shutil.rmtree(other)
     kept = folder / f"epoch-{best(place.trials).value:g}"
     shutil.copytree(kept, out / "weights", dirs_exist_ok=True)
-    return place.trials, {"device": model.device, "precision": precision, "tokens": model.limit}
+    how = {"device": model.device, "precision": precision, "tokens": model.limit}
+    return place.trials, how | {"known": float(np.median(model.shares_known(validation.texts)))}
 
 
 def _add_gradient(logits: Any, targets: Any, batch_size: int) -> None:

@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from empathykit.applicability.classifiers.card import Kind, Trial, best, trial
-from empathykit.applicability.classifiers.examples import Examples
+from empathykit.applicability.classifiers.examples import Examples, share_known
 from empathykit.errors import EmpathyKitError
 from empathykit.io import files
 from empathykit.stats.arrays import Floats
@@ -22,6 +22,7 @@ NAME = "weights.json"
 NGRAMS = (1, 3)
 FEATURES = 5000
 _LEAST_SLOPE = 0.01
+_LEAST_KNOWN = 1 / 3  # of a text
 
 
 class Linear(msgspec.Struct):
@@ -44,9 +45,10 @@ class Linear(msgspec.Struct):
             ) from None
 
     def probabilities(self, texts: Sequence[str]) -> Floats:
-        return np.asarray(
-            expit(_vectors(self.terms, self.idf, texts) @ self.weights + self.intercept)
-        )
+        found = expit(_vectors(self.terms, self.idf, texts) @ self.weights + self.intercept)
+        terms = set(self.terms)
+        known = np.array([share_known(text.lower(), terms.__contains__) for text in texts])
+        return np.where(known < _LEAST_KNOWN, np.nan, found)
 
 
 def estimator(kind: Kind, c: float, seed: int) -> Any:

@@ -1,15 +1,17 @@
 """A classifier's labels: for new text, or stored for a study's own prompts."""
 
 from collections.abc import Iterable, Sequence
+from math import isnan, nan
 
 import pandas as pd
 
 from empathykit.applicability.annotations.labelling import Labelling
 from empathykit.applicability.annotations.storing import enrol, require_free_name
-from empathykit.applicability.classifiers.classifier import Classifier
+from empathykit.applicability.classifiers.classifier import ABSTAINED, Classifier
 from empathykit.applicability.classifiers.examples import fingerprint
 from empathykit.applicability.framework import TITLES, label
 from empathykit.applicability.records import Annotator, Label, LabelStore, Query
+from empathykit.io.tables import fold
 from empathykit.progress import say
 from empathykit.study.records import digest
 from empathykit.study.store import Store
@@ -17,11 +19,20 @@ from empathykit.study.store import Store
 _STORED_AT_ONCE = 512
 
 
-def predictions(classifiers: Iterable[Classifier], queries: Sequence[Query]) -> pd.DataFrame:
+def predictions(
+    classifiers: Iterable[Classifier],
+    queries: Sequence[Query],
+    others: Sequence[tuple[str, list[str]]] = (),
+) -> pd.DataFrame:
+    """`others` are the user's further columns. One whose name is taken gains `_given`."""
     texts = [query.text for query in queries]
     frame = pd.DataFrame({"item": [query.name for query in queries], "query": texts})
     for classifier in classifiers:
         _add(frame, classifier, classifier.probabilities(texts).tolist())
+    for at, (title, cells) in enumerate(others, 2):
+        while fold(title) in map(fold, frame.columns):
+            title += "_given"
+        frame.insert(at, title, cells)
     return frame
 
 
@@ -33,7 +44,8 @@ def label_study(store: Store, classifiers: Iterable[Classifier]) -> pd.DataFrame
     for classifier in classifiers:
         require_free_name(labelling, classifier.name, "classifier")
         version = _version(classifier)
-        known = {r.item: r.probability or 0.0 for r in labelling.records if r.recipe == version.id}
+        stored = [r for r in labelling.records if r.recipe == version.id]
+        known = {r.item: nan if r.failure else r.probability or 0.0 for r in stored}
         waiting = [query for query in queries if query.id not in known]
         learnt = {*classifier.card.train, *classifier.card.validation}
         with store.writing():
@@ -57,8 +69,13 @@ def label_study(store: Store, classifiers: Iterable[Classifier]) -> pd.DataFrame
 
 def _add(frame: pd.DataFrame, classifier: Classifier, probabilities: list[float]) -> None:
     dimension = classifier.card.dimension
-    frame[dimension] = [label(share > 0.5) for share in probabilities]
+    frame[dimension] = [None if isnan(p) else label(p > 0.5) for p in probabilities]
     frame[f"{dimension}_probability"] = probabilities
+    if count := sum(map(isnan, probabilities)):
+        say(
+            f"{TITLES[dimension]}: {classifier.name} gives no label for {count:,} of "
+            f"{len(probabilities):,} queries, since {ABSTAINED}. Have people label those."
+        )
 
 
 def _version(classifier: Classifier) -> Annotator:
@@ -76,14 +93,16 @@ def _version(classifier: Classifier) -> Annotator:
 
 
 def _label(version: Annotator, query: str, probability: float, seen: bool) -> Label:
+    abstains = isnan(probability)
     return Label(
         id=digest(version.id, query),
         item=query,
         source=version.name,
         kind="classifier",
         dimension=version.dimension,
-        applicable=probability > 0.5,
-        probability=probability,
+        applicable=None if abstains else probability > 0.5,
+        probability=None if abstains else probability,
+        failure=ABSTAINED if abstains else None,
         seen=seen or None,
         recipe=version.id,
     )

@@ -14,6 +14,7 @@ from empathykit.applicability.classifiers.examples import Examples
 from empathykit.applicability.framework import TITLES
 from empathykit.errors import EmpathyKitError
 from empathykit.llm import require_local_extra
+from empathykit.progress import say
 from empathykit.study.records import digest
 from empathykit.study.settings import require_name
 
@@ -64,6 +65,7 @@ class TrainingSet:
     validation: Examples
     labels: str  # whose they are
     domain: str | None = None
+    missing: str | None = None  # says which labels their annotator failed to give
 
     @property
     def key(self) -> str:
@@ -77,8 +79,11 @@ class TrainingSet:
         return digest(self.method.kind, self.dimension, settings, *sets)
 
     def check(self, out: Path) -> None:
-        self.train.require_both_labels(2)
-        self.validation.require_both_labels(1)
+        try:
+            self.train.require_both_labels(2)
+            self.validation.require_both_labels(1)
+        except EmpathyKitError as error:
+            raise EmpathyKitError(f"{self.missing or ''} {error}".strip()) from None
         self.validation.require_apart(self.train.fingerprints, "the training set")
         folder = out / self.dimension
         if out.is_file():
@@ -101,11 +106,12 @@ class Trained:
         card, chosen = self.card, best(self.card.trials)
         what = "epoch " if card.kind == "transformer" else "C = "
         among = f" (the best of {len(card.trials)})" if len(card.trials) > 1 else ""
-        return (
+        trained = (
             f"{TITLES[card.dimension]}: {card.kind} on {len(card.train):,} queries, in "
             f"{self.folder}. With {what}{chosen.value:g}{among}, macro-F1 is "
             f"{chosen.macro_f1:.3f} on the {len(card.validation):,} validation queries."
         )
+        return f"{card.missing}\n{trained}" if card.missing else trained
 
 
 def train_model(training_set: TrainingSet, out: Path) -> Trained:
@@ -131,6 +137,8 @@ def _train(training_set: TrainingSet, folder: Path) -> Card:
     if kind == "transformer":
         from empathykit.applicability.classifiers.finetuning import fine_tune
 
+        if training_set.missing:  # before the hours of work, and not only after
+            say(training_set.missing)
         trials, how = fine_tune(train, validation, settings, training_set.key, folder)
     else:
         from empathykit.applicability.classifiers.linear import fit_linear
@@ -143,6 +151,7 @@ def _train(training_set: TrainingSet, folder: Path) -> Card:
         dimension=training_set.dimension,
         labels=training_set.labels,
         domain=training_set.domain,
+        missing=training_set.missing,
         settings=settings | how,
         trials=trials,
         chosen=best(trials).value,

@@ -2,12 +2,15 @@
 
 from pathlib import Path
 
-from empathykit.applicability.annotations.labelling import Labelling
+from empathykit.applicability.analysis.missing import as_losses, tallies_of
+from empathykit.applicability.annotations.labelling import Labelling, Panel
 from empathykit.applicability.annotations.queries import read_queries
 from empathykit.applicability.annotations.votes import decided
 from empathykit.applicability.classifiers.examples import Examples, read_examples
 from empathykit.applicability.classifiers.training import Method, TrainingSet
-from empathykit.applicability.framework import DIMENSIONS
+from empathykit.applicability.framework import APPLICABLE, DIMENSIONS, TITLES
+from empathykit.render.words import percent
+from empathykit.report.missing import lacks
 
 
 def from_files(
@@ -37,8 +40,20 @@ def from_study(
     for key in [dimension] if dimension else labelled or DIMENSIONS:
         name, examples = study_examples(labelling, key, who)
         sets = examples.part("train"), examples.part("validation")
-        training_sets.append(TrainingSet(key, method, *sets, name, domain))
+        missing = _missing(labelling.panels[key], name, key, examples.labels)
+        training_sets.append(TrainingSet(key, method, *sets, name, domain, missing))
     return training_sets
+
+
+def _missing(panel: Panel, name: str, dimension: str, labels: list[bool]) -> str | None:
+    if not (labels and (tally := tallies_of(panel).get(name))):
+        return None
+    most = (sum(labels) + tally.overall.missing) / tally.overall.asked
+    return (
+        f"{lacks(as_losses([], []), tally)} So the classifier of {TITLES[dimension]} is neither "
+        f"trained nor validated on such queries. At worst {percent(most)} of all are {APPLICABLE}, "
+        f"and not the {percent(sum(labels) / len(labels))} that it learns from."
+    )
 
 
 def study_examples(labelling: Labelling, dimension: str, who: str | None) -> tuple[str, Examples]:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import torch
 import transformers
 from safetensors import SafetensorError
 
+from empathykit.applicability.classifiers.examples import share_known
 from empathykit.applicability.framework import APPLICABLE, NOT_APPLICABLE
 from empathykit.errors import EmpathyKitError
 from empathykit.progress import say
@@ -80,6 +82,17 @@ class Transformer:
         if cut := sum(len(tokens) == self.limit for tokens in encoded):
             say(f"{cut:,} of {len(texts):,} queries are cut to their first {self.limit} tokens.")
         return list(encoded)
+
+    def shares_known(self, texts: Sequence[str]) -> Floats:
+        """A tokenizer can spell anything, so a known word is one that has a token of its own."""
+
+        @cache
+        def is_known(word: str) -> bool:
+            forms = [f" {word}", f" {word.lower()}"]
+            encoded = self.tokenizer(forms, add_special_tokens=False)["input_ids"]
+            return any(len(ids) == 1 and ids[0] != self.tokenizer.unk_token_id for ids in encoded)
+
+        return np.array([share_known(text, is_known) for text in texts])
 
     def pieces(self, encoded: list[Tokens], chosen: Iterable[int]) -> Iterator[list[int]]:
         """The chosen queries by length, in groups that are small enough for one pass."""

@@ -4,16 +4,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from empathykit.analysis.missing.losses import Losses
 from empathykit.applicability.analysis.annotators import PanelAgreement, compare_panels
+from empathykit.applicability.analysis.missing import losses_in
 from empathykit.applicability.annotations.labelling import HOW_TO_LABEL, Labelling, Panel
 from empathykit.applicability.annotations.tables import labels_table
 from empathykit.applicability.classifiers.scores import Scoreboard
 from empathykit.applicability.report import annotators, classifiers
 from empathykit.errors import EmpathyKitError, listing
-from empathykit.io.results import plain
+from empathykit.io.results import OPTIONAL, plain
 from empathykit.io.tables import frame_text
 from empathykit.render import folder
 from empathykit.render.document import Heading, Points, Text
+from empathykit.report import missing
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class AnnotatorResults:
     summary: list[str]
     dimensions: dict[str, PanelAgreement]
     people: dict[str, str]  # the name on the page -> the pseudonym
+    missing: dict[str, Losses | None] | None = field(metadata=OPTIONAL)  # by dimension
 
 
 @dataclass(frozen=True)
@@ -50,13 +54,21 @@ def report_on_annotators(labelling: Labelling) -> Result:
     panels = {}
     for key, panel in labelling.panels_of(r for r in labelling.records if not r.seen).items():
         named = {name: panel.people[r] for name, r in people.items() if r in panel.people}
-        panels[key] = Panel(named, panel.models)
+        panels[key] = Panel(named, panel.models, panel.failed)
     found = compare_panels(panels)
-    summary = annotators.summary(found)
+    losses = {key: losses_in(panels[key]) for key in found}
+    summary = list(filter(None, [missing.on_dimensions(losses), *annotators.summary(found)]))
     if learners := dict.fromkeys(r.source for r in labelling.records if r.seen):
         summary.append(f"The queries that {listing(learners)} learnt from are left out for it.")
-    results = AnnotatorResults("Which queries call for empathy?", summary, found, people)
+    results = AnnotatorResults(
+        "Which queries call for empathy?",
+        summary,
+        found,
+        people,
+        losses if any(losses.values()) else None,
+    )
     blocks = [Heading("Findings", "findings"), Points(summary), *annotators.sections(found)]
+    blocks += missing.section(losses)
     if people:
         # With the pseudonyms in it, `withdraw` finds the page and removes it.
         who = "; ".join(f"{name} is {rater}" for name, rater in people.items())

@@ -1,16 +1,20 @@
 """A study's report: whether the LLM-human gap differs where empathy is called for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
+from empathykit.analysis.missing.losses import Losses
 from empathykit.analysis.ratings import Ratings
 from empathykit.analysis.rows import or_nan
-from empathykit.applicability.analysis.gap import Gap, GapTest, by_applicability
+from empathykit.applicability.analysis.gap import Gap, GapTest, by_applicability, worst_cases
+from empathykit.applicability.analysis.missing import as_losses
 from empathykit.applicability.annotations.in_study import StudyLabels
 from empathykit.applicability.framework import APPLICABLE, NOT_APPLICABLE, TITLES
+from empathykit.io.results import OPTIONAL
 from empathykit.render.columns import P, interval
 from empathykit.render.document import Blocks, Heading, Image, Table, Text, left_out
 from empathykit.render.words import CORRECTIONS, p_equals, ratio, verdict
+from empathykit.report import missing
 from empathykit.report.columns import ODDS, SOURCE, joint_test, level, notes
 from empathykit.report.evaluators import crowd
 from empathykit.report.figures.forest import forest
@@ -23,14 +27,21 @@ class Applicability:
     labels: dict[str, str]  # whose they are, by dimension
     cautions: list[str]
     tests: list[GapTest]
+    missing: dict[str, Losses] | None = field(metadata=OPTIONAL)  # by dimension
 
 
 def supplement(labels: StudyLabels, ratings: Ratings, plan: Plan) -> Supplement:
-    tests = by_applicability(ratings.in_order(), ratings.sources, plan, labels.labels)
-    found = Applicability(labels.annotators, labels.cautions, tests)
+    given = ratings.in_order(), ratings.sources, plan, labels.labels
+    tests = by_applicability(*given)
+    cases = worst_cases(*given, labels.failed, tests)
+    losses = {key: as_losses([labels.tallies[key]], cases[key]) for key in cases}
+    found = Applicability(labels.annotators, labels.cautions, tests, losses or None)
     people = crowd(ratings.simulated)
     blocks = list(_section(found, people, CORRECTIONS[plan.correction]))
     summary = [Finding(point) for point in _summary(found, people)]
+    blocks += missing.section(losses, "missing-labels", "Labels that are missing")
+    if first := missing.on_dimensions(losses):
+        summary.insert(0, Finding(first, "missing"))
     return Supplement("applicability", found, summary, blocks, about="ratings")
 
 

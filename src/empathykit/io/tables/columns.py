@@ -44,6 +44,12 @@ def read_ids(table: Table, column: int, rows: Sequence[int]) -> list[str]:
     return read_column(table, column, rows, read)
 
 
+def only_name(table: Table, column: int | None) -> str:
+    """The column's one name, if it has just one: people write theirs in the first row alone."""
+    cells = [row[column] for row in table.rows if column is not None and row[column]]
+    return cells[0] if len(set(map(id_key, cells))) == 1 else ""
+
+
 def lacks_id(cell: str) -> str:
     return f"the cell {'holds no id' if cell else 'is empty'}. Fill it in, or remove the row."
 

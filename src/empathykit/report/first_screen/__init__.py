@@ -29,11 +29,14 @@ def of_results(results: Results, further: Sequence[Finding]) -> Screen:
     if evaluator.varies_conditions_alone:
         first = next(finding for finding in further if finding.rank == "answer")
         sentence, findings = first.text, [each for each in findings if each is not first]
+    if not (lacking := missing.first_paragraph(results.missing)):
+        lacking = next((each.text for each in findings if each.rank == "missing"), "")
+        findings = [each for each in findings if each.text != lacking]
     return Screen(
         results.title,
         cautions.not_real(results.simulated, bool(results.study and results.study.stand_ins)),
         sentence,
         *figure,
         findings,
-        missing.first_paragraph(results.missing),
+        lacking,
     )

@@ -61,7 +61,7 @@ class Screen:
         chosen = {}
         ranks = get_args(Rank)
         for at, finding in sorted(enumerate(self.findings), key=lambda f: ranks.index(f[1].rank)):
-            free = room if finding.rank in ("caution", "answer") else room - drawn
+            free = room if finding.rank in ("missing", "caution", "answer") else room - drawn
             for form in (finding, replace(finding, table=None)):
                 if cost(form) <= free:
                     chosen[at] = form
@@ -71,7 +71,9 @@ class Screen:
 
 
 def _blocks(findings: Sequence[Finding]) -> Blocks:
-    if warnings := [finding for finding in findings if finding.rank in ("caution", "limit")]:
+    if warnings := [
+        finding for finding in findings if finding.rank in ("missing", "caution", "limit")
+    ]:
         yield Text(" ".join(finding.text for finding in warnings), "warning")
     if points := [f.text for f in findings if f not in warnings and not f.table]:
         yield Points(points)
