@@ -83,7 +83,7 @@ def tiny(tmp_path_factory):
 def test_a_saved_linear_model_is_scikit_learns(train, tmp_path, kind, reference):
     train(kind=kind, c=1)
     shutil.move(tmp_path / "model", tmp_path / "moved")
-    asked = [*TEXTS, "gout", "I am finds", "unseen words"]
+    asked = [*TEXTS, "gout", "I am finds", "hopeless about unseen words"]
     found = applicability.predict(tmp_path / "moved", asked)
     vectoriser = TfidfVectorizer(ngram_range=(1, 3))
     features = vectoriser.fit_transform([text for text, _ in TRAIN])

@@ -1,5 +1,7 @@
 """Annotators that fail on the hardest queries, and classifiers that do not know the words."""
 
+import random
+
 import pandas as pd
 import pytest
 from fakes import completion, write_csv
@@ -12,6 +14,7 @@ from empathykit.io.tables import frame_text
 pytestmark = pytest.mark.usefixtures("undrawn")
 
 PAIRS = queries(120)
+LABELS = ["Bad", "Okay", "Good"]
 UNKNOWN = ["zzzz", "Mi hijo se está muriendo", "12345 ?"]
 
 
@@ -55,8 +58,9 @@ def test_a_studys_report_names_the_annotator_whose_labels_it_uses(empty_study, s
     replies = [("item", "text"), *((item, "I hear you.") for item, *_ in rows)]
     empty_study.import_responses(write_csv(tmp_path / "bot.csv", replies), "bot")
     # The bot does badly just where empathy is called for, which the refusals hide.
+    pick = random.Random(0).choices
     ratings = [
-        (f"p{at % 8}", f"q{at}", source, ("Bad", "Okay", "Good")[at // 2 % 2 + (not is_worse)])
+        (f"p{at // 8}", f"q{at}", source, pick(LABELS, [4, 2, 1] if is_worse else [1, 2, 4])[0])
         for at, (_, upset) in enumerate(pairs)
         for source, is_worse in (("human", not upset), ("bot", upset))
     ]
@@ -65,6 +69,7 @@ def test_a_studys_report_names_the_annotator_whose_labels_it_uses(empty_study, s
     annotate(empty_study, server, "prim")
     first = empty_study.results().summary[0]
     assert "The annotator prim lacks 24 of 64 labels" in first and "At worst" in first
+    assert "from “not clear” to “clearly lower”" in first
 
 
 @pytest.fixture(scope="module")

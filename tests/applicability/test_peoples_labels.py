@@ -75,7 +75,7 @@ def test_every_layout_gives_the_same_labels(study, tmp_path, layout):
         (("bo", "", "New", YES, "sadness"), "line 3, column 'EA_cue': 'sadness' is not a cue"),
         (("bo", "q9", "", YES, ""), "no query 'q9'"),
         (("bo", "q1", "Other", YES, ""), "'q1' belongs to another query"),
-        (("", "", "New", YES, ""), "line 3, column 'rater'"),
+        (("", "q1", "Fine", YES, ""), "line 3: nothing says who gave this label"),
     ],
 )
 def test_a_bad_row_stops_the_whole_import(empty_study, tmp_path, row, message):

@@ -201,7 +201,7 @@ def test_a_table_needs_only_prompts_and_replies(empty_study, tmp_path):
             ["b", "sadd", "u", "r"],
             r"line 3, column 'emotion': 'sadd' is unknown. Did you mean 'sad'",
         ),
-        (["b", "sad", "u", ""], r"line 3, column 'reply': the cell is empty"),
+        (["b", "sad", "", "r"], r"line 3, column 'utterance': the cell is empty"),
         (["A", "sad", "u", "r"], r"line 3: the same id 'A' as on line 2"),
     ],
 )
@@ -210,3 +210,40 @@ def test_a_bad_row_of_a_table_stores_nothing(empty_study, tmp_path, row, message
     with pytest.raises(EmpathyKitError, match=message):
         empty_study.items(write_csv(tmp_path / "own.csv", rows))
     assert not list((empty_study.path / "data").glob("*.jsonl"))
+
+
+def test_prompts_need_no_human_reply_and_can_gain_one(empty_study, tmp_path):
+    def drawn(*rows, **options):
+        return empty_study.items(write_csv(tmp_path / "own.csv", rows), **options)
+
+    assert drawn(("id", "prompt"), ("a", "I lost it."), ("b", "I won it.")).items == 2
+    assert not empty_study._store.load().responses
+    with pytest.raises(EmpathyKitError, match="this draw would change them"):
+        drawn(("id", "prompt"), ("a", "I found it."), ("b", "I won it."))
+    noted = ("id", "prompt", "remark"), ("a", "I lost it.", "A sad one"), ("b", "I won it.", "")
+    with pytest.raises(EmpathyKitError, match="--column reply=none"):
+        drawn(*noted)
+    assert drawn(*noted, columns={"reply": "none"}).new == 0
+    drawn(("id", "prompt", "reply"), ("a", "I lost it.", "Oh no."), ("b", "I won it.", ""))
+    assert list(empty_study._store.load().responses) == [("a", "human")]
+
+
+@pytest.mark.parametrize("replies", [0, 12])
+def test_a_study_runs_on_prompts_that_lack_human_replies(empty_study, tmp_path, replies):
+    rows = [(f"q{at}", f"I lost key {at}.", "Oh no." * (at < replies)) for at in range(20)]
+    empty_study.items(write_csv(tmp_path / "own.csv", [("id", "prompt", "reply"), *rows]))
+    answers = [(item, source, f"{source} is sorry.") for item, *_ in rows for source in "ab"]
+    empty_study.import_responses(
+        write_csv(tmp_path / "a.csv", [("item", "source", "text"), *answers])
+    )
+    dealt = empty_study.assign()
+    assert dealt.dialogues == (replies or 20)
+    assert (
+        ("8 prompts have no human reply" in str(dealt)) == ("human" in dealt.lists) == bool(replies)
+    )
+    given = [("p", item, s, ("Bad", "Good")[at % 3 > 0]) for at, (item, s, _) in enumerate(answers)]
+    header = "rater", "item", "source", "rating"
+    empty_study.import_ratings(write_csv(tmp_path / "ratings.csv", [header, *given]))
+    found = empty_study.results().details
+    assert found.people.contrasts[0].versus == "a"
+    assert ("8 of 20 prompts have no human reply" in " ".join(found.notes)) == bool(replies)

@@ -183,6 +183,12 @@ def notes(contents: Contents, dimension: str | None = None) -> list[str]:
         f"Nobody has rated {s} yet, so it is left out." for s in contents.sources if s not in rated
     ]
     found += [f"The source {s} is retired, so it is left out." for s in contents.retired]
+    if count := len(contents.without_human_reply):
+        note = (
+            f"{count:,} of {len(contents.items):,} prompts have no human reply. If people passed "
+            "over the harder ones, their replies are not a fair sample."
+        )
+        found.append(Limit(note))
     found += unfinished(contents, dimension)
 
     outcomes: dict[Stage, list[Outcome]] = {

@@ -173,7 +173,8 @@ def _new_blocks(
 ) -> Blocks:
     """Of the dialogues that every source has answered, so that the arms can be the same."""
     crowd, valence = settings.design.crowd, settings.emotions.valence
-    sizes = Counter(source for _, source in contents.responses)
+    items = [item for item in contents.items if item not in contents.without_human_reply]
+    sizes = Counter(s for item, s in contents.responses if item not in contents.without_human_reply)
     most = max((size for source, size in sizes.items() if source != HUMAN), default=0)
     sources = [
         s for s in dealing.sources if dealing.sources_within or sizes[s] >= _NEARLY_ALL * most
@@ -191,7 +192,7 @@ def _new_blocks(
             "answer one prompt the same id. Judges and `import` need no such pairing."
         )
     is_generated = contents.has_conversations or _tried(contents).issuperset(
-        product(contents.items, sources)
+        product(items, sources)
     )
     size = crowd.responses_per_rater // dealing.showings
     if len(strata) < (1 if is_generated else size):

@@ -38,7 +38,13 @@ def cautions(
         yield f"Note: {repeats:,} new lists repeat those of participants who are left out."
     placed = {item for each in lists for item in each.dialogues}
     stage = "items" if contents.has_conversations else "generate"
-    if count := len(contents.items) - len(placed):
+    if unanswered := contents.without_human_reply - placed:
+        yield (
+            f"Note: {len(unanswered):,} prompts have no human reply, and every arm shows the same "
+            "prompts, so no list has them. To list them, add their replies with `empathykit "
+            f"items`, or retire the source human in {DESIGN}."
+        )
+    if count := len(contents.items) - len(placed) - len(unanswered):
         yield (
             f"Note: {count:,} prompts are in no list, since some source has no response to them. "
             f"After `empathykit {stage}`, assign again to add them."

@@ -208,6 +208,13 @@ class Contents:
         """Whether whole conversations are rated, and not single replies."""
         return any(response.turns for response in self.every_response)
 
+    @cached_property
+    def without_human_reply(self) -> set[str]:
+        """The prompts that lack one, in a study whose other prompts have one."""
+        if self.has_conversations or HUMAN not in self.sources:
+            return set()
+        return {item for item in self.items if (item, HUMAN) not in self.responses}
+
     def require_replies(self) -> None:
         if self.has_conversations:
             raise EmpathyKitError(
