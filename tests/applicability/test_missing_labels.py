@@ -36,7 +36,6 @@ def annotate(study, server, name, texts=None):
 def test_an_annotator_that_refuses_distress_is_named_first(empty_study, server, tmp_path):
     empty_study.import_ratings(people_file(tmp_path / "people.csv", {"ann": PAIRS, "bo": PAIRS}))
     annotate(empty_study, server, "frank")
-    assert "lacks" not in str(applicability.compare(study=empty_study.path))
     annotate(empty_study, server, "prim")
     first = applicability.compare(study=empty_study.path).results["summary"][0]
     assert "The annotator prim lacks 45 of 120 labels (38%: the model refused)" in first

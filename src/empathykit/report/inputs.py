@@ -17,7 +17,7 @@ from empathykit.analysis.scales.guesses import Guesses, guesses_in
 from empathykit.analysis.scales.totals import Score, totals_of, with_totals
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.report import provenance
-from empathykit.study.records import PLAIN, transcript
+from empathykit.study.records import HUMAN, PLAIN, transcript
 from empathykit.study.settings import PLAN, Settings
 from empathykit.study.settings.plan import Plan, PlannedTotal
 from empathykit.study.store.contents import Contents
@@ -71,8 +71,11 @@ def of_study(settings: Settings, contents: Contents) -> Inputs:
 def plan_in(settings: Settings, contents: Contents, judges: Sequence[str]) -> Plan:
     """The study's plan, resolved. `judges` are those that have answered."""
     sources = [*contents.sources, *(model.name for model in settings.models), *contents.retired]
+    plan = settings.plan
+    if plan.baseline == HUMAN and HUMAN not in sources:  # no prompt came with a human reply
+        plan = plan.model_copy(update={"baseline": sources[0]})
     return resolved(
-        settings.plan,
+        plan,
         list(dict.fromkeys(sources)),
         list(dict.fromkeys([*judges, *(judge.name for judge in settings.judges)])),
         settings.root / PLAN,

@@ -14,7 +14,7 @@ from empathykit.render.document import Block, Table
 from empathykit.report.provenance import Provenance, StudyDetails
 from empathykit.study.views.flow import FlowStep
 
-Rank = Literal["caution", "answer", "limit", "detail"]
+Rank = Literal["missing", "caution", "answer", "limit", "detail"]
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,8 @@ class Finding:
 
     A caution changes the conclusion, and has first claim on the room. Answers come next, then
     limits, and details last. What does not fit follows directly after the first screen. A limit
-    is the start of a warning that stands there in full anyway.
+    is the start of a warning that stands there in full anyway. A paragraph on what is missing
+    goes before the answer, unless the report has one of its own.
     """
 
     text: str

@@ -9,6 +9,7 @@ from fakes import completion, write_csv
 from judged_studies import judged_study
 
 import empathykit
+from empathykit.analysis.missing.in_study import absent_in_study
 from empathykit.analysis.missing.losses import losses_of
 from empathykit.analysis.plans import under_plan
 from empathykit.analysis.ratings import Reading, dimensions_in
@@ -17,12 +18,6 @@ from empathykit.report.missing import first_paragraph
 from empathykit.study.settings.plan import Plan
 
 pytestmark = pytest.mark.usefixtures("undrawn", "short_bootstrap")
-
-
-def ratings(judges=("opal",), quality=0.5, dialogues=60, **design):
-    sources = {"human": 0, "gpt": quality}
-    table = judged_study(1, {name: {} for name in judges}, dialogues, quality=sources, **design)
-    return table.drop(columns=["words", "emotion"]).assign(at=table["item"].str[1:].astype(int))
 
 
 def panel(raters=3, items=60, sources=("human", "gpt")):
@@ -84,7 +79,7 @@ def test_a_source_that_a_filter_stops_is_named_first(filtered, server):
     assert "rating of a against human goes from “clearly higher” to “not clear”" in first
     assert "rated a as more empathetic than human" in answer
     assert len(" ".join(found.summary).split()) <= 200 and first in found.results_paragraph
-    page = found.write(filtered.path).read_text("utf-8")
+    page = found._repr_html_()
     assert page.index("lacks 16 of 64") < page.index("as more empathetic")
 
 
@@ -102,8 +97,6 @@ def test_a_judge_that_cannot_be_parsed_on_one_source_is_named_first(study, serve
 
 
 def test_an_imported_model_with_empty_cells_lacks_those_responses(study, tmp_path):
-    from empathykit.analysis.missing.in_study import absent_in_study
-
     items = prompts(study)["id"]
     rows = [[item, "" if at < 10 else "I hear you."] for at, item in enumerate(items)]
     study.import_responses(write_csv(tmp_path / "bot.csv", [["item", "text"], *rows]), "bot")
@@ -122,7 +115,9 @@ def test_a_judge_that_seems_to_favour_llms_by_failing_is_found_out():
 
 
 def test_a_few_failures_that_change_nothing_stand_further_down():
-    table = ratings(judges=(), quality=1.5).drop(columns="at")
+    table = judged_study(1, {}, 60, quality={"human": 0, "gpt": 1.5}).drop(
+        columns=["words", "emotion"]
+    )
     found = empathykit.analyse(blanked(table, table.index % 80 == 7))
     assert found.summary[0].startswith("People rated") and "lack" not in " ".join(found.summary)
     assert "People lack 3 of 240" in found.details.findings[0]
