@@ -33,6 +33,14 @@ title = "About you"
 answers = ["Nie", "Selten", "Manchmal", "Oft", "Immer"]
 items = {[f"Made-up statement {number}" for number in range(1, 17)]}
 """
+PETS = """
+[[scales]]
+name = "pets"
+title = "Pets"
+answers = ["No", "Maybe", "Yes"]
+items = ["I like cats.", "I avoid dogs."]
+reversed = [2]
+"""
 
 
 BY_A_PERSON, BY_AN_AI = "A <b>person</b> wrote this.", "An AI wrote this."

@@ -3,19 +3,10 @@
 import json
 
 import pytest
-from evaluation.visitors import Visitor, change, running
+from evaluation.visitors import PETS, Visitor, change, running
 
 from empathykit import EmpathyKitError
 from empathykit.study.store import Store
-
-PETS = """
-[[scales]]
-name = "pets"
-title = "Pets"
-answers = ["No", "Maybe", "Yes"]
-items = ["I like cats.", "I avoid dogs."]
-reversed = [2]
-"""
 
 
 def ask(study, text):

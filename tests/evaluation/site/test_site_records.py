@@ -6,23 +6,14 @@ from contextlib import closing
 
 import pandas as pd
 import pytest
-from evaluation.visitors import TEQ, Visitor, prolific_id, running
+from evaluation.visitors import PETS, TEQ, Visitor, prolific_id, running
 
 from empathykit import EmpathyKitError
 from empathykit.study.store import Store
 
-OWN_SCALE = """
-[[scales]]
-name = "pets"
-title = "Pets"
-answers = ["No", "Maybe", "Yes"]
-items = ["I like cats.", "I avoid dogs."]
-reversed = [2]
-"""
-
 
 def test_questionnaires_are_scored_and_released_without_ids(assigned):
-    (assigned.path / "study/questionnaire.toml").write_text(TEQ + OWN_SCALE)
+    (assigned.path / "study/questionnaire.toml").write_text(TEQ + PETS)
     with running(assigned) as site:
         visitor = Visitor(site, 1).start()
         answers = {f"q{item}": 5 if item == 2 else 4 for item in range(1, 17)}
@@ -91,8 +82,8 @@ def test_someone_who_rated_elsewhere_gets_no_second_arm(assigned, site):
     ("name", "text", "message"),
     [
         ("study/questionnaire.toml", TEQ.replace('"Oft", ', ""), "16 items and 5 answers"),
-        ("study/questionnaire.toml", OWN_SCALE.replace("[2]", "[3]"), "items, 1 to 2"),
-        ("study/questionnaire.toml", OWN_SCALE.replace("pets", "rater"), "heads a column"),
+        ("study/questionnaire.toml", PETS.replace("[2]", "[3]"), "items, 1 to 2"),
+        ("study/questionnaire.toml", PETS.replace("pets", "rater"), "heads a column"),
         ("study/tutorial.toml", "[[question]]", "line 1.*Did you mean 'questions'"),
         ("study/consent.md", "<!-- to do -->", "consent.md is empty"),
         ("study/site.toml", None, "site.toml is missing. `empathykit init`"),
