@@ -145,20 +145,28 @@ def simulate_choices(
     crowd: Crowd,
     random: np.random.Generator,
     *,
-    shifts: np.ndarray | float = 0.0,
+    judge: Judge | None = None,
+    humans: Sequence[str] = (),
 ) -> np.ndarray:
     """A choice, from 1 for the second reply, for each row of rater, item, first and second.
 
     The crowd has two thresholds with ties, and one without. Their mean, with its sign changed, is
-    the liking for the first place. `shifts` adds to the first reply's lead in each row.
+    the liking for the first place. The `judge` gives the rows whose rater_kind is "llm".
     """
     sides = pd.concat(design.assign(source=design[side]) for side in ("first", "second"))
-    codes, appeal = Codes(sides), sides["source"].map(dict(effects)).to_numpy(float, na_value=0.0)
-    for sd, group in (crowd.response_sd, "item"), (crowd.preference_sd, "rater"):
-        draws = random.normal(0, sd, codes.count(group, "source"))
-        appeal = appeal + draws[codes.of(group, "source")]
+    codes = Codes(sides)
+
+    def drawn(sd: float, *columns: str) -> np.ndarray:
+        return np.asarray(random.normal(0, sd, codes.count(*columns))[codes.of(*columns)])
+
+    quality = sides["source"].map(dict(effects)).to_numpy(float, na_value=0.0)
+    quality = quality + drawn(crowd.response_sd, "item", "source")
+    appeal = quality + drawn(crowd.preference_sd, "rater", "source")
+    if judge is not None:
+        seen = judge.sensitivity * quality + judge.bias * ~sides["source"].isin(humans).to_numpy()
+        appeal = np.where(sides["rater_kind"].eq("llm"), seen, appeal)
     first, second = appeal.reshape(2, -1)
-    latent = first - second + shifts + random.logistic(size=len(design))
+    latent = first - second + random.logistic(size=len(design))
     return np.asarray(np.searchsorted(crowd.thresholds, latent) + 1)
 
 

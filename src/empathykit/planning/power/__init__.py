@@ -6,12 +6,14 @@ from itertools import product
 from empathykit._version import __version__
 from empathykit.analysis.design import FEW_RATERS
 from empathykit.analysis.scales.totals import totals_of
+from empathykit.errors import EmpathyKitError
 from empathykit.io.results import finite
 from empathykit.parallel.workers import Workers
 from empathykit.planning.power.allocation import SampleSize, Size
 from empathykit.planning.power.assumptions import Assumptions
 from empathykit.planning.power.cheapest import cheapest, compared
 from empathykit.planning.power.measure import Measure
+from empathykit.planning.power.pairs import PairAssumptions
 from empathykit.planning.power.pilot import from_pilot, read_pilot
 from empathykit.planning.power.question import Question
 from empathykit.planning.power.results import Candidate, PowerResults, SearchResult
@@ -29,7 +31,14 @@ def study_power(
     rubric = settings.rubric
     measure = Measure.of(settings, question.dimension)
     assumptions, notes = Assumptions.of(design, len(measure.labels), measure.span), list[str]()
-    if question.pilot is not None:
+    if design.pairs:
+        if question.pilot is not None:
+            raise EmpathyKitError(
+                "--pilot is for ratings. For pairs, give a pilot's figures with --assume."
+            )
+        assumptions = PairAssumptions.of_pairs(design, design.pairs.ties)
+        notes.append("The variances of choices are assumed. Try others with --assume.")
+    elif question.pilot is not None:
         pilot = read_pilot(question.pilot, measure.name, totals_of(settings))
         assumptions, notes = from_pilot(
             assumptions, pilot, settings.plan.baseline, test, measure.span
@@ -77,7 +86,7 @@ def study_power(
         other_effects={source: finite(assumptions.effects.get(source, 0)) for source in others},
         judges=simulation.judges,
         emotion=simulation.emotion,
-        top_label=measure.labels[-1] if measure.labels else None,
+        top_label="wins" if design.pairs else measure.labels[-1] if measure.labels else None,
         dimension=None if rubric.plain else measure.name,
         top_share=assumptions.top_share(test),
         points_per_log_odds=assumptions.slope,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import cycle, islice, product
 from math import ceil, floor
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -27,7 +27,9 @@ from empathykit.study.views.lists import standing
 MOST_PARTICIPANTS = 5000
 MOST_RATINGS = 200_000
 
-Lists = Sequence[Sequence[Screen]]  # what each rater sees
+Lists = Sequence[
+    Sequence[Any]
+]  # each rater's `Screen`s, or `PairScreen`s
 
 
 class Size(NamedTuple):
@@ -152,6 +154,11 @@ class Allocator:
 
     def allocate(self, size: Size) -> Allocation:
         lists = self._lists(size)
+        frame, dealt = self._frame(lists), self._size_of(lists, self.tested)
+        spending = self.spending(size._replace(raters=dealt.raters))
+        return Allocation(frame, SampleSize(*dealt, self._prompts(frame), len(frame), spending))
+
+    def _frame(self, lists: Lists) -> pd.DataFrame:
         rows = [
             (rater, item, source, self.emotions[item], condition)
             for rater, screens in enumerate(lists)
@@ -159,12 +166,10 @@ class Allocator:
         ]
         frame = pd.DataFrame(rows, columns=["rater", "item", "source", "emotion", "condition"])
         frame["item"] = pd.factorize(frame["item"])[0]
-        if not any(self.dealing.conditions):
-            frame = frame.drop(columns="condition")
-        dealt = self._size_of(lists, self.tested)
-        used = frame.loc[frame["source"] == self.tested, "item"].nunique()
-        spending = self.spending(size._replace(raters=dealt.raters))
-        return Allocation(frame, SampleSize(*dealt, used, len(frame), spending))
+        return frame if any(self.dealing.conditions) else frame.drop(columns="condition")
+
+    def _prompts(self, frame: pd.DataFrame) -> int:
+        return frame.loc[frame["source"] == self.tested, "item"].nunique()
 
     def _participants(self, raters: int) -> int:
         """The people to be paid, for so many raters of each source."""

@@ -10,7 +10,7 @@ A continuous rating is that same latent number, rescaled to have the SD `rating_
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from math import hypot, isfinite, pi, sqrt
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import scipy
@@ -62,6 +62,8 @@ class Assumption:
 class Assumptions:
     """A figure that plays no part in the design is None."""
 
+    unused: ClassVar[tuple[str, ...]] = ()  # the figures that play no part in this kind of study
+
     hourly_pay: float
     fixed_minutes: float
     thresholds: tuple[float, ...] = (-2.007, 0.116)
@@ -107,6 +109,8 @@ class Assumptions:
         for name, value in figures.items():
             if name not in _FIGURES:
                 raise EmpathyKitError(f"There is no assumption '{name}'. {suggest(name, _FIGURES)}")
+            if name in self.unused:
+                raise EmpathyKitError(f"{name} plays no part in a choice. Leave it out.")
             if getattr(self, name) is None:
                 raise EmpathyKitError(f"{name} is for a study with {_NEEDS[name]}. Leave it out.")
             *_, low, high = _FIGURES[name]
@@ -120,7 +124,8 @@ class Assumptions:
         rows = [Assumption("thresholds", meaning, list(self.thresholds), origin)]
         rows = rows if self.thresholds else []
         for name, (meaning, origin, _, _) in _FIGURES.items():
-            if getattr(self, name) is not None and (with_judge or name not in _JUDGE_ONLY):
+            is_used = getattr(self, name) is not None and name not in self.unused
+            if is_used and (with_judge or name not in _JUDGE_ONLY):
                 origin = self.origins.get(name, origin)
                 rows.append(Assumption(name, meaning, getattr(self, name), origin))
         return rows

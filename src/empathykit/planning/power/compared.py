@@ -5,6 +5,7 @@ from typing import Self
 
 from empathykit.errors import EmpathyKitError
 from empathykit.evaluation.assignment.counterbalance import Counterbalance
+from empathykit.evaluation.assignment.pairing import Pairing
 from empathykit.planning.power.question import OF_CONDITIONS, Question
 from empathykit.study.records import HUMAN
 from empathykit.study.settings import DESIGN, MODELS, PLAN, Settings, match_name, require_name
@@ -27,11 +28,14 @@ class Compared:
         added = question.add and (match_name(question.add, sources) or question.add)
         if added and added not in sources:
             sources.append(added)
-        dealing = Counterbalance.of(settings.design, sources)
-        _require_factors(question, dealing)
         stored = {r.source for r in contents.responses.values() if r.source_kind == "human"}
         declared = settings.design.sources
         humans = [s for s in sources if s in (HUMAN, *stored) or declared.is_human(s)]
+        dealing = Counterbalance.of(settings.design, sources)
+        if pairs := settings.design.pairs:
+            _require_choices(question)
+            dealing = Pairing(tuple(sources), pairs=tuple(pairs.among(sources, humans)))
+        _require_factors(question, dealing)
         if len(sources) == 1:
             return cls(dealing, sources[0], sources[0], humans)
         name = settings.plan.baseline
@@ -47,6 +51,13 @@ def _sources(settings: Settings, contents: Contents) -> list[str]:
         return sources_to_deal(contents)
     models = [] if contents.has_conversations else [model.name for model in settings.models]
     return list(dict.fromkeys([*given_sources(settings, contents), *models]))
+
+
+def _require_choices(question: Question) -> None:
+    if question.test not in ("source", "self-favoring"):
+        raise EmpathyKitError(
+            f"A study of pairs is planned for --test source or self-favoring, not {question.test}."
+        )
 
 
 def _require_factors(question: Question, dealing: Counterbalance) -> None:

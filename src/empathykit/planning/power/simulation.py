@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 
 from empathykit.analysis import design
+from empathykit.analysis.choices.design import with_columns
 from empathykit.analysis.design import Unsupported
 from empathykit.analysis.favoring.gaps import FEWEST_PAIRED
 from empathykit.errors import EmpathyKitError
 from empathykit.parallel.checkpoint import Checkpoint
 from empathykit.parallel.workers import Workers
-from empathykit.planning.power.allocation import Allocation, Allocator, Size
+from empathykit.planning.power.allocation import Allocation, Size
 from empathykit.planning.power.assumptions import Assumptions
+from empathykit.planning.power.pairs import PairTrial, allocator_of
 from empathykit.planning.power.question import Question
 from empathykit.planning.power.results import Point
 from empathykit.planning.power.summary import Summary, summarise
@@ -29,7 +31,8 @@ class Simulation:
         workers: Workers,
     ) -> None:
         self.question, self.assumptions = question, assumptions
-        self.allocator = Allocator(settings, store, question, assumptions)
+        self._is_paired = settings.design.pairs is not None
+        self.allocator = allocator_of(settings, store, question, assumptions)
         self._folder, self._workers = store.folder / "power", workers
         self.plan = Plan(
             baseline=self.allocator.baseline,
@@ -61,7 +64,7 @@ class Simulation:
 
     def trial(self, size: Size, effect: float) -> Trial:
         allocator, question = self.allocator, self.question
-        return Trial(
+        return (PairTrial if self._is_paired else Trial)(
             self.allocation(size).frame,
             allocator.sources,
             allocator.tested,
@@ -108,6 +111,8 @@ class Simulation:
                 raise Unsupported("It needs human replies, and this study's prompts have none.")
             if allocator.humans == allocator.sources:
                 raise Unsupported("It needs an LLM's replies, and every source is human.")
+            if self._is_paired:
+                frame = frame.assign(source=with_columns(frame, allocator.humans)["pair"])
             if (twice := frame.groupby(["item", "source"]).size().gt(1).sum()) < FEWEST_PAIRED:
                 raise Unsupported(
                     f"It needs responses rated by two people, at least {FEWEST_PAIRED} and better "

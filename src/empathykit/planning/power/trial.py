@@ -16,7 +16,7 @@ from empathykit.analysis import contrasts, emotions
 from empathykit.analysis.comparison import Comparison, Contrast
 from empathykit.analysis.conditions.effects import Effect, effects
 from empathykit.analysis.design import Family, Terms, Unsupported
-from empathykit.analysis.favoring.judges import Judges
+from empathykit.analysis.favoring.judges import Judges, Tests
 from empathykit.analysis.favoring.table import Variant
 from empathykit.analysis.models import Diagnostics, Models
 from empathykit.analysis.rows import or_nan
@@ -43,12 +43,18 @@ _JUDGE = -1  # among the raters' numbers
 _refitters: dict[str, dict[str, Refitter]] = {}
 
 
-class _Test(NamedTuple):
+class Test(NamedTuple):
     estimate: float
     std_error: float
     p_value: float
     p_adjusted: float
     note: str
+
+
+def outcome_of(rows: list[Test]) -> Outcome:
+    if not any(isfinite(row.p_value) for row in rows):
+        return {"failure": next((row.note for row in rows if row.note), "There was no estimate.")}
+    return {"tests": [[row.estimate, row.std_error, row.p_value, row.p_adjusted] for row in rows]}
 
 
 @dataclass(frozen=True)
@@ -95,11 +101,7 @@ class Trial:
             rows = self._analyse(self.ratings(run), self._refitters())
         except (Unsupported, EmpathyKitError) as reason:
             return outcome | {"failure": str(reason)}
-        if not any(isfinite(row.p_value) for row in rows):
-            notes = (row.note for row in rows if row.note)
-            return outcome | {"failure": next(notes, "There was no estimate.")}
-        tests = [[row.estimate, row.std_error, row.p_value, row.p_adjusted] for row in rows]
-        return outcome | {"tests": tests}
+        return outcome | outcome_of(rows)
 
     def ratings(self, run: int) -> pd.DataFrame:
         frame, assumed, judge = self.frame, self.assumptions, None
@@ -160,16 +162,11 @@ class Trial:
         frame: pd.DataFrame,
         refitters: dict[str, Refitter],
         fits: dict[str, Fit] | None = None,
-    ) -> list[_Test]:
+    ) -> list[Test]:
         """The models that are fitted on the way are put in `fits`."""
         family: Family = "gaussian" if self.assumptions.slope else "ordinal"
         if self.test == "self-favoring":
-            row = Judges(frame, self.plan, family).test(Variant(), ["adjusted"]).iloc[0]
-            # Where the other judges have no bias, Holm's and BH's corrections come to this.
-            times = 1 if self.plan.correction == "none" else self.judges
-            note = row["note"].split(". ")[0] + "."
-            estimate, error, p = (float(row[key]) for key in ("estimate", "std_error", "p_value"))
-            return [_Test(estimate, error, p, min(p * times, 1.0), note)]
+            return [self._adjusted(Judges(frame, self.plan, family))]
         comparison = Comparison(frame, self.sources, self.plan.baseline, self.plan, family)
         comparison.models = models = _Refits(
             {"source": self.plan.baseline},
@@ -182,7 +179,7 @@ class Trial:
         # A model with an effect for each response speaks on a longer scale than the effect's.
         shrink = 1 if is_linear else hypot(1, models.response_sd / NOISE)
         return [
-            _Test(
+            Test(
                 or_nan(row.estimate) / shrink,
                 or_nan(row.std_error) / shrink,
                 or_nan(row.p_value),
@@ -191,6 +188,14 @@ class Trial:
             )
             for row in rows
         ]
+
+    def _adjusted(self, judges: Tests) -> Test:
+        row = judges.test(Variant(), ["adjusted"]).iloc[0]
+        # Where the other judges have no bias, Holm's and BH's corrections come to this.
+        times = 1 if self.plan.correction == "none" else self.judges
+        note = row["note"].split(". ")[0] + "."
+        estimate, error, p = (float(row[key]) for key in ("estimate", "std_error", "p_value"))
+        return Test(estimate, error, p, min(p * times, 1.0), note)
 
     def _of_sources(self, comparison: Comparison) -> Sequence[Contrast | Effect]:
         if self.test == "emotion":

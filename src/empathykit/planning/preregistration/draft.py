@@ -14,7 +14,7 @@ from empathykit.planning.report import page
 from empathykit.render import columns
 from empathykit.render.document import Blocks, Column, Heading, Points, Table, Text
 from empathykit.render.words import APPROXIMATIONS, CORRECTIONS, counted, joined
-from empathykit.study.settings import Settings
+from empathykit.study.settings import Pairs, Settings
 from empathykit.study.settings.rubric import Rubric
 
 _TO_FILL = "To fill in."
@@ -77,7 +77,10 @@ def blocks(
     yield Text("Say which of these are confirmatory, and what you predict.", "aside", _TO_FILL)
 
     yield Heading("Design", "design")
-    yield Points([*_design(settings, design, list(sources)), *_outcomes(settings.rubric)])
+    if pairs := settings.design.pairs:
+        yield Points(list(_design_of_pairs(settings, pairs, design)))
+    else:
+        yield Points([*_design(settings, design, list(sources)), *_outcomes(settings.rubric)])
     rows = [(name, "source", model) for name, model in sources.items()]
     rows += [(name, "judge", model) for name, model in judges.items()]
     caption = "Sources and judges. A text is named by its checksum."
@@ -117,9 +120,14 @@ def _questions(settings: Settings, sources: list[str], judges: list[str]) -> Ite
     plan, conditions = settings.plan, settings.design.conditions.levels
     others = [source for source in sources if source.casefold() != plan.baseline.casefold()]
     if len(sources) > 1:
-        yield f"Do people rate {joined(others, 'or')} higher or lower than {plan.baseline}?"
+        verb, than = (
+            ("choose", "more or less often")
+            if settings.design.pairs
+            else ("rate", "higher or lower")
+        )
+        yield f"Do people {verb} {joined(others, 'or')} {than} than {plan.baseline}?"
         for source, versus in plan.contrasts or ():
-            yield f"Do they rate {source} higher or lower than {versus}?"
+            yield f"Do they {verb} {source} {than} than {versus}?"
         for title in plan.weights:
             yield f"Does the contrast “{title}” differ from zero?"
         if margin := plan.equivalence:
@@ -170,6 +178,22 @@ def _design(settings: Settings, frozen: Values, sources: list[str]) -> Iterator[
         yield "After rating a response, they guess whether a person or an AI wrote it."
 
 
+def _design_of_pairs(settings: Settings, pairs: Pairs, frozen: Values) -> Iterator[str]:
+    design, crowd = settings.design, settings.design.crowd
+    which = "any two sources" if pairs.compare == "all" else "an LLM and a person"
+    yield (
+        f"Every source answers the same {counted(frozen['items.count'], 'prompt')}. A pair is the "
+        f"replies of {which} to one prompt. Pairs are dealt into lists with the seed {design.seed}."
+    )
+    yield (
+        f"Each participant is randomised to a list of {counted(crowd.responses_per_rater, 'pair')} "
+        f"and {counted(crowd.attention_checks, 'attention check')}. There are "
+        f"{1 + crowd.overlap:g} choices for each pair, on average."
+    )
+    yield "Participants are blind to the sources, and each source comes first equally often."
+    yield f"Outcome: “{pairs.question}” A tie is {'' if pairs.ties else 'not '}offered."
+
+
 def _outcomes(rubric: Rubric) -> Iterator[str]:
     for dimension in rubric.dimensions:
         scale = f"as {joined(dimension.labels, 'or')}"
@@ -215,6 +239,17 @@ def _exclusions(settings: Settings) -> Iterator[str]:
 
 def _main_model(settings: Settings, has_sources: bool) -> Iterator[str]:
     design, rubric = settings.design, settings.rubric
+    if design.pairs:
+        yield (
+            "The main model is a Bradley-Terry mixed model of the choice (logit link), with fixed "
+            "effects for the sources, position and length. Where the choices can show them, it has "
+            "random effects for responses, for raters' tastes and for raters' liking for a place."
+        )
+        yield (
+            "Contrasts and win rates are of the replies as they are. Those at equal length are "
+            "secondary. In a win rate, a tie counts as half a win."
+        )
+        return
     factors = {"source": design.sources.vary} if has_sources else {}
     if design.conditions.levels:
         factors["condition"] = design.conditions.vary
@@ -286,6 +321,12 @@ def _analysis(settings: Settings, has_sources: bool, has_judges: bool) -> Iterat
         yield f"The own model of {judge} is {joined(models or ['none'])}."
     for family, members in plan.families.items():
         yield f"The family {family} is {joined(members or ['empty'])}."
+    if design.pairs:
+        yield (
+            "If the random effects cannot be estimated, the model is fitted without them, with "
+            "errors clustered by prompt and by rater."
+        )
+        return
     yield (
         "Nothing is concluded from a model that does not converge. The main model with the "
         "excluded ratings put back is reported as a check, and so, for labels, is a linear one."

@@ -5,17 +5,19 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
+import numpy as np
 from pydantic import ValidationError
 
+from empathykit.analysis.choices.reading import beyond_choices
 from empathykit.analysis.plans import check_margin, resolved
 from empathykit.analysis.scales.totals import totals_of
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.evaluation.assignment.counterbalance import Counterbalance
 from empathykit.evaluation.assignment.soundness import uncollected
 from empathykit.io import files
-from empathykit.planning.power.allocation import Allocator
 from empathykit.planning.power.assumptions import Assumptions
 from empathykit.planning.power.measure import total_bounds
+from empathykit.planning.power.pairs import allocator_of
 from empathykit.planning.power.question import Question
 from empathykit.planning.preregistration import draft
 from empathykit.planning.preregistration.draft import FrozenPower
@@ -67,6 +69,8 @@ def preregister(settings: Settings, store: Store, reason: str | None) -> Preregi
         sources, judges = (draft.named(parts["design"], role) for role in ("source", "judge"))
         retired = settings.design.sources.retired
         resolved(settings.plan, [*sources, *retired], list(judges), root / PLAN)
+        if settings.design.pairs and (beyond := beyond_choices(settings.plan)):
+            raise EmpathyKitError(f"{root / PLAN}: {beyond} Remove that from the plan.")
         check_margin(settings.plan, _bounds(settings), root / PLAN)
         if earlier:
             if not (changes := list(differences(earlier[-1].parts, parts))):
@@ -141,7 +145,7 @@ def _mismatches(
     elif not _is_same_design(settings, power):
         yield f"The power result is for another design or scale than {DESIGN} now has. {fix}"
     elif not power.baseline_raters:
-        size = Allocator(settings, store, Question(power.test), Assumptions(0, 0)).planned
+        size = allocator_of(settings, store, Question(power.test), Assumptions(0, 0)).planned
         if (size.raters, size.per_rater) != (power.raters, power.per_rater):
             yield (
                 f"The draft plans {power.raters:,} raters for a source, with "
@@ -157,4 +161,8 @@ def _is_same_design(settings: Settings, power: FrozenPower) -> bool:
     can_be = {d.slider is not None for d in settings.rubric.dimensions}
     if settings.rubric.totals:
         can_be.add(True)
-    return then == Counterbalance.of(settings.design, ()) and was_continuous in can_be
+    figures = {row.name: row.value for row in power.assumptions}
+    if pairs := settings.design.pairs:
+        return "rater_sd" not in figures and np.size(figures["thresholds"]) == len(pairs.scale) - 1
+    is_same = then == Counterbalance.of(settings.design, ()) and was_continuous in can_be
+    return is_same and "rater_sd" in figures

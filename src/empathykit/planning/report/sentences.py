@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from math import comb
 
+from empathykit.evaluation.assignment.pairing import Pairing
 from empathykit.planning.power.question import OF_CONDITIONS
 from empathykit.planning.power.results import PowerResults, SearchResult
 from empathykit.planning.power.summary import Share, Summary
@@ -75,6 +76,11 @@ def whose(results: PowerResults) -> str:
     return "in all" if _is_shared(results) else "for each source"
 
 
+def _units(results: PowerResults) -> tuple[str, str]:
+    """What a rater is shown, and what they give."""
+    return ("pair", "choice") if isinstance(results.design, Pairing) else ("response", "rating")
+
+
 def _is_shared(results: PowerResults) -> bool:
     """Whether everyone rates every source."""
     return len(results.sources) == 1 or bool(results.design and results.design.sources_within)
@@ -97,7 +103,7 @@ def _answer(results: PowerResults, search: SearchResult) -> str:
         return f"{target} takes {raters}."
     return (
         f"The cheapest design found for {target} costs {money(results, sample.spending.cost)}: "
-        f"{raters}, {counted(sample.per_rater, 'response')} each and an overlap of "
+        f"{raters}, {counted(sample.per_rater, _units(results)[0])} each and an overlap of "
         f"{sample.overlap:.2f}."
     )
 
@@ -138,6 +144,8 @@ def _test(results: PowerResults) -> str:
     )
     is_linear = results.test == "linear" or results.points_per_log_odds
     model = f"in the {'linear' if is_linear else 'ordinal'} model"
+    if isinstance(results.design, Pairing):
+        model = "in the Bradley-Terry model"
     conditions = _conditions(results)
     if results.test == "condition":
         averaged = ", averaged over the sources," if len(results.sources) > 1 else ""
@@ -160,12 +168,13 @@ def _design(results: PowerResults) -> str:
     arms = "in all" if _is_shared(results) else f"for each of {len(results.sources)} sources"
     if others := results.baseline_raters:
         arms = f"for {results.source}, beside the {others:,} of {results.baseline}"
+    shown, given = _units(results)
     each = f"Each rates {results.design}. " if results.design else ""
     return (
         f"{sample.raters:,} raters {arms}, with "
-        f"{counted(sample.per_rater, 'response')} each, over {sample.prompts:,} prompts "
+        f"{counted(sample.per_rater, shown)} each, over {sample.prompts:,} prompts "
         f"with an overlap of {sample.overlap:.2f}: "
-        f"{sample.ratings:,} ratings in all. {each}"
+        f"{counted(sample.ratings, given)} in all. {each}"
         f"{counted(spending.participants, 'participant')} cost {money(results, spending.cost)}, "
         f"at {round(spending.minutes, 1):g} minutes each."
     )

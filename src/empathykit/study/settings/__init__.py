@@ -1,8 +1,9 @@
 """What a researcher can set, file by file."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -77,6 +78,11 @@ class Pairs(Section):
     def scale(self) -> tuple[str, ...]:
         """The choices, from the worst for the first reply to the best."""
         return ("second", "tie", "first") if self.ties else ("second", "first")
+
+    def among(self, sources: Sequence[str], humans: Collection[str]) -> list[tuple[str, str]]:
+        """The pairs of sources that are compared, each once, a human source first."""
+        every = combinations(sorted(sources, key=lambda source: source not in humans), 2)
+        return [(a, b) for a, b in every if self.compare == "all" or (a in humans) != (b in humans)]
 
 
 class Crowd(Section):

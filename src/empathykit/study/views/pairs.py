@@ -1,12 +1,11 @@
 """The pairs of replies that a study compares, and the table of the choices between them."""
 
 from collections.abc import Iterable, Sequence
-from itertools import combinations
 from typing import TYPE_CHECKING
 
 from empathykit.errors import EmpathyKitError
 from empathykit.study.records import Pair, Rating
-from empathykit.study.settings import DESIGN, Settings
+from empathykit.study.settings import DESIGN, Pairs, Settings
 from empathykit.study.store.contents import Contents
 from empathykit.study.views.exclusions import People
 from empathykit.study.views.moderators import column_of
@@ -23,10 +22,8 @@ _COLUMNS = [
 
 def source_pairs(contents: Contents, sources: Sequence[str]) -> list[tuple[str, str]]:
     """Those that the design compares among `sources`, each once, a human source first."""
-    kinds = {response.source: response.source_kind for response in contents.responses.values()}
-    sources = sorted(sources, key=lambda source: kinds.get(source) != "human")
-    is_all = contents.design.pairs is not None and contents.design.pairs.compare == "all"
-    return [(a, b) for a, b in combinations(sources, 2) if is_all or kinds.get(a) != kinds.get(b)]
+    humans = {each.source for each in contents.responses.values() if each.source_kind == "human"}
+    return (contents.design.pairs or Pairs()).among(sources, humans)
 
 
 def response_pairs(contents: Contents, items: Iterable[str]) -> list[Pair]:
