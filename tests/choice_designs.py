@@ -1,6 +1,6 @@
 """Simulated choices between two replies, with known true values in log odds."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
@@ -99,6 +99,10 @@ class Study:
             predictor = difference(seen, items, shown) + judge.position + np.append(quirks, -quirks)
             parts.append(rows(name, "llm", items, shown, predictor, judge.noise))
         return pd.concat(parts, ignore_index=True)
+
+
+_FOR_R = Study(16, 64, (0, 0.8, -0.3), True, 4, response=0.8, taste=0.6, habit=0.5, position=0.3)
+FOR_R = {"binary": _FOR_R, "ties": replace(_FOR_R, tie=0.5)}
 
 
 def choices_of(table):

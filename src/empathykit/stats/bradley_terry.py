@@ -20,6 +20,7 @@ from empathykit.stats.mixed.result import Fit
 from empathykit.stats.solver.links import LOGIT
 from empathykit.stats.solver.penalty import Penalty
 
+_SLIGHT = 0.05  # a term with less than this share of another's bearing on an estimate has none
 _MANY_DF = 200  # beyond this, the t distribution is the normal one for every purpose
 
 
@@ -134,15 +135,18 @@ class BradleyTerry:
         between, covariance = np.hsplit(self._estimates.covariance[self._size :], [self._size])
         given_theta = self._covariance - between.T @ np.linalg.pinv(covariance) @ between
         solved = given_theta @ row
-        # A term's part of a variance is its SD times half of the variance's derivative in it.
-        slopes = 2 * theta * (self._couplings @ solved @ solved)
+        # The derivatives of the variance, first in each term's variance and then in its SD.
+        exposure = self._couplings @ solved @ solved
+        slopes = 2 * theta * exposure
         spent = theta * np.einsum("kij,ij->k", self._couplings, given_theta)
-        uncertainty = float(slopes @ covariance @ slopes)
-        if not uncertainty > 0:
-            return variance, inf
-        df = 2 * variance**2 / uncertainty
         raised = 1 / max(1 - float(slopes @ covariance @ spent) / variance, 0.5)
-        return variance * raised, max(df / raised, 1)
+        df = 2 * variance**2 / max(float(slopes @ covariance @ slopes), 1e-300) / raised
+        exposure *= [term.grouping.name.startswith("rater") for term in self._model.random]
+        if exposure.any() and not theta[exposure > _SLIGHT * exposure.max()].any():
+            # A few raters can seem alike by chance. Trusting that would double the false alarms.
+            df = min(df, 2 * (self._raters - 1))
+        fewest = min(count for count in (self._items, self._raters) if count > 1)
+        return variance * raised, max(df, fewest - 1)
 
     @cached_property
     def _couplings(self) -> Floats:

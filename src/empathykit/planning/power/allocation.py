@@ -27,9 +27,7 @@ from empathykit.study.views.lists import standing
 MOST_PARTICIPANTS = 5000
 MOST_RATINGS = 200_000
 
-Lists = Sequence[
-    Sequence[Any]
-]  # each rater's `Screen`s, or `PairScreen`s
+Lists = Sequence[Sequence[Any]]  # each rater's `Screen`s, or `PairScreen`s
 
 
 class Size(NamedTuple):

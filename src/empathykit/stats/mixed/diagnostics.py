@@ -66,7 +66,7 @@ def _where(model: Model, estimates: Estimates) -> str:
     """Name the cells of the design whose rows are all separated."""
     candidates = [term.variables for term in model.fixed.terms]
     for variables in [*candidates, [model.thresholds_by] if model.thresholds_by else []]:
-        if not variables or not all(variable.levels for variable in variables):
+        if not variables or not all(v.levels and not v.is_signed for v in variables):
             continue
         codes = np.column_stack([variable.codes(model.frame) for variable in variables])
         cells = np.unique(codes[estimates.separated], axis=0)
