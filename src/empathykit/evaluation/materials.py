@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -98,17 +98,7 @@ class Materials:
                 f"{CONSENT} says that people will not be told who wrote a reply, but the "
                 "conditions tell them. Reword it."
             )
-        if settings.design.pairs:
-            if _is_edited(settings, INSTRUCTIONS) and not _is_edited(settings, PAIR_INSTRUCTIONS):
-                warnings.append(
-                    f"{INSTRUCTIONS} was edited, but a study of pairs shows {PAIR_INSTRUCTIONS} "
-                    f"and {PAIR_TUTORIAL}. Make your changes there."
-                )
-        elif in_turns and not _is_edited(settings, INSTRUCTIONS):
-            warnings.append(
-                f"{INSTRUCTIONS} and {TUTORIAL} were written for one question about a single "
-                "reply. Reword them for what this study asks."
-            )
+        warnings += _unfit_instructions(settings, in_turns)
         emotions = {item.emotion for item in contents.items.values() if item.emotion}
         if site.emotions and (unnamed := sorted(emotions - site.emotions.keys())):
             warnings.append(f"[emotions] in {SITE_TEXTS} has no name for {listing(unnamed)}.")
@@ -257,6 +247,24 @@ def _disguised(check: Check, items: Collection[Item]) -> Check:
     if 2 * sum(bool(item.situation) for item in items) > len(items):
         lines["situation"] = check.situation
     return check.model_copy(update=lines)
+
+
+def _unfit_instructions(settings: Settings, in_turns: bool) -> Iterator[str]:
+    if not settings.design.pairs:
+        if in_turns and not _is_edited(settings, INSTRUCTIONS):
+            yield (
+                f"{INSTRUCTIONS} and {TUTORIAL} were written for one question about a single "
+                "reply. Reword them for what this study asks."
+            )
+    elif not _is_edited(settings, PAIR_INSTRUCTIONS):
+        shown = f"{PAIR_INSTRUCTIONS} and {PAIR_TUTORIAL}"
+        if _is_edited(settings, INSTRUCTIONS):
+            yield f"{INSTRUCTIONS} was edited, but a study of pairs shows {shown}. Edit those."
+        if in_turns:
+            yield (
+                f"{shown} speak of replies, as do `first` and `second` in {SITE_TEXTS}. Reword "
+                "them for whole conversations."
+            )
 
 
 def _is_edited(settings: Settings, name: str) -> bool:

@@ -44,7 +44,10 @@ class Pairing(Counterbalance):
 
     @property
     def arms(self) -> list[Arm]:
-        return [Arm(f"rotation {at + 1}", at, 0) for at in range(self.rotations)]
+        names = [f"rotation {at + 1}" for at in range(self.rotations)]
+        return [
+            Arm(name if len(names) > 1 else "all sources", at, 0) for at, name in enumerate(names)
+        ]
 
     def deal(
         self, blocks: Mapping[str, Sequence[str]], earlier: Iterable[PairScreen] = ()
