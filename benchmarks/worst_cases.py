@@ -82,7 +82,7 @@ def main(runs):
                     if None not in (true, case.observed.estimate, case.worst.estimate):
                         side = np.sign(case.worst.estimate - case.observed.estimate)
                         cases[name] += 1
-                        beyond[name] += side * (true - case.worst.estimate) > 0
+                        beyond[name] += side * (true - case.worst.estimate) > 1e-9
     print("| Fault | Said first | Truth beyond the worst case |\n|---|--:|--:|")
     for name in FAULTS:
         print(f"| {name} | {first[name]} of {runs} | {beyond[name]} of {cases[name]} |")
