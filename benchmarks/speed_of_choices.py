@@ -2,8 +2,8 @@
 
     python benchmarks/speed_of_choices.py [--rows 100000]
 
-Each person has ten screens, in batches of prompts, and each pair or response is seen twice. There
-are five sources, and the comparisons have ties and lengths.
+Each person has ten screens, in batches of prompts. There are
+five sources, and the comparisons have ties and lengths.
 """
 
 import argparse
@@ -31,9 +31,11 @@ from designs import EFFECTS
 SOURCES = tuple(EFFECTS)
 
 
-def comparisons(rows, random):
+def comparisons(rows, random, passes=1):
     pairing = Pairing(SOURCES, pairs=tuple(("human", source) for source in SOURCES[1:]))
-    frame = dealt_pairs([f"i{at}" for at in range(rows // 8)], pairing, 10, 2, random)
+    frame = dealt_pairs(
+        [f"i{at}" for at in range(rows // 4 // passes)], pairing, 10, passes, random
+    )
     crowd = Crowd((-0.5, 0.5), response_sd=0.6, preference_sd=0.4)
     choice = np.array(["second", "tie", "first"])[
         simulate_choices(frame, EFFECTS, crowd, random) - 1
@@ -46,9 +48,9 @@ def comparisons(rows, random):
 
 
 def ratings(rows, random, within):
-    cells = [(f"i{at}", source, at % 32) for at in range(rows // 10) for source in SOURCES]
+    cells = [(f"i{at}", source, at % 32) for at in range(rows // 5) for source in SOURCES]
     responses = pd.DataFrame(cells, columns=["item", "source", "emotion"])
-    frame = dealt(responses, Counterbalance(SOURCES, sources_within=within), 10, 2, random)
+    frame = dealt(responses, Counterbalance(SOURCES, sources_within=within), 10, 1, random)
     crowd = Crowd(response_sd=0.6, preference_sd=0.4)
     return frame.assign(rating=simulate_ratings(frame, EFFECTS, crowd, random))
 
@@ -60,6 +62,7 @@ def main() -> None:
     empathykit.compare(comparisons(800, random))  # for the imports
     tables = {
         "comparisons": comparisons(rows, random),
+        "comparisons, with all raters linked": comparisons(rows, random, passes=2),
         "ratings, every source for each person": ratings(rows, random, within=True),
         "ratings, one source for each person": ratings(rows, random, within=False),
     }

@@ -62,12 +62,28 @@ class Meetings:
         return np.asarray(np.mean(self.ahead - self.behind, axis=0) / 2)
 
 
+@dataclass(frozen=True)
+class _Linearised:
+    """The linear mixed model that a fit is like, near the modes of its random effects."""
+
+    shift: Floats  # each row's random part
+    weights: Floats
+    design: Floats
+    absorbed: Floats  # the part of the design that the random effects would take up
+
+    @property
+    def projected(self) -> Floats:
+        """V⁻¹ X."""
+        return self.weights[:, None] * (self.design - self.absorbed)
+
+
 class BradleyTerry:
-    """A fit with no random effects takes its errors from `clusters` of items and raters."""
+    """If raters, or raters and items, have no random effects, their `clusters` give the errors."""
 
     def __init__(self, fit: Fit, clusters: Clusters, items: int, raters: int) -> None:
         self.fit, self._model, self._estimates = fit, fit._model, fit._estimates
         self._clusters, self._items, self._raters = clusters, items, raters
+        self._of_raters = np.array([t.grouping.name.startswith("rater") for t in fit._model.random])
         self._size = len(self._estimates.linear)
         self._covariance = self._estimates.covariance[: self._size, : self._size]
 
@@ -91,7 +107,11 @@ class BradleyTerry:
 
     def test(self, row: Floats, added: float = 0) -> Wald:
         """Of a linear function, whose estimate has the variance `added` from elsewhere too."""
-        variance, df = self._mixed(row) if self._model.random else self._clustered(row)
+        parts = [self._mixed(row)] if self._model.random else []
+        if not parts or (self._raters > 1 and not self._of_raters.any()):
+            parts.append(self._clustered(row))
+        variance, spread = sum(part for part, _ in parts), sum(part**2 / df for part, df in parts)
+        df = variance**2 / spread if spread else inf
         estimate = float(row @ self._estimates.linear)
         return Wald(estimate, (variance + added) ** 0.5, df if df < _MANY_DF else inf)
 
@@ -141,39 +161,65 @@ class BradleyTerry:
         spent = theta * np.einsum("kij,ij->k", self._couplings, given_theta)
         raised = 1 / max(1 - float(slopes @ covariance @ spent) / variance, 0.5)
         df = 2 * variance**2 / max(float(slopes @ covariance @ slopes), 1e-300) / raised
-        exposure *= [term.grouping.name.startswith("rater") for term in self._model.random]
+        exposure *= self._of_raters
         if exposure.any() and not theta[exposure > _SLIGHT * exposure.max()].any():
             # A few raters can seem alike by chance. Trusting that would double the false alarms.
             df = min(df, 2 * (self._raters - 1))
         fewest = min(count for count in (self._items, self._raters) if count > 1)
         return variance * raised, max(df, fewest - 1)
 
-    @cached_property
-    def _couplings(self) -> Floats:
-        """For each term, X' P Z Z' P X in the linear model that the fit is like at its modes."""
-        model, structure = self._model, self._model.structure
-        shares = self.fit.predict().to_numpy()
-        weights = (1 - np.nansum(shares**3, axis=1)) / 3  # a row's information (Whitehead, 1993)
-        penalty = Penalty(structure, self._estimates.theta)
-        designs = prediction.bound_designs(model, model.frame)
-        weighted = scale_rows(weights / len(designs), sum(designs[1:], designs[0]))
-        modes = penalty.factorise(weights).solve(dense(penalty.transposed @ weighted))
-        projected = dense(weighted) - scale_rows(weights, penalty.design @ modes)
-        sums = (change @ projected for change in structure.transposed_derivatives)
-        return np.array([part.T @ part for part in sums])
-
     def _clustered(self, row: Floats) -> tuple[float, float]:
-        influence = np.asarray(self._scores @ (self._covariance @ row))
-        estimate = Estimate(0, np.array([influence, influence]))
+        """The variance and df that come of the items and raters which have no random effects."""
+        influence = self._scores @ (self._covariance @ row)
+        of_items = 0 * influence if self._model.random else influence
+        estimate = Estimate(0, np.array([of_items, influence]))
         error, df = self._clusters.error(estimate, self._items, self._raters)
         return error**2, df
 
     @cached_property
-    def _scores(self) -> Floats:
-        """Each row's gradient of the log-likelihood."""
+    def _linearised(self) -> _Linearised:
         model, estimates = self._model, self._estimates
+        shift = np.zeros(model.n)
+        for block, term, root, (u, _) in zip(
+            model.structure.blocks, model.random, estimates.theta, estimates.modes, strict=True
+        ):
+            shift += root * (block.columns * term.grouping.of_rows(u, block.codes))[:, 0]
+        designs = prediction.bound_designs(model, model.frame)
+        bounds = np.column_stack(
+            [dense(d @ (estimates.linear + estimates.escape)) for d in designs]
+        )
+        shares = prediction.categories(special.expit(bounds - shift[:, None]))
+        weights = (1 - np.sum(shares**3, axis=1)) / 3  # a row's information (Whitehead, 1993)
+        design = -dense(sum(designs[1:], designs[0])) / len(designs)
+        if not model.random:
+            return _Linearised(shift, weights, design, 0 * design)
+        penalty = Penalty(model.structure, estimates.theta)
+        modes = penalty.factorise(weights).solve(penalty.transposed @ (weights[:, None] * design))
+        return _Linearised(shift, weights, design, np.asarray(penalty.design @ modes))
+
+    @cached_property
+    def _couplings(self) -> Floats:
+        """For each term, X' V⁻¹ Z Z' V⁻¹ X."""
+        projected, changes = (
+            self._linearised.projected,
+            self._model.structure.transposed_derivatives,
+        )
+        return np.array([part.T @ part for part in (change @ projected for change in changes)])
+
+    @cached_property
+    def _scores(self) -> Floats:
+        """Each row's part of the gradient of the log-likelihood."""
+        model, estimates, linear = self._model, self._estimates, self._linearised
         sets = model.threshold_sets(model.frame)
         bounds = estimation.thresholds(model, model.outcome.y, sets).bounds
-        at = bounds.interval(LOGIT, *bounds.at(estimates.linear + estimates.escape))
-        upper = scale_rows(at.upper.first, bounds.upper)
-        return dense(upper - scale_rows(at.lower.first, bounds.lower))
+        upper, lower = bounds.at(estimates.linear + estimates.escape)
+        at = bounds.interval(LOGIT, upper - linear.shift, lower - linear.shift)
+        given_modes = scale_rows(at.upper.first, bounds.upper) - scale_rows(
+            at.lower.first, bounds.lower
+        )
+        residuals = at.lower.first - at.upper.first
+        return (
+            dense(given_modes)
+            - residuals[:, None] * linear.absorbed
+            + linear.shift[:, None] * linear.projected
+        )

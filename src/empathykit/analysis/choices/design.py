@@ -18,6 +18,7 @@ ONE_ORDER = (
     "The order hardly ever varies, so a liking for the first place cannot be told from a liking "
     "for the source that is listed there. Show each pair of sources in both orders."
 )
+MOST_TIED = 1500  # random effects in one dense matrix, whose time grows with their cube
 _SOME = 0.05  # of the rows: with fewer in the other order, or repeated, that is an accident
 _PLENTY = 100  # rows in the other order, whatever their share
 
@@ -49,9 +50,8 @@ def choice_terms(frame: pd.DataFrame, by: str | None = None) -> Terms:
         sides.frame[column] = np.tile(codes.of(column), 2)
 
     def repeats(groups: Codes, *columns: str) -> bool:
-        return groups.count(columns[0]) > 1 and groups.count(*columns) <= (1 - _SOME) * len(
-            groups.frame
-        )
+        most = (1 - _SOME) * len(groups.frame)
+        return groups.count(columns[0]) > 1 and groups.count(*columns) <= most
 
     def has_kinds(unit: str) -> bool:
         """Whether a liking for all LLMs can be told from a liking for each of them."""
@@ -67,18 +67,29 @@ def choice_terms(frame: pd.DataFrame, by: str | None = None) -> Terms:
         links = sides.count("item", "source") - codes.count("item")
         if links < codes.count("item", "pair") <= len(frame) / 1.5:
             random.append("(0 + order|item:pair)")
-    if repeats(sides, "rater", "source"):
+    has_raters = not is_entangled(frame)
+    if has_raters and repeats(sides, "rater", "source"):
         random.append(f"(1|rater:{SIDES})")
         if has_kinds("rater"):
             random.append("(0 + llm|rater)")
         if by and sides.count("rater", "source") < sides.count("rater", by, "source") <= len(frame):
             random.append(f"(1|rater:{by}:{SIDES})")
-    if has_position and repeats(codes, "rater"):
+    if has_raters and has_position and repeats(codes, "rater"):
         random.append("(1|rater)")
-    elif has_position and codes.count("rater") == 1 and 2 * codes.count("item") < 0.75 * len(frame):
+    elif has_position and codes.count("rater") == 1 and 3 * codes.count("item") <= len(frame):
         random.append("(1|item)")  # a judge's lean to one place may depend on the prompt
     fixed = [*([] if has_position else ["0"]), f"{SIDES}:{by}" if by else SIDES]
     return Terms((*fixed, *(["length"] if "length" in frame else [])), tuple(random), "choice")
+
+
+def is_entangled(frame: pd.DataFrame) -> bool:
+    """Whether shared prompts tie too many of the raters' effects together to fit them quickly."""
+    codes, sources = Codes(frame), len(_sides(frame)[1])
+    raters, size = codes.count("rater"), codes.count("rater") + codes.count("item")
+    links = np.ones(len(frame)), (codes.of("rater"), raters + codes.of("item"))
+    parts = connected_components(csr_array(links, shape=(size, size)), directed=False)[1]
+    of_raters, of_items = (np.bincount(side, minlength=size) for side in np.split(parts, [raters]))
+    return bool(np.minimum(of_raters, of_items).max() * (sources + 2) > MOST_TIED)
 
 
 def order_varies(frame: pd.DataFrame) -> bool:

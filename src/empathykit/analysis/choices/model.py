@@ -24,6 +24,10 @@ from empathykit.study.settings.plan import Method
 Pair = tuple[str, str]  # a source, and the one that it is set against
 _LARGEST_FOR_LAPLACE = 1.5  # the SD of a prompt's or a response's effect
 _INFINITE = "It has no finite estimate, since some of these choices all went one way."
+_ENTANGLED = (
+    "So many raters are linked by shared prompts that their tastes have no random effects. The "
+    "errors are clustered by rater instead."
+)
 _CLUSTERED = (
     "The choices are too few, or too consistent, for the random effects to be estimated. So the "
     "model has none, and its errors are clustered by prompt and by rater."
@@ -125,6 +129,8 @@ class Strengths:
         raters = codes.count("rater")
         try:
             fit = self._mixed(frame, terms, "ep" if raters == 1 else method)
+            if design.is_entangled(frame):
+                self.notes.append(_ENTANGLED)
         except Unsupported:
             fit = self._fit(frame, replace(terms, random=()), method)
             self.notes.append(_CLUSTERED)
