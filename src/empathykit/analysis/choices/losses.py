@@ -27,6 +27,7 @@ from empathykit.render.words import verdict
 from empathykit.study.settings.plan import Plan
 
 WIN_RATE = "win rate"
+_UNMOVED = 1e-6  # standard errors
 _BY_SIGN = {1: "clearly above half", 0: "not clear", -1: "clearly below half"}
 
 
@@ -48,8 +49,9 @@ def losses_of(
         if name in found
         for case in _of_win_rates(choices, rows, found[name], replies)
     ]
-    if asked["choice"].hasnans:
-        cases += favoring_cases(tests, partial(_favoring_extremes, choices, plan))
+    if (answered := asked[asked["rater"].isin(choices.counted["rater"])])["choice"].hasnans:
+        extremes = partial(_favoring_extremes, replace(choices, frame=answered), plan)
+        cases += [case for case in favoring_cases(tests, extremes) if case.moves > _UNMOVED]
         cases += _of_agreement(asked, agreement)
     return Losses(replies, list(_tallies(asked, plan.baseline)), cases, "choice")
 
@@ -68,7 +70,7 @@ def _of_agreement(asked: pd.DataFrame, rows: Sequence[ChoiceAgreement]) -> Itera
         share, seen = row.without_ties, shared.loc[shared["rater"] == row.judge, "choice"].notna()
         if not seen.all() and None not in (share.low, share.high):
             rate = WinRate(*map(or_nan, (share.value, share.low, share.high)))
-            observed, worst = _with_rest(rate, 1, 0), _with_rest(rate, seen.mean(), 0)
+            observed, worst = _with_rest(rate, 1, 0), _with_rest(rate, float(seen.mean()), 0)
             yield worst_of([WorstCase(row.judge, "agreement", "", "", "share", observed, worst)])
 
 
@@ -142,4 +144,4 @@ def _favoring_extremes(choices: Choices, plan: Plan, test: str) -> Iterator[Favo
         filled = pd.Series(np.where(is_first, *picks), asked.index).where(is_first != is_second)
         frame = asked.assign(choice=asked["choice"].fillna(filled))
         judges = ChoiceJudges(replace(choices, frame=frame), plan)
-        yield from records(judges.test(Variant(), [test], choices.judges), FavoringTest)
+        yield from records(judges.test(Variant(), [test]), FavoringTest)

@@ -9,7 +9,7 @@ from empathykit.analysis.choices.results import Advantage, Tally
 from empathykit.render import apa
 from empathykit.render.columns import P, interval, text
 from empathykit.render.document import Blocks, Column, Folded, Heading, Image, Table, Text
-from empathykit.render.words import CORRECTIONS, few
+from empathykit.render.words import CORRECTIONS, counted, few
 from empathykit.report.choices import parts
 from empathykit.report.choices.parts import ALL_LLMS, Rate, ranked, rate, sentence, who, win_percent
 from empathykit.report.columns import SOURCE
@@ -37,7 +37,7 @@ def headline(chosen: Chosen) -> Rate | None:
     """All LLMs against people or, failing that, the only two sources."""
     main = chosen.main
     if len(main.sources) > 1 and main.pooled.win_rate:
-        return replace(rate(main.pooled), source="LLM replies", versus="human ones")
+        return replace(rate(main.pooled), source="LLM replies", versus="human replies")
     return rate(main.sources[0]) if len(main.sources) == 1 and main.sources[0].win_rate else None
 
 
@@ -46,7 +46,9 @@ def answer(results: ChoiceResults) -> str:
     name, rates = who(results, first), ranked(first.main.sources)
     on = f"on “{results.dimension.name.replace('_', ' ')}”, " if results.dimension else ""
     if not rates:
-        start = f"{on}{name} made {first.n:,} choices, from which no win rate can be estimated"
+        start = (
+            f"{on}{name} made {counted(first.n, 'choice')}, from which no win rate can be estimated"
+        )
         return f"{sentence(start)} {first.main.sources[0].log_odds.note}"
     over = ", averaged over the conditions" if "condition" in first.by else ""
     if not (main := headline(first)):
@@ -73,7 +75,7 @@ def _each_preferred(rates: list[Rate]) -> str:
         if names
     ]
     names = few((row.source for row in rates), "or")
-    return "; and ".join(clear) or f"had no clear preference between {rates[0].versus} and {names}"
+    return ", and ".join(clear) or f"had no clear preference between {rates[0].versus} and {names}"
 
 
 def figure(results: ChoiceResults) -> tuple[Image | None, int]:

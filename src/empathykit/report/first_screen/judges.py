@@ -33,7 +33,7 @@ _OF_OWN: dict[Verdict, str] = {
     "not clearly": "{judges} show{s} no clear favour for {own}.",
     "cannot tell": "The {noun}s cannot tell whether {judges} favour{s} {own}.",
     "not tested": "{judges} could not be tested for favouring {own}.",
-    "has none": "{judges} rated no source that is known to be {own}.",
+    "has none": "{judges} {rated} no source that is known to be {own}.",
 }
 
 
@@ -143,6 +143,7 @@ def _own(row: _Row) -> str:
 def _sentences(results: AnyResults, rows: list[_Row], on_llms: bool = True) -> Iterator[str]:
     groups = [(_OF_LLMS[v], [r for r in rows if r.favours_llms == v]) for v in _OF_LLMS if on_llms]
     is_named, words = False, {"people": crowd(results.simulated), "noun": results.noun}
+    words["rated"] = "rated" if isinstance(results, Results) else "compared"
     groups += [(_OF_OWN[v], [r for r in rows if r.favours_own == v]) for v in _OF_OWN]
     for template, group in groups:
         if group:
