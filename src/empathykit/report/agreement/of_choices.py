@@ -47,7 +47,12 @@ def read(table: Table, experts: Sequence[str], reading: Reading) -> list[Choices
     """An expert is named by their id or their group."""
     parts = choices_in(table, reading)
     frame = pd.concat([part.counted for part in parts])
-    people = frame.loc[frame["rater_kind"] == "human", ["rater", "group"]].fillna("").to_numpy()
+    people = (
+        frame.loc[frame["rater_kind"] == "human", ["rater", "group"]]
+        .astype(object)
+        .fillna("")
+        .to_numpy()
+    )
     named = chosen(experts, {rater: [rater, group] for rater, group in people}, "--experts")
     return [with_experts(part, named) for part in parts]
 
