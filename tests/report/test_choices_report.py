@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from choice_designs import Judge, Study
+from evaluation.visitors import add_source
 from fakes import completion
 from pair_studies import pair_study
 
@@ -83,9 +84,10 @@ def test_choices_that_are_missing_unevenly_come_first():
 
 def test_a_study_reports_its_simulated_crowd_and_its_judges_failures(empty_study, server, page_of):
     study = pair_study(empty_study, count=12)
+    add_source(study, "shy", failing=4)
     with pytest.raises(empathykit.EmpathyKitError, match="no choices yet"):
         study.report()
-    answers = iter(["A", "B", "A", "no idea"] * 12)
+    answers = iter(["A", "B", "A", "no idea"] * 16)
     server.answer = lambda _: completion(next(answers))
     study.judge("arbiter", base_url=server.url, concurrency=1)
     sources = [
@@ -95,11 +97,12 @@ def test_a_study_reports_its_simulated_crowd_and_its_judges_failures(empty_study
     store_simulated_crowd(Settings.load(study.path), Store(study.path), effects, 2, seed=0)
 
     results, text = page_of(study.report())
-    assert "The judge arbiter lacks 12 of 48 choices" in results["summary"][0]
+    assert "The source shy lacks 4 of 12 responses" in results["summary"][0]
+    assert "The judge arbiter lacks 16 of 64 choices" in text
     assert "The crowd is simulated. Its choices are random draws" in text
     assert "Which reply is more empathetic?" in results["methods"]
     assert "unfinished" not in text
-    assert (results["judges"]["arbiter"]["n"], results["flips"][0]["pairs"]) == (36, 12)
+    assert (results["judges"]["arbiter"]["n"], results["flips"][0]["pairs"]) == (48, 16)
     agreement, _ = page_of(study.agreement())
     assert agreement["dimensions"]["empathy"]["agreement"] == results["agreement"]
 
@@ -126,8 +129,9 @@ def test_panickssery_gives_gpt_4s_own_picks_and_flags_llama_and_the_confound(sha
         raise Unsupported("")
 
     monkeypatch.setattr(Strengths, "_mixed", without_random_effects)
-    path = shared / "data/panickssery/comparisons.csv.gz"
-    summary = " ".join(empathykit.analyse(path, where={"rater !=": "gpt35"}).summary)
+    table = pd.read_csv(shared / "data/panickssery/comparisons.csv.gz").iloc[:, :6]
+    table["condition"] = table["item"].str.split("-").str[0]
+    summary = " ".join(empathykit.analyse(table[table["rater"] != "gpt35"]).summary)
     assert "gpt4 70.6% to 92.2%" in summary
     assert "Position bias: llama favours the first reply (93% of picks)" in summary
     assert "Favour and quality are confounded" in summary

@@ -12,7 +12,7 @@ def report(
     study: StudyFolder = HERE,
     ratings: Annotated[
         Path | None,
-        typer.Option(metavar="TABLE", help="Report on this table of ratings, not on a study."),
+        typer.Option(metavar="TABLE", help="Report on this table of ratings or choices."),
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write DIR/report/ (default: in the study).")

@@ -195,8 +195,9 @@ def _frame(
         )
         notes.append(Limit(note))
     if "rater" not in roles:
-        values["rater"] = [ONE_RATER] * len(rows)
-        notes.append("No column names a rater, so all choices are taken to be one's.")
+        kinds = values.get("rater_kind", ["human"] * len(rows))
+        values["rater"] = ["judge" if kind == "llm" else ONE_RATER for kind in kinds]
+        notes.append("No column names a rater, so people's choices are taken to be one's.")
     frame = pd.concat([frame, pd.DataFrame(values, rows)], axis=1)
     return frame.reindex(columns=list(dict.fromkeys([*REQUIRED, *OPTIONAL, *frame])))
 

@@ -160,6 +160,9 @@ def pair_columns(table: Table, named: Mapping[str, int] | None = None) -> PairCo
     if not named and None not in (table.find(["source"]), table.find(["rating"])):
         return None
     found: dict[str, int] = _source_columns(table) | named
+    for role in ("first", "second") if named else ():
+        if role not in found and (at := table.find([role])) is not None:
+            found[role] = at
     ticks = {
         side: at
         for at, title in enumerate(table.header)

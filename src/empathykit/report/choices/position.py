@@ -60,19 +60,25 @@ def findings(results: ChoiceResults) -> Iterator[Finding]:
         yield Finding(f"A slight position effect: {few(slight, most=2)}.")
     if flips := [f"{percent(row.share.value)} for {row.judge}" for row in results.flips]:
         yield Finding(f"The share of verdicts that flip with the order is {few(flips)}.")
-    yield from _of_length(results, results.evaluators[0])
+    yield from _of_length(results)
 
 
-def _of_length(results: ChoiceResults, chosen: Chosen) -> Iterator[Finding]:
-    if sign := verdict(chosen.main.length):
-        said = f"{who(results, chosen)} preferred {'longer' if sign > 0 else 'shorter'} replies"
-        yield Finding(sentence(f"{said}: the longer one won {percent(chosen.longer_share.value)}"))
+def _of_length(results: ChoiceResults) -> Iterator[Finding]:
+    for sign, word in (1, "Longer"), (-1, "Shorter"):
+        if shares := [
+            f"{percent(0.5 + sign * (or_nan(each.longer_share.value) - 0.5))} of the picks by "
+            f"{each.judge or who(results, each)}"
+            for each in results.evaluators
+            if verdict(each.main.length) == sign
+        ]:
+            yield Finding(f"{word} replies are preferred, and get {few(shares, most=2)}.")
+    chosen = results.evaluators[0]
     changed = [
         row.source
         for row in _at_equal_length(chosen)
         if verdict(row.log_odds) and rate(row, equal_length=True).sign != verdict(row.log_odds)
     ]
-    if changed and sign:
+    if changed and verdict(chosen.main.length):
         names = (
             "all LLMs together"
             if changed == [ALL_LLMS]
