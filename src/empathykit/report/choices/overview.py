@@ -8,11 +8,11 @@ from empathykit.render.columns import text
 from empathykit.render.document import Block, Column, Heading, Links, Table, Text
 from empathykit.render.words import CORRECTIONS, few
 from empathykit.report import missing
-from empathykit.report.choices import win_rates
+from empathykit.report.choices import favoring, position, win_rates
 from empathykit.report.choices.parts import Rate, rate, sentence, who
 from empathykit.report.first_screen import answer, cautions
 from empathykit.report.first_screen.screen import Screen
-from empathykit.report.results import ChoiceResults
+from empathykit.report.results import ChoiceResults, Finding
 from empathykit.report.units import WIN_RATE
 
 _MOST_DRAWN = 12
@@ -73,7 +73,7 @@ def worded(title: str, parts: Mapping[str, ChoiceResults]) -> tuple[ChoiceOvervi
         cautions.not_real(leading.simulated, False, "choice"),
         sentence(said),
         *figure,
-        cautions.limits(leading.notes, ()),
+        [*_cautions(named), *cautions.limits(leading.notes, ())],
         missing.on_dimensions({name: part.missing for name, part in named.items()}),
     )
     shown: list[Column[Rate]] = [
@@ -92,3 +92,14 @@ def worded(title: str, parts: Mapping[str, ChoiceResults]) -> tuple[ChoiceOvervi
     }
     results = ChoiceOverview(title, leading.simulated, dimensions, leading.notes, screen.summary())
     return results, screen.page((Text(note, "aside") for note in leading.notes), sections)
+
+
+def _cautions(named: Mapping[str, ChoiceResults]) -> list[Finding]:
+    """Each dimension's, since they bear on its row of the figure."""
+    return [
+        Finding(f"{name}: {finding.text}", "caution")
+        for name, part in named.items()
+        for section in (win_rates, position, favoring)
+        for finding in section.findings(part)
+        if finding.rank == "caution"
+    ]

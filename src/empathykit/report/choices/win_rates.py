@@ -88,6 +88,7 @@ def figure(results: ChoiceResults) -> tuple[Image | None, int]:
         caption += f" Only the {half} highest and {half} lowest are drawn."
         return drawn([*rows[:half], *rows[-half:]], baseline, WIN_RATE, caption)
     if first.judge and 1 < len(results.judges) <= _MOST_JUDGES_DRAWN:
+        caption += " Each row is a source, and each colour a judge."
         return drawn(_of_everyone(results), baseline, WIN_RATE, caption)
     humans = [row.source for row in results.responses if row.source_kind == "human"]
     if has_pooled := len(rows) > 1 and humans == [baseline] and bool(first.main.pooled.win_rate):

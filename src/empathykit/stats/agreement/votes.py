@@ -65,7 +65,7 @@ def agreeing_beyond(votes: pd.DataFrame, others: pd.DataFrame) -> Coefficient:
     across = _Matched(weights * across.hits / np.maximum(across.tries, 1), weights)
     within = _Matched(within.hits * (weights > 0), weights, within.rows_per_pair)
     value, n = across.share - within.share, votes.loc[weights > 0, "unit"].nunique()
-    if not (margin := _margin(votes, weights, across.influence() - within.influence())):
+    if not (margin := _margin(votes, weights, across.influence() - within.influence(), 2)):
         return Coefficient(value, n, reason=_TOO_FEW if margin is None else "no variation")
     return Coefficient(value, n, max(-1, value - margin[0]), min(1, value + margin[0]))
 
@@ -86,7 +86,9 @@ def _share(votes: pd.DataFrame, matched: _Matched) -> Coefficient:
     if not (n := round(matched.tries.sum() / matched.rows_per_pair)):
         return Coefficient(None, 0, reason=NO_OVERLAP)
     p = matched.share
-    if (margin := _margin(votes, matched.tries, matched.influence())) is None:
+    if (
+        margin := _margin(votes, matched.tries, matched.influence(), matched.rows_per_pair)
+    ) is None:
         return Coefficient(p, n, reason=_TOO_FEW)
     half, t = margin
     prompts = votes.loc[matched.tries > 0, "prompt"].nunique()
@@ -97,23 +99,25 @@ def _share(votes: pd.DataFrame, matched: _Matched) -> Coefficient:
     )
 
 
-def _margin(votes: pd.DataFrame, weights: Floats, influence: Floats) -> tuple[float, float] | None:
+def _margin(
+    votes: pd.DataFrame, weights: Floats, influence: Floats, raters_per_pair: int
+) -> tuple[float, float] | None:
     """Half the width of a 95% interval, and the t quantile in it."""
     frame = votes[["prompt", "rater"]].assign(
         weight=weights, on_prompt=influence[:, 0], on_rater=influence[:, 1]
     )[weights > 0]
 
-    def clustered(keys: list[str], column: str) -> tuple[float, float]:
-        """The variance, and how many equally large clusters would give it as well (Kish)."""
+    def clustered(keys: list[str], column: str, per_pair: int = 1) -> tuple[float, float]:
+        """The jackknife's variance, and the effective number of clusters (Kish, 1965)."""
         sums = frame.groupby(keys)[["weight", column]].sum()
-        count = max(2.0, sums["weight"].sum() ** 2 / (sums["weight"] ** 2).sum())
-        return (sums[column] ** 2).sum() * count / (count - 1), count
+        count = max(per_pair + 1, sums["weight"].sum() ** 2 / (sums["weight"] ** 2).sum())
+        return (sums[column] ** 2).sum() * count * (count - 1) / (count - per_pair) ** 2, count
 
     if frame["prompt"].nunique() < FEWEST_CLUSTERS:
         return None
     variance, count = clustered(["prompt"], "on_prompt")
     if frame["rater"].nunique() >= FEWEST_CLUSTERS:
-        of_raters, raters = clustered(["rater"], "on_rater")
+        of_raters, raters = clustered(["rater"], "on_rater", raters_per_pair)
         variance += max(0, of_raters - clustered(["prompt", "rater"], "on_rater")[0])
         count = min(count, raters)
     t = float(stdtrit(count - 1, 0.975))
