@@ -47,7 +47,7 @@ def test_an_annotator_that_refuses_distress_is_named_first(empty_study, server, 
     (trained,) = applicability.train(**options)
     first = str(trained).splitlines()[0]
     assert first.startswith("The annotator prim lacks 45 of 120 labels")
-    assert "At worst 50% of all are Applicable, and not the 20%" in first
+    assert "It learns that 20% are Applicable, when up to 50% could be." in first
 
 
 def test_a_studys_report_names_the_annotator_whose_labels_it_uses(empty_study, server, tmp_path):

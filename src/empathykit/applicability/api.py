@@ -162,7 +162,8 @@ def predict(
         frame = predicting.predictions(classifiers, *queries_and_columns(_path(queries)))
     else:
         frame = predicting.predictions(classifiers, _queries(queries))
-    for caution in dict.fromkeys(classifier.caution for classifier in classifiers):
+    cautions = [*(each.card.missing for each in classifiers), *(c.caution for c in classifiers)]
+    for caution in filter(None, dict.fromkeys(cautions)):
         say(caution)
     return frame
 

@@ -22,7 +22,6 @@ NAME = "weights.json"
 NGRAMS = (1, 3)
 FEATURES = 5000
 _LEAST_SLOPE = 0.01
-_LEAST_KNOWN = 1 / 3  # of a text
 
 
 class Linear(msgspec.Struct):
@@ -45,10 +44,12 @@ class Linear(msgspec.Struct):
             ) from None
 
     def probabilities(self, texts: Sequence[str]) -> Floats:
-        found = expit(_vectors(self.terms, self.idf, texts) @ self.weights + self.intercept)
+        vectors = _vectors(self.terms, self.idf, texts)
+        return np.asarray(expit(vectors @ self.weights + self.intercept))
+
+    def shares_known(self, texts: Sequence[str]) -> Floats:
         terms = set(self.terms)
-        known = np.array([share_known(text.lower(), terms.__contains__) for text in texts])
-        return np.where(known < _LEAST_KNOWN, np.nan, found)
+        return np.array([share_known(text.lower(), terms.__contains__) for text in texts])
 
 
 def estimator(kind: Kind, c: float, seed: int) -> Any:

@@ -44,26 +44,27 @@ def label_study(store: Store, classifiers: Iterable[Classifier]) -> pd.DataFrame
     for classifier in classifiers:
         require_free_name(labelling, classifier.name, "classifier")
         version = _version(classifier)
-        stored = [r for r in labelling.records if r.recipe == version.id]
-        known = {r.item: nan if r.failure else r.probability or 0.0 for r in stored}
+        known = {r.item: r for r in labelling.records if r.recipe == version.id}
         waiting = [query for query in queries if query.id not in known]
         learnt = {*classifier.card.train, *classifier.card.validation}
         with store.writing():
             enrol(store, labelling, [version])
         for start in range(0, len(waiting), _STORED_AT_ONCE):
             chunk = waiting[start : start + _STORED_AT_ONCE]
-            found = classifier.probabilities([query.text for query in chunk]).tolist()
-            known |= {query.id: share for query, share in zip(chunk, found, strict=True)}
+            guesses, abstains = classifier.guesses([query.text for query in chunk])
             made = [
-                _label(version, q.id, known[q.id], fingerprint(q.text) in learnt) for q in chunk
+                _label(version, query.id, guess, is_unknown, fingerprint(query.text) in learnt)
+                for query, guess, is_unknown in zip(chunk, guesses.tolist(), abstains, strict=True)
             ]
+            known |= {record.item: record for record in made}
             with store.writing():
                 LabelStore(store).labels.append(made)
         say(
             f"{TITLES[version.dimension]}: {len(waiting):,} new labels are stored as "
             f"'{version.name}', and {len(queries) - len(waiting):,} were already."
         )
-        _add(frame, classifier, [known[query.id] for query in queries])
+        records = [known[query.id] for query in queries]
+        _add(frame, classifier, [nan if r.failure else r.probability or 0.0 for r in records])
     return frame
 
 
@@ -92,16 +93,16 @@ def _version(classifier: Classifier) -> Annotator:
     )
 
 
-def _label(version: Annotator, query: str, probability: float, seen: bool) -> Label:
-    abstains = isnan(probability)
+def _label(version: Annotator, query: str, probability: float, abstains: bool, seen: bool) -> Label:
+    """An abstention keeps the model's guess on record, but is a failure and so never counts."""
     return Label(
         id=digest(version.id, query),
         item=query,
         source=version.name,
         kind="classifier",
         dimension=version.dimension,
-        applicable=None if abstains else probability > 0.5,
-        probability=None if abstains else probability,
+        applicable=probability > 0.5,
+        probability=probability,
         failure=ABSTAINED if abstains else None,
         seen=seen or None,
         recipe=version.id,

@@ -48,11 +48,14 @@ def from_study(
 def _missing(panel: Panel, name: str, dimension: str, labels: list[bool]) -> str | None:
     if not (labels and (tally := tallies_of(panel).get(name))):
         return None
-    most = (sum(labels) + tally.overall.missing) / tally.overall.asked
+    seen = percent(sum(labels) / len(labels))
+    most = percent((sum(labels) + tally.overall.missing) / tally.overall.asked)
+    if most == seen:
+        return None
     return (
         f"{lacks(as_losses([], []), tally)} So the classifier of {TITLES[dimension]} is neither "
-        f"trained nor validated on such queries. At worst {percent(most)} of all are {APPLICABLE}, "
-        f"and not the {percent(sum(labels) / len(labels))} that it learns from."
+        f"trained nor validated on those queries. It learns that {seen} are {APPLICABLE}, when up "
+        f"to {most} could be."
     )
 
 
