@@ -19,6 +19,7 @@ from empathykit.errors import listing
 from empathykit.stats.latent.estimate import Estimate, total
 from empathykit.stats.latent.margin import NotEstimable
 
+SHARED_TASTE = "A shared taste could explain this estimate, given its sign."
 _ASSUMPTION = (
     "Too few responses were rated by two people, so a second judge measures the sensitivity. That "
     "assumes that the judges share nothing but quality. A taste that they share overstates the "
@@ -75,7 +76,7 @@ class SecondJudges:
             error = variance**0.5
         note = self._note(instruments, spread)
         if pooled.value * people_gap.value < 0:
-            note += " A shared taste could explain this estimate, given its sign."
+            note += f" {SHARED_TASTE}"
         result = Result(pooled.value, error, df, note, sensitivity=ratio.value)
         return replace(result, instruments=tuple(instruments))
 

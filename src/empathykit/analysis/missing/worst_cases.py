@@ -11,6 +11,7 @@ from empathykit.analysis.compare import Compared, main_contrasts
 from empathykit.analysis.design import family_of
 from empathykit.analysis.favoring.judges import Judges
 from empathykit.analysis.favoring.results import FavoringTest
+from empathykit.analysis.favoring.second_judge import SHARED_TASTE
 from empathykit.analysis.favoring.table import Variant
 from empathykit.analysis.missing import at_worst
 from empathykit.analysis.plans import weights_of
@@ -153,8 +154,10 @@ def of_contrasts(
     for condition in asked["condition"].dropna().unique():
         sides += [asked["condition"] == condition, (asked["condition"] == condition) == others]
     extremes = [_by_name(ratings, frame, plan) for frame in _extremes(asked, sides, ratings)]
-    found = []
+    found, lacking = [], set(asked.loc[asked["rating"].isna(), "source"])
     for name, row in observed.items():
+        if row.term == "source" and lacking.isdisjoint([row.level, row.versus]):
+            continue
         case = partial(WorstCase, judge, *name, row.unit, _concluded(row))
         side = verdict(row)
         if row.term == "equivalence":  # the worst is then the further from zero
@@ -226,7 +229,8 @@ def favoring_cases(
 
 
 def _sign(row: FavoringTest) -> int:
-    return verdict(row) or int(row.beyond_range or 0)
+    """As in the rest of the report, a result that a shared taste could explain is no finding."""
+    return 0 if SHARED_TASTE in row.note else verdict(row) or int(row.beyond_range or 0)
 
 
 def _favour(row: FavoringTest) -> Conclusion:

@@ -40,7 +40,7 @@ class Compared:
             return cls(dealing, sources[0], sources[0], humans)
         name = settings.plan.baseline
         problem = f"{settings.root / PLAN}: '{name}' is not a source of this study."
-        baseline = require_name(name, sources, problem)
+        baseline = require_name(name, sources, problem, "Name one as its `baseline`.")
         others = [source for source in sources if source != baseline]
         first_llm = next((source for source in others if source not in humans), others[0])
         return cls(dealing, baseline, added or first_llm, humans)
