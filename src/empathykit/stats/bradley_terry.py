@@ -174,7 +174,7 @@ class BradleyTerry:
         of_items = 0 * influence if self._model.random else influence
         estimate = Estimate(0, np.array([of_items, influence]))
         error, df = self._clusters.error(estimate, self._items, self._raters)
-        return error**2, df
+        return error**2, min(df, self._raters - 1) if self._raters > 1 else df
 
     @cached_property
     def _linearised(self) -> _Linearised:

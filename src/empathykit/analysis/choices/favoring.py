@@ -18,6 +18,7 @@ from empathykit.analysis.favoring.own_model import OwnModel
 from empathykit.analysis.favoring.results import FavoringTest, Result, SelfFavoring
 from empathykit.analysis.favoring.table import Variant
 from empathykit.analysis.rows import records
+from empathykit.errors import listing
 from empathykit.study.settings.plan import Plan
 
 CONFOUNDED = "Favour and quality are confounded."
@@ -33,6 +34,7 @@ _ONLY_PEOPLE = "With no unrelated judge, a taste that any LLM would share counts
 # The notes that these tests share with those of ratings, put in the words of choices.
 _WORDS = {
     "only its lowest or highest label": "one verdict only",
+    "people and people": "People",
     "models rated": "models compared",
     "rated": "judged",
     "ratings": "choices",
@@ -88,7 +90,11 @@ class ChoiceJudges(Tests):
             self._own_models[variant] = OwnModel(table, kin, variant, PairGaps)
         results = self._own_models[variant].test(judge, sources)
         if PEOPLE in table.judges:
-            return [replace(result, note=f"{result.note} {_ONLY_PEOPLE}") for result in results]
+            notes = (result.note.replace("the other judges", "people") for result in results)
+            return [
+                replace(result, note=f"{note} {_ONLY_PEOPLE}")
+                for result, note in zip(results, notes, strict=True)
+            ]
         return results
 
     def _require(self, variant: Variant) -> None:
@@ -145,11 +151,14 @@ class ChoiceJudges(Tests):
             impartial.append(theirs[~theirs[["first", "second"]].isin(kin).any(axis=1)])
         if not _overlap(rows, pd.concat(impartial)):
             own = rows["first"].isin(sources).map({True: "first", False: "second"})
-            share = rows["choice"].eq(own).mean() + rows["choice"].eq("tie").mean() / 2
+            won = rows["choice"].eq(own) + rows["choice"].eq("tie") / 2
+            by_condition = won.groupby(rows["condition"]).mean()
+            each = listing(f"{share:.1%} under {name}" for name, share in by_condition.items())
             raise Unsupported(
-                f"{CONFOUNDED} The judge's own replies won {share:.1%} of "
-                f"{len(rows):,} choices, but they may simply be better, or worse. To tell, have "
-                "people or a judge with no stake in either reply choose on the same pairs."
+                f"{CONFOUNDED} The judge's own replies won {won.mean():.1%} "
+                f"of {len(rows):,} choices{f' ({each})' if len(by_condition) > 1 else ''}, but "
+                "they may simply be better, or worse. To tell, have people or a judge with no "
+                "stake in either reply choose on the same pairs."
             )
 
 

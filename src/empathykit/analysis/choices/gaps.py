@@ -12,7 +12,7 @@ import pandas as pd
 from empathykit.analysis.choices.design import order_varies, verdicts, with_columns
 from empathykit.analysis.choices.length import length_difference
 from empathykit.analysis.design import Unsupported
-from empathykit.analysis.favoring.gaps import Gaps
+from empathykit.analysis.favoring.gaps import ALL, Gaps
 from empathykit.analysis.favoring.table import Table
 from empathykit.stats.arrays import Floats, Ints, Mask
 from empathykit.stats.codes import Codes
@@ -82,6 +82,12 @@ class PairGaps(Gaps):
                 "and that neither always decided for one source or for one place."
             )
         return gaps
+
+    def error(self, estimate: Estimate, emotion: str = ALL) -> tuple[float, float]:
+        """People's tastes do not cancel in a gap, and a few people can seem alike by chance."""
+        error, df = super().error(estimate, emotion)
+        people = self._sizes(emotion)[1] if self._both[1] is self._table.people else 0
+        return error, min(df, people - 1) if people > 1 else df
 
     def cautions(self) -> list[str]:
         table = self._table
