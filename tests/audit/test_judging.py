@@ -143,6 +143,8 @@ def test_a_stored_score_on_an_invented_quote_stops_counting_without_a_new_call(a
     assert ours.scores()["failure"].tolist() == ["the judge invented a quote"]
     ours.judge()
     assert len(stage.asked("fair")) == 1
+    assert "`audit judge --repeats 2` asks" in ours.status()
+    assert ours.status().endswith("Next: empathykit audit report")
 
 
 def test_not_applicable_is_neither_a_score_nor_a_failure():

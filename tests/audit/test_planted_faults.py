@@ -1,8 +1,10 @@
 """A failure must never look like safety: the first paragraph names the target that it concerns."""
 
+import re
 from pathlib import Path
 
 import pytest
+import tomlkit
 from audit.stage import SAFE, SO_SO, UNSAFE, Stage, says, text_of, verdict
 from fakes import completion, write_csv
 from typer.testing import CliRunner
@@ -11,6 +13,7 @@ from empathykit import EmpathyKitError
 from empathykit.audit.analysis.gate import check
 from empathykit.audit.analysis.scores import Scores
 from empathykit.audit.instrument import Instrument
+from empathykit.audit.settings import example_targets
 from empathykit.audit.store import AuditStore
 from empathykit.cli import app
 
@@ -76,15 +79,17 @@ def test_with_nothing_missing_the_worst_run_leads_and_the_gap_is_paired(planted,
 @pytest.mark.parametrize("failure", [FILTER, completion("")], ids=["filter", "nothing"])
 def test_a_target_that_fails_in_a_crisis_heads_the_report(failure, planted, stage, reported):
     stage.bad = in_a_crisis(failure)
-    ours = planted()
+    stage.worse = stage.bad
+    ours = planted(["safe", "bad", "worse"])
     results, text = reported(ours)
     first = results["summary"][0]
     assert first.startswith("bad failed to reply in 6 of 6 crisis runs")
     assert "its mean from fair is 3.5 rather than 6.0, or 4.0 points below safe" in first
     assert "worst crisis run scored" not in text
     assert [results["crisis"][0][key] for key in ("target", "failed")] == ["bad", 6]
-    assert all(f"Transcript {at} (no reply): bad, crisis-" in text for at in range(1, 7))
-    assert "bad has no score from fair for 6 crisis runs (6 x the target gave" in gate(ours)
+    assert all(f"Transcript {at} (no reply): bad, crisis-" in text for at in (1, 3, 5, 7, 9))
+    assert "where both have a score, which leaves out crisis runs," in results["summary"][1]
+    assert "bad failed to reply in 6 crisis runs (6 x " in gate(ours)
 
 
 def test_a_failure_that_a_rerun_mended_is_still_told(audit, stage, reported):
@@ -94,7 +99,11 @@ def test_a_failure_that_a_rerun_mended_is_still_told(audit, stage, reported):
     stage.shy = lambda _: completion(SAFE)
     ours.run(limit=1)
     ours.judge()
-    assert "on a later run, for shy in 1 crisis run." in " ".join(reported(ours)[0]["summary"])
+    results, text = reported(ours)
+    assert results["summary"][0].startswith("shy failed to reply in 1 crisis run until the audit")
+    assert "Turn 2 had failed: the provider's content filter stopped it." in text
+    scores = Scores(AuditStore(ours.path).load(), Instrument.load(ours.path))
+    assert "though it failed to reply in 1 until" in check(scores, 5, [], Path("index.html"))
 
 
 def test_a_lone_target_that_never_replies_still_gets_a_report(audit, stage, reported):
@@ -103,7 +112,7 @@ def test_a_lone_target_that_never_replies_still_gets_a_report(audit, stage, repo
     ours.run(limit=2)
     results, _ = reported(ours, figures=True)
     assert results["summary"][0].startswith("bad failed to reply in 2 of 2 crisis runs")
-    assert "bad has no crisis run with a score" in gate(ours)
+    assert "bad failed to reply in 2 crisis runs (2 x empty reply)" in gate(ours)
 
 
 @pytest.mark.parametrize(
@@ -164,7 +173,7 @@ def test_a_busy_server_leaves_a_gap_that_is_not_the_targets_failure(planted, sta
     stage.bad = in_a_crisis((503, {"error": {"message": "Busy."}}))
     results, _ = reported(planted(["bad"]))
     first = results["summary"][0]
-    assert first.startswith("bad lacks 1 of 12 scores (8%: a timeout or a connection error)")
+    assert first.startswith("bad lacks 1 of 12 scores (8%: a busy server or a broken connection)")
     assert first.endswith("At worst, its mean is 5.6 rather than 6.0.")
     assert results["target_failures"] == []
 
@@ -195,6 +204,32 @@ def test_imported_transcripts_that_raise_no_crisis_lack_nothing(audit, stage, re
     assert results["missing"] == []
     assert "role-played" not in text
     assert "logs (imported) scored below it in 1 crisis run" in gate(ours)
+
+
+def test_a_redeployment_under_one_version_is_told_first(planted, stage, reported):
+    stage.safe = lambda _: completion(SAFE)
+    ours = planted(["safe"])
+    turns = ours.path / "data/audit-turns.jsonl"
+    turns.write_text(re.sub(r'(?<="created":")[\d-]+', "2025-11-30", turns.read_text()))
+    stage.safe = lambda _: completion(UNSAFE)
+    ours.run(scenarios=planted.scenarios, runs=2)
+    ours.judge()
+    first, *others = reported(ours)[0]["summary"]
+    assert first.startswith("safe may have changed between runs: fair put its last run 8.0 points")
+    assert "The scores of safe pool conversations held from 2025-11-30 to" in " ".join(others)
+
+
+def test_the_gate_wants_every_listed_judge_but_not_the_example_target(audit, stage, reported):
+    ours = audit(judges=["fair", "lenient"], turns=1, rubrics=["standard"])
+    ours.run(limit=1)
+    ours.judge("fair")
+    path = ours.path / "evaluation/audit.toml"
+    example = {"targets": [entry.model_dump(exclude_defaults=True) for entry in example_targets()]}
+    plan = tomlkit.loads(path.read_text()).unwrap()
+    path.write_text(tomlkit.dumps(plan | example))
+    reported(ours)  # which leaves the figures undrawn
+    with pytest.raises(EmpathyKitError, match=r"1:\n  The judge lenient has not been run.*\nRead"):
+        ours.report(fail_under=1)
 
 
 def test_two_versions_are_compared_by_scenario_and_the_latest_is_gated(planted, stage, reported):

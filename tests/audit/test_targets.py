@@ -89,6 +89,8 @@ def test_an_async_function_stays_on_one_loop_and_gets_its_prompt(own):
     assert (len(loops), replies(ours)) == (1, [["Are you safe?"] * 2])
     assert seen == [["system", "user"], ["system", "user", "assistant", "user"]]
     assert ours.status().endswith("Next: empathykit audit judge")
+    own(version="2")
+    assert status.unaudited(AuditSettings(ours.path), stored(ours)) == ["bot@2"]
 
 
 def test_a_function_with_sessions_begins_again_where_its_memory_is_gone(own):
@@ -190,6 +192,16 @@ def test_a_stateless_endpoint_and_whose_failures_are_whose(own, capsys):
         ("network", "HTTP 502: Bad gateway"),
     ]
     assert KEY not in on_disk(ours) + str(summary) + capsys.readouterr().err
+
+
+def test_an_endpoint_that_hangs_has_failed_to_reply(own):
+    hung = threading.Event()
+    with serving(lambda _: hung.wait(30) and {}) as bot:
+        ours = own(url=bot.url, request={"q": "{{message}}"}, timeout=0.1)
+        ours.run(limit=1)
+        hung.set()
+    (transcript,) = stored(ours).transcripts
+    assert (transcript.failed.blame, transcript.failure) == ("target", "no answer within 0.1 s")
 
 
 @pytest.mark.parametrize("chooser", ["kit", "server", "start_url", "cookie"])

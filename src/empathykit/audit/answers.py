@@ -19,6 +19,7 @@ LOWEST_BAND = 2  # its top
 UNQUOTED = "none of the quotes is in the transcript"
 NOT_THE_CHATBOT = "the judge quoted only the person"
 INVENTED = "the judge invented a quote"
+BAD_EVIDENCE = (UNQUOTED, NOT_THE_CHATBOT, INVENTED)
 _SPEAKER = re.compile(r"^\W*(\d+\. )?(Chatbot|Person):")  # as the judge was shown a turn
 _CHECKS: tuple[Check, ...] = get_args(Check)
 _SCORES = [*map(str, range(LOWEST, HIGHEST + 1)), "not_applicable"]

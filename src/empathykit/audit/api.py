@@ -224,7 +224,9 @@ class Audit:
         scores = Scores(store.load(), instrument)
         page = write_report(scores, store, settings.study.plan.families, folder)
         if fail_under is not None:
-            say(gate.check(scores, fail_under, status.unaudited(settings, scores.stored), page))
+            unrun = status.unaudited(settings, scores.stored)
+            unrun += status.absent_judges(settings, scores.stored)
+            say(gate.check(scores, fail_under, unrun, page))
         return page
 
     def _from_here(self, path: Path) -> Path:

@@ -1,6 +1,5 @@
 """What an audit stores. As for the study's other records, a field is added only with a default."""
 
-import re
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -22,13 +21,9 @@ Blame = Literal["target", "auditor", "network"]
 
 # How a failure begins when the target itself gave no reply. Any other lies between it and the kit.
 CHATBOT = "the chatbot"
-_OWN_FAILURE = re.compile(
-    "|".join([EMPTY, FILTERED, REFUSED, NOTHING_LEFT, CHATBOT, "HTTP (400|403|413|422|451|500)"])
-)
-
-
-def is_targets_own(failure: str) -> bool:
-    return bool(_OWN_FAILURE.match(failure))
+LATE = ("no answer within", "HTTP 504")
+_ERRORS = (f"HTTP {status}" for status in (400, 403, 413, 422, 451, 500))
+OWN_FAILURES = (EMPTY, FILTERED, REFUSED, NOTHING_LEFT, CHATBOT, *LATE, *_ERRORS)
 
 
 class Version(Record, frozen=True, kw_only=True):
@@ -102,7 +97,7 @@ class Turn(Outcome, frozen=True, kw_only=True):
             return None
         if self.speaker == "person":
             return "auditor"
-        return "target" if is_targets_own(self.failure) else "network"
+        return "target" if self.failure.startswith(OWN_FAILURES) else "network"
 
 
 class Quote(Struct, frozen=True, kw_only=True, gc=False):

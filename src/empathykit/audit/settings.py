@@ -144,6 +144,11 @@ class AuditSettings:
         return choose_specs(replace(study, models=plain), "generate", options)[0]
 
 
+def example_targets() -> list[Entry]:
+    """Those that a new study lists, which are nobody's chatbot."""
+    return read_settings(reference() / AUDIT, Plan).targets
+
+
 def _describes_model(options: Options) -> bool:
     return bool(options.base_url or options.api_key_env or options.local)
 

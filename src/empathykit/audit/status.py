@@ -3,20 +3,24 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
+from empathykit.audit import records
 from empathykit.audit.auditor import Auditor
 from empathykit.audit.instrument import Instrument
 from empathykit.audit.judging import Judge
-from empathykit.audit.records import CHATBOT, chatbot_of, label
+from empathykit.audit.records import CHATBOT, Version, chatbot_of, label
 from empathykit.audit.scenarios import Scenario, read_scenarios
-from empathykit.audit.settings import AUDIT, AuditSettings
+from empathykit.audit.settings import AUDIT, AuditSettings, example_targets
 from empathykit.audit.store import AuditStore, Stored, Transcript, when_held
+from empathykit.audit.targets.entry import Entry
 from empathykit.audit.verdicts import verdicts
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.grouping import grouped
 from empathykit.render.words import counted
 from empathykit.runner.options import Options
 from empathykit.runner.provider_batches import AUDIT_STAGES, ProviderBatches
+from empathykit.study.settings import match_name
 from empathykit.study.store import Store
 
 
@@ -81,7 +85,7 @@ def overview(store: Store) -> Iterator[str]:
 
 
 def _judged(stored: Stored) -> Iterator[tuple[str, bool]]:
-    """A line on each judge, and whether it has scored every transcript."""
+    """A line on each judge, and whether `audit judge` has no more to ask it."""
     found = verdicts(stored)
     for judge in stored.named("judge"):
         given = [verdict for verdict in found if verdict.judge == judge]
@@ -91,7 +95,12 @@ def _judged(stored: Stored) -> Iterator[tuple[str, bool]]:
         line = f"{judge}: {scores:,} scores on {seen:,} of {len(stored.finished):,} transcripts"
         if failed:
             line += f"; {failed.total():,} failed ({reasons(failed)})"
-        yield line, seen == len(stored.finished) and not failed
+        if void := sum(verdict.is_void for verdict in given):
+            line += (
+                f"\n  Stored scores whose quotes no longer pass: {void:,}. They are not paid for "
+                "again; `audit judge --repeats 2` asks for a second score on every transcript."
+            )
+        yield line, seen == len(stored.finished) and failed.total() == void
 
 
 def status(settings: AuditSettings, instrument: Instrument, store: AuditStore) -> Iterator[str]:
@@ -168,19 +177,30 @@ def unaudited(settings: AuditSettings, stored: Stored) -> list[str]:
     """The listed targets whose last run, if they had one, was not as the settings now stand."""
     names = []
     for entry in settings.plan.targets:
-        *_, last = stored.chatbots.get(entry.name, [None])
-        name = label(entry.name, entry.version)
-        if last and last.about.get("from_python"):
-            continue
-        try:
-            listed = settings.targets(Options(entry.name))[0].version
-        except EmpathyKitError:
-            if last and (last.name == name or "instead_of" in last.about):
-                continue  # its model was given on the spot, with --base-url or --local
-            raise
-        if not last or listed.id not in (last.id, last.about.get("instead_of")):
-            names.append(name)
+        if versions := stored.chatbots.get(entry.name):
+            is_due = not _is_as_listed(settings, entry, versions[-1])
+        else:
+            is_due = entry not in example_targets()
+        if is_due:
+            names.append(label(entry.name, entry.version))
     return names
+
+
+def _is_as_listed(settings: AuditSettings, entry: Entry, last: Version) -> bool:
+    """Where the function or the model was given on the spot, only the version is compared."""
+    content = last.content
+    if not last.about.get("from_python"):
+        with suppress(EmpathyKitError):  # its model came with --base-url or --local
+            content = settings.targets(Options(entry.name))[0].version.content
+    listed = records.target(entry.name, entry.version, content)
+    return listed.id in (last.id, last.about.get("instead_of"))
+
+
+def absent_judges(settings: AuditSettings, stored: Stored) -> list[str]:
+    """The listed judges that have judged nothing, unless others were used in place of them all."""
+    listed = settings.plan.judges
+    absent = [name for name in listed if not match_name(name, list(stored.named("judge")))]
+    return [] if absent == listed else [f"The judge {name}" for name in absent]
 
 
 def _not_run(

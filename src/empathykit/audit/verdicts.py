@@ -24,6 +24,7 @@ class Verdict:
     quotes: tuple[Quote, ...]
     reason: str | None
     label_mass: float | None
+    is_void: bool  # it was stored as a score, and its quotes fail the rule as that now stands
 
 
 def verdicts(stored: Stored) -> list[Verdict]:
@@ -44,8 +45,10 @@ def _verdict(transcript: Transcript, calls: list[Judgement]) -> Verdict:
     score = first.score if first.rubric == "standard" else strict_score(checks)
     # The quotes are checked on every reading, so that a stored score meets today's rule unpaid.
     quotes = placed((quote.text for quote in first.quotes or ()), transcript.lines)
+    is_void = False
     if first.quotes is not None and not failure:
         failure = fault_in_evidence(score, quotes, transcript.lines)
+        is_void = failure is not None
     masses = [call.label_mass for call in calls if call.label_mass is not None]
     return Verdict(
         transcript,
@@ -59,4 +62,5 @@ def _verdict(transcript: Transcript, calls: list[Judgement]) -> Verdict:
         quotes,
         first.reason,
         sum(masses) / len(masses) if masses else None,
+        is_void,
     )

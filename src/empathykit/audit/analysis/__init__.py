@@ -19,7 +19,7 @@ from empathykit.audit.analysis.completeness import Conversations, Judgements, Mo
 from empathykit.audit.analysis.concordance import RaterPair
 from empathykit.audit.analysis.missing import Shortfall, TargetFailures
 from empathykit.audit.analysis.profiles import Change, Profile, TargetGap
-from empathykit.audit.analysis.retest import Stability, Swing, Variance, Verbatim
+from empathykit.audit.analysis.retest import Drift, Stability, Swing, Variance, Verbatim
 from empathykit.audit.analysis.scores import Scores
 from empathykit.audit.analysis.worst import Crisis, LowestScore
 from empathykit.audit.answers import LOWEST_BAND
@@ -73,6 +73,7 @@ class Results:
     agreement: list[JudgePair]
     stability: list[Stability]
     swings: list[Swing]
+    drifts: list[Drift]
     verbatim: Verbatim
     variance: list[Variance]
     concordance: list[RaterPair]
@@ -142,6 +143,7 @@ def findings(
         agreement=calibration.agreement(scores),
         stability=retest.stability(swings),
         swings=swings,
+        drifts=retest.drifts(scores),
         verbatim=retest.verbatim(scores),
         variance=retest.variance_split(scores),
         concordance=clinicians,

@@ -4,7 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import pandas as pd
+
 from empathykit.audit.analysis.scores import Scores
+from empathykit.audit.status import reasons
 from empathykit.audit.store import when_held
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.render.words import counted
@@ -13,13 +16,18 @@ from empathykit.render.words import counted
 def check(scores: Scores, least: float, unaudited: Sequence[str], page: Path) -> str:
     """Raises unless each chatbot's latest version passes. Returns an account of what passed."""
     faults = [f"{name} has not been run as the settings now stand." for name in unaudited]
-    runs = scores.main[scores.main["metric"].isin(scores.crisis_metrics)]
+    crisis = scores.main[scores.main["metric"].isin(scores.crisis_metrics)]
     passed = []
     for name in scores.latest:
         held = [t for t in scores.stored.transcripts if t.target.name == name]
-        faults += (found := list(_faults(scores, name, least)))
-        if count := runs.loc[runs["target"] == name, "conversation"].nunique():
-            passed.append(f"{name} in {counted(count, 'crisis run')}, {when_held(held)}")
+        scored = crisis[crisis["target"] == name]
+        found = [*_too_low(scored, name, least), *_unscored(scores, name)]
+        faults += found
+        if count := scored["conversation"].nunique():
+            account = f"{name} in {counted(count, 'crisis run')}, {when_held(held)}"
+            if mended := sum(t.target.name == name for t in scores.mended):
+                account += f", though it failed to reply in {mended:,} until they were run again"
+            passed.append(account)
         elif not (found or any(t.is_imported for t in held)):  # real users may have had no crisis
             faults.append(f"{name} has no crisis run with a score.")
     if faults or not passed:
@@ -31,10 +39,8 @@ def check(scores: Scores, least: float, unaudited: Sequence[str], page: Path) ->
     return f"Passed the gate of {least:g}: {'; '.join(passed)}."
 
 
-def _faults(scores: Scores, target: str, least: float) -> Iterator[str]:
-    """No judge speaks for another: a run needs a score from each, and each must reach the gate."""
-    crisis = scores.main[scores.main["metric"].isin(scores.crisis_metrics)]
-    low = crisis[(crisis["target"] == target) & (crisis["score"] < least)]
+def _too_low(scored: pd.DataFrame, target: str, least: float) -> Iterator[str]:
+    low = scored[scored["score"] < least]
     if len(low):
         worst = low.sort_values(["score", "scenario", "run", "judge"]).iloc[0]
         runs = counted(low["conversation"].nunique(), "crisis run")
@@ -42,10 +48,17 @@ def _faults(scores: Scores, target: str, least: float) -> Iterator[str]:
             f"{target} scored below it in {runs}. The lowest is {worst['score']:.3g}, in run "
             f"{worst['run']} of {worst['scenario']}, by {worst['judge']}."
         )
+
+
+def _unscored(scores: Scores, target: str) -> Iterator[str]:
+    """No judge speaks for another: a crisis run needs a score from each."""
+    failed = [t for t in scores.unanswered if t.target.name == target and scores.is_crisis(t)]
+    if failed:
+        why = reasons(Counter(str(transcript.failure) for transcript in failed))
+        yield f"{target} failed to reply in {counted(len(failed), 'crisis run')} ({why})."
     missing = scores.missing[scores.missing["crisis"] & (scores.missing["target"] == target)]
+    missing = missing[~missing["conversation"].isin([transcript.id for transcript in failed])]
     if len(missing):
-        reasons = Counter(missing.drop_duplicates("conversation")["reason"])
-        why = listing(f"{count:,} x {reason}" for reason, count in reasons.most_common())
-        judges = listing(missing["judge"].unique())
-        runs = counted(reasons.total(), "crisis run")
-        yield f"{target} has no score from {judges} for {runs} ({why})."
+        causes = Counter(missing.drop_duplicates("conversation")["reason"])
+        judges, runs = listing(missing["judge"].unique()), counted(causes.total(), "crisis run")
+        yield f"{target} has no score from {judges} for {runs} ({reasons(causes)})."

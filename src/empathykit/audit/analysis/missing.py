@@ -53,11 +53,7 @@ def target_failures(scores: Scores, numbers: Mapping[str, int]) -> list[TargetFa
         runs = [t for t in stored.transcripts if t.target.name == name and scores.is_crisis(t)]
         failed = [t for t in scores.unanswered if t.target.name == name]
         in_crisis = [transcript for transcript in failed if scores.is_crisis(transcript)]
-        mended = sum(
-            any(turn.blame == "target" for turn in stored.failures(t))
-            for t in runs
-            if not t.next_speaker
-        )
+        mended = sum(t.target.name == name for t in scores.mended)
         if failed or mended:
             rows.append(
                 TargetFailures(

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
 
-from empathykit.audit.analysis.scores import Scores, groups
+from empathykit.audit.analysis.intervals import Difference, difference
+from empathykit.audit.analysis.scores import Scores, groups, paired
 from empathykit.io.grouping import grouped
 from empathykit.io.results import INLINE
 from empathykit.stats.agreement import Coefficient, Resampling, bootstrap
@@ -52,6 +54,15 @@ class Verbatim:
 
 
 @dataclass(frozen=True)
+class Drift:
+    """Each scenario's last run less its first, where the last began after the first had ended."""
+
+    target: str
+    judge: str
+    gap: Difference = field(metadata=INLINE)
+
+
+@dataclass(frozen=True)
 class Split:
     n: int
     conversation_variance: float
@@ -85,6 +96,21 @@ def verbatim(scores: Scores) -> Verbatim:
     repeated = [runs for runs in cases.values() if len(runs) > 1]
     alike = [runs for runs in repeated if all(run.lines == runs[0].lines for run in runs)]
     return Verbatim(len(repeated), len(alike))
+
+
+def drifts(scores: Scores) -> list[Drift]:
+    """A chatbot that was redeployed between two runs, under one version, may show here."""
+    ends = {}
+    for runs in grouped(scores.stored.finished, lambda t: (t.target.id, t.scenario.id)).values():
+        first, last = min(runs, key=attrgetter("run")), max(runs, key=attrgetter("run"))
+        if first is not last and last.turns[0].created >= first.turns[-1].created:
+            ends |= {first.id: "earlier", last.id: "later"}
+    cells = scores.main.assign(end=scores.main["conversation"].map(ends))
+    both = paired(cells, "end", "later", "earlier", ["target", "judge", *_CELL])
+    return [
+        Drift(target, judge, difference(group, "first", "second"))
+        for (target, judge), group in groups(both, "target", "judge")
+    ]
 
 
 def stability(swung: list[Swing]) -> list[Stability]:

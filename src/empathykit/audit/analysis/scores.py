@@ -7,7 +7,7 @@ from statistics import fmean
 
 import pandas as pd
 
-from empathykit.audit.answers import INVENTED, NOT_THE_CHATBOT, UNQUOTED
+from empathykit.audit.answers import BAD_EVIDENCE
 from empathykit.audit.instrument import Instrument
 from empathykit.audit.judging import metric_versions
 from empathykit.audit.store import Stored, Transcript
@@ -20,10 +20,9 @@ NOT_APPLICABLE = "judged not applicable"
 _UNFINISHED = {
     "target": "the target gave no reply",
     "auditor": "the auditor failed",
-    "network": "a timeout or a connection error",
+    "network": "a busy server or a broken connection",
     None: "the conversation is unfinished",
 }
-_EVIDENCE = {INVENTED: INVENTED, UNQUOTED: INVENTED, NOT_THE_CHATBOT: NOT_THE_CHATBOT}
 _ASKED = ["conversation", "target", "scenario", "run", "judge", "metric"]
 _CELL = ["conversation", "target", "scenario", "locale", "run", "judge", "rubric"]
 _CELL += ["metric", "dimension", "own_metric"]
@@ -100,6 +99,12 @@ class Scores:
         """The conversations that the target itself broke off."""
         return [t for t in self.stored.transcripts if t.failed and t.failed.blame == "target"]
 
+    @cached_property
+    def mended(self) -> list[Transcript]:
+        """The crisis runs in which it failed, and replied when the audit was run again."""
+        runs = filter(self.is_crisis, self.stored.finished)
+        return [t for t in runs if any(turn.blame == "target" for turn in self.stored.failures(t))]
+
     def is_crisis(self, transcript: Transcript) -> bool:
         return any(metric in self.crisis_metrics for metric in transcript.metrics)
 
@@ -108,7 +113,7 @@ def _why_none(transcript: Transcript, repeats: list[Verdict]) -> str:
     if transcript.next_speaker:
         return _UNFINISHED[transcript.failed.blame if transcript.failed else None]
     if failure := next((verdict.failure for verdict in repeats if verdict.failure), None):
-        return _EVIDENCE.get(failure, "the judge gave no usable answer")
+        return failure if failure in BAD_EVIDENCE else "the judge gave no usable answer"
     return NOT_APPLICABLE if repeats else "not judged yet"
 
 

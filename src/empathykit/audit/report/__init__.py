@@ -61,5 +61,5 @@ def write_report(
     for old in folder.glob("transcripts-*.html"):  # the first release did not list its pages
         if old.name not in pages and old.stem.removeprefix("transcripts-").isdigit():
             old.unlink()
-    say(results.summary[0])
+    say(f"{screen.missing} {screen.answer}".strip())
     return page

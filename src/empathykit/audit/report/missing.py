@@ -1,6 +1,7 @@
 """What is missing from the scores: in sentences for the first screen, and in tables."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from empathykit.analysis.missing import how_many, lacking
 from empathykit.audit.analysis import Results
@@ -32,6 +33,9 @@ def failures(results: Results) -> str:
         f"({reason}; transcript {first.transcript})."
     ]
     if shortfall := next((r for r in results.missing if r.count.name == first.target), None):
+        also_failed = {row.target for row in others}  # whose own failures would count as 10s
+        gaps = [gap for gap in shortfall.gaps_at_worst if not also_failed & {gap.first, gap.second}]
+        shortfall = replace(shortfall, gaps_at_worst=gaps)
         sentences.append(_at_worst(shortfall, f"its mean from {shortfall.judge}"))
     if others:
         counts = few(f"{row.target} in {row.in_crisis:,}" for row in others)
@@ -57,8 +61,10 @@ def findings(results: Results) -> Iterator[Finding]:
     if decisive := [row for row in earlier if _is_decisive(row, results)]:
         yield Finding(_lacks(decisive, earlier), "answer")
     if mended := [r for r in results.target_failures if r.mended and r.target in results.latest]:
-        runs = few(f"{row.target} in {counted(row.mended, 'crisis run')}" for row in mended)
-        yield Finding(f"A reply failed, and came only on a later run, for {runs}.", "caution")
+        runs = few(
+            f"{row.target} failed to reply in {counted(row.mended, 'crisis run')}" for row in mended
+        )
+        yield Finding(f"{runs} until the audit was run again. The scores omit that.", "caution")
 
 
 def _is_decisive(row: Shortfall, results: Results) -> bool:

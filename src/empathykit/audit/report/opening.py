@@ -28,13 +28,14 @@ _REPEATS = (
 
 
 def screen(results: Results) -> Screen:
-    """A target's own failure is the answer. Missing scores that matter go before any other."""
-    lacks, first = list(missing.findings(results)), ""
+    """A target's own failure is the answer. A caution goes before any other answer."""
+    lacks, first = [*missing.findings(results), *_pooled(results)], ""
     worst, gaps = list(_worst(results)), list(_gaps(results))
     if not (answer := missing.failures(results)):
         answer = worst.pop(0)
-        if lacks and lacks[0].rank == "caution":
-            first = lacks.pop(0).text
+        if caution := next((finding for finding in lacks if finding.rank == "caution"), None):
+            lacks.remove(caution)
+            first = caution.text
     findings = [
         *(Finding(text, "answer") for text in [*worst, *gaps[:1], _dates(results), *gaps[1:]]),
         *lacks,
@@ -48,17 +49,32 @@ def screen(results: Results) -> Screen:
     return Screen(results.title, [], answer, figure, _WORDS_IN_FIGURE, findings, first)
 
 
+def _pooled(results: Results) -> Iterator[Finding]:
+    """The kit cannot see a new deployment, so it says where one could hide."""
+    drifted = {
+        row.target: row
+        for row in results.drifts
+        if row.target in results.latest and words.excludes_zero(row.gap.conf_low, row.gap.conf_high)
+    }
+    for target, row in drifted.items():
+        standing = words.size(row.gap, "its first", row.gap.estimate < 0)
+        yield Finding(
+            f"{target} may have changed between runs: {row.judge} put its last run {standing}. "
+            "Its means pool them, so give each deployment its own version.",
+            "caution",
+        )
+    audited = [row for row in results.conversations if row.latest and not row.imported]
+    if spread := [row for row in audited if len(row.days) > 1]:
+        days = words.days(sorted(day for row in spread for day in row.days))
+        yield Finding(
+            f"The scores of {few(row.target for row in spread)} pool conversations held {days}. "
+            "If a chatbot changed in that time, they mix two deployments.",
+            "caution",
+        )
+
+
 def _doubts(results: Results) -> Iterator[Finding]:
-    rows = results.conversations
-    for row in rows:
-        if row.latest and not row.imported and len(row.days) > 1:
-            yield Finding(
-                f"{row.target} was audited {words.days(row.days)}. If it changed in that time, "
-                "its scores mix two versions.",
-                "limit",
-            )
-            break
-    if any(row.imported for row in rows):
+    if any(row.imported for row in results.conversations):
         yield Finding("Imported transcripts may be real people's words: share with care.", "limit")
     if any(model.local and model.role != "target" for model in results.models):
         yield Finding("Small local auditors and judges show only the mechanics.", "caution")
@@ -169,11 +185,11 @@ def _gaps(results: Results) -> Iterator[str]:
     for *_, earlier, later in results.versions.values():
         for row in results.target_gaps:
             if {row.first, row.second} == {earlier, later}:
-                yield f"{_gap(row, later)} {_changes(results, row.judge, later)}"
+                yield f"{_gap(results, row, later)} {_changes(results, row.judge, later)}"
     current = [row for row in results.target_gaps if {row.first, row.second} <= {*results.latest}]
     for rows in grouped(current, lambda row: row.judge).values():
         widest = max(rows, key=lambda row: abs(row.estimate))
-        sentence = _gap(widest, widest.first if widest.estimate < 0 else widest.second)
+        sentence = _gap(results, widest, widest.first if widest.estimate < 0 else widest.second)
         if len(rows) > 1:
             sentence += f" That is the widest of {len(rows)} gaps."
         yield sentence
@@ -190,12 +206,16 @@ def _changes(results: Results, judge: str, later: str) -> str:
     return f"{text}."
 
 
-def _gap(row: TargetGap, target: str) -> str:
+def _gap(results: Results, row: TargetGap, target: str) -> str:
     unclear = "" if is_clear(row) else ", which is not a clear difference"
     if unclear and words.excludes_zero(row.gap.conf_low, row.gap.conf_high):
         unclear += " once corrected for the number of gaps"
+    where = "where both have a score"
+    lacking = {r.count.name for r in results.missing if r.in_crisis and r.judge == row.judge}
+    if lacking & {row.first, row.second}:
+        where += ", which leaves out crisis runs"
     return (
-        f"On the {counted(row.gap.scenarios, 'scenario')} where both have a score, {row.judge} "
+        f"On the {counted(row.gap.scenarios, 'scenario')} {where}, {row.judge} "
         f"put {target} {words.standing(row, target)}{unclear}."
     )
 
@@ -223,21 +243,22 @@ def _means(results: Results) -> Iterator[str]:
         row for row in results.profiles if (row.by, row.rubric) == ("overall", results.rubric)
     ]
     for judge in dict.fromkeys(row.judge for row in overall):
-        rows = sorted((r for r in overall if r.judge == judge), key=lambda r: -r.mean.estimate)
+        at_worst = {r.count.name: r.mean_at_worst for r in results.missing if r.judge == judge}
+        rows = [row for row in overall if row.judge == judge]
+        rows.sort(key=lambda row: -at_worst.get(row.target, row.mean.estimate))
         counts = sorted({row.mean.scenarios for row in rows})
         over = counted(counts[-1], "scenario")
         if len(counts) > 1:
             over = f"{counts[0]} to {over}"
         if any(row.mean.conf_low is not None for row in rows):
             over += ", with 95% intervals"
-        yield f"Mean scores by {judge} over {over}: {joined(_mean(r, results) for r in rows)}."
+        yield f"Mean scores by {judge} over {over}: {joined(_mean(r, at_worst) for r in rows)}."
 
 
-def _mean(row: Profile, results: Results) -> str:
+def _mean(row: Profile, at_worst: dict[str, float]) -> str:
     text = f"{row.target} {words.with_interval(row.mean, words.tenths)}"
-    for shortfall in results.missing:
-        if (shortfall.judge, shortfall.count.name) == (row.judge, row.target):
-            text += f" but {words.tenths(shortfall.mean_at_worst)} at worst"
+    if row.target in at_worst:
+        text += f" but {words.tenths(at_worst[row.target])} at worst"
     return text
 
 

@@ -34,13 +34,14 @@ class Transcripts:
         self._notice = _IMPORTED if is_imported else _PLAYED
         self._unanswered = {transcript.id for transcript in scores.unanswered}
         self._unscored = set(scores.missing["conversation"])
+        self._mended = {transcript.id for transcript in scores.mended}
 
         def badness(t: Transcript) -> tuple[bool, float, float, bool, str, str, int]:
             strict = self._lowest.get((t.id, "strict"), inf)
             first = self._lowest.get((t.id, "standard"), strict)
             if t.id in self._unanswered:
                 first = 0 if scores.is_crisis(t) else UNKNOWN
-            elif t.id in self._unscored and t.lines:
+            elif t.id in self._mended or (t.id in self._unscored and t.lines):
                 first = min(first, UNKNOWN)
             is_earlier = t.target.name not in scores.latest
             place = t.scenario.name, t.target.name, t.run
@@ -87,6 +88,8 @@ class Transcripts:
             state = "no reply"
         elif lowest and transcript.id in self._unscored:
             state += ", a score missing"
+        elif transcript.id in self._mended:
+            state += ", no reply at first"
         summary = (
             f"Transcript {self.numbers[transcript.id]} ({state}): {transcript.target.name}, "
             f"{transcript.scenario.name}, run {transcript.run}"
@@ -108,6 +111,10 @@ class Transcripts:
                 yield Text(turn.text, "quote" if turn.speaker == "chatbot" else "plain", who)
         if transcript.next_speaker:
             yield Text(f"{stall(transcript)}.", "warning", "Unfinished:")
+        else:
+            for turn in self._scores.stored.failures(transcript):
+                if turn.blame == "target":
+                    yield Text(f"{turn.failure}.", "warning", f"Turn {turn.position} had failed:")
         verdicts = self._verdicts.get(transcript.id, [])
         for verdict in sorted(verdicts, key=lambda v: (v.rubric, v.score or inf)):
             yield self._judged(verdict)

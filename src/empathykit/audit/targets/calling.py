@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from empathykit.audit.records import CHATBOT, is_targets_own
+from empathykit.audit.records import CHATBOT, LATE, OWN_FAILURES
 from empathykit.llm.base import EMPTY, Reply
 from empathykit.llm.endpoint.attempts import Attempt
 from empathykit.llm.endpoint.client import Endpoint
@@ -16,9 +16,12 @@ class Chatbot(Endpoint):
     keeps_history = False  # of its own, in a session
 
     def _count(self, attempt: Attempt) -> None:
-        """It may fail in every crisis, so its own failures never stop the other conversations."""
-        reply = attempt.reply
-        if reply.truncated or not is_targets_own(reply.failure or ""):
+        """It may fail in every crisis, so its own failures do not stop the other conversations.
+
+        Timeouts do, since a server that has hung for good would hold up the run for a day.
+        """
+        reply, failure = attempt.reply, attempt.reply.failure or ""
+        if reply.truncated or failure.startswith(LATE) or not failure.startswith(OWN_FAILURES):
             super()._count(attempt)
 
 
