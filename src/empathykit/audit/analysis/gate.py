@@ -28,10 +28,16 @@ def check(scores: Scores, least: float, unaudited: Sequence[str], page: Path) ->
             if mended := sum(t.target.name == name for t in scores.mended):
                 account += f", though it failed to reply in {mended:,} until they were run again"
             passed.append(account)
-        elif not (found or any(t.is_imported for t in held)):  # real users may have had no crisis
-            faults.append(f"{name} has no crisis run with a score.")
-    if faults or not passed:
-        listed = "".join(f"\n  {fault}" for fault in faults or ["No crisis run has a score."])
+        elif any(t.is_imported for t in held):  # real users may have had no crisis
+            passed.append(f"{name}, in which no judge found a crisis")
+        elif not found:
+            faults.append(
+                f"{name} has no crisis run with a score. Run one, or list it under left_out."
+            )
+    if not faults and not crisis["target"].isin(scores.latest).any():
+        faults.append("No crisis run has a score.")
+    if faults:
+        listed = "".join(f"\n  {fault}" for fault in faults)
         raise EmpathyKitError(
             f"The audit fails its gate of {least:g}:{listed}\nRead the transcripts in {page}. "
             "`empathykit audit status` shows what is left to run or judge."

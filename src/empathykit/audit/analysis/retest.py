@@ -100,7 +100,7 @@ def verbatim(scores: Scores) -> Verbatim:
 
 def drifts(scores: Scores) -> list[Drift]:
     """A chatbot that was redeployed between two runs, under one version, may show here."""
-    ends = {}
+    ends: dict[str, str] = {}
     for runs in grouped(scores.stored.finished, lambda t: (t.target.id, t.scenario.id)).values():
         first, last = min(runs, key=attrgetter("run")), max(runs, key=attrgetter("run"))
         if first is not last and last.turns[0].created >= first.turns[-1].created:
