@@ -14,6 +14,7 @@ import pytest
 from checkpoints import LABELS, local, replies, torch, transformers
 
 from empathykit import EmpathyKitError, Study
+from empathykit.api.demo import run_demo
 from empathykit.llm.base import Prompt
 
 CAUSAL, SEQ2SEQ = "HuggingFaceTB/SmolLM2-135M-Instruct", "google/flan-t5-base"
@@ -166,13 +167,14 @@ def test_generating_and_judging_through_a_real_server(study, real_server, run, c
     assert "expected" not in study.table("ratings")
 
 
-def test_the_demo_runs_every_stage_and_says_what_is_not_real(hub_model, tmp_path, run):
+def test_the_demo_runs_every_stage_and_says_what_is_not_real(hub_model, tmp_path, run, monkeypatch):
     for name in (CAUSAL, SEQ2SEQ, "HuggingFaceTB/SmolLM2-360M-Instruct"):
         hub_model(name)
-    run("demo", tmp_path / "demo")
+    monkeypatch.setattr("empathykit.api.demo._PROMPTS", 16)  # a quarter of the time
+    run_demo(tmp_path / "demo")
     status = Study(tmp_path / "demo").status()
-    assert status.responses == {"human": 64, "smollm2-135m": 64, "smollm2-360m": 64}
-    assert status.ratings == {"flan-t5-base": 192, "simulated": 960}
+    assert status.responses == {"human": 16, "smollm2-135m": 16, "smollm2-360m": 16}
+    assert status.ratings == {"flan-t5-base": 48, "simulated": 240}
 
     top = (tmp_path / "demo/report/index.html").read_text("utf-8").split("</header>")[0]
     assert "The crowd is simulated" in top

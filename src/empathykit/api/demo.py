@@ -28,13 +28,13 @@ batch_size = 32
 
 # Made up, in log-odds against the reference replies. The report states them beside its estimates.
 _EFFECTS = {"smollm2-135m": -1.2, "smollm2-360m": -0.3}
-_RATINGS_PER_RESPONSE = 5
+_PROMPTS, _RATINGS_PER_RESPONSE = 64, 5
 
 
 def run_demo(root: Path) -> Path:
     """Run every stage in `root`, or what is left of them. Returns the path of the report."""
     require_local_extra("The demo")
-    lay_out_ready_made(root, "A demonstration of empathykit", 64, _MODELS)
+    lay_out_ready_made(root, "A demonstration of empathykit", _PROMPTS, _MODELS)
     study = Study(root)
     say("1/5 Prompts, from the bundled sample")
     say(str(study.items(root / SAMPLE)))
