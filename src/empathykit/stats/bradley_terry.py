@@ -20,6 +20,7 @@ from empathykit.stats.mixed.result import Fit
 from empathykit.stats.solver.links import LOGIT
 from empathykit.stats.solver.penalty import Penalty
 
+_FEW_ITEMS = 20
 _SLIGHT = 0.05  # a term with less than this share of another's bearing on an estimate has none
 _MANY_DF = 200  # beyond this, the t distribution is the normal one for every purpose
 
@@ -29,6 +30,11 @@ class Wald:
     estimate: float
     std_error: float
     df: float
+
+    @property
+    def is_measured(self) -> bool:
+        """Clusters that all agree give an error of nothing but rounding."""
+        return self.std_error > 1e-5
 
     @property
     def p_value(self) -> float:
@@ -117,10 +123,13 @@ class BradleyTerry:
 
     def joint_test(self, rows: Floats) -> JointTest:
         """That all these functions are zero."""
+        untested = JointTest(np.nan, 0, np.nan, note="No difference can be estimated.")
         if not len(rows):
-            return JointTest(np.nan, 0, np.nan, note="No difference can be estimated.")
+            return untested
         variances, vectors = np.linalg.eigh(rows @ self._covariance @ rows.T)
         parts = [self.test(row) for row in vectors[:, variances > 1e-9 * variances.max()].T @ rows]
+        if not all(part.is_measured for part in parts):
+            return untested
         chi_square, count = sum((p.estimate / p.std_error) ** 2 for p in parts), len(parts)
         if not (inverse := float(np.mean([1 / part.df for part in parts]))):
             return JointTest(chi_square, count, float(special.chdtrc(count, chi_square)))
@@ -174,6 +183,8 @@ class BradleyTerry:
         of_items = 0 * influence if self._model.random else influence
         estimate = Estimate(0, np.array([of_items, influence]))
         error, df = self._clusters.error(estimate, self._items, self._raters)
+        if self._items < _FEW_ITEMS and not self._model.random:  # they may agree by chance
+            error = max(error, float(row @ self._covariance @ row) ** 0.5)
         return error**2, min(df, self._raters - 1) if self._raters > 1 else df
 
     @cached_property

@@ -24,6 +24,7 @@ from empathykit.study.settings.plan import Method
 Pair = tuple[str, str]  # a source, and the one that it is set against
 _LARGEST_FOR_LAPLACE = 1.5  # the SD of a prompt's or a response's effect
 _INFINITE = "It has no finite estimate, since some of these choices all went one way."
+_NO_ERROR = "These choices come out the same on every prompt, so no error can be measured."
 _ENTANGLED = (
     "So many raters are linked by shared prompts that their tastes have no random effects. The "
     "errors are clustered by rater instead."
@@ -73,6 +74,8 @@ class Strengths:
             added = self._slope**2 * self._lengths.variance(table)
             unexplained = self._slope**2 * float(self._lengths.excess.var())
         test = self._model.test(meetings.advantage, added)
+        if not test.is_measured:
+            return _log_odds(test), None
         rate = self._model.win_rate(meetings, test, unexplained)
         return _log_odds(test), WinRate(*special.expit([rate.estimate, *rate.interval]).tolist())
 
@@ -90,7 +93,7 @@ class Strengths:
     def position(self) -> LogOdds:
         first, second = self.frame[["first", "second"]].iloc[0]
         found = self.log_odds(self._meetings(self._table([(first, second)], self.levels)).position)
-        if found.std_error is not None and found.std_error < 1e-5:
+        if found.note == _NO_ERROR:
             return LogOdds(note="The order never changed a choice, so there is nothing to test.")
         return found
 
@@ -153,5 +156,7 @@ class Strengths:
 
 
 def _log_odds(test: Wald) -> LogOdds:
+    if not test.is_measured:
+        return LogOdds(note=_NO_ERROR)
     p = test.p_value
     return LogOdds(test.estimate, test.std_error, finite(test.df), p, p, *test.interval)
