@@ -13,13 +13,12 @@ from empathykit.io import folders
 from empathykit.io.tables import csv_text
 from empathykit.study.settings import Settings
 from empathykit.study.store import Store
+from empathykit.study.store.private import PAYMENT_LISTS, PAYMENTS
 from empathykit.study.store.pseudonyms import PROLIFIC_ID, Pseudonyms
 from empathykit.study.store.submissions import MTURK, PAID, SITE, UNPAID
 from empathykit.study.views.exclusions import People
 
-FOLDER = "payments"  # in data/private/, since the lists hold real ids
-
-_APPROVALS, _BONUSES = "prolific-approve.txt", "prolific-bonus.csv"
+_APPROVALS, _BONUSES, _MTURK_REVIEW, _MTURK_BONUSES = PAYMENT_LISTS
 _BONUS_REASON = "Thank you for rating the replies."
 _PAID_TWICE = (
     "Warning: a bonus that is sent twice is paid twice. The list names everyone who earned one, "
@@ -83,18 +82,18 @@ def write_payments(settings: Settings, store: Store, bonus: str | float | None) 
         lists = {
             _APPROVALS: ([], [[name] for name in owed.to_approve]),
             _BONUSES: ([], [[name, amount] for name in owed.earners if amount]),
-            "mturk-review.csv": (
+            _MTURK_REVIEW: (
                 ["HITId", "AssignmentId", "WorkerId", "Approve", "Reject"],
                 [[*ids, "x", ""] for ids in owed.assignments_to_approve],
             ),
-            "mturk-bonus.csv": (
+            _MTURK_BONUSES: (
                 ["WorkerId", "AssignmentId", "BonusAmount", "Reason"],
                 [[*ids, amount, _BONUS_REASON] for ids in owed.workers.items() if amount],
             ),
         }
         # A list that is now empty goes too, since an old one would pay the wrong people.
         made = {name: csv_text(*lists[name]).lstrip("\n") for name in lists if lists[name][1]}
-        folder = pseudonyms.folder / FOLDER
+        folder = pseudonyms.folder / PAYMENTS
         folders.publish(folder, made, list(lists), mode=0o600)
     written = {folder / name: len(lists[name][1]) for name in made}
     return Payments(written, owed.paid_idle, owed.waiting_idle, owed.unpaid)

@@ -16,6 +16,7 @@ from empathykit.progress import say
 
 MAX_BYTES = 256 * 2**20
 DRAFT = ".part"  # ends the hidden name of what is still being written
+DRAFTS = f".*.????????{DRAFT}"
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 

@@ -35,7 +35,7 @@ def publish(folder: Path, made: Made, earlier: Sequence[str], mode: int = 0o666)
         for name, content in made.items():
             with files.creating(new / name, mode) as file:
                 file.write(content.encode() if isinstance(content, str) else content)
-        if folder.exists():
+        if is_swapped and folder.exists():
             shutil.copymode(folder, new)
         _move_all([(origin, place) for origin, place in moves if origin.exists()])
     finally:
@@ -53,13 +53,16 @@ def remove(folder: Path, names: Sequence[str]) -> None:
 
 def clear_drafts(folder: Path) -> None:
     """Remove what a killed command had begun to write for this folder."""
-    ending = f"{'?' * 8}{files.DRAFT}"
-    beside = folder.parent.glob(f".{glob.escape(folder.name)}.{ending}")
-    for path in [*folder.glob(f".*.{ending}"), *beside]:
-        if path.is_dir():
-            shutil.rmtree(path)
-        else:
-            path.unlink()
+    beside = folder.parent.glob(files.DRAFTS.replace("*", glob.escape(folder.name)))
+    for path in [*folder.glob(files.DRAFTS), *beside]:
+        remove_draft(path)
+
+
+def remove_draft(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink()
 
 
 def _holds_only(folder: Path, names: Sequence[str]) -> bool:
@@ -69,7 +72,8 @@ def _holds_only(folder: Path, names: Sequence[str]) -> bool:
     if Path.cwd().is_relative_to(folder) or folder.is_mount() or folder.is_file():
         return False
     ours = {folder / part for name in map(Path, names) for part in (name, *name.parents)}
-    return os.access(folder.parent, os.W_OK) and all(path in ours for path in folder.rglob("*"))
+    may_move = os.access(folder.parent, os.W_OK) and os.access(folder, os.W_OK)
+    return may_move and all(path in ours for path in folder.rglob("*"))
 
 
 def _move_all(moves: Sequence[tuple[Path, Path]]) -> None:

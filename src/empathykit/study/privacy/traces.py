@@ -1,15 +1,15 @@
 """The files in a study's folder, beside its records, that name a participant."""
 
+import os
 import re
-import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from empathykit.io import files, folders
-from empathykit.render.written import written_in
+from empathykit.render.written import LISTING, PAGE, written_in
 from empathykit.study.companion import Companion, every_journal
 from empathykit.study.store import Store
-from empathykit.study.store.private import Private
+from empathykit.study.store.private import PAYMENT_LISTS, PAYMENTS, Private
 
 _SEARCHED = (
     *(".csv", ".tsv", ".json", ".jsonl", ".txt", ".html", ".md", ".tex", ".toml"),
@@ -22,19 +22,24 @@ def sweep(
 ) -> tuple[list[Path], list[Path]]:
     """Removes those that the kit derived. Returns them, and the ones that are the user's."""
     root, private = store.folder.parent, Private(store.folder).folder
-    records = {journal.open(store.folder).path for journal in every_journal(companions)}
-    records.update(private.glob("*.json"))
-    removed, yours = [], []
-    for path in list(_naming(within or root, names, records)):
-        if not path.exists():  # it went with the rest of its report
+    journals = {journal.open(store.folder).path for journal in every_journal(companions)}
+    payments = {private / PAYMENTS / name for name in PAYMENT_LISTS}
+    derived = payments | {path.with_suffix(".torn") for path in journals}
+    records = journals | set(private.glob("*.json"))
+    # These three are the study's own even as links, such as to an encrypted disk.
+    linked = [each for each in (root / "report", store.folder, private) if each.is_symlink()]
+    searched = {path for top in (within or root, *linked) for path in _text_files(top)} - records
+    naming = {path for path in searched if _has_name(path, names, is_list=path in payments)}
+    listings = [p for p in searched if p.name == LISTING and p.is_relative_to(root / "report")]
+    reports = sorted(path.parent for path in listings if not _draft_around(path, root))
+    removed, yours = _remove_reports(reports, naming), []
+    for path in sorted(naming):
+        if not path.exists():  # it went with the rest of its report or draft
             continue
-        outer = [root / each for each in reversed(path.relative_to(root).parents)]
-        if draft := next((each for each in outer[1:] if each.suffix == files.DRAFT), None):
-            shutil.rmtree(draft)
+        if draft := _draft_around(path, root):
+            folders.remove_draft(draft)
             removed.append(draft)
-        elif path.is_relative_to(root / "report"):
-            removed.append(_remove_report(path, outer))
-        elif path.suffix in (".torn", files.DRAFT) or path.is_relative_to(private):
+        elif path in derived:
             path.unlink()
             removed.append(path)
         else:
@@ -42,32 +47,41 @@ def sweep(
     return removed, yours
 
 
-def _remove_report(path: Path, outer: Sequence[Path]) -> Path:
-    """The whole report that this file is part of, since all of it rests on their ratings."""
-    for folder in outer:
-        name = path.relative_to(folder).as_posix()
-        if name in (written := written_in(folder)):
-            # This file goes last, so that it is found again after a kill.
-            folders.remove(folder, list(dict.fromkeys([name, *written])))
-            return folder
-    path.unlink()
-    return path
+def _draft_around(path: Path, root: Path) -> Path | None:
+    inside = path.relative_to(root)
+    return next((root / p for p in (inside, *inside.parents) if p.match(files.DRAFTS)), None)
 
 
-def _naming(root: Path, names: set[str], but: set[Path]) -> Iterator[Path]:
-    """The text files that hold one of the names. A short one could be any word."""
-    sure = [re.escape(name.encode()) for name in names if len(name) > 5]
-    pattern = re.compile(rb"(?<![0-9A-Za-z])(%b)(?![0-9A-Za-z])" % b"|".join(sure), re.IGNORECASE)
-    plain = [name.lower().encode() for name in names]
-    waiting = [root]
-    while waiting:
-        for path in sorted(waiting.pop().iterdir()):
-            if path.is_symlink() or path in but:
-                continue
-            if path.is_dir():
-                waiting += [] if path.name[0] == "." and path.suffix != files.DRAFT else [path]
-            elif path.suffix in _SEARCHED and path.stat().st_size <= 2 * files.MAX_BYTES:
-                data = path.read_bytes().replace(b"\0", b"").lower()  # UTF-16 too
-                is_list = path.parent.name == "payments" and any(name in data for name in plain)
-                if is_list or (any(name in data for name in plain) and pattern.search(data)):
-                    yield path
+def _remove_reports(reports: Sequence[Path], naming: set[Path]) -> list[Path]:
+    """Each report that names them, whole, since all of it rests on their ratings.
+
+    One without its page goes too: a kill may have stopped this after the file that named them.
+    """
+    removed = []
+    for folder in reports:
+        written = written_in(folder)
+        is_theirs = any(folder / name in naming for name in written)
+        if is_theirs or (written and not (folder / PAGE).exists()):
+            folders.remove(folder, written)
+            removed.append(folder)
+    return removed
+
+
+def _text_files(top: Path) -> Iterator[Path]:
+    """Links, hidden folders and whatever may not be read are passed over."""
+    for folder, inner, names in os.walk(top):
+        inner[:] = [name for name in inner if name[0] != "." or name.endswith(files.DRAFT)]
+        for path in (Path(folder, name) for name in names):
+            if path.suffix in _SEARCHED and not path.is_symlink() and os.access(path, os.R_OK):
+                yield path
+
+
+def _has_name(path: Path, names: set[str], is_list: bool) -> bool:
+    """Outside a list of ids, a short name could be any word."""
+    if path.stat().st_size > 2 * files.MAX_BYTES:
+        return False
+    data = path.read_bytes().replace(b"\0", b"").lower()  # UTF-16 too
+    for name in (name.encode().lower() for name in names if is_list or len(name) > 5):
+        if name in data and re.search(rb"(?<![0-9a-z])%b(?![0-9a-z])" % re.escape(name), data):
+            return True
+    return False

@@ -12,6 +12,9 @@ from empathykit.errors import EmpathyKitError
 from empathykit.io import files
 from empathykit.progress import say
 
+PAYMENTS = "payments"  # these lists are private, since they hold real ids
+PAYMENT_LISTS = "prolific-approve.txt", "prolific-bonus.csv", "mturk-review.csv", "mturk-bonus.csv"
+
 _WITHDRAWN = "withdrawn.json"  # a mark -> true, or what is left to do
 
 T = TypeVar("T")
@@ -53,9 +56,8 @@ class Private:
         if not (marks := self.withdrawn()):
             return records
         people = filter(None, set(map(person, records)))
-        if not (gone := {rater for rater in people if self.mark(rater) in marks}):
-            return records
-        for rater in gone:
+        gone = {rater for rater in people if self.mark(rater) in marks}
+        for rater in gone | self.unfinished().keys():
             _say_not_erased(self.folder, rater)
         return [record for record in records if person(record) not in gone]
 

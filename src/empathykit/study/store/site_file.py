@@ -189,8 +189,9 @@ class SiteFile:
                 yield db if version else None
         except sqlite3.DatabaseError as error:
             raise EmpathyKitError(
-                f"{self.path} cannot be read ({error}). Check that its folder can be written to "
-                "and that no other program has locked it, or restore it from a backup."
+                f"{self.path} cannot be read ({error}). Check that the disk is not full, that "
+                "its folder can be written to, and that no other program has locked it. Only if "
+                "it is damaged, restore it from a backup."
             ) from None
 
 
