@@ -4,9 +4,14 @@ from dataclasses import dataclass
 
 from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
-from empathykit.study.store.submissions import VOID
 from empathykit.study.views.exclusions import People
-from empathykit.study.views.lists import standing, unfilled, why_outdated
+from empathykit.study.views.lists import (
+    standing,
+    unfilled,
+    why_outdated,
+    work_done,
+    work_that_counts,
+)
 from empathykit.study.views.sources import sources_to_deal
 
 
@@ -23,11 +28,9 @@ def recruiting(people: People, store: Store) -> Recruiting | None:
     if not stored:
         return None
     lists = standing(stored, contents)
-    work = list(contents.submissions.values())
     wanted = [each for each in lists if not each.repeat]
-    counted = [each for each in work if people.counts(each.rater) and each.status not in VOID]
-    filled = len(wanted) - len(unfilled(wanted, counted))
-    open_lists = unfilled(lists, work)
+    filled = len(wanted) - len(unfilled(wanted, work_that_counts(people)))
+    open_lists = unfilled(lists, work_done(contents))
 
     listed = {response for each in lists for response in each.responses}
     shown = {each.source for each in contents.responses.values() if each.id in listed}

@@ -264,6 +264,23 @@ def test_the_progress_page_agrees_with_participants(assigned, site):
     assert "'exclusions.straight_lining' must be true or false" in progress().text
 
 
+@pytest.mark.parametrize("is_before_assign", [False, True])
+def test_a_list_that_a_plain_table_filled_is_not_paid_for_again(fresh, is_before_assign):
+    change(fresh, "design", crowd__responses_per_rater=16, crowd__overlap=0)
+    if not is_before_assign:
+        fresh.assign()
+    rows = [f"elsewhere,{item},human,Good" for item in Store(fresh.path).load().items]
+    table = fresh.path / "data/elsewhere.csv"
+    table.write_text("\n".join(["rater,item,source,rating", *rows]))
+    fresh.import_ratings(table)
+    filled = 0 if is_before_assign else 1  # earlier ratings came from no list: this is a new wave
+    assert fresh.assign().participants == fresh.pack("qualtrics").lists == 3 - filled
+    assert fresh.status().recruiting.filled == filled
+    with running(fresh) as site:
+        assert f"{filled} of 3 lists" in Visitor(site, "").send(f"progress?token={TOKEN}").text
+        assert sum('name="q1"' in Visitor(site, n).consent().page for n in range(3)) == 3 - filled
+
+
 def test_a_preview_stores_nothing_and_is_never_full(assigned):
     def files():
         return {path: path.read_bytes() for path in assigned.path.rglob("*") if path.is_file()}

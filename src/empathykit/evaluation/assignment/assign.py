@@ -33,9 +33,8 @@ from empathykit.study.settings import (
 from empathykit.study.settings.layout import restore
 from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
-from empathykit.study.store.submissions import VOID
 from empathykit.study.views.exclusions import People
-from empathykit.study.views.lists import finishers, standing, unfilled
+from empathykit.study.views.lists import finishers, standing, unfilled, work_done, work_that_counts
 from empathykit.study.views.sources import require_sources, sources_to_deal
 
 # A model with fewer responses than this share of the best-covered one's is still being tried out.
@@ -139,7 +138,7 @@ def _assign(settings: Settings, store: Store, dry_run: bool) -> Assignment:
     firsts = (each for each in lists if not each.repeat)  # a pair is the same in either order
     places = Counter(frozenset(shown) for each in firsts for shown in each.pairs or each.shown)
     by_arm = Counter(each.arm for each in lists)
-    needed = len(unfilled(lists, contents.submissions.values()))
+    needed = len(unfilled(lists, work_done(contents)))
     return Assignment(
         {arm.name: by_arm[arm.name] for arm in dealing.arms if by_arm[arm.name]},
         len(new) + len(repeats),
@@ -298,9 +297,8 @@ def _checks(settings: Settings, block: str) -> tuple[int, ...]:
 
 def _repeats(people: People, lists: Sequence[RatingList], batch: str) -> Iterator[RatingList]:
     """Another copy of each list that was finished only by someone whose ratings do not count."""
-    work = people.contents.submissions.values()
-    every = finishers(work)
-    good = finishers(s for s in work if people.counts(s.rater) and s.status not in VOID)
+    work = work_done(people.contents)
+    every, good = finishers(work), finishers(work_that_counts(people))
     alike = defaultdict(list)
     for each in lists:
         if people.contents.retired_responses.isdisjoint(each.responses):

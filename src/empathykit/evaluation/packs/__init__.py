@@ -11,7 +11,7 @@ from empathykit.io import folders
 from empathykit.io.tables import csv_text
 from empathykit.study.settings import DESIGN, QUESTIONNAIRE, Settings, require_name
 from empathykit.study.store import Store
-from empathykit.study.views.lists import require_standing, tasks_of, unfilled
+from empathykit.study.views.lists import require_standing, tasks_of, unfilled, work_done
 
 _WRITERS = {"qualtrics": qualtrics.write, "mturk": mturk.write, "label-studio": label_studio.write}
 _KEY, _CHECKLIST = "key.csv", "checklist.md"
@@ -50,7 +50,7 @@ def write_pack(settings: Settings, store: Store, platform: str, out: Path | None
     folder = out or store.folder / "packs" / platform
     stored, contents = store.lists.read(), store.load()
     lists = require_standing(stored, contents, settings.rubric)
-    if not (lists := unfilled(lists, contents.submissions.values())):
+    if not (lists := unfilled(lists, work_done(contents))):
         raise EmpathyKitError(
             "Every list has been filled. For more, raise `overlap` and run `empathykit assign`."
         )

@@ -10,7 +10,7 @@ from empathykit.progress import say
 from empathykit.study.records import HUMAN, digest
 from empathykit.study.store import Store
 from empathykit.study.store.submissions import SITE
-from empathykit.study.views.lists import require_standing, standing, tasks_of, unfilled
+from empathykit.study.views.lists import require_standing, standing, tasks_of, unfilled, work_done
 
 
 def stamp(store: Store) -> tuple[int, ...]:
@@ -37,7 +37,7 @@ class Offers:
         self.rated_elsewhere = {
             r.rater for r in contents.every_rating if r.evaluator == HUMAN and r.batch != SITE
         }
-        elsewhere = [s for s in contents.submissions.values() if s.platform != SITE]
+        elsewhere = [s for s in work_done(contents) if s.platform != SITE]
         self.rated_elsewhere |= {s.rater for s in elsewhere if s.given}
         self.arms: dict[str, list[str]] = defaultdict(list)  # arm -> its lists on offer
         self.standing = {

@@ -1,18 +1,15 @@
 """The figures on the researcher's page. They are counts: no id and no rating is among them."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import median
 
 from empathykit.evaluation.participants import to_recruit
 from empathykit.evaluation.site import participants
 from empathykit.evaluation.site.session import Sessions
-from empathykit.study.records import Submission
-from empathykit.study.store.submissions import VOID
 from empathykit.study.views.exclusions import People
 from empathykit.study.views.flow import FlowStep, participant_flow
-from empathykit.study.views.lists import unfilled
+from empathykit.study.views.lists import unfilled, work_done, work_that_counts
 
 
 @dataclass(frozen=True)
@@ -61,9 +58,9 @@ def progress_of(sessions: Sessions, people: People) -> Progress:
 
 def _arms(sessions: Sessions, people: People) -> dict[str, Counter[str]]:
     """A list is filled by someone who counts, on any platform. A repeat stands in for its list."""
-    offers, work = sessions.offers, people.contents.submissions.values()
+    offers, work = sessions.offers, work_done(people.contents)
     wanted = [each for each in offers.standing.values() if not each.repeat]
-    lacking = Counter(each.arm for each in unfilled(wanted, _counted_work(people)))
+    lacking = Counter(each.arm for each in unfilled(wanted, work_that_counts(people)))
     holders = participants.holders(sessions.database.reader, sessions.holding_since())
     held = Counter(e.arm for e in unfilled(offers.standing.values(), work) if holders.get(e.id))
     free = {arm: sum(not holders.get(code) for code in codes) for arm, codes in offers.arms.items()}
@@ -73,17 +70,6 @@ def _arms(sessions: Sessions, people: People) -> dict[str, Counter[str]]:
         spoilt = max(count - sum(states.values()), 0)
         arms[arm] = Counter(states | {"Lists": count, "Spoilt": spoilt})
     return arms
-
-
-def _counted_work(people: People) -> Iterator[Submission]:
-    """A plain table of ratings has no submissions, so all of a person's ratings stand for one."""
-    work = [each for each in people.contents.submissions.values() if each.given]
-    yield from (each for each in work if people.counts(each.rater) and each.status not in VOID)
-    for rater in people.counted.keys() - {each.rater for each in work}:
-        given = {each.topic: each.answer or 0 for each in people.counted[rater]}
-        yield Submission(
-            id=rater, rater=rater, platform="", status="submitted", checks={}, given=given, batch=""
-        )
 
 
 def _debriefing(sessions: Sessions) -> dict[str, int]:

@@ -3,17 +3,27 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import dropwhile
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from empathykit.errors import EmpathyKitError
-from empathykit.study.records import RatingList, Shown, Submission, digest, split_topic
+from empathykit.io.grouping import grouped
+from empathykit.study.records import HUMAN, RatingList, Shown, Submission, digest, split_topic
 from empathykit.study.settings import DESIGN
 from empathykit.study.settings.rubric import Rubric
 from empathykit.study.store.contents import Contents
+from empathykit.study.store.submissions import VOID
+from empathykit.study.views.exclusions import People
 
 CODE = re.compile(r"q[0-9a-f]{12}")
 DEBRIEFING = "debriefing"  # a pack's name for the question of whether to withdraw
 NO_CODE = "none"  # in a pack's table, beyond the end of a short list
+
+_IN_A_TABLE = Submission(
+    id="", rater="", platform="", status="submitted", checks={}, given={}, batch=""
+)
 
 
 class Task(NamedTuple):
@@ -78,7 +88,7 @@ def standing(lists: Iterable[RatingList], contents: Contents) -> list[RatingList
     ]
     if not earlier:
         return lists
-    waiting = {(each.batch, each.block) for each in unfilled(lists, contents.submissions.values())}
+    waiting = {(each.batch, each.block) for each in unfilled(lists, work_done(contents))}
     return [e for e in lists if e.batch not in earlier or (e.batch, e.block) not in waiting]
 
 
@@ -119,6 +129,25 @@ def choice_values(labels: Sequence[str]) -> list[int]:
         return numbers
     start = 1 if all(labels[n - 1 : n] == [str(n)] for n in numbers) else max(numbers) + 1
     return list(range(start, start + len(labels)))
+
+
+def work_done(contents: Contents) -> list[Submission]:
+    """All that can fill a list: the platforms' submissions, and each person's imported ratings.
+
+    A plain table has only the latter. Any from before the first list did not come from one.
+    """
+    since = dropwhile(lambda batch: batch.kind != "lists", contents.batches.values())
+    imports = {batch.id for batch in since if batch.kind == "import"}
+    imported = (r for r in contents.every_rating if r.batch in imports and r.evaluator == HUMAN)
+    work = list(contents.submissions.values())
+    for rater, ratings in grouped(imported, lambda rating: rating.rater).items():
+        work.append(replace(_IN_A_TABLE, rater=rater, given={r.topic: 0 for r in ratings}))
+    return work
+
+
+def work_that_counts(people: People) -> list[Submission]:
+    work = work_done(people.contents)
+    return [each for each in work if people.counts(each.rater) and each.status not in VOID]
 
 
 def finishers(submissions: Iterable[Submission]) -> Counter[frozenset[Shown]]:
