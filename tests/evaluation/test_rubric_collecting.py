@@ -182,6 +182,17 @@ def test_a_pack_comes_back_unaided_even_if_a_dimension_is_added(study, tmp_path,
     crowd.check(study)
 
 
+def test_an_attention_check_has_as_many_turns_as_the_conversations(study):
+    study.assign()
+    with running(study) as site:
+        visitor, turns = Visitor(site, 1).start(), {}
+        for _ in range(4):
+            turns[bool(asked_in(visitor.text))] = re.findall(r"<dt[^>]*>(.*?)</dt>", visitor.page)
+            Crowd().rate(1, visitor, screens=1)
+    assert turns[True] == turns[False]
+    assert len(turns[True]) == 4
+
+
 def test_a_release_explains_each_scale_and_can_leave_the_conversations_out(study, tmp_path):
     rows = [["rater", "item", "source", *SCALES], ["someone", "talk-1", "human", 0, 5, 1]]
     (tmp_path / "export.csv").write_bytes(csv_bytes(rows))

@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
+from statistics import median_high
 from typing import NamedTuple, Self
 
 from markdown_it import MarkdownIt
@@ -14,7 +16,7 @@ from empathykit.errors import EmpathyKitError, listing
 from empathykit.evaluation import attention, questionnaire
 from empathykit.evaluation.direction import direction_of, isolated, main_direction, marked
 from empathykit.io import files
-from empathykit.study.records import Item, Kind, RatingList, Turn
+from empathykit.study.records import Kind, RatingList, Speaker, Turn
 from empathykit.study.settings import (
     CONSENT,
     DESIGN,
@@ -46,6 +48,7 @@ _MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable("image").enable("t
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _BLANK = re.compile(r"\[[^\[\]]{3,60}\](?![(\[:])")
 _UNTOLD = re.compile(r"will\s+not\s+be\s+told\s+which")  # in a new study's consent page
+_SPEAKERS: tuple[Speaker, ...] = ("seeker", "supporter")
 _LONGEST = 100_000
 
 
@@ -207,7 +210,7 @@ class Exchanges:
         self._as_shown = contents.design.sources.as_shown
         kinds = {response.source_kind for response in self.responses.values()}
         self.misleads = materials.conditions.misleads(kinds)
-        self._check = _disguised(materials.site.attention_check, contents.items.values())
+        self._check = _disguised(materials.site.attention_check, contents)
 
     def of(self, task: Task) -> Exchange:
         levels = self._materials.conditions.levels
@@ -223,10 +226,16 @@ class Exchanges:
         reply = filled(check.reply, label=materials.checked[task.asks(materials.checked) - 1])
         which = check.which_question if len(materials.rubric.dimensions) > 1 else ""
         prompt = (check.emotion, check.situation, check.utterance)
-        asking = materials.exchange(*prompt, f"{reply} {which}")
+
+        def ending_in(last: str) -> Exchange:
+            said = (check.utterance, *check.further_turns, last)
+            turns = tuple(zip(cycle(_SPEAKERS), said)) if check.further_turns else None
+            return materials.exchange(*prompt, last, turns=turns)
+
+        asking = ending_in(f"{reply} {which}".strip())
         if not materials.in_pairs:
             return asking
-        other = materials.exchange(*prompt, check.other_reply)
+        other = ending_in(check.other_reply)
         is_first = int(task.code[-1], 16) % 2  # by chance, so that both replies must be read
         return asking._replace(second=other) if is_first else other._replace(second=asking)
 
@@ -237,8 +246,12 @@ class Exchanges:
         return materials.exchange(*prompt, response.text, turns=response.turns)
 
 
-def _disguised(check: Check, items: Collection[Item]) -> Check:
-    """The check with the lines that most prompts have, so that it cannot be spotted unread."""
+def _disguised(check: Check, contents: Contents) -> Check:
+    """The check with the lines and turns that are usual, so that it cannot be spotted unread."""
+    items = contents.items.values()
+    lengths = [len(each.turns) for each in contents.responses.values() if each.turns]
+    wanted = median_high(lengths) - 1 if lengths else 0
+    further = check.further_turns[: min(wanted, len(check.further_turns)) // 2 * 2]
     emotions = Counter(item.emotion for item in items if item.emotion)
     lines = {"emotion": "", "situation": ""}
     if 2 * emotions.total() > len(items):
@@ -246,7 +259,7 @@ def _disguised(check: Check, items: Collection[Item]) -> Check:
         lines["emotion"] = check.emotion or usual  # an older site.toml names none
     if 2 * sum(bool(item.situation) for item in items) > len(items):
         lines["situation"] = check.situation
-    return check.model_copy(update=lines)
+    return check.model_copy(update={**lines, "further_turns": further})
 
 
 def _unfit_instructions(settings: Settings, in_turns: bool) -> Iterator[str]:

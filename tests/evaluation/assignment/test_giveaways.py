@@ -40,6 +40,7 @@ def test_markdown_is_taken_out_and_the_words_stay(reply, shown):
         "a_b_c",
         "***",
         "-_-",
+        "Yay ^_^ but also -_-",
     ],
 )
 def test_what_people_type_is_left_alone(reply):

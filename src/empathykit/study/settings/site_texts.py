@@ -88,6 +88,7 @@ class Check(Section):
     situation: MaybeText = ""
     utterance: Text
     reply: Text
+    further_turns: list[Text] = []  # the supporter's and the seeker's, in turn
     which_question: Text = "Choose it for the first question. Any answer will do for the others."
     other_reply: Text = "What a way to start the day. I hope that the rest of it went better."
 
