@@ -11,6 +11,7 @@ import pytest
 from empathykit import EmpathyKitError, Study
 
 WRITES = ("fsync", "replace", "unlink", "rmdir")
+_SETTINGS = ("study", "prompts", "generation", "evaluation", "analysis")
 
 
 @contextmanager
@@ -38,7 +39,14 @@ def before_each_write(action):
 
 
 def _copy(study, name):
-    return Study(shutil.copytree(study.path, study.path.with_name(name)))
+    """The settings are only linked, since no command here writes them and they are most files."""
+    copy = study.path.with_name(name)
+    shutil.copytree(
+        study.path, copy, ignore=lambda at, _: _SETTINGS if at == str(study.path) else ()
+    )
+    for folder in _SETTINGS:
+        (copy / folder).symlink_to(study.path / folder)
+    return Study(copy)
 
 
 def killed(study, command):

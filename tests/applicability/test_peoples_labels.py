@@ -132,6 +132,19 @@ def test_previews_repeats_and_undoing(empty_study, tmp_path):
     }
 
 
+def test_labels_whose_import_lost_its_line_are_named(empty_study, tmp_path, capsys):
+    sheet = people_file(tmp_path / "first.csv", {"ann": PAIRS[:2]})
+    empty_study.import_ratings(sheet)
+    path = empty_study.path / "data/batches.jsonl"
+    path.write_text(path.read_text().splitlines(keepends=True)[0])
+    empty_study.status()
+    assert "does not count, with its 4 labels" in capsys.readouterr().err
+    empty_study.import_ratings(sheet)
+    capsys.readouterr()
+    assert len(said(empty_study)) == 4
+    assert not capsys.readouterr().err
+
+
 def test_ids_are_private_and_withdrawal_erases_labels(study, tmp_path, undrawn):
     path = people_file(tmp_path / "l.csv", {"annette-77": PAIRS, "boris-88": PAIRS[:5]})
     study.import_ratings(path)

@@ -43,8 +43,6 @@ def everything(study):
 @pytest.fixture(scope="module")
 def collected(unassigned, tmp_path_factory):
     study = Study(shutil.copytree(unassigned.path, tmp_path_factory.mktemp("stop") / "study"))
-    for unused in ("applicability", "audit", "rubrics", "examples"):  # so that copies are quick
-        shutil.rmtree(study.path / "prompts" / unused)
     study.import_ratings(ratings_file(study, PEOPLE), codes=CODES)
     return study
 
@@ -90,6 +88,26 @@ def test_a_withdrawal_holds_once_recorded_and_the_next_command_finishes_it(rated
         batches = Store(study.path).batches.read()
         assert [b.details["ratings"] for b in batches if b.kind == "withdrawal"] == [10]
     assert recorded > 30
+
+
+def test_a_withdrawal_removes_no_file_of_yours(rated, brief_report):
+    rated.report(), rated.payments()
+    names = "report/notes.md", "data/private/export.csv", "data/private/payments/paid.csv"
+    yours = sorted(rated.path / name for name in (*names, "download.csv.part"))
+    for path in yours:
+        path.write_text(f"id\n{PEOPLE[0]}\n{PEOPLE[1]}\n")
+    assert rated.withdraw(PEOPLE[0]).yours == yours
+    assert all(PEOPLE[1] in path.read_text() for path in yours)
+    assert list(shown(rated.path / "report")) == ["notes.md"]
+
+
+def test_a_withdrawal_reaches_folders_that_are_links(rated, brief_report, tmp_path):
+    rated.report(), rated.payments()
+    (disk := tmp_path / "disk").mkdir()
+    for name in ("report", "data/private"):
+        (rated.path / name).symlink_to((rated.path / name).rename(disk / Path(name).name))
+    rated.withdraw(PEOPLE[0])
+    assert shown(disk / "report") == shown(disk / "private/payments") == {}
 
 
 def test_a_backup_does_not_bring_back_someone_who_withdrew(rated, capsys):
@@ -225,6 +243,13 @@ def test_an_import_that_lost_its_line_is_named_with_how_to_restore_it(rated):
         assert "Import the file again" in said
     rated.undo_import(json.loads(started)["id"])
     assert not rated.status().warnings
+
+
+def test_prompts_and_lists_that_lost_their_lines_are_named(assigned):
+    (assigned.path / "data/batches.jsonl").write_text("")
+    prompts, lists = assigned.status().warnings
+    assert "The origin of 16 prompts is unknown" in prompts
+    assert "The origin of 6 lists is unknown" in lists
 
 
 def test_a_releases_readme_keeps_the_title_and_labels_as_text(fresh):

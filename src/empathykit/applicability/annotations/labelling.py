@@ -16,11 +16,13 @@ from empathykit.applicability.framework import DIMENSIONS, TITLES
 from empathykit.applicability.records import Annotator, Label, LabelStore, Query, query_key
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.grouping import grouped
+from empathykit.progress import say
 from empathykit.study.settings import require_name
 from empathykit.study.settings.section import Section, Text
 from empathykit.study.settings.toml import read_settings
 from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents, settled
+from empathykit.study.views.origins import without_origin
 
 SETTINGS = "study/applicability.toml"
 HOW_TO_LABEL = "Run `empathykit applicability annotate`, or `empathykit import` people's labels."
@@ -48,10 +50,12 @@ class Labelling:
     def __init__(self, store: Store, contents: Contents) -> None:
         self.root = store.folder.parent
         journals = LabelStore(store)
-        standing = {None, *(batch.id for batch in contents.imports)}
+        labels = journals.labels.read()
+        for warning in without_origin(contents, labels):
+            say(f"Warning: {warning}")
         refused = {each.rater for each in contents.submissions.values() if each.consent_withdrawn}
         self.records = settled(
-            r for r in journals.labels.read() if r.batch in standing and r.source not in refused
+            r for r in labels if r.batch not in contents.gone and r.source not in refused
         )
         self.log = journals.annotators.read()
         items = contents.first_items() if contents.items else []
@@ -60,7 +64,7 @@ class Labelling:
         prompts = [Query(id=self.keys[i.id], name=i.id, text=i.utterance) for i in items]
         labelled = {record.item for record in self.records}
         for query in (*prompts, *journals.queries.read()):
-            if query.batch in standing or query.id in labelled:
+            if query.batch not in contents.gone or query.id in labelled:
                 self.queries.setdefault(query.id, query)
 
         # As with judges, the version that counts is the last one run that has a result.

@@ -63,6 +63,7 @@ class Contents:
         gone = {old for batch in batches if batch.kind == "undo" for old in batch.replaces or ()}
         self.unclosed = [b for b in self.batches.values() if b.kind == STARTED and b.id not in gone]
         gone.update(batch.id for batch in self.unclosed)
+        self.gone = gone
         self.imports = [b for b in self.batches.values() if b.kind == "import" and b.id not in gone]
         self.submission_log = [s for s in submissions if s.batch not in gone]
         self.submissions = merged(self.submission_log)
@@ -117,10 +118,10 @@ class Contents:
         )
 
     @cached_property
-    def imported(self) -> list[Rating | Submission]:
-        """Every such record that came in a batch, whether or not it counts."""
-        _, _, ratings, *_, submissions = self._records
-        return [*(rating for rating in ratings if rating.batch), *submissions]
+    def batched(self) -> list[Rating | Submission | Item | RatingList]:
+        """The records whose batch decides whether they count, those that do not included."""
+        items, _, ratings, *_, submissions = self._records
+        return [*(r for r in ratings if r.batch), *submissions, *items, *self.read_lists()]
 
     @cached_property
     def recipes(self) -> dict[tuple[Stage, str], Recipe]:

@@ -116,7 +116,7 @@ class Journal(Generic[R]):
         if self.kind is Batch:
             otherwise = (
                 "Restore the line from a backup: it can decide whether a whole import counts. If "
-                "you have none, delete it, and `empathykit status` will name the ratings that "
+                "you have none, delete it, and `empathykit status` will name the records that "
                 "have lost their origin. Check in `empathykit participants` that no import which "
                 "you had undone is back."
             )
