@@ -45,7 +45,10 @@ def test_a_recipe_loads_and_assigns(prepared, tmp_path, name, text):
 
 def test_the_examples_in_the_design_file_load_together(empty_study):
     path = empty_study.path / DESIGN
-    text = re.sub(r"(?m)^# (?!rubric|dimensions)(\[[\w.]+\]$|[\w-]+ = )", r"\1", path.read_text())
+    text = re.sub(
+        r"(?s)# \[pairs\].*?\n\n", "", path.read_text()
+    )  # it stands in place of the scale
+    text = re.sub(r"(?m)^# (?!rubric|dimensions)(\[[\w.]+\]$|[\w-]+ = )", r"\1", text)
     path.write_text(text)
     design = Settings.load(empty_study.path).design
     assert design.sources.retired and design.conditions.levels and design.scale.guess
