@@ -9,7 +9,6 @@ LISTING, PAGE = "results.json", "index.html"
 
 _LISTED = re.compile(r"(figures|tables)/[a-z0-9-]+\.(png|pdf|csv|tex)")
 _ATTACHED = re.compile(r"[\w-]+\.\w+")
-_USUAL = {"agreement": ["ratings.csv"], "applicability": ["labels.csv"]}
 _PART = re.compile(r"dimensions/[a-z0-9_-]+")
 
 
@@ -17,10 +16,8 @@ def written_in(folder: Path) -> list[str]:
     """The listing comes first, and the page last."""
     with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
         results = json.loads((folder / LISTING).read_bytes())
-        # An older report does not name its attachments.
-        usual = (
-            ["ratings.csv", "refit.R"] if "provenance" in results else _USUAL.get(folder.name, [])
-        )
+        # An older report on ratings does not name its attachments.
+        usual = ["ratings.csv", "refit.R"] if "provenance" in results else []
         names = [
             *filter(_LISTED.fullmatch, results["files"]),
             *filter(_ATTACHED.fullmatch, results.get("attachments", usual)),

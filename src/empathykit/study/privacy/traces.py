@@ -15,6 +15,8 @@ _SEARCHED = (
     *(".csv", ".tsv", ".json", ".jsonl", ".txt", ".html", ".md", ".tex", ".toml"),
     *(".torn", files.DRAFT),
 )
+# Under report/, these are the kit's even where no listing has them, as in an older report.
+_REPORTED = (LISTING, PAGE, "report.md", "ratings.csv", "comparisons.csv", "labels.csv")
 
 
 def sweep(
@@ -30,8 +32,8 @@ def sweep(
     linked = [each for each in (root / "report", store.folder, private) if each.is_symlink()]
     searched = {path for top in (within or root, *linked) for path in _text_files(top)} - records
     naming = {path for path in searched if _has_name(path, names, is_list=path in payments)}
-    listings = [p for p in searched if p.name == LISTING and p.is_relative_to(root / "report")]
-    reports = sorted(path.parent for path in listings if not _draft_around(path, root))
+    reported = {p for p in searched if p.is_relative_to(root / "report") and p.name in _REPORTED}
+    reports = sorted(p.parent for p in reported if p.name == LISTING and not _draft_around(p, root))
     removed, yours = _remove_reports(reports, naming), []
     for path in sorted(naming):
         if not path.exists():  # it went with the rest of its report or draft
@@ -39,7 +41,7 @@ def sweep(
         if draft := _draft_around(path, root):
             folders.remove_draft(draft)
             removed.append(draft)
-        elif path in derived:
+        elif path in derived or path in reported:
             path.unlink()
             removed.append(path)
         else:
