@@ -39,9 +39,9 @@ def test_an_annotator_that_refuses_distress_is_named_first(empty_study, server, 
     annotate(empty_study, server, "prim")
     first = applicability.compare(study=empty_study.path).results["summary"][0]
     assert "The annotator prim lacks 45 of 120 labels (38%: the model refused)" in first
-    assert "75% of its labels where people said Applicable" in first and "frank" not in first
+    assert "75% of the labels where people said Applicable" in first and "frank" not in first
     # 60 agreed Not Applicable, 15 agreed Applicable, 45 missed: (.625 - .5) / (1 - .5).
-    assert "kappa 0.25" in first and "not 1.00" in first
+    assert "kappa 0.25" in first and "instead of 1.00" in first
 
     options = {"study": empty_study.path, "out": tmp_path / "model", "labels": "prim"}
     (trained,) = applicability.train(**options)

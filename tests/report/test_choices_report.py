@@ -75,7 +75,7 @@ def test_choices_that_are_missing_unevenly_come_first():
     lost = table[["first", "second"]].eq("a").any(axis=1) & (np.arange(len(table)) % 4 == 0)
     findings = empathykit.analyse(table.assign(choice=table["choice"].mask(lost)))
     assert findings.summary[0].startswith(
-        "What is missing is uneven. People lack 40 of 160 choices"
+        "Data are missing unevenly. People lack 40 of 160 choices"
     )
     case = next(c for c in findings.details.missing.worst_cases if c.level == "a")
     assert case.changes

@@ -10,7 +10,7 @@ from empathykit.render.columns import Format, figure, interval, signed, text
 from empathykit.render.document import Blocks, Column, Folded, Heading, Table, Text
 from empathykit.render.words import counted, few, number, percent, ratio
 
-_MOST_NAMED = 2  # raters, in the first paragraph
+_MOST_NAMED = 2  # in the first paragraph, where the sources count as one
 _SHOWN: dict[str, tuple[str, Format]] = {
     "log odds": ("odds ratio", ratio),
     "ratio": ("ratio of odds ratios", ratio),
@@ -52,20 +52,18 @@ def first_paragraph(losses: Losses | None) -> str:
     )
     names_sources = bool(sources)
     if case and case.changes and not _concerns(case, sources, tallies):
-        theirs = [tally for tally in losses.ratings if tally.judge == case.judge]
         names_sources |= case.term not in _OF_JUDGE and any(r.missing for r in losses.responses)
-        tallies += [
-            t for t in theirs or ([] if names_sources else losses.ratings) if t not in tallies
-        ]
-    why = "could change a conclusion" if losses.changed else "is a large share"
+        tallies += [tally for tally in _behind(case, losses) if tally not in tallies]
+    named = _MOST_NAMED - names_sources
+    why = "Missing data could change a conclusion." if losses.changed else "Much is missing."
     if sources or any(tally.is_uneven for tally in tallies):
-        why = "is uneven"
+        why = "Data are missing unevenly."
     sentences = [
-        f"What is missing {why}.",
+        why,
         *([f"The source {lacking(losses.responses, 'response')}."] if names_sources else []),
-        *(lacks(losses, tally) for tally in tallies[:_MOST_NAMED]),
+        *(lacks(losses, tally) for tally in tallies[:named]),
     ]
-    if rest := [tally.overall.name for tally in tallies[_MOST_NAMED:]]:
+    if rest := [tally.overall.name for tally in tallies[named:]]:
         sentences.append(f"{losses.noun.capitalize()}s by {few(rest, most=2)} are missing too.")
     if case:
         sentences.append(_at_worst(losses, case))
@@ -83,9 +81,9 @@ def on_dimensions(losses: Mapping[str, Losses | None]) -> str:
     first, *others = sorted(names, key=lambda name: -changed[name])
     said = first_paragraph(losses[first])
     if len(losses) > 1:
-        said = f"On {_quoted(first)}, w{said[1:]}"
+        said = f"On {_quoted(first)}, {said[0].lower()}{said[1:]}"
     if others:
-        said += f" What is missing matters on {few(map(_quoted, others), most=2)} too."
+        said += f" Missing data matter on {few(map(_quoted, others), most=2)} too."
     return said
 
 
@@ -99,18 +97,23 @@ def _concerns(case: WorstCase, sources: set[str], tallies: list[Tally]) -> bool:
     return is_of_source or any(tally.judge == case.judge for tally in tallies)
 
 
+def _behind(case: WorstCase, losses: Losses) -> list[Tally]:
+    """The raters whose missing ratings enter a conclusion, the one that lacks most first."""
+    if case.term in _OF_JUDGE and case.term != "agreement":
+        return sorted(losses.ratings, key=lambda tally: -tally.overall.missing)
+    return [tally for tally in losses.ratings if tally.judge == case.judge]
+
+
 def lacks(losses: Losses, tally: Tally) -> str:
-    who, its = (
-        (f"The {losses.role} {tally.judge} lacks", "its")
-        if tally.judge
-        else ("People lack", "their")
-    )
+    """With the group that lacks the largest share, of those that are uneven."""
+    who = f"The {losses.role} {tally.judge} lacks" if tally.judge else "People lack"
     said = f"{who} {how_many(tally.overall, losses.noun)}"
-    for column, (row, *_) in tally.by.items():
-        if row.uneven:
-            group = _GROUPS[column].format(row.name)
-            return f"{said}, and {percent(row.share)} of {its} {losses.noun}s {group}."
-    return f"{said}."
+    groups = [(row.share, column, row.name) for column, (row, *_) in tally.by.items() if row.uneven]
+    if not groups:
+        return f"{said}."
+    share, column, name = max(groups)
+    group = _GROUPS[column].format(name)
+    return f"{said}, including {percent(share)} of the {losses.noun}s {group}."
 
 
 def _about(losses: Losses, case: WorstCase) -> str:
@@ -125,7 +128,10 @@ def _at_worst(losses: Losses, case: WorstCase) -> str:
     name, show = _SHOWN.get(case.unit, (case.unit, signed))
     seen, worst = case.observed, case.worst
     if worst.verdict != seen.verdict:
-        said = f"At worst, {_about(losses, case)} goes from “{seen.verdict}” to “{worst.verdict}”"
+        said = (
+            f"At worst, the missing {losses.noun}s would change {_about(losses, case)} from "
+            f"“{seen.verdict}” to “{worst.verdict}”"
+        )
     else:
         said = f"Even at worst, {_about(losses, case)} stays “{seen.verdict}”"
     if worst.estimate is None:
@@ -133,7 +139,7 @@ def _at_worst(losses: Losses, case: WorstCase) -> str:
     figures = f"{name} {show(worst.estimate)}"
     if case.unit not in _SHOWN:
         figures = f"{show(worst.estimate)} {name}"
-    instead = "" if seen.estimate is None else f", not {show(seen.estimate)}"
+    instead = "" if seen.estimate is None else f" instead of {show(seen.estimate)}"
     return f"{said}: {figures} ({interval(worst, show)}){instead}."
 
 
@@ -202,7 +208,7 @@ def _tables(losses: Losses, key: str) -> Blocks:
         ]
         caption = (
             f"At worst, each missing {losses.noun} is the one that tells most against the "
-            "conclusion. That is a bound, and no estimate. Bold marks a changed verdict."
+            "conclusion. That is a bound and not an estimate. Bold marks a changed verdict."
         )
         yield Table(f"{key}-worst-cases", caption, cases, losses.worst_cases)
 

@@ -247,6 +247,7 @@ class Submission(Record, frozen=True, kw_only=True):
     checks: dict[str, bool] = field(default_factory=dict)  # attention check -> passed
     given: dict[str, int | float] = field(default_factory=dict)  # topic -> answer
     guesses: dict[str, Kind] | None = None  # keyed like `given`: who they think wrote it
+    blanks: tuple[str, ...] | None = None  # the topics that they were shown and did not rate
     batch: str
 
 

@@ -76,7 +76,7 @@ def test_a_source_that_a_filter_stops_is_named_first(filtered, server):
     found = filtered.results()
     first, answer, *_ = found.summary
     assert "The source a lacks 16 of 64 responses (25%: the provider's content filter" in first
-    assert "rating of a against human goes from “clearly higher” to “not clear”" in first
+    assert "rating of a against human from “clearly higher” to “not clear”" in first
     assert "rated a as more empathetic than human" in answer
     assert len(" ".join(found.summary).split()) <= 200 and first in found.results_paragraph
     page = found._repr_html_()

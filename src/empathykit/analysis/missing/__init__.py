@@ -19,6 +19,7 @@ from scipy.stats import hypergeom
 from empathykit.render.words import ALPHA, counted, few, percent
 
 UNEVEN = 0.05  # how much larger a share than the others a group must lack
+FEW = 0.1  # a share of empty cells that no design would plan
 _MOST_NAMED = 2
 _MOST_WORDS = 10  # of a reason that a sentence quotes
 
@@ -61,6 +62,12 @@ def _is_uneven(missing: int, asked: int, all_missing: int, all_asked: int, alpha
     ):
         return False
     return bool(hypergeom.sf(missing - 1, all_asked, all_missing, asked) < alpha)
+
+
+def were_skipped(cells: pd.DataFrame) -> bool:
+    """Whether people's blank cells are failures. Many, evenly spread, are a planned sample."""
+    groups = (row for by in ("source", "condition") for row in count_missing(cells, by))
+    return cells["rating"].isna().mean() < FEW or any(row.uneven for row in groups)
 
 
 def thirds(people: pd.DataFrame, low: float, high: float) -> pd.DataFrame:

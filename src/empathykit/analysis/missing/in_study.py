@@ -1,22 +1,25 @@
-"""What a study's sources and judges failed to give, and what they have not been asked yet."""
+"""What a study's sources and raters failed to give, and what they have not been asked yet."""
 
 from collections import Counter
 from collections.abc import Iterator
 
 import pandas as pd
 
+from empathykit.analysis.missing import were_skipped
 from empathykit.analysis.ratings.table import RESPONSE, Absent
 from empathykit.analysis.ratings.trials import TRIAL
-from empathykit.study.records import PLAIN, Rating, Response
+from empathykit.study.records import PLAIN, Rating, Response, split_topic
 from empathykit.study.store.contents import Contents
+from empathykit.study.store.submissions import is_sound
 from empathykit.study.views.pairs import response_pairs
 
 
 def absent_in_study(contents: Contents, dimension: str) -> Absent | None:
     responses, failed = asked_responses(contents), failed_ratings(contents, dimension)
-    if not failed and len(responses) == len(contents.responses):
-        return None
     ratings = [(r.rater, r.item, r.source, r.condition, "llm", r.failure) for r in failed]
+    ratings += [(*trial, "human", "left blank") for trial in _left_blank(contents, dimension)]
+    if not ratings and len(responses) == len(contents.responses):
+        return None
     trials = pd.DataFrame(ratings, columns=[*TRIAL, "rater_kind", "reason"])
     return Absent(responses, trials.drop_duplicates(TRIAL))
 
@@ -40,6 +43,25 @@ def failed_ratings(contents: Contents, dimension: str = PLAIN) -> list[Rating]:
     ]
     rated = {(rating.rater, rating.topic) for rating in contents.ratings} if failed else set()
     return [r for r in failed if not r.reverse and (r.rater, r.topic) not in rated]
+
+
+def _left_blank(contents: Contents, dimension: str) -> list[tuple[object, ...]]:
+    """The trials that an imported file shows people to have skipped, and not rated since."""
+    keys = {response.id: key for key, response in contents.responses.items()}
+    blanks = [
+        (work.rater, *keys[response], condition)
+        for work in filter(is_sound, contents.submissions.values())
+        for response, asked, condition in map(split_topic, work.blanks or ())
+        if asked == dimension and response in keys
+    ]
+    if not blanks:
+        return []
+    cells: dict[tuple[object, ...], float | None] = dict.fromkeys(blanks)
+    for r in contents.ratings:
+        if r.rater_kind == "human" and r.dimension == dimension:
+            cells[r.rater, r.item, r.source, r.condition] = r.answer
+    frame = pd.DataFrame(list(cells), columns=TRIAL).assign(rating=list(cells.values()))
+    return [trial for trial in cells if cells[trial] is None] if were_skipped(frame) else []
 
 
 def _asked(contents: Contents) -> list[Response]:

@@ -75,6 +75,9 @@ def losses_of(
         return None
     frame = ratings.in_order().astype({"condition": object})
     lost = lost_ratings(frame, absent, ratings.columns)
+    responses = count_missing(absent.responses, "source")
+    if lost.empty and not any(row.missing for row in responses):
+        return None  # only people who are left out lack anything
     asked = pd.concat([frame, lost], ignore_index=True)
     judges = asked["rater"].where(asked["rater_kind"] == "llm", "")
     tasks = [
@@ -86,12 +89,8 @@ def losses_of(
         tasks.append(partial(of_favoring, ratings, answered, plan, favoring))
         rows = answered[~answered["item"].isin(ratings.example_items)]
         tasks.append(partial(of_agreement, *as_crowd(rows, ratings.labels, ratings.continuous)))
-    cases = run_all("Fitting the worst cases", tasks, share)
-    return Losses(
-        count_missing(absent.responses, "source"),
-        list(_tallies(asked, ratings.bounds)),
-        [case for each in cases for case in each],
-    )
+    cases = [case for each in run_all("Fitting the worst cases", tasks, share) for case in each]
+    return Losses(responses, list(_tallies(asked, ratings.bounds)), cases)
 
 
 def losses_in(panel: Panel, epsilon: float | None) -> dict[str, Losses | None]:

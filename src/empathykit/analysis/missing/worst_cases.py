@@ -90,7 +90,8 @@ def lost_ratings(frame: pd.DataFrame, absent: Absent, columns: Sequence[str]) ->
     lost["source_kind"] = lost["source"].map(frame.groupby("source")["source_kind"].first())
     for unit in ("rater", "item"):
         lost = lost.assign(**_known(frame, lost, unit, columns))
-    return lost[lost["source_kind"].notna()]
+    counts = (lost["rater_kind"] == "llm") | lost["rater"].isin(frame["rater"])
+    return lost[counts & lost["source_kind"].notna()]
 
 
 def _known(

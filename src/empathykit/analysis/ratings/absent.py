@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from empathykit.analysis.missing import count_missing, thirds
+from empathykit.analysis.missing import FEW, count_missing, thirds, were_skipped
 from empathykit.analysis.ratings.long import Long, row_name
 from empathykit.analysis.ratings.table import RESPONSE, Absent
 from empathykit.analysis.ratings.trials import TRIAL
 
-_NEARLY_ALL = 0.9
+_ARM = ["rater", "source", "condition"]
 _NOT_RANDOM = 0.001  # strict, since a judge may have been given a random sample
 _NO_RATING = "no rating in the table"
 
@@ -49,7 +49,8 @@ def absent_in(frame: pd.DataFrame, blanks: pd.DataFrame, notes: list[str]) -> Ab
 
     theirs = cells[cells["rater"].isin(people)]
     lost = [_unanswered(theirs, responses).assign(rater_kind="human")]
-    if _is_meant_to_be_full(theirs, ["rater", "item"]):
+    theirs = theirs.merge(theirs.dropna(subset="rating")[_ARM].drop_duplicates())
+    if were_skipped(theirs):
         lost.append(theirs[theirs["rating"].isna()].assign(rater_kind="human"))
     by_people = thirds(frame[is_person], frame["rating"].min(), frame["rating"].max())
     for judge in judges:
@@ -67,13 +68,13 @@ def _is_meant_to_be_full(cells: pd.DataFrame, unit: list[str]) -> bool:
         return False
     is_given = cells.assign(given=cells["rating"].notna())
     best = is_given.groupby("source")["given"].mean().max()
-    return bool(best > _NEARLY_ALL and is_given.groupby(unit)["given"].all().mean() > 0.5)
+    return bool(best > 1 - FEW and is_given.groupby(unit)["given"].all().mean() > 0.5)
 
 
 def _unanswered(cells: pd.DataFrame, responses: pd.DataFrame) -> pd.DataFrame:
     """What raters left out of the items that they took up, if they were to rate all of each."""
     given = cells.dropna(subset="rating")
-    shown = given[["rater", "source", "condition"]].drop_duplicates()
+    shown = given[_ARM].drop_duplicates()
     asked = given[["rater", "item"]].drop_duplicates().merge(shown).merge(responses)
     asked = asked.merge(given, "left", TRIAL)
     return asked[asked["rating"].isna() & _is_meant_to_be_full(asked, ["rater", "item"])]
@@ -95,7 +96,7 @@ def _of_judge(
     if (rest := asked[asked["rating"].isna()]).empty:
         return failed
     if any(r.uneven for r in count_missing(asked.merge(by_people), "people", alpha=_NOT_RANDOM)):
-        shown = cells[["rater", "source", "condition"]].drop_duplicates()
+        shown = cells[_ARM].drop_duplicates()
         return pd.concat([failed, rest.merge(shown)])
     notes.append(
         f"The judge {cells['rater'].iloc[0]} has not rated {len(rest):,} of {len(asked):,} "

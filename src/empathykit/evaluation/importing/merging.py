@@ -180,6 +180,11 @@ class Merge:
             for (key, condition), kind in work.guesses.items()
             if key in responses
         }
+        blanks = [
+            topic(response.id, dimension, condition)
+            for (item, source, *second), dimension, condition in work.skipped()
+            if not second and (response := self.contents.responses.get((item, source)))
+        ]
         if work.ids:
             self.assignments[self._id(work)] = {"rater": self.rater(work), **work.ids}
         return Submission(
@@ -193,6 +198,7 @@ class Merge:
             checks=work.checks,
             given=given,
             guesses=guesses or None,
+            blanks=tuple(sorted(blanks)) or None,
             batch=self.batch,
         )
 
@@ -275,4 +281,5 @@ class Merge:
 def _has_details(work: PersonWork) -> bool:
     """Whether there is more to know of it than its ratings."""
     is_timed = work.seconds is not None
-    return bool(work.key or work.checks or work.guesses) or is_timed or work.status != "submitted"
+    has_more = work.key or work.checks or work.guesses or work.skipped()
+    return bool(has_more) or is_timed or work.status != "submitted"

@@ -38,7 +38,7 @@ class PairReader(RowReader):
             raise self._error(
                 row, slot.rating, f"both replies are from '{first}'. Correct or remove the row."
             )
-        return self._seen(row, slot, (item, first, second))
+        return item, first, second
 
     def _sources(self, row: int, slot: Slot) -> list[str]:
         sources = []

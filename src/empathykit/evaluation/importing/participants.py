@@ -45,8 +45,18 @@ class PersonWork:
     ids: Mapping[str, str] | None = None
     given: list[Given] = field(default_factory=list)
     guesses: dict[tuple[Key, str | None], Kind] = field(default_factory=dict)  # and by condition
+    blanks: set[tuple[Key, str, str | None]] = field(default_factory=set)  # as in `Given`
     checks: dict[str, bool] = field(default_factory=dict)
     answers: dict[int, int] = field(default_factory=dict)  # questionnaire item -> answer
+
+    def skipped(self) -> set[tuple[Key, str, str | None]]:
+        """The blanks in the arms that they rated. If those are most cells, they had a sample."""
+        if not self.blanks:
+            return set()
+        rated = {(each.key, each.dimension, each.condition) for each in self.given}
+        arms = {(key[1:], dimension, condition) for key, dimension, condition in rated}
+        blanks = {cell for cell in self.blanks - rated if (cell[0][1:], *cell[1:]) in arms}
+        return blanks if len(blanks) < len(rated) else set()
 
     def id(self, pseudonyms: Pseudonyms, rater: str) -> str:
         """Without the platform's key, a person's sound and rejected rows are two submissions."""

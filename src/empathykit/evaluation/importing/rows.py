@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
@@ -87,6 +88,8 @@ class RowReader:
             if self.vocabulary.is_blank(cells[slot.rating]):
                 if item and isinstance(slot.item, int):
                     blanks += 1
+                    if participant:
+                        self._note_blank(works[participant], row, slot, item)
             elif not item and self.sheet.has_other_trials:
                 why_none = "a trial with no item, such as an instruction"
             elif self.skips and self._is_skipped(cells, slot, item):
@@ -102,7 +105,7 @@ class RowReader:
                     self.checks.mark(works[participant], check, row, slot.rating)
             else:
                 try:
-                    key = self._response(row, slot, item)
+                    key = self._seen(row, slot, self._response(row, slot, item))
                     dimension, answer = self._rating(row, slot)
                     condition = self.factors.condition(row, slot, item)
                     guess = self.factors.guess(row, slot)
@@ -129,6 +132,12 @@ class RowReader:
         if given and seconds is not None:
             for work in works.values():
                 work.seconds = seconds + (0 if work.key else work.seconds or 0)
+
+    def _note_blank(self, work: PersonWork, row: int, slot: Slot, item: str) -> None:
+        with suppress(EmpathyKitError):  # with no rating, the row may name anything
+            if dimension := self._dimension(row, slot):
+                key = self._key(self._response(row, slot, item))
+                work.blanks.add((key, dimension, self.factors.condition(row, slot, item)))
 
     def _is_skipped(self, cells: list[str], slot: Slot, item: str) -> bool:
         sources = (cells[at] if isinstance(at, int) else at for at in (slot.source, slot.second))
@@ -215,7 +224,7 @@ class RowReader:
             raise self._error(
                 row, slot.rating, f"this rating is of '{source}'. Leave out --source {self.source}."
             )
-        return self._seen(row, slot, (item, source))
+        return item, source
 
     def _seen(self, row: int, slot: Slot, key: Key) -> Key:
         if key not in self.ratings.first_seen:

@@ -56,6 +56,7 @@ def merged(log: Iterable[Submission]) -> dict[str, Submission]:
                 checks=fuller.checks or other.checks,
                 given=fuller.given or other.given,
                 guesses=fuller.guesses or other.guesses,
+                blanks=fuller.blanks or other.blanks,
             )
         seen.add((new.id, new.status))
     return state
