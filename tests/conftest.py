@@ -135,6 +135,12 @@ def undrawn(monkeypatch):
 
 
 @pytest.fixture
+def main_models_only(monkeypatch):
+    """The robustness checks take a third of a small analysis."""
+    monkeypatch.setattr("empathykit.analysis.differences.robustness", lambda *_, **__: None)
+
+
+@pytest.fixture
 def report(tmp_path):
     """Reports on tables of ratings, and returns the results, the page's text and its source."""
     import pandas as pd

@@ -11,7 +11,7 @@ from empathykit import applicability
 from empathykit.errors import EmpathyKitError
 from empathykit.io.tables import frame_text
 
-pytestmark = pytest.mark.usefixtures("undrawn")
+pytestmark = pytest.mark.usefixtures("undrawn", "main_models_only")
 
 PAIRS = queries(120)
 LABELS = ["Bad", "Okay", "Good"]
@@ -35,7 +35,7 @@ def annotate(study, server, name, texts=None):
 
 def test_an_annotator_that_refuses_distress_is_named_first(empty_study, server, tmp_path):
     empty_study.import_ratings(people_file(tmp_path / "people.csv", {"ann": PAIRS, "bo": PAIRS}))
-    annotate(empty_study, server, "frank")
+    annotate(empty_study, server, "frank", [text for text, _ in PAIRS[:20]])
     annotate(empty_study, server, "prim")
     first = applicability.compare(study=empty_study.path).results["summary"][0]
     assert "The annotator prim lacks 45 of 120 labels (38%: the model refused)" in first

@@ -1,6 +1,7 @@
 """Planted failures, and what the first paragraph of a report says of them."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,15 +10,20 @@ from fakes import completion, write_csv
 from judged_studies import judged_study
 
 import empathykit
+from empathykit.analysis.favoring.results import FavoringTest
+from empathykit.analysis.favoring.second_judge import SHARED_TASTE
 from empathykit.analysis.missing.in_study import absent_in_study
 from empathykit.analysis.missing.losses import losses_of
+from empathykit.analysis.missing.worst_cases import favoring_cases
 from empathykit.analysis.plans import under_plan
 from empathykit.analysis.ratings import Reading, dimensions_in
 from empathykit.report.agreement import agreement_in_table
 from empathykit.report.missing import first_paragraph
 from empathykit.study.settings.plan import Plan
 
-pytestmark = pytest.mark.usefixtures("undrawn", "short_bootstrap")
+pytestmark = pytest.mark.usefixtures("undrawn", "short_bootstrap", "main_models_only")
+
+LABELS = ["Bad", "Okay", "Good"]
 
 
 def panel(raters=3, items=60, sources=("human", "gpt")):
@@ -83,17 +89,55 @@ def test_a_source_that_a_filter_stops_is_named_first(filtered, server):
     assert page.index("lacks 16 of 64") < page.index("as more empathetic")
 
 
-def test_a_judge_that_cannot_be_parsed_on_one_source_is_named_first(study, server, configure):
-    server.answer = lambda _: completion("Zed hears you.")
-    configure()
-    study.generate()
+@pytest.fixture
+def answered(study, tmp_path):
+    rows = [[item, "Zed hears you."] for item in prompts(study)["id"]]
+    study.import_responses(write_csv(tmp_path / "bot.csv", [["item", "text"], *rows]), "bot")
+    return study
+
+
+def test_a_judge_that_cannot_be_parsed_on_one_source_is_named_first(answered, server, configure):
     configure(kind="judges")
     server.answer = judging(lambda text, label: "Zed hears" not in text and label == "Good")
-    study.judge(limit=48)
-    found = study.results()
+    answered.judge(limit=32)
+    found = answered.results()
     assert "The judge a lacks" in found.summary[0] and "ratings of human" in found.summary[0]
-    assert found.details.missing.ratings[0].overall.asked == 96
-    assert "a is unfinished: it has not been run on 32 of 128" in " ".join(found.details.notes)
+    assert found.details.missing.ratings[0].overall.asked == 64
+    assert "a is unfinished: it has not been run on 64 of 128" in " ".join(found.details.notes)
+
+
+def test_ratings_that_people_left_blank_count_until_they_are_given(answered, tmp_path):
+    def lost_after(table, name):
+        table.assign(item=prompts(answered)["id"][table["item"]].values).to_csv(tmp_path / name)
+        answered.import_ratings(tmp_path / name, codes=dict(zip("123", LABELS, strict=True)))
+        absent = absent_in_study(answered._store.load(), "empathy")
+        return absent and absent.ratings["source"].tolist()
+
+    table = panel(items=30, sources=("human", "bot")).query("rater != 'opal'")
+    table = table.assign(rating=table["rating"].clip(2, 4) - 1).drop(columns="rater_kind")
+    is_planned = PLANNED["two of three people rate each"](table)
+    assert lost_after(blanked(table, is_planned), "a.csv") is None
+    answered.undo_import("a.csv")
+    is_bad = (table["source"] == "bot") & (table["rating"] == 1)
+    assert lost_after(blanked(table, is_bad), "b.csv") == ["bot"] * is_bad.sum()
+    first = answered.results().summary[0]
+    assert f"People lack {is_bad.sum()} of 180 ratings" in first and "ratings of bot" in first
+    assert lost_after(table[is_bad], "c.csv") is None
+
+
+def test_many_blanks_by_people_are_missing_if_they_are_uneven():
+    table = panel()
+    lost = (table["rater"] == "p0") | (table["rater"] == "p1") & (table["source"] == "gpt")
+    lost &= table["item"] % 2 == 0
+    (read,) = dimensions_in(blanked(table, lost))
+    assert len(read.absent.ratings) == lost.sum()
+
+
+def test_a_disfavour_that_a_shared_taste_explains_is_no_verdict_to_change():
+    seen = dict.fromkeys(FavoringTest.__annotations__) | {"test": "adjusted", "note": SHARED_TASTE}
+    seen = FavoringTest(**seen | {"estimate": -1, "std_error": 0.3, "p_adjusted": 0.01})
+    (case,) = favoring_cases([seen], lambda _: [replace(seen, estimate=-0.5, p_adjusted=0.1)])
+    assert not case.changes
 
 
 def test_an_imported_model_with_empty_cells_lacks_those_responses(study, tmp_path):
@@ -164,9 +208,9 @@ def test_planned_gaps_are_not_missing(design, as_blanks):
 
 
 def test_the_worst_case_of_a_slider_under_conditions_bounds_the_truth():
-    table = panel(raters=0).merge(pd.DataFrame({"condition": ["ai", "plain"]}), "cross")
+    table = panel(raters=0, items=40).merge(pd.DataFrame({"condition": ["ai", "plain"]}), "cross")
     table["rating"] = (20 * table["rating"] - 19.5 * _random(table)).round(1)
-    lost = (table["condition"] == "ai") & (table["rating"] < 35) & (table["item"] < 59)
+    lost = (table["condition"] == "ai") & (table["rating"] < 35) & (table["item"] < 39)
     found = losses(blanked(table, lost))
     assert "ratings under ai" in first_paragraph(found)
     (case,) = [case for case in found.worst_cases if case.term == "condition"]
@@ -183,7 +227,7 @@ def test_an_equivalence_that_rests_on_failures_is_doubted():
 
 
 def test_a_rubric_names_the_dimension_and_bounds_its_total_by_the_other_parts(tmp_path):
-    warmth = panel(raters=0).assign(dimension="warmth")
+    warmth = panel(raters=0, items=40).assign(dimension="warmth")
     safety = warmth.assign(dimension="safety", rating=warmth["rating"].to_numpy()[::-1])
     lost = (safety["source"] == "gpt") & (safety["rating"] < 3)
     plan = tmp_path / "plan.toml"
