@@ -51,9 +51,10 @@ def first_paragraph(losses: Losses | None) -> str:
         default=None,
     )
     names_sources = bool(sources)
-    if case and case.changes and not _concerns(case, sources, tallies):
+    if case and case.changes:
         names_sources |= case.term not in _OF_JUDGE and any(r.missing for r in losses.responses)
-        tallies += [tally for tally in _behind(case, losses) if tally not in tallies]
+        if not _concerns(case, sources, tallies):
+            tallies += [tally for tally in _behind(case, losses) if tally not in tallies]
     named = _MOST_NAMED - names_sources
     why = "Missing data could change a conclusion." if losses.changed else "Much is missing."
     if sources or any(tally.is_uneven for tally in tallies):

@@ -42,6 +42,11 @@ def test_uneven_follows_fishers_test(count):
     assert count_missing(asked(20, a=count, b=1), "source")[0].uneven == (p < 0.025)
 
 
+def test_groups_that_fail_alike_do_not_hide_each_other():
+    rows = count_missing(asked(100, a=25, b=25, c=25, d=25, human=0), "source")
+    assert [row.name for row in rows if not row.uneven] == ["human"]
+
+
 def test_a_clear_but_slight_excess_is_not_uneven():
     assert not count_missing(asked(2000, a=40, b=0), "source")[0].uneven
 

@@ -45,23 +45,26 @@ def count_missing(
     """For every group, the one that lacks the largest share first."""
     is_missing = asked[value].isna()
     groups = is_missing.groupby(asked[by], sort=False, observed=True).agg(["size", "sum"])
+    counts = [(int(missing), int(size)) for size, missing in groups.to_numpy()]
+    best = min(counts, key=lambda count: (count[0] / count[1], -count[1]), default=(0, 0))
     rows = []
-    for name, (size, missing) in groups.iterrows():
+    for name, (missing, size) in zip(groups.index, counts, strict=True):
         why = asked.loc[is_missing & (asked[by] == name)].get("reason", pd.Series())
         reasons = dict(Counter(why.dropna()).most_common())
-        uneven = _is_uneven(missing, size, is_missing.sum(), len(asked), alpha / len(groups))
-        rows.append(Missing(str(name), int(size), int(missing), reasons, uneven))
+        rest, level = (is_missing.sum() - missing, len(asked) - size), alpha / len(counts)
+        # Groups that fail alike, as all LLMs do under one filter, hide each other among the rest.
+        uneven = _lacks_more(missing, size, *rest, level) or _lacks_more(
+            missing, size, *best, level / max(len(counts) - 1, 1)
+        )
+        rows.append(Missing(str(name), size, missing, reasons, uneven))
     return sorted(rows, key=lambda row: -row.share)
 
 
-def _is_uneven(missing: int, asked: int, all_missing: int, all_asked: int, alpha: float) -> bool:
-    """By Fisher's exact test against the other groups, one-sided."""
-    if (
-        asked == all_asked
-        or missing / asked - (all_missing - missing) / (all_asked - asked) < UNEVEN
-    ):
+def _lacks_more(missing: int, asked: int, theirs: int, asked_of_them: int, alpha: float) -> bool:
+    """By Fisher's exact test, one-sided."""
+    if not asked_of_them or missing / asked - theirs / asked_of_them < UNEVEN:
         return False
-    return bool(hypergeom.sf(missing - 1, all_asked, all_missing, asked) < alpha)
+    return bool(hypergeom.sf(missing - 1, asked + asked_of_them, missing + theirs, asked) < alpha)
 
 
 def were_skipped(cells: pd.DataFrame) -> bool:
