@@ -18,6 +18,7 @@ from empathykit.analysis.missing.worst_cases import favoring_cases
 from empathykit.analysis.plans import under_plan
 from empathykit.analysis.ratings import Reading, dimensions_in
 from empathykit.report.agreement import agreement_in_table
+from empathykit.report.inputs import of_study
 from empathykit.report.missing import first_paragraph
 from empathykit.study.settings.plan import Plan
 
@@ -120,7 +121,8 @@ def test_ratings_that_people_left_blank_count_until_they_are_given(answered, tmp
     answered.undo_import("a.csv")
     is_bad = (table["source"] == "bot") & (table["rating"] == 1)
     assert lost_after(blanked(table, is_bad), "b.csv") == ["bot"] * is_bad.sum()
-    first = answered.results().summary[0]
+    read = of_study(answered._settings(), answered._store.load())
+    first = first_paragraph(losses_of(read.parts[0], read.plan, [], share=False))
     assert f"People lack {is_bad.sum()} of 180 ratings" in first and "ratings of bot" in first
     assert lost_after(table[is_bad], "c.csv") is None
 

@@ -13,6 +13,8 @@ from empathykit.study.store.contents import Contents
 from empathykit.study.store.submissions import is_sound
 from empathykit.study.views.pairs import response_pairs
 
+_Trial = tuple[str, str, str, str | None]
+
 
 def absent_in_study(contents: Contents, dimension: str) -> Absent | None:
     responses, failed = asked_responses(contents), failed_ratings(contents, dimension)
@@ -45,7 +47,7 @@ def failed_ratings(contents: Contents, dimension: str = PLAIN) -> list[Rating]:
     return [r for r in failed if not r.reverse and (r.rater, r.topic) not in rated]
 
 
-def _left_blank(contents: Contents, dimension: str) -> list[tuple[object, ...]]:
+def _left_blank(contents: Contents, dimension: str) -> list[_Trial]:
     """The trials that an imported file shows people to have skipped, and not rated since."""
     keys = {response.id: key for key, response in contents.responses.items()}
     blanks = [
@@ -56,11 +58,11 @@ def _left_blank(contents: Contents, dimension: str) -> list[tuple[object, ...]]:
     ]
     if not blanks:
         return []
-    cells: dict[tuple[object, ...], float | None] = dict.fromkeys(blanks)
+    cells: dict[_Trial, float | None] = dict.fromkeys(blanks)
     for r in contents.ratings:
         if r.rater_kind == "human" and r.dimension == dimension:
             cells[r.rater, r.item, r.source, r.condition] = r.answer
-    frame = pd.DataFrame(list(cells), columns=TRIAL).assign(rating=list(cells.values()))
+    frame = pd.DataFrame([(*trial, cells[trial]) for trial in cells], columns=[*TRIAL, "rating"])
     return [trial for trial in cells if cells[trial] is None] if were_skipped(frame) else []
 
 
