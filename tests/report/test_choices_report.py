@@ -1,5 +1,7 @@
 """The report on choices between two replies."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -28,8 +30,8 @@ def test_a_table_gives_the_whole_folder_which_can_be_read_again(tmp_path, page_o
     findings = empathykit.analyse(table)
     results, text = page_of(page := findings.write(tmp_path))
     assert "preferred a to human, and preferred human to b" in results["summary"][0]
-    assert any(
-        said.startswith("Position bias: gpt<b> favours the first") for said in results["summary"]
+    assert re.search(
+        "Position bias: .* first reply is ..% for gpt<b>", " ".join(results["summary"])
     )
     assert "gpt<b>" not in page.read_text("utf-8")
     assert words(findings._report.blocks[:1]) < 200
@@ -55,7 +57,22 @@ def test_what_cannot_be_estimated_is_said_with_the_reason():
     )
     stuck = empathykit.analyse(table.assign(choice="first")).summary
     assert "no win rate can be estimated" in stuck[0]
-    assert "people favour the first reply (100% of picks)" in stuck[1]
+    assert "go to the first reply is 100% for people" in stuck[1]
+
+
+def test_the_first_screen_says_what_the_answer_rests_on():
+    table = PLAIN.table(0, {"people": Judge()}).drop(columns="valence")
+    has_b = table[["first", "second"]].eq("b").any(axis=1)
+    is_seen = (
+        (table["first"] == "human") & ~has_b & table["rater"].isin(table["rater"].unique()[:3])
+    )
+    findings = empathykit.analyse(table[is_seen | (table["rater_kind"] == "llm")])
+    said = " ".join(findings.details.findings)
+    assert "People saw no reply of b" in said
+    assert "The order of the replies hardly varies" in said
+    assert "With only 3 raters" in said
+    assert "Among LLM judges" not in said  # whose mean is over a and b
+    assert list(findings.details.judges) == ["people (LLM)"]
 
 
 def test_dimensions_are_never_pooled(tmp_path, page_of):
@@ -117,7 +134,7 @@ def test_mt_bench_gives_the_published_agreement_and_no_position_bias(shared):
     ]
     said = " ".join([*findings.details.findings, findings.results_paragraph])
     assert "84.6% for gpt-4; among them it is 81.0%" in " ".join(findings.summary)
-    assert "gpt-4 favours the" not in said
+    assert "Position bias" not in said
     assert list(findings.tables["position"]["evaluator"]) == ["People"]
 
 
@@ -132,6 +149,8 @@ def test_panickssery_gives_gpt_4s_own_picks_and_flags_llama_and_the_confound(sha
     table = pd.read_csv(shared / "data/panickssery/comparisons.csv.gz").iloc[:, :6]
     table["condition"] = table["item"].str.split("-").str[0]
     summary = " ".join(empathykit.analyse(table[table["rater"] != "gpt35"]).summary)
-    assert "gpt4 70.6% to 92.2%" in summary
-    assert "Position bias: llama favours the first reply (93% of picks)" in summary
+    assert "gpt4, 92.2% in cnn and 70.6% in xsum" in summary
+    assert (
+        "Position bias: the share of picks that go to the first reply is 93% for llama" in summary
+    )
     assert "Favour and quality are confounded" in summary

@@ -136,7 +136,7 @@ def _of_choices(evaluator: Evaluator, plan: Plan) -> Iterator[Compared]:
     found = evaluator.preferences()
 
     def row(term: str, level: str, versus: str, odds: LogOdds, *notes: str) -> Compared:
-        note = " ".join([odds.note, *notes, *found.notes]).strip()
+        note = " ".join([odds.note, *notes, *(found.notes if odds.std_error else ())]).strip()
         df = odds.df or (inf if odds.std_error else None)
         values: dict[str, Any] = vars(odds) | {"df": df, "note": note}
         return Compared(term, level, versus, unit="log odds", formula=found.formula, **values)

@@ -42,6 +42,8 @@ class Choices:
         frame = self.frame.reindex(columns=list(dict.fromkeys([*REQUIRED, *OPTIONAL, *self.frame])))
         frame = frame.astype(dict.fromkeys(WORDS, float))
         flags = {flag: frame[flag].isin([True]) for flag in FLAGS}
+        is_misnamed = (frame["rater"] == PEOPLE) & (frame["rater_kind"] == "llm")
+        frame["rater"] = frame["rater"].mask(is_misnamed, f"{PEOPLE} (LLM)")
         order = ["item", "first", "second", "choice", "rater", "condition"]
         return frame.assign(**flags).sort_values(order, ignore_index=True)
 

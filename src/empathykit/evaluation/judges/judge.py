@@ -32,7 +32,7 @@ from empathykit.study.store import Store
 from empathykit.study.store.contents import Contents
 from empathykit.study.store.journal import Journal
 from empathykit.study.views.call_notes import call_warnings
-from empathykit.study.views.judge_checks import checks
+from empathykit.study.views.judge_checks import checks, reply_order
 from empathykit.study.views.pairs import response_pairs
 
 _LABEL_TOKENS, _REASONED_LABEL_TOKENS = 8, 70
@@ -247,4 +247,4 @@ def _review(store: Store, job: Job) -> list[str]:
     made = [rating for rating in contents.of_current_responses if rating.recipe == job.recipe.id]
     if examples := len(contents.items_among(judge_prompt.held_out(job.constants))):
         notes.append(f"It does not rate the prompts that are its examples: {examples:,}.")
-    return [*notes, *call_warnings(made), *checks(made)]
+    return [*notes, *call_warnings(made), *checks(made, reply_order)]

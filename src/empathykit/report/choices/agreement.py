@@ -6,8 +6,8 @@ from empathykit.analysis.choices.agreement import OTHER_JUDGES, ChoiceAgreement,
 from empathykit.analysis.choices.table import PEOPLE
 from empathykit.render.columns import text
 from empathykit.render.document import Blocks, Column, Heading, Table, Text, left_out
-from empathykit.render.words import few, points
-from empathykit.report.choices.parts import sentence, share_column, tenths, with_interval
+from empathykit.render.words import points
+from empathykit.report.choices.parts import for_each, sentence, share_column, tenths, with_interval
 from empathykit.report.evaluators import crowd
 from empathykit.report.results import ChoiceResults, Finding
 from empathykit.stats.agreement.votes import FEWEST_CLUSTERS
@@ -29,8 +29,8 @@ def findings(results: ChoiceResults) -> Iterator[Finding]:
         return
     people = _group(rows[0], results.simulated)
     said = []
-    if judges := [f"{tenths(r.without_ties.value)} for {r.judge}" for r in rows if r.judge]:
-        said.append(f"agreement with {people} is {few(judges)}")
+    if judges := {row.judge: row.without_ties.value for row in rows if row.judge}:
+        said.append(f"agreement with {people} is {for_each(judges, tenths)}")
     if rows[-1].judge is None:
         among = "among them it" if judges else f"agreement among {people}"
         said.append(f"{among} is {tenths(rows[-1].without_ties.value)}")
@@ -91,7 +91,8 @@ def blocks(rows: Sequence[ChoiceAgreement], simulated: bool, suffix: str = "") -
     if any(row.beyond_people and row.beyond_people.n for row in rows):
         shown.append(Column("Judge less people", beyond))
         caption += (
-            " The last column is in points, on the pairs that the judge and two people decided."
+            " The last column is the judge's agreement with people less theirs with each other, in "
+            "percentage points, on the pairs that the judge and two people decided."
         )
     yield Table(f"agreement{suffix}", caption, shown, rows)
     if all(row.group == OTHER_JUDGES for row in rows):

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from empathykit.analysis.choices.favoring import CONFOUNDED
 from empathykit.analysis.choices.shares import OwnPicks
 from empathykit.analysis.favoring.results import FavoringTest
-from empathykit.analysis.rows import or_nan
 from empathykit.render import apa
 from empathykit.render.columns import text
 from empathykit.render.document import Blocks, Column, Folded, Heading, Table, Text
-from empathykit.render.words import few, verdict
+from empathykit.render.words import joined, verdict
 from empathykit.report.choices.parts import reasons, share_column, tenths
 from empathykit.report.first_screen import judges
 from empathykit.report.results import ChoiceResults, Finding
@@ -28,21 +27,21 @@ _HOW = {1: "significantly positive", 0: "not significant", -1: "significantly ne
 
 
 def _confounded(results: ChoiceResults) -> dict[str, str]:
-    """By judge, its share of picks for its own reply, or the range of that over the conditions."""
+    """By judge, its share of picks for its own reply: under each condition, if there are two."""
     shares = {}
     for test in results.self_favoring.tests or ():
         rows = [row for row in results.own_picks if row.judge == test.judge]
         if rows and test.note.startswith(CONFOUNDED):
-            values = sorted(or_nan(row.share.value) for row in rows[1:] or rows)
-            shares[test.judge] = " to ".join(dict.fromkeys(map(tenths, (values[0], values[-1]))))
+            overall, *by_condition = rows
+            each = [f"{tenths(row.share.value)} in {row.condition}" for row in by_condition]
+            shares[test.judge] = joined(each) if len(each) == 2 else tenths(overall.share.value)
     return shares
 
 
 def _on_confounding(shares: dict[str, str]) -> str:
-    listed = few(f"{judge} {share}" for judge, share in shares.items())
-    by = ", by condition" if any(" to " in share for share in shares.values()) else ""
+    listed = "; ".join(f"{judge}, {share}" for judge, share in shares.items())
     return (
-        f"Picks for the judge's own reply{by}: {listed}. Favour and quality are confounded, "
+        f"How often a judge picks its own reply: {listed}. Favour and quality are confounded, "
         "since nobody impartial judged those pairs."
     )
 
@@ -50,7 +49,7 @@ def _on_confounding(shares: dict[str, str]) -> str:
 def findings(results: ChoiceResults) -> Iterator[Finding]:
     confounded = _confounded(results)
     if confounded:
-        yield Finding(_on_confounding(confounded), "caution")
+        yield Finding(_on_confounding(confounded), "answer")
     if not results.judges:
         yield Finding("No LLM judge's choices are included, so self-favoring is not tested.")
     elif len(confounded) < len(results.judges):

@@ -58,9 +58,12 @@ def section(results: ChoiceResults) -> Blocks:
 def on_choices(results: ChoiceResults) -> Iterator[str]:
     """What was asked, before the sentences on who answered."""
     study, dimension = results.study, results.dimension
-    ties = sum(chosen.main.first_place.ties for chosen in results.evaluators)
-    were = f"{ties:,} ended in a tie" if ties else "none ended in a tie"
-    yield f"Each trial was a choice between two replies to one prompt, and {were}."
+    first = results.evaluators[0]
+    ties = f"{first.main.first_place.ties:,}" if first.main.first_place.ties else "none"
+    yield (
+        f"Each trial was a choice between two replies to one prompt; of the {first.n:,} by "
+        f"{who(results, first)}, {ties} ended in a tie."
+    )
     if dimension:
         yield f"We analysed the dimension {dimension.name.replace('_', ' ')}."
     if study and (question := study.question):

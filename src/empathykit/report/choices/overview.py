@@ -8,7 +8,7 @@ from empathykit.render.columns import text
 from empathykit.render.document import Block, Column, Heading, Links, Table, Text
 from empathykit.render.words import CORRECTIONS, few
 from empathykit.report import missing
-from empathykit.report.choices import favoring, position, win_rates
+from empathykit.report.choices import position, win_rates
 from empathykit.report.choices.parts import Rate, rate, sentence, who
 from empathykit.report.first_screen import answer, cautions
 from empathykit.report.first_screen.screen import Screen
@@ -99,7 +99,7 @@ def _cautions(named: Mapping[str, ChoiceResults]) -> list[Finding]:
     return [
         Finding(f"{name}: {finding.text}", "caution")
         for name, part in named.items()
-        for section in (win_rates, position, favoring)
+        for section in (win_rates, position)
         for finding in section.findings(part)
         if finding.rank == "caution"
     ]

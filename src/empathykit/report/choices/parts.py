@@ -1,6 +1,6 @@
 """The rows, columns and words that the sections on choices share."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import astuple, dataclass, field
 
 from empathykit.analysis.choices.findings import Chosen
@@ -9,12 +9,13 @@ from empathykit.errors import listing
 from empathykit.io.results import INLINE, PREFIXED
 from empathykit.render.columns import UNCORRECTED, interval, mark
 from empathykit.render.document import Column, Row, Text
-from empathykit.render.words import ABSENT, counted, is_clear, percent, verdict
+from empathykit.render.words import ABSENT, counted, is_clear, joined, percent, verdict
 from empathykit.report.evaluators import crowd, judge_key
 from empathykit.report.results import ChoiceResults
 from empathykit.stats.agreement import Coefficient
 
 ALL_LLMS = "All LLMs"
+_MOST_LISTED = 4
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,11 @@ def who(results: ChoiceResults, chosen: Chosen) -> str:
     return f"the judge {chosen.judge}" if chosen.judge else crowd(results.simulated)
 
 
+def name_of(results: ChoiceResults, chosen: Chosen) -> str:
+    """In a list of evaluators."""
+    return chosen.judge or crowd(results.simulated)
+
+
 def label(results: ChoiceResults, chosen: Chosen) -> str:
     """In a table or a legend."""
     return chosen.judge or ("Simulated crowd" if results.simulated else "People")
@@ -107,6 +113,15 @@ def key(results: ChoiceResults, chosen: Chosen) -> str:
     """In file names."""
     judge = chosen.judge
     return judge_key(list(results.judges).index(judge) + 1, judge) if judge else "people"
+
+
+def for_each(
+    shares: Mapping[str, float | None], show: Callable[[float | None], str] = percent
+) -> str:
+    """As in "60% for a and 55% for b", the highest first. Of many, only the two ends."""
+    names = sorted(shares, key=lambda name: -(shares[name] or 0))
+    said = [f"{show(shares[name])} for {name}" for name in names]
+    return joined(said) if len(said) <= _MOST_LISTED else f"between {said[-1]} and {said[0]}"
 
 
 def sentence(text: str) -> str:

@@ -11,7 +11,7 @@ from empathykit.io.results import PREFIXED
 from empathykit.render import apa
 from empathykit.render.columns import figure, interval, signed, text
 from empathykit.render.document import Blocks, Column, Heading, Table, Text
-from empathykit.render.words import ABSENT, few, is_clear, p_value, percent, verdict
+from empathykit.render.words import ABSENT, few, is_clear, p_value, verdict
 from empathykit.report.choices import parts
 from empathykit.report.choices.parts import ALL_LLMS, rate, sentence, share_column, who
 from empathykit.report.columns import SOURCE
@@ -46,32 +46,45 @@ def _doubled(length: LogOdds) -> LogOdds:
 
 
 def findings(results: ChoiceResults) -> Iterator[Finding]:
-    leans = []
-    for chosen in results.evaluators:
-        if (sign := _lean(chosen)) and chosen.first_share:
-            share = 0.5 + sign * (or_nan(chosen.first_share.value) - 0.5)
-            name = f"{chosen.judge} favours" if chosen.judge else "people favour"
-            place = "first" if sign > 0 else "second"
-            leans.append((share, f"{name} the {place} reply ({percent(share)} of picks)"))
-    leans.sort(reverse=True)
-    if strong := [said for share, said in leans if share >= _STRONG]:
-        yield Finding(f"Position bias: {few(strong, most=2)}.", "caution")
-    if slight := [said for _, said in leans[len(strong) :]]:
-        yield Finding(f"A slight position effect: {few(slight, most=2)}.")
-    if flips := [f"{percent(row.share.value)} for {row.judge}" for row in results.flips]:
-        yield Finding(f"The share of verdicts that flip with the order is {few(flips)}.")
+    first = results.evaluators[0]
+    if first.main.method and not first.first_share:
+        yield Finding(
+            "The order of the replies hardly varies or is not recorded, so any liking for one "
+            "place is part of these win rates.",
+            "caution",
+        )
+    for sign, place in (1, "first"), (-1, "second"):
+        shares = {
+            parts.name_of(results, each): _toward(sign, each.first_share)
+            for each in results.evaluators
+            if each.first_share and _lean(each) == sign
+        }
+        strong = {name: share for name, share in shares.items() if share >= _STRONG}
+        picked = f"the share of picks that go to the {place} reply is"
+        if strong:
+            yield Finding(f"Position bias: {picked} {parts.for_each(strong)}.", "caution")
+        if slight := {name: share for name, share in shares.items() if name not in strong}:
+            yield Finding(f"A slight position effect: {picked} {parts.for_each(slight)}.")
+    if flips := {row.judge: row.share.value for row in results.flips}:
+        yield Finding(f"The share of verdicts that flip with the order is {parts.for_each(flips)}.")
     yield from _of_length(results)
+
+
+def _toward(sign: int, share: Coefficient) -> float:
+    """The share itself, or for -1 the rest."""
+    return or_nan(share.value) if sign > 0 else 1 - or_nan(share.value)
 
 
 def _of_length(results: ChoiceResults) -> Iterator[Finding]:
     for sign, word in (1, "Longer"), (-1, "Shorter"):
-        if shares := [
-            f"{percent(0.5 + sign * (or_nan(each.longer_share.value) - 0.5))} of the picks by "
-            f"{each.judge or who(results, each)}"
+        if shares := {
+            parts.name_of(results, each): _toward(sign, each.longer_share)
             for each in results.evaluators
             if verdict(each.main.length) == sign
-        ]:
-            yield Finding(f"{word} replies are preferred, and get {few(shares, most=2)}.")
+        }:
+            yield Finding(
+                f"{word} replies are preferred: their share of picks is {parts.for_each(shares)}."
+            )
     chosen = results.evaluators[0]
     changed = [
         row.source
@@ -155,7 +168,7 @@ def flips(rows: list[Flips], suffix: str = "") -> Blocks:
         figure("Flips", lambda row: row.flipped, 0),
         share_column("Share of pairs", lambda row: row.share),
     ]
-    caption = "Verdicts that changed when the two replies changed places, or to or from a tie."
+    caption = "Verdicts that changed, if only to or from a tie, when the replies swapped places."
     if any(row.first_both_times is not None for row in rows):
         shown.append(figure("First won twice", lambda row: row.first_both_times, 0))
         shown.append(figure("Second won twice", lambda row: row.second_both_times, 0))

@@ -6,10 +6,11 @@ from functools import partial
 
 from empathykit.analysis.choices.findings import Chosen
 from empathykit.analysis.choices.results import Advantage, Tally
+from empathykit.analysis.design import FEW_RATERS
 from empathykit.render import apa
 from empathykit.render.columns import P, interval, text
 from empathykit.render.document import Blocks, Column, Folded, Heading, Image, Table, Text
-from empathykit.render.words import CORRECTIONS, counted, few
+from empathykit.render.words import CORRECTIONS, counted, few, joined
 from empathykit.report.choices import parts
 from empathykit.report.choices.parts import ALL_LLMS, Rate, ranked, rate, sentence, who, win_percent
 from empathykit.report.columns import SOURCE
@@ -20,7 +21,7 @@ from empathykit.report.units import WIN_RATE
 
 _MOST_LISTED = 5  # sources, each with its interval
 _MOST_DRAWN = 12
-_MOST_JUDGES_DRAWN = 4
+_MOST_JUDGES = 4
 PREFERRED = {
     1: "preferred {0} to {1}",
     0: "did not clearly prefer {0} or {1}",
@@ -87,7 +88,7 @@ def figure(results: ChoiceResults) -> tuple[Image | None, int]:
         half = _MOST_DRAWN // 2
         caption += f" Only the {half} highest and {half} lowest are drawn."
         return drawn([*rows[:half], *rows[-half:]], baseline, WIN_RATE, caption)
-    if first.judge and 1 < len(results.judges) <= _MOST_JUDGES_DRAWN:
+    if first.judge and 1 < len(results.judges) <= _MOST_JUDGES:
         caption += " Each row is a source, and each colour a judge."
         return drawn(_of_everyone(results), baseline, WIN_RATE, caption)
     humans = [row.source for row in results.responses if row.source_kind == "human"]
@@ -110,19 +111,31 @@ def findings(results: ChoiceResults) -> Iterator[Finding]:
     rates = ranked(first.main.sources)
     if rates and (unknown := [row for row in first.main.sources if not row.win_rate]):
         yield Finding(sentence(_no_estimate(unknown)), "caution")
-    if len(rates) > 1 and not (first.judge and others):
+    compared = _compared(first)
+    if unseen := [row.source for row in results.responses if row.source not in compared]:
+        said = f"{who(results, first)} saw no reply of {few(unseen)}, which these results leave out"
+        yield Finding(sentence(said), "caution")
+    if not first.judge and rates and first.raters < FEW_RATERS:
+        few_raters = counted(first.raters, "rater")
+        yield Finding(f"With only {few_raters}, this may not hold for other people.", "limit")
+    main = headline(first)
+    if rates and (len(rates) > 1 or not main) and not (first.judge and others):
         listed = ", ".join(f"{row.source} {row}" for row in rates)
         if len(rates) > _MOST_LISTED:
             listed = f"from {rates[-1]} for {rates[-1].source} to {rates[0]} for {rates[0].source}"
         yield Finding(f"Win rates against {first.main.baseline}: {listed}.", "answer")
-    main = headline(first)
-    found = {
-        c.judge: row for c in others if (row := headline(c)) and main and row.source == main.source
-    }
-    if main and found:
-        listed = few(f"{judge} {row}" for judge, row in found.items())
+    # A judge's mean over other sources than the first evaluator's would not be comparable.
+    alike = [(c.judge, row) for c in others if _compared(c) == compared and (row := headline(c))]
+    if main and alike:
+        listed = joined(f"{row} for {judge}" for judge, row in alike)
+        if len(alike) > _MOST_JUDGES:
+            listed = parts.for_each({str(judge): row.estimate for judge, row in alike})
         judges = "the other judges" if first.judge else "LLM judges"
-        yield Finding(f"The win rate of {main.source} by {judges}: {listed}.", "answer")
+        yield Finding(f"Among {judges}, the win rate of {main.source} is {listed}.", "answer")
+
+
+def _compared(chosen: Chosen) -> set[str]:
+    return {chosen.main.baseline, *(row.source for row in chosen.main.sources)}
 
 
 def section(results: ChoiceResults) -> Blocks:
@@ -157,7 +170,7 @@ def _of_evaluator(results: ChoiceResults, chosen: Chosen) -> Blocks:
     yield Table(f"{key}-main", caption, shown, list(map(rate, rows)))
     yield from parts.reasons("No win rate for {}.", ((r.source, r.log_odds.note) for r in rows))
     yield from (Text(note, "small") for note in main.notes)
-    if (results.plan.contrasts or len(main.sources) > 1) and chosen.pairs:
+    if (results.plan.contrasts or len(main.sources) > 1) and ranked(chosen.pairs):
         shown = [SOURCE, text("Versus", lambda row: row.versus), *COLUMNS]
         which = "The planned pairs" if results.plan.contrasts else "Every pair"
         caption = f"{which} of sources, for {who(results, chosen)}"

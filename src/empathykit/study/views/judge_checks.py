@@ -16,10 +16,10 @@ _ENOUGH = 20  # ratings, to say that a judge keeps to one label
 _LOW_MASS = 0.5
 
 
-def checks(ratings: Iterable[Rating]) -> list[str]:
-    """Sentences on one version of one judge."""
+def checks(ratings: Iterable[Rating], *further: Check) -> list[str]:
+    """Sentences on one version of one judge, with those of any `further` checks."""
     tests: list[Check] = [lambda given: one_label(voted(given)), _low_mass, _retest]
-    tests += [_label_order, _reply_order]
+    tests += [_label_order, *further]
     return by_dimension((rating for rating in ratings if not rating.failure), tests)
 
 
@@ -109,7 +109,7 @@ def _label_order(ratings: Sequence[Rating]) -> str | None:
     return f"{words} the same, {up:,} rise and {down:,} fall {_sign_test(up, down, 'labels')}"
 
 
-def _reply_order(ratings: Sequence[Rating]) -> str | None:
+def reply_order(ratings: Sequence[Rating]) -> str | None:
     """A verdict holds if the two orders' positions on the scale mirror each other."""
     votes = {vote.shown: vote for vote in voted(ratings) if vote.second_response}
     leans = [
