@@ -132,3 +132,30 @@ def test_an_interval_allows_for_shared_prompts_and_raters():
         assert width(agreeing(alike, judge)) > 2 * scattered
     beyond = agreeing_beyond(votes, judge)
     assert beyond.low < 0.8 - (0.8**2 + 0.2**2) < beyond.high
+
+
+def test_wide_tables_give_the_same_choices(tmp_path):
+    long = TABLE.loc[TABLE["rater_kind"] == "human", ["rater", "item", "first", "second", "choice"]]
+    numbered = long.set_index(["rater", long.groupby("rater").cumcount()]).unstack()
+    numbered.columns = [f"{name}_{number + 1}" for name, number in numbered.columns]
+    numbered.to_csv(tmp_path / "pairs.csv")  # whose rows say "first" and "second" as a header does
+    by_rater = long.set_index(["item", "first", "second", "rater"])["choice"].unstack()
+    for wide in (tmp_path / "pairs.csv", by_rater):
+        pd.testing.assert_frame_equal(read(wide)[0].counted, read(long)[0].counted)
+
+
+def test_human_and_ai_are_answers():
+    def found(table, **options):
+        rows = read(pd.DataFrame(table), **options)[0].counted
+        return rows[["first", "second", "choice"]].agg(" ".join, axis=1).tolist()
+
+    answers = {"item": ["q1", "q2", "q3"], "preferred": ["AI", "Human", "Same"]}
+    unordered = ["Human AI second", "Human AI first", "Human AI tie"]
+    assert found(answers) == unordered
+    wide = {"participant": ["p"], "q1": ["AI"], "q2": ["Human"], "q3": ["Same"]}
+    assert found(wide, columns={"choice": "q*"}) == unordered
+    assert found(answers | {"Shown first": "AI"})[:2] == ["AI Human first", "AI Human second"]
+    named = answers | {"left": "gpt-4", "right": "nurse"}
+    assert found(named)[:2] == ["gpt-4 nurse first", "gpt-4 nurse second"]
+    guesses = pd.DataFrame(answers | {"score": [1, 2, 3]})
+    assert not has_choices(table_of(guesses, Reading()), Reading())

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from empathykit.analysis.choices.layouts import ID_NAMES, as_long
 from empathykit.analysis.choices.table import OPTIONAL, REQUIRED, WORDS, Choices, by_side
 from empathykit.analysis.plans import resolved
 from empathykit.analysis.ratings.kinds import humans_among, judges_among
@@ -25,7 +26,7 @@ from empathykit.io.tables import Table, fold
 from empathykit.io.tables.cells import id_key, is_missing_name
 from empathykit.io.tables.choices import PAIR_ROLES, PairColumns, pair_columns, read_choices
 from empathykit.io.tables.filters import filtered, filters_of
-from empathykit.io.tables.roles import BARE_NAMES, EXPORT_NAMES
+from empathykit.io.tables.roles import BARE_NAMES
 from empathykit.progress import say
 from empathykit.render.words import counted
 from empathykit.study.records import HUMAN, PLAIN
@@ -33,11 +34,7 @@ from empathykit.study.settings.plan import Plan
 
 _SIDES = {"first": ("first", "a", "left", "1"), "second": ("second", "b", "right", "2")}
 _NAMES = {
-    "rater": [*EXPORT_NAMES["rater"], "judge", "evaluator"],
-    # A prompt's text is a better name for it than an id that may only number the rows.
-    "item": sorted(
-        [*BARE_NAMES["item"], *BARE_NAMES["prompt"]], key=("id", "response_id").__contains__
-    ),
+    **ID_NAMES,
     **{role: BARE_NAMES.get(role, [role]) for role in ("rater_kind", *OPTIONAL)},
     **{f"{side}_kind": [f"{side}_kind"] for side in _SIDES},
     **{f"words_{side}": [f"words_{place}" for place in _SIDES[side]] for side in _SIDES},
@@ -57,13 +54,16 @@ def has_choices(table: Table, reading: Reading) -> bool:
     roles = set(map(fold, reading.columns or ()))
     if roles & {"source", "rating"} or reading.headings:
         return bool(roles & set(PAIR_ROLES)) or None not in map(table.find, zip(PAIR_ROLES))
-    return bool(roles & set(PAIR_ROLES)) or pair_columns(table) is not None
+    return bool(roles & set(PAIR_ROLES)) or pair_columns(as_long(table, reading)[0]) is not None
 
 
-def choices_in(whole: Table, reading: Reading = AS_FOUND) -> list[Choices]:
+def choices_in(given: Table, reading: Reading = AS_FOUND) -> list[Choices]:
     """Those of each dimension that has any, in the table's order."""
+    whole, reading = as_long(given, reading)
     table, dropped = filtered(whole, reading.where)
     notes = [f"Rows {reason}: {count:,}." for reason, count in dropped.items()]
+    if whole is not given:
+        notes.append("Each answer in the table is read as a choice between two replies.")
     columns, roles, ignored = _columns(table, reading)
     notes += _lost_raters(whole, table, roles, reading)
     used = {*columns.roles.values(), *roles.values(), *ignored}

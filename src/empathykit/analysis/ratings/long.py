@@ -19,7 +19,7 @@ from empathykit.analysis.ratings.table import DIRECTION, FLAGS, OPTIONAL
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables import Table, fold, read_table
 from empathykit.io.tables.cells import is_missing, number
-from empathykit.io.tables.choices import PAIR_HEADINGS
+from empathykit.io.tables.choices import CHOICE_HEADINGS
 from empathykit.io.tables.columns import read_flags, read_ids, read_names
 from empathykit.io.tables.filters import filtered, filters_of
 from empathykit.io.tables.roles import BARE_NAMES
@@ -151,7 +151,7 @@ def table_of(given: Given, reading: Reading, optional: Sequence[str] = OPTIONAL)
     if not isinstance(given, str | PathLike):
         raise EmpathyKitError(f"The table is a {type(given).__name__}. Give a DataFrame or a path.")
     expected = [name for role in (*MAIN, *optional) for name in BARE_NAMES.get(role, [role])]
-    expected += PAIR_HEADINGS
+    expected += CHOICE_HEADINGS
     for names in (reading.columns or {}).values():
         expected += [names] if isinstance(names, str) else names
     return read_table(Path(given).expanduser(), expected)

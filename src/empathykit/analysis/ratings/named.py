@@ -29,7 +29,7 @@ def declared_columns(
         found = [
             at
             for name in ([names] if isinstance(names, str) else names)
-            for at in _matching(table, name, scales if role == "rating" else None)
+            for at in matching(table, name, scales if role == "rating" else None)
         ]
         declared[role] = list(dict.fromkeys(found))
         if len(declared[role]) > 1 and role not in _SEVERAL:
@@ -41,7 +41,7 @@ def declared_columns(
     return declared
 
 
-def _matching(table: Table, name: str, scales: Scales | None) -> list[int]:
+def matching(table: Table, name: str, scales: Scales | None = None) -> list[int]:
     """With `scales`, a `*` stands only for columns that may hold ratings."""
     if name in table.header or "*" not in name:
         exact = table.header.count(name) == 1

@@ -19,7 +19,7 @@ from empathykit.evaluation.importing.platforms import (
 from empathykit.evaluation.importing.sheet import Sheet, table_of, text_of
 from empathykit.io.archives import Part, parts_of
 from empathykit.io.tables import Table, fold, parse_table
-from empathykit.io.tables.choices import PAIR_HEADINGS, PAIR_ROLES
+from empathykit.io.tables.choices import CHOICE_HEADINGS, PAIR_ROLES
 from empathykit.io.tables.parsing import json_values
 from empathykit.io.tables.roles import EXPORT_NAMES
 from empathykit.study.settings.importing import Import
@@ -43,7 +43,7 @@ def parts_in(path: Path) -> list[Part]:
 def sheets_in(parts: list[Part], options: Import, vocabulary: Vocabulary) -> Iterator[Sheet]:
     expected = [name for names in EXPORT_NAMES.values() for name in names]
     expected += [name for role in (*EXPORT_NAMES, *PAIR_ROLES) for name in options.columns.of(role)]
-    expected += PAIR_HEADINGS
+    expected += CHOICE_HEADINGS
     rubric = vocabulary.scales.rubric
     expected += [] if rubric.plain else ["dimension", *rubric.scales]
     for name, data in parts:

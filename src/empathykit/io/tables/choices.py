@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.io.tables.cells import fold, is_missing, number, spelling, truth
 from empathykit.io.tables.columns import first_spelling, read_ids
-from empathykit.io.tables.headings import words_in
+from empathykit.io.tables.headings import is_person, words_in
 from empathykit.io.tables.table import Table
 
 Side = Literal["first", "second", "tie"]
@@ -38,9 +38,8 @@ _SPELLINGS: dict[str, Side] = {
     **dict.fromkeys(_TIES.split(), "tie"),
 }
 _SIGNS: dict[str, Side] = {"a>b": "first", "b>a": "second", "a=b": "tie", "=": "tie"}
-
-# For finding the header below a title.
-PAIR_HEADINGS = (*PAIR_ROLES, "model_a", "model_b", "left", "right", "winner", "preference")
+# Answers that say whether the chosen reply is a person's.
+_IS_HUMAN = {"human": True, "person": True, "ai": False, "llm": False, "chatbot": False}
 
 
 def side_named(cell: str) -> Side | None:
@@ -100,6 +99,8 @@ class ChoiceReader:
                     f"'{second}'. Correct the row."
                 )
             return by_name[0]
+        if fold(said) in _IS_HUMAN and is_person(first) != is_person(second):
+            return "first" if is_person(first) == _IS_HUMAN[fold(said)] else "second"
         if by_place and (meaning or self._counts_from_one or not _is_numbered(cell)):
             return by_place
         if _is_numbered(cell) and not meaning:
@@ -159,7 +160,7 @@ def pair_columns(table: Table, named: Mapping[str, int] | None = None) -> PairCo
     named = {role: at for role, at in (named or {}).items() if role in PAIR_ROLES}
     if not named and None not in (table.find(["source"]), table.find(["rating"])):
         return None
-    found: dict[str, int] = _source_columns(table) | named
+    found: dict[str, int] = source_columns(table) | named
     for role in ("first", "second") if named else ():
         if role not in found and (at := table.find([role])) is not None:
             found[role] = at
@@ -180,7 +181,7 @@ def pair_columns(table: Table, named: Mapping[str, int] | None = None) -> PairCo
     return None if winner is None or loser is None else PairColumns(winner, loser, None)
 
 
-def _source_columns(table: Table) -> dict[str, int]:
+def source_columns(table: Table) -> dict[str, int]:
     """Two columns named alike but for the place. If they hold numbers, those may be ratings."""
     headings = set(map(fold, table.header))
     for names in filter(headings.issuperset, SOURCE_HEADINGS):
