@@ -71,8 +71,9 @@ def test_a_choice_is_never_taken_for_a_rating(chosen):
         declare(chosen, "[pairs]\nties = false").table("comparisons")
     declare(chosen, "[scale]\nlabels = ['second', 'tie', 'first']")
     assert not Store(chosen.path).load().ratings
-    with pytest.raises(EmpathyKitError, match="People have chosen between pairs"):
-        chosen.table("ratings")
+    for command in (lambda: chosen.table("ratings"), chosen.payments, chosen.status):
+        with pytest.raises(EmpathyKitError, match="People have chosen between pairs"):
+            command()
 
 
 def test_a_rating_is_never_taken_for_a_choice(empty_study):

@@ -20,7 +20,7 @@ def findings_of(settings: Settings, store: Store) -> Findings:
     contents = store.load()
     inputs = (choice_inputs.of_study if settings.design.pairs else of_study)(settings, contents)
     labels, preregistration = study_labels(store, contents), adherence(settings, contents)
-    planned = [section.supplement(preregistration)] if preregistration else []
+    planned = [section.supplement(preregistration, settings.design.noun)] if preregistration else []
     planned += power.supplements(
         settings.root, preregistration.version if preregistration else None
     )

@@ -92,6 +92,7 @@ class Status:
 
 def study_status(settings: Settings, store: Store) -> Status:
     contents = store.load()
+    contents.require_kind()
     responses = Counter(dict.fromkeys(contents.sources, 0))
     responses.update(source for _, source in contents.responses)
     people = People(settings, contents)
@@ -158,9 +159,10 @@ def _crowd_arm(people: People, name: str, ratings: list[Rating]) -> Arm:
     if people.settings.design.pairs:
         unrated = len(uncompared(people.contents, analysed))
     raters = len({rating.rater for rating in ratings})
-    note = f"{raters:,} raters" if raters else "`assign` and `serve`, or `import` ratings"
+    noun = people.settings.design.noun
+    note = f"{raters:,} raters" if raters else f"`assign` and `serve`, or `import` {noun}s"
     if excluded := len(ratings) - len(analysed):
-        note += f"; rules exclude {excluded:,} of the ratings"
+        note += f"; rules exclude {excluded:,} of the {noun}s"
     barred = sum(len(people.ratings.get(rater, ())) for rater in people.barred)
     if barred and name == HUMAN:
         note += f"; Prolific's export rules out {barred:,} more"

@@ -252,7 +252,6 @@ class Study(Planning):
         from empathykit.io.tables.cells import fold
         from empathykit.study.views import tables
         from empathykit.study.views.moderators import known_columns
-        from empathykit.study.views.pairs import comparisons_table
 
         contents = self._store.load()
         people = People(self._settings(), contents)
@@ -261,7 +260,7 @@ class Study(Planning):
         if name in ("ratings", "comparisons"):
             known = {fold(title) for _, title in known_columns(contents)}
             columns = [each for each in people.settings.plan.columns if fold(each) in known]
-            table_of = tables.ratings_table if name == "ratings" else comparisons_table
+            table_of = tables.ratings_table if name == "ratings" else tables.comparisons_table
             return table_of(people.settings, contents, timed=True, columns=columns)
         if name == "participants":
             return tables.participants_table(people)

@@ -21,9 +21,8 @@ def after_import(
     """What is worth knowing of the `raters` whom a file has just brought."""
     flow = participant_flow(people)
     lines = list(_findings(people, ids, set(raters), _FEW_NAMES))
-    given, shown = (
-        ("choices", "pairs") if people.settings.design.pairs else ("ratings", "responses")
-    )
+    design = people.settings.design
+    given, shown = f"{design.noun}s", "pairs" if design.pairs else "responses"
     if flow:
         lines.append(
             f"{'The study would have' if is_preview else 'In the study'}: "
@@ -34,8 +33,9 @@ def after_import(
 
 
 def overview(people: People, ids: Mapping[str, str]) -> str:
+    people.contents.require_kind()
     flow = participant_flow(people)
-    given = "choices" if people.settings.design.pairs else "ratings"
+    given = f"{people.settings.design.noun}s"
     width = max((len(step.step) for step in flow), default=0) + 2
     steps = [f"{'Participants':<{width + 2}}{'people':>8}{given:>11}"] if flow else []
     steps += [f"  {s.step:<{width}}{s.participants:>8,}{s.ratings:>11,}" for s in flow]
@@ -131,6 +131,6 @@ def _imports(people: People) -> Iterator[str]:
         yield (
             f"  {batch.id}  {batch.created[:10]}  {batch.origin}: {counts['rows']:,} rows, "
             f"{counts.get('kept', counts['new']):,} kept, {counts['new']:,} new "
-            + counts.get("unit", "ratings")
+            + counts.get("unit", f"{people.settings.design.noun}s")
         )
         yield from (f"      {count:,} dropped: {why}" for why, count in counts["dropped"].items())

@@ -72,6 +72,7 @@ def write_payments(settings: Settings, store: Store, bonus: str | float | None) 
     amount = None if bonus is None else _amount(str(bonus))
     with store.writing():
         contents = store.load()
+        contents.require_kind()
         if not contents.imports and SITE not in contents.batches:
             raise EmpathyKitError(
                 "Nothing has been imported, and nobody has come to the site. Run `empathykit "

@@ -125,7 +125,7 @@ def test_a_cell_that_is_unclear_stops_the_import(study, importing, column, cell,
 
 def test_conditions_that_the_design_lacks_and_a_smaller_scale_are_pointed_out(study, importing):
     declare(study, "[scale]\nslider = [0, 100]")
-    rows = [[f"p{at}", A, "human", "ab"[at % 2], str(at % 7 + 1)] for at in range(10)]
+    rows = [[f"p{at}", A, "human", "ab"[at > 400], str(at % 7 + 1)] for at in range(402)]
     told = str(importing([HEADER[:5], *rows]))
     assert "every 'condition' are pooled" in told
     assert "no rating is above 7, on a slider from 0 to 100" in told

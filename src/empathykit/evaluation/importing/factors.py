@@ -239,7 +239,7 @@ class Factors:
             found["condition"] = self._meanings.fixed or elsewhere
         return found
 
-    def notes(self) -> list[str]:
+    def notes(self, rows: Sequence[int]) -> list[str]:
         notes, paired = [], set(self._guess_of.values())
         loose = [c.title for c in self.guesses if c.sample and c.at not in paired]
         if loose and not self._by_code:
@@ -247,7 +247,9 @@ class Factors:
         elif self._meanings.asks_guess and not self.guesses:
             notes.append(f"This file has no guesses at the author. {how_to_name('guess')}")
         for column in self._unasked:
-            if len(set(map(fold, column.sample))) > 1 and not column.share(self._vocabulary.source):
+            cells = {self._sheet.table.rows[row][column.at] for row in rows}
+            levels = {fold(cell) for cell in cells if not self._vocabulary.is_blank(cell)}
+            if len(levels) > 1 and not column.share(self._vocabulary.source):
                 notes.append(
                     f"Warning: the ratings of every '{column.title}' are pooled, since {DESIGN} "
                     "lists no [conditions.levels]."

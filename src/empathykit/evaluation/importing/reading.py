@@ -288,7 +288,7 @@ def _read_sheet(
         by_key = {"source": design.name} if design and vocabulary.key else {}
         found_in = layout.columns | by_key | factors.in_words() | _extras(checks, teq)
         reading.columns = reading.columns or found_in
-        reading.notes += [*sheet.notes, *layout.notes, *factors.notes(), *teq.notes]
+        reading.notes += [*sheet.notes, *layout.notes, *factors.notes(sound or rows), *teq.notes]
         reading.notes += [
             f"The attention check '{check}', in {IMPORT}, is not in this file."
             for check in sorted(checks.unseen)

@@ -89,7 +89,7 @@ def import_ratings(
         layout, counts = "Prolific", (len(reading.prolific), on_prolific, 0, prolific_dropped)
     details = dict(zip(("rows", "kept", "new", "dropped"), counts, strict=True))
     details |= {"skipped": dict(merge.skipped), "layout": layout}
-    unit = "choices" if settings.design.pairs else "ratings"
+    unit = f"{settings.design.noun}s"
     batch = Batch(
         id=merge.batch,
         kind="import",

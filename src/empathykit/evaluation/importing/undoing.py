@@ -32,15 +32,16 @@ def undo_import(settings: Settings, store: Store, name: str) -> str:
         store.batches.append([undo])
     change = len(without.every_rating) + len(revived) - len(contents.every_rating)
     difference = f"{abs(change):,} {'more' if change > 0 else 'fewer'}"
+    noun = settings.design.noun
     lines = [
         f"Undid the import of {target.origin} ({target.id}). "
-        + (f"The study has {difference} ratings." if change else "No rating is lost or gained.")
+        + (f"The study has {difference} {noun}s." if change else f"No {noun} is lost or gained.")
     ]
     if target.details.get("unit") == "labels":
         lines.append("Its applicability labels no longer count, unless another file has them.")
     if revived:
         lines.append(
-            f"{len(revived):,} of its ratings are now taken from other files that had them."
+            f"{len(revived):,} of its {noun}s are now taken from other files that had them."
         )
     if earlier := sum(batch.origin == target.origin for batch in without.imports):
         lines.append(f"Earlier imports of a file of that name still stand: {earlier}.")

@@ -58,7 +58,7 @@ def blocks(
     settings: Settings, versions: list[Version], power: FrozenPower, mismatches: list[str]
 ) -> Blocks:
     version = versions[-1]
-    design = version.parts["design"]
+    design, noun = version.parts["design"], settings.design.noun
     sources, judges = named(design, "source"), named(design, "judge")
 
     yield from (Text(mismatch, "warning", "To resolve.") for mismatch in mismatches)
@@ -66,7 +66,7 @@ def blocks(
     people, by_judges = version.ratings["people"], version.ratings["judges"]
     yield Text(
         f"On {version.created[:10]}, when this plan was frozen, the study held "
-        f"{counted(people, 'rating')} by people and {by_judges:,} by LLM judges."
+        f"{counted(people, noun)} by people and {by_judges:,} by LLM judges."
     )
     if amended := [f"{later.created[:10]}: {later.reason}" for later in versions[1:]]:
         yield Text(f"It amends the plan of {versions[0].created[:10]}, for these reasons:")
@@ -96,7 +96,7 @@ def blocks(
     yield Text("Describe recruitment, consent and ethical review.", "aside", _TO_FILL)
 
     yield Heading("Exclusions", "exclusions")
-    yield Text("All of a participant's ratings are left out if they:")
+    yield Text(f"All of a participant's {noun}s are left out if they:")
     yield Points(list(_exclusions(settings)))
 
     yield Heading("Analysis", "analysis")
@@ -213,7 +213,7 @@ def _recruiting(settings: Settings, sources: list[str], raters: int) -> str:
     design = settings.design
     have = "each have" if len(sources) > 1 else "has"
     who = "the study has" if design.sources.vary == "within" else f"{joined(sources)} {have}"
-    text = f"We will recruit until {who} {raters:,} raters whose ratings count"
+    text = f"We will recruit until {who} {raters:,} raters whose {settings.design.noun}s count"
     if design.conditions.levels and design.conditions.vary == "between":
         text += f", {raters // len(design.conditions.levels):,} under each condition"
     return text + "."

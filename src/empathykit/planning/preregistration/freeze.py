@@ -100,7 +100,8 @@ def preregister(settings: Settings, store: Store, reason: str | None) -> Preregi
             path.unlink()
             raise
     if people := version.ratings["people"]:
-        notes.append(f"The study has {people:,} ratings by people already, and the draft says so.")
+        given = f"{people:,} {settings.design.noun}s"
+        notes.append(f"The study has {given} by people already, and the draft says so.")
     return Preregistration(path, version.sha256, notes)
 
 

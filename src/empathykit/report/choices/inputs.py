@@ -21,7 +21,7 @@ from empathykit.study.settings.plan import Plan
 from empathykit.study.store.contents import Contents
 from empathykit.study.views.exclusions import People
 from empathykit.study.views.flow import FlowStep, participant_flow
-from empathykit.study.views.pairs import comparisons_table
+from empathykit.study.views.tables import comparisons_table
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,8 @@ from empathykit.study.views.exclusions import People
 from empathykit.study.views.flow import participant_flow
 from empathykit.study.views.moderators import known_columns
 from empathykit.study.views.origins import without_origin
-from empathykit.study.views.pairs import comparisons_table
 from empathykit.study.views.tables import (
+    comparisons_table,
     participants_table,
     ratings_table,
     responses_table,

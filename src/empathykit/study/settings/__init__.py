@@ -161,6 +161,11 @@ class Design(Section):
             raise ValueError(f"[pairs] does not go with {clash}. Take one of the two out")
         return self
 
+    @property
+    def noun(self) -> str:
+        """What one answer of a rater is called."""
+        return "choice" if self.pairs else "rating"
+
     def as_rubric(self, root: Path) -> Rubric:
         if self.pairs:
             return Rubric.of_one(self.pairs.question, self.pairs.scale)

@@ -164,18 +164,22 @@ class Contents:
         """A study has choices between pairs or ratings of single replies, and never both."""
         return (rating.second_response is None) == (self.design.pairs is None)
 
-    def require_rubric(self, rubric: Rubric) -> None:
-        """People's ratings cannot be given again, so they fix their scales and their design."""
-        by_people = [rating for rating in self.every_rating if rating.evaluator == HUMAN]
-        if not all(map(self.is_asked_for, by_people)):
+    def require_kind(self) -> None:
+        """Under the other kind of design, it would seem that people had done nothing."""
+        if any(r.evaluator == HUMAN and not self.is_asked_for(r) for r in self.every_rating):
             done = "rated single replies" if self.design.pairs else "chosen between pairs"
             raise EmpathyKitError(
                 f"People have {done} in this study, but {DESIGN} now has "
                 f"{'' if self.design.pairs else 'no '}[pairs]. Change it back; for another "
                 "design, `empathykit init` a new study."
             )
+
+    def require_rubric(self, rubric: Rubric) -> None:
+        """People's ratings cannot be given again, so they fix their scales and their design."""
+        self.require_kind()
         self.dealt.require(self.design)
         scales = rubric.scales
+        by_people = [rating for rating in self.every_rating if rating.evaluator == HUMAN]
         rated = {(rating.dimension, rating.scale) for rating in by_people}
         for dimension, labels in sorted(rated):
             if dimension not in scales:

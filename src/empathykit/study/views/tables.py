@@ -21,6 +21,10 @@ _RATING_COLUMNS = [
     *("rater", "rater_kind", "item", "source", "source_kind", "rating"),
     *("emotion", "valence", "words", "dimension", "simulated", "teq"),
 ]
+_CHOICE_COLUMNS = [
+    *("rater", "rater_kind", "item", "first", "second", "choice", "first_kind", "second_kind"),
+    *("words_first", "words_second", "emotion", "valence", "simulated", "teq"),
+]
 PARTICIPANT_COLUMNS = [
     *("rater", "sources", "ratings", "seconds_per_rating", "failed_checks"),
     *("prolific", "left_out", "teq"),
@@ -67,9 +71,7 @@ def ratings_table(
             "comparisons` writes them."
         )
     people = People(settings, contents)
-    ratings = people.to_analyse(with_excluded)
-    contents.require_rubric(settings.rubric)
-    require_sources(settings, contents)
+    ratings = _to_analyse(people, with_excluded)
     _require_conditions(settings, ratings)
     dimensions = {dimension.name: dimension for dimension in settings.rubric.dimensions}
     ratings = [rating for rating in ratings if rating.dimension in dimensions]
@@ -112,11 +114,76 @@ def ratings_table(
         expected = pd.Series([rating.expected for rating in ratings], dtype=float)
         frame["expected"] = (expected + shifts).round(6)
         frame["label_mass"] = pd.Series([rating.label_mass for rating in ratings], dtype=float)
+    return _completed(frame, ratings, people, with_excluded, timed, columns)
+
+
+def comparisons_table(
+    settings: Settings,
+    contents: Contents,
+    with_excluded: bool = False,
+    timed: bool = False,
+    columns: Iterable[str] = (),
+) -> "pd.DataFrame":
+    """The choices that count. The options are those of `ratings_table`."""
+    import pandas as pd
+
+    if not (pairs := settings.design.pairs):
+        raise EmpathyKitError(
+            f"The study has ratings of single replies, and no comparisons: {DESIGN} has no [pairs]."
+        )
+    people = People(settings, contents)
+    choices = _to_analyse(people, with_excluded)
+    valence, rows = settings.emotions.valence, []
+    words = {r.id: len((r.text or "").split()) for r in contents.responses.values()}
+    for choice in choices:
+        if choice.scale != pairs.scale:
+            raise EmpathyKitError(
+                f"'{choice.evaluator}' chose {'without' if pairs.ties else 'with'} ties. Change "
+                f"`ties` under [pairs] in {DESIGN} back, or run that judge again."
+            )
+        first, second = (contents.responses[choice.item, source] for source in choice.sources)
+        emotion, rater = contents.items[choice.item].emotion, contents.raters.get(choice.rater)
+        rows.append(
+            (
+                *(choice.rater, choice.rater_kind, choice.item, first.source, second.source),
+                choice.scale[(choice.rating or 0) - 1],
+                *(first.source_kind, second.source_kind, words[first.id], words[second.id]),
+                *(emotion, valence.get(emotion or ""), bool(choice.simulated)),
+                rater.scores.get("teq") if rater else None,
+            )
+        )
+    frame = pd.DataFrame(rows, columns=_CHOICE_COLUMNS).astype({"teq": float})
+    if any(choice.probabilities for choice in choices):
+        for at, name in reversed(list(enumerate(pairs.scale))):
+            shares = [c.probabilities[at] if c.probabilities else None for c in choices]
+            frame[f"p_{name}"] = pd.Series(shares, dtype=float)
+        frame["label_mass"] = pd.Series([choice.label_mass for choice in choices], dtype=float)
+    if timed and any(choice.position for choice in choices):
+        frame["seconds"] = pd.Series([choice.seconds for choice in choices], dtype=float)
+        frame["screen"] = pd.Series([choice.position for choice in choices], dtype="Int64")
+    return _completed(frame, choices, people, with_excluded, timed, columns)
+
+
+def _to_analyse(people: People, with_excluded: bool) -> list[Rating]:
+    people.contents.require_rubric(people.settings.rubric)
+    require_sources(people.settings, people.contents)
+    return people.to_analyse(with_excluded)
+
+
+def _completed(
+    frame: "pd.DataFrame",
+    ratings: list[Rating],
+    people: People,
+    with_excluded: bool,
+    timed: bool,
+    columns: Iterable[str],
+) -> "pd.DataFrame":
+    """With the last columns, which ratings and choices have alike."""
     if timed and any(rating.reason for rating in ratings):
         frame["reason"] = [rating.reason for rating in ratings]
     for name in columns:
         if name not in frame:
-            frame[name] = column_of(name, frame, contents)
+            frame[name] = column_of(name, frame, people.contents)
     if with_excluded:
         frame["excluded"] = frame["rater"].isin(people.excluded)
     return frame
@@ -165,6 +232,7 @@ def participants_table(people: People) -> "pd.DataFrame":
     """Everyone who has ratings, under their pseudonym, those who are left out included."""
     import pandas as pd
 
+    people.contents.require_kind()
     rows = []
     for rater, given in people.ratings.items():
         about, prolific = people.contents.raters.get(rater), people.on_prolific.get(rater)
