@@ -30,9 +30,7 @@ def test_a_table_gives_the_whole_folder_which_can_be_read_again(tmp_path, page_o
     findings = empathykit.analyse(table)
     results, text = page_of(page := findings.write(tmp_path))
     assert "preferred a to human, and preferred human to b" in results["summary"][0]
-    assert re.search(
-        "Position bias: .* first reply is ..% for gpt<b>", " ".join(results["summary"])
-    )
+    assert re.search("Position bias: the first .* is ..% for gpt<b>", " ".join(results["summary"]))
     assert "gpt<b>" not in page.read_text("utf-8")
     assert words(findings._report.blocks[:1]) < 200
     assert {"figures/answer.png", "tables/people-by-valence.tex"} < set(results["files"])
@@ -57,7 +55,7 @@ def test_what_cannot_be_estimated_is_said_with_the_reason():
     )
     stuck = empathykit.analyse(table.assign(choice="first")).summary
     assert "no win rate can be estimated" in stuck[0]
-    assert "go to the first reply is 100% for people" in stuck[1]
+    assert "first reply's share of picks is 100% for people" in stuck[1]
 
 
 def test_the_first_screen_says_what_the_answer_rests_on():
@@ -71,7 +69,7 @@ def test_the_first_screen_says_what_the_answer_rests_on():
     assert "People saw no reply of b" in said
     assert "The order of the replies hardly varies" in said
     assert "With only 3 raters" in said
-    assert "Among LLM judges" not in said  # whose mean is over a and b
+    assert "LLM judges give" not in said  # whose mean is over a and b
     assert list(findings.details.judges) == ["people (LLM)"]
 
 
@@ -150,7 +148,5 @@ def test_panickssery_gives_gpt_4s_own_picks_and_flags_llama_and_the_confound(sha
     table["condition"] = table["item"].str.split("-").str[0]
     summary = " ".join(empathykit.analyse(table[table["rater"] != "gpt35"]).summary)
     assert "gpt4, 92.2% in cnn and 70.6% in xsum" in summary
-    assert (
-        "Position bias: the share of picks that go to the first reply is 93% for llama" in summary
-    )
+    assert "Position bias: the first reply's share of picks is 93% for llama" in summary
     assert "Favour and quality are confounded" in summary

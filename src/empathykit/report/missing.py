@@ -113,8 +113,13 @@ def lacks(losses: Losses, tally: Tally) -> str:
     if not groups:
         return f"{said}."
     share, column, name = max(groups)
-    group = _GROUPS[column].format(name)
+    group = _group(losses, column, name)
     return f"{said}, including {percent(share)} of the {losses.noun}s {group}."
+
+
+def _group(losses: Losses, column: str, name: str) -> str:
+    is_of_pairs = (losses.noun, column) == ("choice", "source")
+    return f"that involve {name}" if is_of_pairs else _GROUPS[column].format(name)
 
 
 def _about(losses: Losses, case: WorstCase) -> str:
@@ -178,7 +183,7 @@ def _counts(losses: Losses) -> Iterator[_Count]:
         start = f"{losses.noun.capitalize()}s by {tally.overall.name}"
         yield _count(start, tally.overall)
         for column, rows in tally.by.items():
-            yield from (_count(f"{start} {_GROUPS[column].format(r.name)}", r) for r in rows)
+            yield from (_count(f"{start} {_group(losses, column, r.name)}", r) for r in rows)
 
 
 def _shown(case: WorstCase, result: Conclusion) -> str:

@@ -152,8 +152,11 @@ def adherence(settings: Settings, contents: Contents) -> Adherence | None:
         at += 1
 
     counted = People(settings, contents).counted.values()
+    met = [{source for rating in given for source in rating.sources} for given in counted]
+    if settings.design.pairs:  # the plan counts everyone, and a list may be too short for all pairs
+        met = [set(versions[at].raters) for sources in met if sources]
     sample = {
-        f"raters of {source}": sum(any(source in r.sources for r in given) for given in counted)
+        f"raters of {source}": sum(source in sources for sources in met)
         for source in versions[at].raters
     }
     today = snapshot(settings, contents, as_run=True) | {"sample": sample}

@@ -32,7 +32,7 @@ def findings(results: ChoiceResults) -> Iterator[Finding]:
                 low, high = (
                     f"{win_percent(r.estimate)} for {r.level}" for r in (rates[-1], rates[0])
                 )
-                said += f": LLM replies win from {low} to {high}"
+                said += f": that of LLM replies is {low} and {high}"
             yield Finding(f"{said}.", "detail" if whose != "The" else "answer")
     if unclear:
         yield Finding(f"{whose} win rates do not clearly vary with {joined(unclear, 'or')}.")

@@ -12,7 +12,7 @@ from empathykit.report.paper import methods
 from empathykit.report.results import ChoiceResults, Supplement
 from empathykit.report.sections import material, record
 
-_SECTIONS = (win_rates, breakdowns, position, agreement, favoring)
+_SECTIONS = (win_rates, breakdowns, agreement, favoring, position)
 
 
 def worded(

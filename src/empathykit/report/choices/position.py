@@ -53,18 +53,22 @@ def findings(results: ChoiceResults) -> Iterator[Finding]:
             "place is part of these win rates.",
             "caution",
         )
+    strong, slight = [], []
     for sign, place in (1, "first"), (-1, "second"):
         shares = {
             parts.name_of(results, each): _toward(sign, each.first_share)
             for each in results.evaluators
             if each.first_share and _lean(each) == sign
         }
-        strong = {name: share for name, share in shares.items() if share >= _STRONG}
-        picked = f"the share of picks that go to the {place} reply is"
-        if strong:
-            yield Finding(f"Position bias: {picked} {parts.for_each(strong)}.", "caution")
-        if slight := {name: share for name, share in shares.items() if name not in strong}:
-            yield Finding(f"A slight position effect: {picked} {parts.for_each(slight)}.")
+        start = f"the {place} reply's share of picks is"
+        if large := {name: share for name, share in shares.items() if share >= _STRONG}:
+            strong.append(f"{start} {parts.for_each(large)}")
+        if small := {name: share for name, share in shares.items() if name not in large}:
+            slight.append(f"{start} {parts.for_each(small)}")
+    if strong:
+        yield Finding(f"Position bias: {'; '.join(strong)}.", "caution")
+    if slight:
+        yield Finding(f"A slight position effect: {'; '.join(slight)}.")
     if flips := {row.judge: row.share.value for row in results.flips}:
         yield Finding(f"The share of verdicts that flip with the order is {parts.for_each(flips)}.")
     yield from _of_length(results)

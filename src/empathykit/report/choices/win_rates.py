@@ -127,11 +127,12 @@ def findings(results: ChoiceResults) -> Iterator[Finding]:
     # A judge's mean over other sources than the first evaluator's would not be comparable.
     alike = [(c.judge, row) for c in others if _compared(c) == compared and (row := headline(c))]
     if main and alike:
-        listed = joined(f"{row} for {judge}" for judge, row in alike)
+        listed = joined(f"{judge} {row}" for judge, row in alike)
         if len(alike) > _MOST_JUDGES:
             listed = parts.for_each({str(judge): row.estimate for judge, row in alike})
-        judges = "the other judges" if first.judge else "LLM judges"
-        yield Finding(f"Among {judges}, the win rate of {main.source} is {listed}.", "answer")
+        judges = "The other judges" if first.judge else "LLM judges"
+        said = f"{judges} give {main.source} these win rates: {listed}."
+        yield Finding(said, "answer" if first.judge else "detail")
 
 
 def _compared(chosen: Chosen) -> set[str]:
