@@ -8,10 +8,10 @@ from itertools import cycle
 from pathlib import Path
 
 from empathykit.errors import EmpathyKitError, listing, suggest
-from empathykit.evaluation.importing.choices import Unsettled, skipping
 from empathykit.evaluation.importing.layout.columns import bare
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary, segments
 from empathykit.evaluation.importing.sheet import Sheet, widened
+from empathykit.evaluation.importing.unsettled import Unsettled, skipping
 from empathykit.io.tables import Table, fold, read_table, whole_number
 from empathykit.io.tables.cells import spelling
 from empathykit.io.tables.roles import EXPORT_NAMES

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from empathykit.errors import EmpathyKitError, listing, suggest
-from empathykit.evaluation.importing.choices import Choice, Unsettled, quoted
 from empathykit.evaluation.importing.layout.columns import Column, families, how_to_name, undecided
 from empathykit.evaluation.importing.layout.slots import Slot
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary, segments
 from empathykit.evaluation.importing.sheet import Sheet
+from empathykit.evaluation.importing.unsettled import Remedy, Unsettled, quoted
 from empathykit.io.tables import fold
 from empathykit.io.tables.cells import id_key, spelling
 from empathykit.io.tables.headings import is_source, is_undecided, kind_guessed, words_in
@@ -201,7 +201,7 @@ class Factors:
                 f"{table.place(row, slot.rating)}: the study has conditions, and nothing says "
                 "under which this was rated. If the file is of one, add --condition NAME. If a "
                 f"column has it: {how_to_name('condition')}",
-                [Choice(f"all were rated under {x}", under=x) for x in meanings.levels],
+                [Remedy(f"all were rated under {x}", under=x) for x in meanings.levels],
             )
         if fixed and name != fixed:
             raise EmpathyKitError(

@@ -3,11 +3,11 @@
 import shlex
 
 from empathykit.errors import EmpathyKitError
-from empathykit.evaluation.importing.choices import Choice, quoted
 from empathykit.evaluation.importing.layout.scales import OWN_NUMBERS
 from empathykit.evaluation.importing.layout.slots import Slot
 from empathykit.evaluation.importing.rows import RowReader
 from empathykit.evaluation.importing.sheet import SET_ASIDE
+from empathykit.evaluation.importing.unsettled import Remedy, quoted
 from empathykit.evaluation.importing.versions import Key
 from empathykit.io.tables import whole_number
 from empathykit.io.tables.cells import spelling
@@ -53,7 +53,7 @@ class PairReader(RowReader):
 
     def _rating(self, row: int, slot: Slot) -> tuple[str, float]:
         cell, dimension = self._table.rows[row][slot.rating], self._rubric.dimensions[0]
-        no_answer = Choice(f"{quoted([cell])} means no answer", missing=[cell])
+        no_answer = Remedy(f"{quoted([cell])} means no answer", missing=[cell])
         try:
             side = self._reader.side(cell, *self._sources(row, slot))
         except EmpathyKitError as error:
@@ -68,7 +68,7 @@ class PairReader(RowReader):
             )
         return dimension.name, dimension.labels.index(side) + 1
 
-    def _numberings(self) -> list[Choice]:
+    def _numberings(self) -> list[Remedy]:
         """The usual meanings of the file's numbers, which only the user can choose between."""
         orders = {
             2: ["first second", "second first"],
@@ -79,7 +79,7 @@ class PairReader(RowReader):
             for order in orders.get(len(self._numbers), ())
         ]
         return [
-            Choice(", ".join(map(" is ".join, codes.items())), codes=codes) for codes in codings
+            Remedy(", ".join(map(" is ".join, codes.items())), codes=codes) for codes in codings
         ]
 
     def _answer(self, cell: str) -> object:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import redirect_stderr
 
 from empathykit.errors import EmpathyKitError
-from empathykit.evaluation.importing.choices import Unsettled
 from empathykit.evaluation.importing.opening import parts_in
 from empathykit.evaluation.importing.reading import Reading, read_export
 from empathykit.evaluation.importing.request import Request
+from empathykit.evaluation.importing.unsettled import Unsettled
 from empathykit.io.tables.commands import in_study, proposing
 from empathykit.study.settings import Settings
 from empathykit.study.store.contents import Contents
@@ -33,10 +33,10 @@ def with_commands(
 def _working(
     error: Unsettled, request: Request, settings: Settings, contents: Contents
 ) -> Iterator[tuple[list[str], Request]]:
-    """A choice may lead to the next refusal. Those that need the fewest steps are given."""
+    """A remedy may lead to the next refusal. Those that need the fewest steps are given."""
     size = sum(len(data) for _, data in parts_in(request.path))
     saved, fewest = settings.importing, None
-    waiting = deque(([c.condition], request.plus(c, saved)) for c in error.choices)
+    waiting = deque(([c.condition], request.plus(c, saved)) for c in error.remedies)
     for _ in range(min(_MOST_TRIALS, _MOST_BYTES // max(size, 1))):
         if not waiting:
             return
@@ -48,9 +48,9 @@ def _working(
                 reading = read_export(tried, settings, contents)
         except Unsettled as later:
             waiting += [
-                ([*conditions, choice.condition], tried.plus(choice, saved))
-                for choice in later.choices
-                if choice.condition not in conditions
+                ([*conditions, remedy.condition], tried.plus(remedy, saved))
+                for remedy in later.remedies
+                if remedy.condition not in conditions
             ]
         except EmpathyKitError:
             continue

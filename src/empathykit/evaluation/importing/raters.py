@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
-from empathykit.evaluation.importing.choices import Choice, Unsettled, quoted
 from empathykit.evaluation.importing.layout.refusals import BY_FILE
 from empathykit.evaluation.importing.participants import PersonWork
 from empathykit.evaluation.importing.request import FILE
 from empathykit.evaluation.importing.sheet import SET_ASIDE, Sheet, cells_of, widened
+from empathykit.evaluation.importing.unsettled import Remedy, Unsettled, quoted
 from empathykit.evaluation.importing.versions import shown_for
 from empathykit.io.tables.headings import is_model
 from empathykit.study.settings import Settings
@@ -81,7 +81,7 @@ def require_one_installation(
             raise Unsettled(
                 f"Annotator {annotator} is in more than one export, with different annotations "
                 f"of the same numbers or tasks. {_OWN_NUMBERS}",
-                [BY_FILE, Choice("they are one person", {"rater": ["annotator"]})],
+                [BY_FILE, Remedy("they are one person", {"rater": ["annotator"]})],
             )
         if earlier:
             notes.append(f"Note: annotator {annotator} is in an earlier import too. {_OWN_NUMBERS}")

@@ -8,7 +8,6 @@ from functools import partial
 
 from empathykit.errors import EmpathyKitError, listing
 from empathykit.evaluation.importing import raters
-from empathykit.evaluation.importing.choices import Choice, Unsettled, quoted
 from empathykit.evaluation.importing.coded import Coded, read_coded, require_same
 from empathykit.evaluation.importing.design_file import read_design, with_design
 from empathykit.evaluation.importing.extras import Checks, Questionnaire
@@ -38,6 +37,7 @@ from empathykit.evaluation.importing.request import (
 from empathykit.evaluation.importing.rows import RowReader, SheetRatings
 from empathykit.evaluation.importing.sheet import SET_ASIDE, WITHDREW, Sheet
 from empathykit.evaluation.importing.statuses import require_no_practice, with_statuses
+from empathykit.evaluation.importing.unsettled import Remedy, Unsettled, quoted
 from empathykit.evaluation.importing.versions import Key, replies_in, responses_seen, shown_for
 from empathykit.io.tables import Table
 from empathykit.io.tables.cells import FALSE, id_key
@@ -355,5 +355,5 @@ def _refuse_machine_ratings(table: Table, rows: Sequence[int]) -> None:
                     f"{table.place(at, column)}: this rating is not a person's, and `import` "
                     f"takes only people's. Remove such rows, or filter on {name} with --where. "
                     "`empathykit report --ratings` reads judges' rows too.",
-                    [Choice("only people's ratings are wanted", where={f"{name} !=": [cell]})],
+                    [Remedy("only people's ratings are wanted", where={f"{name} !=": [cell]})],
                 )

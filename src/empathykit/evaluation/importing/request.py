@@ -8,8 +8,8 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from empathykit.errors import EmpathyKitError, nearest, suggest
-from empathykit.evaluation.importing.choices import Choice
 from empathykit.evaluation.importing.layout.columns import Column, called
+from empathykit.evaluation.importing.unsettled import Remedy
 from empathykit.io import files
 from empathykit.io.tables import Table
 from empathykit.io.tables.choices import PAIR_ROLES
@@ -41,18 +41,18 @@ class Request:
     skip: Sequence[str] = ()
     condition: str | None = None
 
-    def plus(self, choice: Choice, saved: Import) -> "Request":
+    def plus(self, remedy: Remedy, saved: Import) -> "Request":
         """A filter that is given replaces the saved ones, so they are given with it."""
-        where = {**(self.where or saved.where), **choice.where} if choice.where else self.where
+        where = {**(self.where or saved.where), **remedy.where} if remedy.where else self.where
         return replace(
             self,
-            columns={**self.columns, **choice.columns},
+            columns={**self.columns, **remedy.columns},
             where=where,
-            codes=choice.codes or self.codes,
-            missing=[*self.missing, *choice.missing],
-            skip=[*self.skip, *choice.skip],
-            source=choice.source or self.source,
-            condition=choice.under or self.condition,
+            codes=remedy.codes or self.codes,
+            missing=[*self.missing, *remedy.missing],
+            skip=[*self.skip, *remedy.skip],
+            source=remedy.source or self.source,
+            condition=remedy.under or self.condition,
         )
 
     def arguments(self) -> list[str]:

@@ -9,7 +9,6 @@ from functools import cache
 from itertools import islice
 
 from empathykit.errors import EmpathyKitError, nearest, suggest
-from empathykit.evaluation.importing.choices import Choice, Unsettled, numbering, quoted, skipping
 from empathykit.evaluation.importing.extras import Checks, Questionnaire
 from empathykit.evaluation.importing.factors import Factors
 from empathykit.evaluation.importing.layout.refusals import IN_ORDER, codes_for
@@ -17,6 +16,7 @@ from empathykit.evaluation.importing.layout.slots import Slot
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary
 from empathykit.evaluation.importing.participants import Given, PersonWork, participant_in
 from empathykit.evaluation.importing.sheet import SET_ASIDE, SEVERAL, Sheet, Work, seconds_in
+from empathykit.evaluation.importing.unsettled import Remedy, Unsettled, numbering, quoted, skipping
 from empathykit.evaluation.importing.versions import Key
 from empathykit.io.tables import whole_number
 from empathykit.io.tables.cells import could_be_thousands
@@ -252,7 +252,7 @@ class RowReader:
         labels = self._rubric.scales[dimension]
         if SEVERAL in cell:
             raise self._error(row, column, f"there are several answers ({cell}). Keep one.")
-        no_answer = Choice(f"{quoted([cell])} means no answer", missing=[cell])
+        no_answer = Remedy(f"{quoted([cell])} means no answer", missing=[cell])
         fix = f"If it means no answer, add --missing {shlex.quote(cell[:60])}."
         if slider := self.vocabulary.scales.sliders.get(dimension):
             problem = f"'{cell[:200]}' is not a number on {slider}."
@@ -261,15 +261,15 @@ class RowReader:
             raise self._error(row, column, f"{problem} Correct it, or [scale] in {DESIGN}. {fix}")
         if (number := whole_number(cell)) is not None:
             fix = f"Numbers are never guessed. Say what each means, {codes_for(labels)}. {fix}"
-            choices = [] if self.vocabulary.scales.has_codes else numbering(labels)
+            remedies = [] if self.vocabulary.scales.has_codes else numbering(labels)
             # One or two above the top, it is more likely that the scale is another.
-            choices += [] if 0 < number <= len(labels) + 4 else [no_answer]
+            remedies += [] if 0 < number <= len(labels) + 4 else [no_answer]
         else:
             correct = f"Correct it, or declare it under [codes] in {IMPORT}."
             fix = f"{suggest(cell, labels)} {correct} {fix}"
-            choices = [] if nearest(cell, labels) else [no_answer]
+            remedies = [] if nearest(cell, labels) else [no_answer]
         scale = "the scale" if self._rubric.plain else f"the scale of {dimension}"
-        raise self._error(row, column, f"'{cell[:200]}' is not a label of {scale}. {fix}", choices)
+        raise self._error(row, column, f"'{cell[:200]}' is not a label of {scale}. {fix}", remedies)
 
     def _unknown(self, row: int, column: int, what: str, names: list[str]) -> EmpathyKitError:
         cell = self._table.rows[row][column]
@@ -306,6 +306,6 @@ class RowReader:
         return self._error(row, column, lacks_id(self._table.rows[row][column]))
 
     def _error(
-        self, row: int, column: int, problem: str, choices: Sequence[Choice] = ()
+        self, row: int, column: int, problem: str, remedies: Sequence[Remedy] = ()
     ) -> EmpathyKitError:
-        return Unsettled(f"{self._table.place(row, column)}: {problem}", choices)
+        return Unsettled(f"{self._table.place(row, column)}: {problem}", remedies)

@@ -11,12 +11,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from empathykit.errors import EmpathyKitError, listing
-from empathykit.evaluation.importing.choices import Unsettled
 from empathykit.evaluation.importing.merging import Merge
 from empathykit.evaluation.importing.proposals import with_commands
 from empathykit.evaluation.importing.reading import read_export
 from empathykit.evaluation.importing.request import Request
 from empathykit.evaluation.importing.sheet import SET_ASIDE
+from empathykit.evaluation.importing.unsettled import Unsettled
 from empathykit.evaluation.participants import after_import
 from empathykit.io.tables.choices import PAIR_ROLES
 from empathykit.progress import counted

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from empathykit.evaluation.importing.choices import Choice, Unsettled, quoted
 from empathykit.evaluation.importing.layout.columns import bare
 from empathykit.evaluation.importing.platforms import qualtrics
 from empathykit.evaluation.importing.sheet import Sheet, Work, first_of
+from empathykit.evaluation.importing.unsettled import Remedy, Unsettled, quoted
 from empathykit.io.tables import Table, fold
 from empathykit.io.tables.cells import truth
 
@@ -102,7 +102,7 @@ def require_no_practice(table: Table, rows: Sequence[int], unused: Collection[in
                 f"{table.place(first, column)}: this rating seems to be of a practice or filler "
                 "trial. Leave such rows out with --where or, to keep them, --skip the column.",
                 [
-                    Choice("they should be left out", where={f"{title} !=": marks}),
-                    Choice("they count", skip=[title]),
+                    Remedy("they should be left out", where={f"{title} !=": marks}),
+                    Remedy("they count", skip=[title]),
                 ],
             )

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from empathykit.errors import listing
-from empathykit.evaluation.importing.choices import Unsettled, skipping
 from empathykit.evaluation.importing.layout.columns import (
     Column,
     families,
@@ -14,6 +13,7 @@ from empathykit.evaluation.importing.layout.columns import (
 )
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary
 from empathykit.evaluation.importing.sheet import Sheet
+from empathykit.evaluation.importing.unsettled import Unsettled, skipping
 from empathykit.io.tables import fold
 from empathykit.io.tables.cells import number
 from empathykit.study.settings import IMPORT

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from empathykit.errors import listing
-from empathykit.evaluation.importing.choices import Unsettled, naming
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary, segments
 from empathykit.evaluation.importing.sheet import Sheet
+from empathykit.evaluation.importing.unsettled import Unsettled, naming
 from empathykit.io.tables import Table, fold
 from empathykit.io.tables.filters import matches
 from empathykit.io.tables.roles import EXPORT_NAMES

@@ -6,12 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from empathykit.errors import EmpathyKitError, listing, nearest
-from empathykit.evaluation.importing.choices import Choice, Unsettled
 from empathykit.evaluation.importing.layout.columns import Column, bare, numbered, undecided
 from empathykit.evaluation.importing.layout.scales import Scales, name_in
 from empathykit.evaluation.importing.layout.slots import Layout
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary, segments
 from empathykit.evaluation.importing.sheet import Sheet
+from empathykit.evaluation.importing.unsettled import Remedy, Unsettled
 from empathykit.io.tables import fold
 from empathykit.study.settings import IMPORT
 
@@ -64,7 +64,7 @@ def lay_out_rubric(
                 likely = _renumbered(_likely(sheet, name, columns, vocabulary))
                 layouts[name] = lay_out(rest, shared, likely)
         except Unsettled as error:
-            raise Unsettled(str(error), [_of(name, choice) for choice in error.choices]) from None
+            raise Unsettled(str(error), [_of(name, remedy) for remedy in error.remedies]) from None
     if not layouts:
         raise EmpathyKitError(f"{sheet.table.name}: every rating is empty.")
     first = next(iter(layouts.values())).columns
@@ -81,12 +81,12 @@ def lay_out_rubric(
     return _joined(layouts, where, _passed_over(sheet, spare, absent, vocabulary))
 
 
-def _of(dimension: str, choice: Choice) -> Choice:
-    """Ratings that a choice names are one dimension's. The others' are still to be read."""
-    roles = {dimension if role == "rating" else role: at for role, at in choice.columns.items()}
+def _of(dimension: str, remedy: Remedy) -> Remedy:
+    """Ratings that a remedy names are one dimension's. The others' are still to be read."""
+    roles = {dimension if role == "rating" else role: at for role, at in remedy.columns.items()}
     if roles.get("rater") == ["heading"]:
-        return Choice("each column holds one person's ratings", {"rater": ["heading"]})
-    return replace(choice, columns=roles)
+        return Remedy("each column holds one person's ratings", {"rater": ["heading"]})
+    return replace(remedy, columns=roles)
 
 
 def _require_apart(sheet: Sheet, found: Declared) -> None:

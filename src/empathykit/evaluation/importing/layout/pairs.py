@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from empathykit.errors import EmpathyKitError
-from empathykit.evaluation.importing.choices import naming
 from empathykit.evaluation.importing.layout import refusals
 from empathykit.evaluation.importing.layout.columns import (
     Column,
@@ -18,6 +17,7 @@ from empathykit.evaluation.importing.layout.dimensions import LayOut
 from empathykit.evaluation.importing.layout.slots import Layout, Slot, partner, titles_of
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary, segments
 from empathykit.evaluation.importing.sheet import Sheet, widened
+from empathykit.evaluation.importing.unsettled import naming
 from empathykit.io.tables import fold, whole_number
 from empathykit.io.tables.choices import (
     CHOICE_HEADINGS,

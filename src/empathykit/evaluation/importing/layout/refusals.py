@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from empathykit.errors import EmpathyKitError, listing
-from empathykit.evaluation.importing.choices import (
-    Choice,
+from empathykit.evaluation.importing.layout.columns import Column, families, how_to_name
+from empathykit.evaluation.importing.layout.roles import headed_columns, names_rater
+from empathykit.evaluation.importing.layout.vocabulary import Vocabulary
+from empathykit.evaluation.importing.sheet import SEVERAL, Sheet
+from empathykit.evaluation.importing.unsettled import (
+    Remedy,
     Unsettled,
     naming,
     quoted,
     skipping,
 )
-from empathykit.evaluation.importing.layout.columns import Column, families, how_to_name
-from empathykit.evaluation.importing.layout.roles import headed_columns, names_rater
-from empathykit.evaluation.importing.layout.vocabulary import Vocabulary
-from empathykit.evaluation.importing.sheet import SEVERAL, Sheet
 from empathykit.io.tables import whole_number
 from empathykit.study.settings import IMPORT
 
@@ -23,19 +23,19 @@ IN_ORDER = (
 )
 
 
-BY_FILE = Choice("each file is one person's, and named after them", {"rater": ["file"]})
+BY_FILE = Remedy("each file is one person's, and named after them", {"rater": ["file"]})
 
 
 def codes_for(labels: Sequence[str]) -> str:
     return "for example --codes " + ",".join(f"{n}={label}" for n, label in enumerate(labels, 1))
 
 
-def lacks(sheet: Sheet, role: str, fix: str, choices: Iterable[Choice] = ()) -> Unsettled:
+def lacks(sheet: Sheet, role: str, fix: str, remedies: Iterable[Remedy] = ()) -> Unsettled:
     titles = [title[:40] for at, title in enumerate(sheet.table.header) if at not in sheet.hidden]
     return Unsettled(
         f"{sheet.table.name} has no '{role}' column that the kit can be sure of; its columns are "
         f"{listing(titles, 20)}. {fix}",
-        choices,
+        remedies,
     )
 
 
@@ -44,10 +44,10 @@ def lacks_raters(sheet: Sheet, pool: Sequence[Column], vocabulary: Vocabulary) -
     numbers = [column for column in asked if _holds_points(column)]
     numbered = [column for column in numbers if names_rater(column, vocabulary)]
     headed = headed_columns(asked, vocabulary) or numbered or numbers
-    choices = [_by_heading(headed)] if len(headed) > 1 else []
+    remedies = [_by_heading(headed)] if len(headed) > 1 else []
     if not any(names_rater(column, vocabulary) for column in headed):
-        choices += [naming("rater", [c.title]) for c in pool if _holds_names(c, vocabulary)]
-        choices.append(BY_FILE)
+        remedies += [naming("rater", [c.title]) for c in pool if _holds_names(c, vocabulary)]
+        remedies.append(BY_FILE)
     fix = (
         f"{how_to_name('rater')} If each column of ratings is one person's, add --column "
         "rater=heading and list them with --column rating=NAME. If each file is, add --column "
@@ -55,7 +55,7 @@ def lacks_raters(sheet: Sheet, pool: Sequence[Column], vocabulary: Vocabulary) -
     )
     if any(SEVERAL in cell or cell[:1] == "[" for c in pool for cell in c.sample[:5]):
         fix += " A nested list of ratings needs a list of their raters beside it."
-    return lacks(sheet, "rater", fix, choices)
+    return lacks(sheet, "rater", fix, remedies)
 
 
 def _holds_names(column: Column, vocabulary: Vocabulary) -> bool:
@@ -68,9 +68,9 @@ def _holds_points(column: Column) -> bool:
     return column.share(lambda cell: whole_number(cell) in range(11)) >= 0.5
 
 
-def _by_heading(columns: Sequence[Column]) -> Choice:
+def _by_heading(columns: Sequence[Column]) -> Remedy:
     titles = [column.title for column in columns]
-    return Choice(
+    return Remedy(
         f"each of {quoted(titles, 12)} holds one person's ratings",
         {"rater": ["heading"], "rating": titles},
     )
@@ -89,8 +89,8 @@ def lacks_items(sheet: Sheet, pool: Sequence[Column], vocabulary: Vocabulary) ->
     holding = [c for c in pool if c.share(lambda cell: vocabulary.response(cell)[0]) >= 0.5]
     if holding:
         fix = f"Its ids are in {quoted(column.title for column in holding)}, perhaps by chance."
-        choices = [naming("item", [c.title for c in family]) for family in families(holding)]
-        return lacks(sheet, "item", f"{fix} {how_to_name('item')}", choices)
+        remedies = [naming("item", [c.title for c in family]) for family in families(holding)]
+        return lacks(sheet, "item", f"{fix} {how_to_name('item')}", remedies)
     fix = (
         "The item ids are missing: no column or heading has this study's, such as "
         f"'{vocabulary.items[0]}'. If another table says what was shown, add --design FILE."
@@ -143,14 +143,14 @@ def unpaired(
     others: Sequence[Column],
     sources: Sequence[str] = (),
 ) -> Unsettled:
-    choices = [skipping([column.title])]
+    remedies = [skipping([column.title])]
     first = next((row for row in rows if sheet.table.rows[row][column.at]), rows[0])
     if len(others) > 1:
         cause = f"no {role} column has its number, and columns are never paired by their place"
         fix = f"{IN_ORDER} If it is an attention check, declare it under [attention] in {IMPORT}."
         fix += " If it is for practice, leave it out with --skip."
     elif role == "source":
-        choices = [Choice(f"all the ratings are of {name}", source=name) for name in sources]
+        remedies = [Remedy(f"all the ratings are of {name}", source=name) for name in sources]
         cause = "neither its heading nor any column names a source of this study"
         fix = (
             "If the file is of one source, add --source NAME. If a code stands for the source, "
@@ -160,5 +160,5 @@ def unpaired(
         cause = f"nothing names its {role}"
         fix = f"Add --design FILE. If a column has it: {how_to_name(role)}"
     return Unsettled(
-        f"{sheet.table.place(first, column.at)}: this is a rating, but {cause}. {fix}", choices
+        f"{sheet.table.place(first, column.at)}: this is a rating, but {cause}. {fix}", remedies
     )

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from empathykit.errors import listing
-from empathykit.evaluation.importing.choices import Choice, Unsettled
 from empathykit.evaluation.importing.layout.slots import Slot
 from empathykit.evaluation.importing.participants import PersonWork
 from empathykit.evaluation.importing.sheet import Sheet
+from empathykit.evaluation.importing.unsettled import Remedy, Unsettled
 from empathykit.evaluation.importing.versions import Key
 
 _FEWEST = 3  # repeats; fewer can share a value by chance
@@ -44,7 +44,7 @@ def require_one_question(
                 f"rater, which this column tells apart as {values}. Say which rows are the "
                 f'ratings, with --where "{title}=VALUE".',
                 [
-                    Choice(f"they are the '{kind[:60]}' rows", where={title: [kind]})
+                    Remedy(f"they are the '{kind[:60]}' rows", where={title: [kind]})
                     for kind in kinds
                 ],
             )

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from empathykit.errors import EmpathyKitError, listing
-from empathykit.evaluation.importing.choices import quoted
 from empathykit.evaluation.importing.layout import refusals, roles
 from empathykit.evaluation.importing.layout.answers import Answers
 from empathykit.evaluation.importing.layout.columns import (
@@ -16,6 +15,7 @@ from empathykit.evaluation.importing.layout.columns import (
 )
 from empathykit.evaluation.importing.layout.vocabulary import Vocabulary, is_distinctive
 from empathykit.evaluation.importing.sheet import Sheet
+from empathykit.evaluation.importing.unsettled import quoted
 from empathykit.io.tables import fold
 from empathykit.io.tables.headings import is_crossed, split_headings
 from empathykit.study.records import PLAIN

@@ -7,7 +7,7 @@ from empathykit.errors import EmpathyKitError, listing
 
 
 @dataclass(frozen=True)
-class Choice:
+class Remedy:
     """One way to read a file: the options, and what must be true for them to be right."""
 
     condition: str
@@ -21,27 +21,27 @@ class Choice:
 
 
 class Unsettled(EmpathyKitError):
-    def __init__(self, message: str, choices: Iterable[Choice] = ()) -> None:
+    def __init__(self, message: str, remedies: Iterable[Remedy] = ()) -> None:
         super().__init__(message)
-        self.choices = list(choices)
+        self.remedies = list(remedies)
 
 
 def quoted(names: Iterable[str], most: int = 5) -> str:
     return listing((f"'{' '.join(name.split())[:60]}'" for name in names), most)
 
 
-def naming(role: str, titles: Sequence[str]) -> Choice:
-    return Choice(f"the {role} is in {quoted(titles)}", columns={role: titles})
+def naming(role: str, titles: Sequence[str]) -> Remedy:
+    return Remedy(f"the {role} is in {quoted(titles)}", columns={role: titles})
 
 
-def skipping(names: Sequence[str]) -> Choice:
-    return Choice(f"{quoted(names)} should be left out", skip=names)
+def skipping(names: Sequence[str]) -> Remedy:
+    return Remedy(f"{quoted(names)} should be left out", skip=names)
 
 
-def numbering(labels: Sequence[str]) -> list[Choice]:
+def numbering(labels: Sequence[str]) -> list[Remedy]:
     """The scale numbered from 1, and from 0."""
     return [
-        Choice(
+        Remedy(
             f"{first} is {labels[0]} and {first + len(labels) - 1} is {labels[-1]}",
             codes={str(number): label for number, label in enumerate(labels, first)},
         )
