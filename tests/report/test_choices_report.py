@@ -55,7 +55,7 @@ def test_what_cannot_be_estimated_is_said_with_the_reason():
     )
     stuck = empathykit.analyse(table.assign(choice="first")).summary
     assert "no win rate can be estimated" in stuck[0]
-    assert "first reply's share of picks is 100% for people" in stuck[1]
+    assert "first reply's share of picks is 100% for people" in " ".join(stuck)
 
 
 def test_the_first_screen_says_what_the_answer_rests_on():

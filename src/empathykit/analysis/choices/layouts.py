@@ -1,6 +1,7 @@
 """Other layouts of choices, rearranged into one choice a row with both of its sources."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from empathykit.analysis.ratings.named import matching
@@ -30,10 +31,12 @@ def as_long(table: Table, reading: Reading) -> tuple[Table, Reading]:
         for name in ([given] if isinstance(given, str) else given)
         for at in matching(table, name)
     ]
+    lacking = [r for r in ID_NAMES if r not in named and not _has(table, ID_NAMES[r])]
+    if not answers and "rater" in lacking:
+        answers = _columns_of_sides(table)
     if not (answers or source_columns(table)) and (blocks := _numbered_blocks(table)):
         table = _stacked(table, blocks)
-    elif len(answers := answers or _columns_of_sides(table)) > 1:
-        lacking = [r for r in ID_NAMES if r not in named and table.find(ID_NAMES[r]) is None]
+    elif len(answers) > 1:
         blocks = {table.header[at]: {"choice": at} for at in answers}
         table = _stacked(table, blocks, next(iter(lacking), "dimension"))
         reading = replace(reading, columns=named | {"choice": "choice"})
@@ -56,7 +59,7 @@ def _numbered_blocks(table: Table) -> dict[str, dict[str, int]]:
 
 def _columns_of_sides(table: Table) -> list[int]:
     """Where the sources have columns and the choice has none: those that pick one or the other."""
-    if not (sources := source_columns(table).values()) or table.find(CHOICE_HEADINGS) is not None:
+    if not (sources := source_columns(table).values()) or _has(table, CHOICE_HEADINGS):
         return []
 
     def picks(row: list[str], cell: str) -> bool:
@@ -89,6 +92,10 @@ def _stacked(table: Table, blocks: dict[str, dict[str, int]], role: str | None =
 def _may_be_guesses(table: Table) -> bool:
     """Beside a source or a rating, "Human" and "AI" may say who seemed to have written it."""
     names = {*BARE_NAMES["source"], *BARE_NAMES["rating"]}.difference(CHOICE_HEADINGS)
+    return _has(table, names)
+
+
+def _has(table: Table, names: Iterable[str]) -> bool:
     return not set(map(fold, names)).isdisjoint(map(fold, table.header))
 
 

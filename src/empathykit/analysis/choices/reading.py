@@ -63,7 +63,9 @@ def choices_in(given: Table, reading: Reading = AS_FOUND) -> list[Choices]:
     table, dropped = filtered(whole, reading.where)
     notes = [f"Rows {reason}: {count:,}." for reason, count in dropped.items()]
     if whole is not given:
-        notes.append("Each answer in the table is read as a choice between two replies.")
+        moved = [title for title in given.header if title not in whole.header]
+        of = f", from the columns {listing(moved)}" if moved else ""
+        notes.append(f"The table is rearranged into choices between two replies{of}.")
     columns, roles, ignored = _columns(table, reading)
     notes += _lost_raters(whole, table, roles, reading)
     used = {*columns.roles.values(), *roles.values(), *ignored}
