@@ -142,6 +142,9 @@ def test_wide_tables_give_the_same_choices(tmp_path):
     by_rater = long.set_index(["item", "first", "second", "rater"])["choice"].unstack()
     for wide in (tmp_path / "pairs.csv", by_rater):
         pd.testing.assert_frame_equal(read(wide)[0].counted, read(long)[0].counted)
+    by_rater.iloc[0, 0] = "frist"
+    with pytest.raises(EmpathyKitError, match=r"row 1.*'frist' is not a choice"):
+        read(by_rater)
 
 
 def test_human_and_ai_are_answers():

@@ -1,6 +1,7 @@
 """Other layouts of choices, rearranged into one choice a row with both of its sources."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -62,16 +63,16 @@ def _columns_of_sides(table: Table) -> list[int]:
     if not (sources := source_columns(table).values()) or _has(table, CHOICE_HEADINGS):
         return []
 
-    def picks(row: list[str], cell: str) -> bool:
-        return bool(side_in_words(cell)) or any(id_key(cell) == id_key(row[at]) for at in sources)
+    def mostly_picks(column: int) -> bool:
+        """A stray cell must not hide a rater: reading will name it."""
+        picks = [
+            bool(side_in_words(cell)) or id_key(cell) in (id_key(row[at]) for at in sources)
+            for row in table.rows
+            if not is_missing(cell := row[column])
+        ]
+        return 2 * sum(picks) > len(picks)
 
-    return [
-        at
-        for at in range(len(table.header))
-        if at not in sources
-        and any(not is_missing(row[at]) for row in table.rows)
-        and all(is_missing(row[at]) or picks(row, row[at]) for row in table.rows)
-    ]
+    return [at for at in range(len(table.header)) if at not in sources and mostly_picks(at)]
 
 
 def _stacked(table: Table, blocks: dict[str, dict[str, int]], role: str | None = None) -> Table:
@@ -102,12 +103,11 @@ def _has(table: Table, names: Iterable[str]) -> bool:
 def _with_both_sources(table: Table, answers: int | None) -> Table:
     """Where the answers are such as "Human" and "AI", those are the sources of every pair."""
     cells = [] if answers is None else [row[answers] for row in table.rows]
-    names = list(
-        {id_key(c): c for c in cells if not is_missing(c) and side_named(c) != "tie"}.values()
-    )
-    if len(names) != 2 or set(map(kind_guessed, names)) != {"human", "llm"}:
+    counts = Counter(cell for cell in cells if not is_missing(cell) and side_named(cell) != "tie")
+    usual = {kind_guessed(name): name for name, _ in reversed(counts.most_common())}
+    if not (usual.get("human") and usual.get("llm")):
         return table
-    human, model = sorted(names, key=lambda name: str(kind_guessed(name)))
+    human, model = usual["human"], usual["llm"]
     shown = table.find(["first", "shown first", "left"])
     kept = [at for at in range(len(table.header)) if at != shown]
     rows = []
