@@ -72,7 +72,7 @@ def main() -> None:
         empathykit.compare(table)
         seconds[name] = time.process_time() - start
         ratio = seconds["comparisons"] / seconds[name]
-        print(f"{name:40} {seconds[name]:6.1f} s; the comparisons take {ratio:.2f} times that")
+        print(f"{name:40} {seconds[name]:6.1f} s; the first takes {ratio:.2f} times as long")
 
 
 if __name__ == "__main__":

@@ -87,7 +87,9 @@ class PairGaps(Gaps):
         """People's tastes do not cancel in a gap, and a few people can seem alike by chance."""
         error, df = super().error(estimate, emotion)
         people = self._sizes(emotion)[1] if self._both[1] is self._table.people else 0
-        return error, min(df, people - 1) if people > 1 else df
+        if people < 2:
+            return error, df
+        return error * (people / (people - 1)) ** 0.5, min(df, people - 1)  # as a jackknife's
 
     def cautions(self) -> list[str]:
         table = self._table
