@@ -47,5 +47,5 @@ def test_the_site_an_import_and_a_judge_store_the_same_numbers(study, server):
     assert table["rater"].nunique() == 3 and table["condition"].notna().all()
     assert set(zip(table["dimension"], table["rating"], strict=True)) == set(GIVEN.items())
     survey = (study.pack("qualtrics").folder / "survey.txt").read_text()
-    assert f"<b>About the supporter</b><br>{BY_AN_AI}" in survey
+    assert f'<b>About the supporter</b><br><span dir="auto">{BY_AN_AI}' in survey
     assert "0 to 100. 0 = Never; 100 = Fully" in survey

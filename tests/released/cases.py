@@ -6,7 +6,7 @@ from fakes import serving, write_csv
 from judged_studies import judged_study
 from released import steps, surface
 from released.provider import Provider
-from released.stored import copy, outside
+from released.stored import copy, outside, snapshot
 from released.surface import shape, written
 from typer.testing import CliRunner
 
@@ -152,6 +152,11 @@ def exports_and_packs(folder):
 def replication(name, folder, shared):
     command("replicate", name, "--out", folder / name, "--from", shared / REPLICATIONS[name])
     return written(folder / name / "report")
+
+
+def lost_from(name, report):
+    """What the release's report on this replication had, and this one lacks."""
+    return surface.missing(snapshot(name), written(report))
 
 
 CASES = {

@@ -16,7 +16,8 @@ def test_what_was_released_is_still_there(name, tmp_path, undrawn):
     assert surface.missing(snapshot(name), CASES[name](tmp_path)) == []
 
 
-@pytest.mark.parametrize("name", REPLICATIONS)
+# The others are slow, so the tests that run them in tests/replication check their files too.
+@pytest.mark.parametrize("name", sorted(REPLICATIONS.keys() - {"eaf", "kumar", "welivita-pu"}))
 def test_a_replication_writes_what_it_wrote(name, tmp_path, shared, undrawn):
     assert surface.missing(snapshot(name), replication(name, tmp_path, shared)) == []
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 
 import pytest
+from released.cases import lost_from
 
 from empathykit import EmpathyKitError
 from empathykit.replication import eaf, eaf_data
@@ -12,6 +13,7 @@ from empathykit.replication import eaf, eaf_data
 def test_the_published_figures_are_recomputed(shared, tmp_path, undrawn):
     eaf.replicate(tmp_path, shared / "data/eaf")
     results = json.loads((tmp_path / "report/results.json").read_text())
+    assert lost_from("eaf", tmp_path / "report") == []
     rows = results["published"]
     for row in rows:
         is_tie_bound = row["origin"] == "trained here" and "macro-F1" in row["name"]

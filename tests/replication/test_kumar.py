@@ -5,6 +5,7 @@ import hashlib
 import numpy as np
 import pandas as pd
 import pytest
+from released.cases import lost_from
 
 from empathykit.errors import EmpathyKitError
 from empathykit.replication import kumar, kumar_data
@@ -16,6 +17,7 @@ from empathykit.study.settings.rubric import load_rubric
 def test_the_published_figures(shared, tmp_path, undrawn, page_of, short_bootstrap):
     printed = kumar.replicate(tmp_path, shared / "data/kumar")
     results, text = page_of(tmp_path / "report/index.html")
+    assert lost_from("kumar", tmp_path / "report") == []
     kappas = [row for row in results["published"] if row["name"].startswith("Kappa")]
     assert [round(row["recomputed"], 2) == row["published"] for row in kappas] == [True] * 126
     assert all(row["matches"] for row in kappas)

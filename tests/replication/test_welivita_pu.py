@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from fakes import completion, write_csv
+from released.cases import lost_from
 
 from empathykit import EmpathyKitError, Study
 from empathykit.io.downloads import Download
@@ -40,7 +41,8 @@ def three(shared, tmp_path_factory):
 
 
 def test_the_published_gains_are_recomputed(five):
-    _, results = five
+    study, results = five
+    assert lost_from("welivita-pu", study.path / "report") == []
     assert [
         (p["published"], round(p["recomputed"], 2), p["matches"]) for p in results["published"]
     ] == [
