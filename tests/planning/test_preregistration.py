@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from evaluation.visitors import add_source
+from interruptions import interrupted
 from planning.studies import change, laid_out, rate
 
 from empathykit import EmpathyKitError, Study
@@ -176,3 +177,21 @@ def test_the_methods_quote_the_conditions_and_say_when_the_plan_was_frozen(study
     assert "was shown with no text (plain) or “By AI.” (ai). " in methods
     assert "included a debriefing" in methods
     assert "after 2 ratings by people and 0 by LLM judges" in methods
+
+
+def test_an_interrupted_amendment_is_frozen_whole_or_not_at_all(study):
+    def frozen(study):
+        return [
+            each["sha256"] for each in json.loads((study.path / FROZEN).read_text())["versions"]
+        ]
+
+    def amend(study):
+        study.preregister(amend="One failed check is too strict.")
+
+    study.preregister()
+    change(study, DESIGN, "exclusions", failed_checks=2)
+    before = frozen(study)
+    for stopped in interrupted(study, amend):
+        assert frozen(stopped)[:1] == before
+        amend(stopped)
+        assert len(frozen(stopped)) == 2
