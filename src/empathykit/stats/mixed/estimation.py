@@ -18,8 +18,8 @@ from empathykit.stats.solver.gaussian import Gaussian, Profile
 from empathykit.stats.solver.identify import Limit, Rank, rank, separate
 from empathykit.stats.solver.laplace import Laplace
 from empathykit.stats.solver.links import LINKS, LOGIT
+from empathykit.stats.solver.nearby import InVariances
 from empathykit.stats.solver.optimise import Objective, Optimum, P, attempt
-from empathykit.stats.solver.penalty import Structure
 from empathykit.stats.solver.propagation import ExpectationPropagation
 from empathykit.stats.solver.restarts import best_optimum
 
@@ -28,7 +28,7 @@ def estimate(model: Model) -> Estimates:
     with one_thread(model.structure.layout.width):
         if model.options.family == "gaussian":
             objective, aliasing, basis = linear_objective(model)
-            optimum = _minimise(objective, model.structure.start(0.5), model.structure, 1.0)
+            optimum = _minimise(objective, model.structure.start(0.5), model, 1.0)
             return linear_estimates(model, objective, optimum, aliasing, basis)
         sets = model.threshold_sets(model.frame)
         return cumulative(model, thresholds(model, model.outcome.y, sets))
@@ -177,7 +177,7 @@ def cumulative(model: Model, setup: Thresholds) -> Estimates:
     theta = structure.start(0.35 * link.sd)
     stretch = np.sqrt(1 + 0.35**2 * min(len(model.random), 3)) * link.sd / LOGIT.sd
     start = np.concatenate([limit.start[kept] * stretch, np.zeros(scales.shape[1]), theta])
-    optimum = _minimise(objective, start, structure, link.sd)
+    optimum = _minimise(objective, start, model, link.sd)
     return cumulative_estimates(model, setup, objective, optimum, aliasing, limit)
 
 
@@ -239,10 +239,8 @@ def _untie(found: Rank, setup: Thresholds, tied: Mask) -> Rank:
     return replace(found, null=null[:, ~tied[~found.kept]])
 
 
-def _minimise(
-    objective: Objective[P], start: Floats, structure: Structure, unit: float
-) -> Optimum[P]:
-    point = attempt(objective, start, None)
+def _minimise(objective: Objective[P], start: Floats, model: Model, unit: float) -> Optimum[P]:
+    structure, point = model.structure, attempt(objective, start, None)
     if point is None:
         if isinstance(objective, ExpectationPropagation) and objective.unsettled:
             raise EmpathyKitError(
@@ -254,7 +252,15 @@ def _minimise(
             "the covariates and offsets, and rescale them."
         )
     sds = len(start) - len(structure.owner) + np.flatnonzero(structure.on_diagonal)
+    if model.is_signed and model.random:
+        # Several of a choice's variances are usually zero, which steps in the SDs reach slowly.
+        point = in_variances(objective, model, start).approach(point)
     return best_optimum(objective, point, sds, unit)
+
+
+def in_variances(objective: Objective[P], model: Model, x: Floats) -> InVariances[P]:
+    is_sd = model.structure.is_sd
+    return InVariances(objective, np.pad(is_sd, (len(x) - len(is_sd), 0)))
 
 
 def _snap(theta: Floats, curvature: Floats, optimum: Optimum[P]) -> Floats:

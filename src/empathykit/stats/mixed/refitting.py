@@ -1,20 +1,17 @@
 """Fit one model to many simulated outcomes, each guided by the first fit."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from empathykit.parallel.threads import one_thread
-from empathykit.stats.arrays import Floats
 from empathykit.stats.formula.outcome import read_outcome
 from empathykit.stats.mixed import estimation
 from empathykit.stats.mixed.estimates import Estimates
+from empathykit.stats.mixed.estimation import in_variances
 from empathykit.stats.mixed.model import Model
 from empathykit.stats.mixed.result import Fit
 from empathykit.stats.solver.identify import Limit
-from empathykit.stats.solver.nearby import Guide, InVariances
-from empathykit.stats.solver.optimise import Objective
+from empathykit.stats.solver.nearby import Guide
 
 # How wrong a variance may be, as a share, before the whole Hessian is measured. In a linear model
 # the Hessian gives only the degrees of freedom.
@@ -65,15 +62,15 @@ class Refitter:
             return None
         if model.options.family == "gaussian":
             objective = estimation.linear_objective(model)[0]
-            return _in_variances(objective, model, first.theta).guide(first.theta)
+            return in_variances(objective, model, first.theta).guide(first.theta)
         x = np.concatenate([first.linear[first.aliasing.kept], first.log_scales, first.theta])
         limit = self._limit(self._thresholds(model))
-        return _in_variances(estimation.cumulative_objective(model, limit), model, x).guide(x)
+        return in_variances(estimation.cumulative_objective(model, limit), model, x).guide(x)
 
     def _linear(self, model: Model, guide: Guide) -> Estimates | None:
         objective, aliasing, basis = estimation.linear_objective(model)
         checked = np.ones(len(guide.x), dtype=bool)
-        optimum = _in_variances(objective, model, guide.x).minimise(guide, checked, _DF_TOLERANCE)
+        optimum = in_variances(objective, model, guide.x).minimise(guide, checked, _DF_TOLERANCE)
         if optimum is None:
             return None
         return estimation.linear_estimates(model, objective, optimum, aliasing, basis)
@@ -86,7 +83,7 @@ class Refitter:
         objective = estimation.cumulative_objective(model, limit)
         is_coefficient = np.flatnonzero(aliasing.kept) >= model.threshold_count
         checked = np.pad(is_coefficient, (0, len(guide.x) - len(is_coefficient)))
-        search = _in_variances(objective, model, guide.x)
+        search = in_variances(objective, model, guide.x)
         optimum = search.minimise(guide, checked, _COEFFICIENT_TOLERANCE)
         if optimum is None:
             return None
@@ -104,8 +101,3 @@ class Refitter:
         """With no separation, and the first fit's aliased columns."""
         first = self._first
         return Limit(setup.bounds, first.aliasing, first.linear, first.escape, first.separated)
-
-
-def _in_variances(objective: Objective[Any], model: Model, x: Floats) -> InVariances[Any]:
-    is_sd = model.structure.is_sd
-    return InVariances(objective, np.pad(is_sd, (len(x) - len(is_sd), 0)))

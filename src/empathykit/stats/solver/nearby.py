@@ -51,13 +51,20 @@ class InVariances(Generic[P]):
         gap = hessian - information if _is_positive(hessian) else np.zeros_like(hessian)
         return Guide(self._position(point), gap)
 
+    def approach(self, start: P) -> P:
+        """A point near the optimum, from which to search, or else `start` again."""
+        try:
+            return self._descend(start, np.zeros((len(start.x),) * 2)) or start
+        except np.linalg.LinAlgError:  # too few rows to tell two variances apart
+            return start
+
     def minimise(self, guide: Guide, checked: Mask, tolerance: float) -> Optimum[P] | None:
         """None if anything is unexpected, and so needs the full search.
 
         The curvature is measured along the `checked` parameters together, and the Hessian is
         scaled to match. If that would change it by the share `tolerance`, all of it is measured.
         """
-        point = self._descend(guide)
+        point = self._descend(self._evaluate(guide.x, None), guide.gap)
         if point is None:
             return None
         information = self._information(point)
@@ -80,15 +87,15 @@ class InVariances(Generic[P]):
             return None
         return Optimum(point, True, covariance, covariance[:, :0], distance**0.5)
 
-    def _descend(self, guide: Guide) -> P | None:
-        point, hessian = self._evaluate(guide.x, None), None
+    def _descend(self, point: P | None, gap: Floats) -> P | None:
+        hessian = None
         for _ in range(_MAX_STEPS):
             if point is None:
                 return None
             x, gradient = self._position(point), self._gradient(point)
             if hessian is None:
                 information = self._information(point)
-                hessian = information + guide.gap
+                hessian = information + gap
                 hessian = hessian if _is_positive(hessian) else information
             step = self._step(x, gradient, hessian)
             if step @ hessian @ step < _CLOSE_ENOUGH:

@@ -17,6 +17,8 @@ from empathykit.stats.solver.optimise import Objective, Optimum, P, attempt, des
 _WEAK = 4.0
 # A probe is followed up if it promises to come this close to the best log-likelihood.
 _CLOSE = 3.0
+# No probe goes beyond one that is this far behind, and still losing ground.
+_HOPELESS = 1000.0
 
 
 def best_optimum(objective: Objective[P], start: P, sds: Ints, unit: float) -> Optimum[P]:
@@ -51,6 +53,9 @@ def _probes(objective: Objective[P], best: Optimum[P], sds: Ints, unit: float) -
             if probe is None:
                 continue
             promise = probe.value - probe.gradient @ held @ probe.gradient / 2
+            is_losing = target > size and probe.gradient[j] * moved[j] > 0
+            if is_losing and promise > best.point.value + _HOPELESS:
+                break
             # Near a small SD, a slope that leads straight back shows that zero is no peak.
             returns = target < size < unit / 2 and probe.gradient[j] * x[j] < 0
             if promise < best.point.value + _CLOSE and not returns:
