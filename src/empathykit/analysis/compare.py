@@ -92,8 +92,8 @@ def compare(
         A contrast that the ratings cannot support has no estimate, and its `note` says why.
 
         Comparisons also have the terms "position", where positive favours the first reply, and
-        "length". Their contrasts are of the replies as they are, and each `note` has the win rate
-        and the estimate at equal length.
+        "length". Their contrasts are of the replies as they are, so they include any effect of
+        length. Each `note` has the win rate and the estimate at equal length.
 
     Raises:
         EmpathyKitError: If the table is faulty, or supports no contrast at all.
@@ -162,7 +162,8 @@ def _about(advantage: Advantage) -> Iterator[str]:
     if rate := advantage.win_rate:
         yield f"The win rate is {rate.estimate:.1%} ({rate.conf_low:.1%} to {rate.conf_high:.1%})."
     if (odds := advantage.at_equal_length) and odds.std_error:
-        yield f"At equal length, the estimate is {odds.estimate:.3f} (SE {odds.std_error:.3f})."
+        yield "The estimate is of the replies as they are, so it includes any effect of length."
+        yield f"At equal length, it is {odds.estimate:.3f} (SE {odds.std_error:.3f})."
 
 
 def _evaluators(ratings: Ratings) -> Iterator[tuple[str, pd.DataFrame]]:

@@ -10,7 +10,9 @@ import pytest
 from choice_designs import FOR_R, Judge, Study, evaluator
 
 from empathykit import EmpathyKitError, compare, fit
+from empathykit.analysis.choices.design import choice_terms, is_entangled, with_columns
 from empathykit.analysis.design import Unsupported
+from empathykit.stats.solver.nearby import InVariances
 
 R = json.loads((Path(__file__).parent / "answers/answers.json").read_text())
 SIDES = "versus(first, second)"
@@ -124,6 +126,48 @@ def test_a_source_that_never_loses_costs_only_its_own_contrast(strength, reason)
     assert (b.log_odds.estimate, b.win_rate, b.observed.share) == (None, None, strength > 0)
     assert reason in b.log_odds.note
     assert reason in found.pooled.log_odds.note
+
+
+def test_ties_give_odds_to_a_source_that_never_loses_only_beside_other_sources():
+    table = replace(SMALL, tie=0.4).table(0)
+    for side, other in ("first", "second"), ("second", "first"):
+        table.loc[table[side].eq("b") & table["choice"].eq(other), "choice"] = side
+    assert evaluator(table).preferences().sources[1].log_odds.conf_low > 0
+    (alone,) = evaluator(table.query("first != 'a' and second != 'a'")).preferences().sources
+    assert alone.log_odds.estimate is None
+    assert "b never loses" in alone.log_odds.note
+
+
+def test_replies_that_meet_the_human_one_just_once_have_no_effects_of_their_own():
+    once, twice = (
+        choice_terms(with_columns(replace(SMALL, times=times).table(0), ["human"])).random
+        for times in (1, 2)
+    )
+    assert set(twice) - set(once) == {f"(1|item:{SIDES})"}
+
+
+@pytest.mark.parametrize(
+    ("raters", "prompts", "rows", "is_slow"),
+    [
+        (200, 1000, 2000, False),
+        (200, 200, 20000, True),
+        (50, 400, 20000, False),
+        (900, 200, 4000, True),
+    ],
+)
+def test_raters_lose_their_effects_only_where_the_fit_would_be_slow(raters, prompts, rows, is_slow):
+    random = np.random.default_rng(0)
+    first, second = random.permuted(np.tile(list("abcde"), (rows, 1)), axis=1).T[:2]
+    rater, item = random.integers((raters, prompts), size=(rows, 2)).T
+    table = pd.DataFrame({"rater": rater, "item": item, "first": first, "second": second})
+    assert is_entangled(with_columns(table, [])) == is_slow
+
+
+def test_a_search_in_variances_that_breaks_down_leaves_the_usual_search(monkeypatch):
+    table = SMALL.table(0)
+    expected = fitted(f"{SIDES} + {RANDOM}", table).log_likelihood
+    monkeypatch.setattr(InVariances, "_step", lambda *_: np.linalg.inv(np.zeros((1, 1))))
+    assert fitted(f"{SIDES} + {RANDOM}", table).log_likelihood == pytest.approx(expected)
 
 
 def test_sources_that_are_never_linked_are_not_compared():

@@ -19,6 +19,7 @@ ONE_ORDER = (
     "for the source that is listed there. Show each pair of sources in both orders."
 )
 MOST_TIED = 1500  # random effects in one dense matrix, whose time grows with their cube
+_MOST_WORK = 1e6  # pairs of choices that share a group: about a second for each evaluation
 _SOME = 0.05  # of the rows: with fewer in the other order, or repeated, that is an accident
 _PLENTY = 100  # rows in the other order, whatever their share
 
@@ -60,11 +61,13 @@ def choice_terms(frame: pd.DataFrame, by: str | None = None) -> Terms:
 
     random = []
     if repeats(sides, "item", "source"):
-        random.append(f"(1|item:{SIDES})")
+        links = sides.count("item", "source") - codes.count("item")
+        # If each LLM meets the human reply once, `llm` is that reply's effect. The rest is noise.
+        if not (frame["llm"].all() and links > (1 - _SOME) * len(frame) and has_kinds("item")):
+            random.append(f"(1|item:{SIDES})")
         if has_kinds("item"):
             random.append("(0 + llm|item)")
         # More pairs than it takes to link a prompt's responses, and each of them seen again.
-        links = sides.count("item", "source") - codes.count("item")
         if links < codes.count("item", "pair") <= len(frame) / 1.5:
             random.append("(0 + order|item:pair)")
     has_raters = not is_entangled(frame)
@@ -89,7 +92,12 @@ def is_entangled(frame: pd.DataFrame) -> bool:
     links = np.ones(len(frame)), (codes.of("rater"), raters + codes.of("item"))
     parts = connected_components(csr_array(links, shape=(size, size)), directed=False)[1]
     of_raters, of_items = (np.bincount(side, minlength=size) for side in np.split(parts, [raters]))
-    return bool(np.minimum(of_raters, of_items).max() * (sources + 2) > MOST_TIED)
+    pairs = codes.count("item", "pair") / codes.count("item")
+    per_item = sources + 1 + (pairs if pairs >= sources else 0)
+    tied = np.minimum(of_raters * (sources + 2), of_items * per_item).max()
+    # The other side's effects are eliminated one by one, at a cost for each two of their choices.
+    work = min(np.sum(np.bincount(codes.of(unit)) ** 2) for unit in ("rater", "item"))
+    return bool(tied > (MOST_TIED if work < _MOST_WORK else MOST_TIED / 3))
 
 
 def order_varies(frame: pd.DataFrame) -> bool:
@@ -141,9 +149,10 @@ def require_odds(frame: pd.DataFrame, baseline: str) -> None:
 
 
 def why_incomparable(frame: pd.DataFrame, source: str, versus: str) -> str:
-    """Why these choices give no odds for one source against another, or else nothing.
+    """Why these choices gave no odds for one source against another, if the counts show why.
 
-    The odds are finite if wins and ties lead from each of the two to the other (Ford, 1957).
+    Finite odds need wins and ties that lead from each of the two to the other (Ford, 1957). Ties
+    do only if other sources' meetings show how close two replies must be for a tie.
     """
     wins, names = _wins(frame)
     if absent := [name for name in (source, versus) if name not in names]:
@@ -157,19 +166,21 @@ def why_incomparable(frame: pd.DataFrame, source: str, versus: str) -> str:
             f"{source} and {versus} are never compared, directly or through other sources. Add "
             "comparisons that link them."
         )
-    if tiers[both[0]] == tiers[both[1]]:
-        return ""
     advice = "The odds are infinite, so only the counts can be given. More choices may give odds."
+    wins = _wins(frame, ties=False)[0]
     for counts, outcome in (wins.sum(axis=0), "loses"), (wins.sum(axis=1), "wins"):
         if extreme := [names[side] for side in both if not counts[side]]:
             return f"{extreme[0]} never {outcome}. {advice}"
+    if tiers[both[0]] == tiers[both[1]]:
+        return ""
     return f"Between {source} and {versus}, one side won every comparison that links them. {advice}"
 
 
-def _wins(frame: pd.DataFrame) -> tuple[Ints, list[str]]:
-    """How often each source beat or tied with each other one, and the sources' names."""
-    as_first, names = _table(frame, frame["choice"] != "second")
-    return as_first + _table(frame, frame["choice"] != "first")[0].T, names
+def _wins(frame: pd.DataFrame, ties: bool = True) -> tuple[Ints, list[str]]:
+    """How often each source beat, or tied with, each other one, and the sources' names."""
+    tied = frame["choice"].eq("tie") & ties
+    as_first, names = _table(frame, frame["choice"].eq("first") | tied)
+    return as_first + _table(frame, frame["choice"].eq("second") | tied)[0].T, names
 
 
 def _sides(frame: pd.DataFrame) -> tuple[Ints, list[str]]:

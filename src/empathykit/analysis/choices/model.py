@@ -27,7 +27,8 @@ _INFINITE = "It has no finite estimate, since some of these choices all went one
 _NO_ERROR = "These choices come out the same on every prompt, so no error can be measured."
 _ENTANGLED = (
     "So many raters are linked by shared prompts that their tastes have no random effects. The "
-    "errors are clustered by rater instead."
+    "errors are clustered by rater instead, and the log odds average over tastes, which brings "
+    "them nearer to zero. The win rates mean the same either way."
 )
 _CLUSTERED = (
     "The choices are too few, or too consistent, for the random effects to be estimated. So the "
