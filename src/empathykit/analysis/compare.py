@@ -92,8 +92,9 @@ def compare(
         A contrast that the ratings cannot support has no estimate, and its `note` says why.
 
         Comparisons also have the terms "position", where positive favours the first reply, and
-        "length". Their contrasts are of the replies as they are, so they include any effect of
-        length. Each `note` has the win rate and the estimate at equal length.
+        "length". Their rows are one Bradley-Terry model's, so where the table gives lengths, the
+        contrasts are at equal length. Each `note` then has the estimate and the win rate of the
+        replies as they are, which the report leads with.
 
     Raises:
         EmpathyKitError: If the table is faulty, or supports no contrast at all.
@@ -147,23 +148,28 @@ def _of_choices(evaluator: Evaluator, plan: Plan) -> Iterator[Compared]:
         ("planned", evaluator.pairs() if plan.contrasts else []),
     ):
         for each in advantages:
-            yield row(term, each.source, each.versus, each.log_odds, *_about(each))
+            odds = each.at_equal_length or each.log_odds
+            yield row(term, each.source, each.versus, odds, *_about(each))
     with suppress(Unsupported):
         for change in evaluator.by("condition").changes:
             gap = f"{change.source} - {found.baseline} under"
-            yield row(
-                INTERACTION, f"{gap} {change.level}", f"{gap} {change.versus}", change.log_odds
-            )
+            odds = change.at_equal_length or change.log_odds
+            yield row(INTERACTION, f"{gap} {change.level}", f"{gap} {change.versus}", odds)
     yield row("position", "first", "second", found.position)
     yield row("length", "longer", "shorter", found.length)
 
 
 def _about(advantage: Advantage) -> Iterator[str]:
+    if advantage.at_equal_length:
+        odds = advantage.log_odds
+        yield (
+            "The estimate is at equal length. For the replies as they are, it is "
+            f"{odds.estimate:.3f} (SE {odds.std_error:.3f})."
+        )
     if rate := advantage.win_rate:
-        yield f"The win rate is {rate.estimate:.1%} ({rate.conf_low:.1%} to {rate.conf_high:.1%})."
-    if (odds := advantage.at_equal_length) and odds.std_error:
-        yield "The estimate is of the replies as they are, so it includes any effect of length."
-        yield f"At equal length, it is {odds.estimate:.3f} (SE {odds.std_error:.3f})."
+        whose = "Their" if advantage.at_equal_length else "The"
+        interval = f"{rate.conf_low:.1%} to {rate.conf_high:.1%}"
+        yield f"{whose} win rate is {rate.estimate:.1%} ({interval})."
 
 
 def _evaluators(ratings: Ratings) -> Iterator[tuple[str, pd.DataFrame]]:

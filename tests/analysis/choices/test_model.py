@@ -187,9 +187,17 @@ def test_compare_gives_the_rows_and_a_judge_that_always_picks_the_first_costs_on
     assert people["term"].tolist() == ["source", "source", "source_kind", "position", "length"]
     assert people["p_value"].notna().all()
     assert people["estimate"].iloc[2] == pytest.approx(people["estimate"].iloc[:2].mean())
-    assert "At equal length" in people["note"].iloc[0]
     assert found.loc["stuck", "estimate"].isna().all()
     assert found.loc["stuck", "note"].str.contains("it was the first one").all()
+
+
+def test_compare_does_not_take_a_liking_for_length_for_a_sources_strength():
+    table = Study(40, 300, (0, 0), times=2, length=4, longer=0.6).table(0)
+    found = compare(table).set_index("term")
+    for term, truth in ("source", 0), ("length", 4):
+        assert found.loc[term, "conf_low"] < truth < found.loc[term, "conf_high"]
+    as_they_are = found.loc["source", "note"].split("as they are, it is ")[1].split()[0]
+    assert float(as_they_are) > found.loc["source", "conf_high"]
 
 
 def test_contrasts_by_valence_and_the_mean_over_conditions():

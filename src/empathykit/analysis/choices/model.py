@@ -80,9 +80,12 @@ class Strengths:
         rate = self._model.win_rate(meetings, test, unexplained)
         return _log_odds(test), WinRate(*special.expit([rate.estimate, *rate.interval]).tolist())
 
-    def changes(self, pair: Pair, levels: Sequence[str], versus: str) -> Floats:
+    def changes(
+        self, pair: Pair, levels: Sequence[str], versus: str, equal_length: bool = False
+    ) -> Floats:
         """How a pair's log odds at each of these levels differ from those at another."""
-        rows = [self._meetings(self._table([pair], [at])).advantage for at in (versus, *levels)]
+        tables = (self._table([pair], [at]) for at in (versus, *levels))
+        rows = [self._meetings(table, equal_length).advantage for table in tables]
         return np.asarray(np.array(rows[1:]) - rows[0])
 
     def log_odds(self, row: Floats) -> LogOdds:

@@ -91,7 +91,7 @@ class Evaluator:
         model, counts = self._main, _counts(self._rows)
         levels = [] if isinstance(model, str) else model.levels
         found = [
-            _advantage(model, counts, (source, versus), [(source, versus)], levels)
+            _advantage(model, counts, (source, versus), [(source, versus)], levels, True)
             for source, versus in wanted
             if source in self._sources and versus in self._sources
         ]
@@ -184,12 +184,15 @@ class Evaluator:
         )
 
     def _changes(self, model: Strengths) -> list[Change]:
-        found = [
-            Change(source, level, versus, model.log_odds(model.changes(pair, [level], versus)[0]))
-            for source in model.sources[1:]
-            for pair in [(source, self.baseline)]
-            for versus, level in combinations(model.levels, 2)
-        ]
+        found = []
+        for source, (versus, level) in product(model.sources[1:], combinations(model.levels, 2)):
+            as_they_are, equal = (
+                model.log_odds(model.changes((source, self.baseline), [level], versus, each)[0])
+                for each in (False, True)
+            )
+            found.append(
+                Change(source, level, versus, as_they_are, equal if model.has_length else None)
+            )
         return _corrected(found, self._plan.correction)
 
 
@@ -226,8 +229,15 @@ def _advantage(
 
 
 def _corrected(rows: list[Row], correction: str) -> list[Row]:
-    p_values = corrected(correction, [row.log_odds.p_value for row in rows])
+    """The tests of the replies as they are make one family, and those at equal length another."""
+
+    def as_family(tests: list[LogOdds]) -> list[LogOdds]:
+        p_values = corrected(correction, [test.p_value for test in tests])
+        return [replace(test, p_adjusted=p) for test, p in zip(tests, p_values, strict=True)]
+
+    plain = as_family([row.log_odds for row in rows])
+    equal = as_family([row.at_equal_length or LogOdds() for row in rows])
     return [
-        replace(row, log_odds=replace(row.log_odds, p_adjusted=p))
-        for row, p in zip(rows, p_values, strict=True)
+        replace(row, log_odds=odds, at_equal_length=row.at_equal_length and at_equal)
+        for row, odds, at_equal in zip(rows, plain, equal, strict=True)
     ]

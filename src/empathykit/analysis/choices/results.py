@@ -88,6 +88,7 @@ class Change:
     level: str
     versus: str
     log_odds: LogOdds
+    at_equal_length: LogOdds | None = None
 
 
 @dataclass(frozen=True)
