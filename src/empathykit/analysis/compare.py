@@ -15,6 +15,7 @@ from empathykit.analysis import contrasts, kinds
 from empathykit.analysis.choices.preferences import Evaluator
 from empathykit.analysis.choices.reading import choices_in, has_choices, plan_for_choices
 from empathykit.analysis.choices.results import Advantage, LogOdds
+from empathykit.analysis.choices.table import by_evaluator
 from empathykit.analysis.comparison import Comparison, Contrast, comparison_of
 from empathykit.analysis.conditions.cells import has_conditions, named, rated_cells
 from empathykit.analysis.conditions.effects import INTERACTION, Effect, effects
@@ -121,7 +122,7 @@ def compare(
 def _rows_of_ratings(cells: Table, reading: Reading, plan: Plan, place: object) -> _Parts:
     read = under_plan(cells, reading, plan, place)
     for part in read.parts:
-        for evaluator, frame in _evaluators(part):
+        for evaluator, frame in by_evaluator(part.in_order()):
             yield evaluator, part.dimension, main_contrasts(part, frame, read.plan)
 
 
@@ -170,15 +171,6 @@ def _about(advantage: Advantage) -> Iterator[str]:
         whose = "Their" if advantage.at_equal_length else "The"
         interval = f"{rate.conf_low:.1%} to {rate.conf_high:.1%}"
         yield f"{whose} win rate is {rate.estimate:.1%} ({interval})."
-
-
-def _evaluators(ratings: Ratings) -> Iterator[tuple[str, pd.DataFrame]]:
-    frame = ratings.in_order()
-    is_person = frame["rater_kind"] == "human"
-    if is_person.any():
-        yield "people", frame[is_person]
-    for judge, rows in frame[~is_person].groupby("rater"):
-        yield str(judge), rows
 
 
 def main_contrasts(ratings: Ratings, frame: pd.DataFrame, plan: Plan) -> Iterator[Compared]:

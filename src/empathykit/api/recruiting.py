@@ -24,7 +24,7 @@ class Recruiting:
 
 def recruiting(people: People, store: Store) -> Recruiting | None:
     """None before the first `assign`."""
-    stored, contents = store.lists.read(), people.contents
+    stored, contents = people.contents.lists, people.contents
     if not stored:
         return None
     lists = standing(stored, contents)

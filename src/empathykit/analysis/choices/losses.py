@@ -15,7 +15,7 @@ from empathykit.analysis.choices.table import PEOPLE, Choices, by_evaluator, by_
 from empathykit.analysis.favoring.results import FavoringTest
 from empathykit.analysis.favoring.table import Variant
 from empathykit.analysis.missing import Missing, count_missing
-from empathykit.analysis.missing.losses import Losses, Tally
+from empathykit.analysis.missing.losses import Losses, Tally, by_group
 from empathykit.analysis.missing.worst_cases import (
     Conclusion,
     WorstCase,
@@ -82,12 +82,8 @@ def _tallies(asked: pd.DataFrame, baseline: str) -> Iterator[Tally]:
     for overall in (row for row in totals if row.missing):
         rows = rows_of[overall.name]
         sides = by_side(rows)
-        groups = {"source": sides[sides["source"] != baseline], "condition": rows}
-        by = {
-            name: count_missing(part.dropna(subset=name), name, "choice")
-            for name, part in groups.items()
-            if part[name].nunique() > 1
-        }
+        by = by_group(sides[sides["source"] != baseline], ["source"], "choice")
+        by |= by_group(rows, ["condition"], "choice")
         yield Tally(None if overall.name == PEOPLE else overall.name, overall, by)
 
 

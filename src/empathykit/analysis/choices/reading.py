@@ -9,7 +9,7 @@ from empathykit.analysis.choices.table import OPTIONAL, REQUIRED, WORDS, Choices
 from empathykit.analysis.plans import resolved
 from empathykit.analysis.ratings.kinds import humans_among, judges_among
 from empathykit.analysis.ratings.layouts import Layout
-from empathykit.analysis.ratings.long import ONE_RATER, Long, about_unused
+from empathykit.analysis.ratings.long import ONE_RATER, Long, about_unused, row_name
 from empathykit.analysis.ratings.named import declared_columns
 from empathykit.analysis.ratings.notes import Limit
 from empathykit.analysis.ratings.options import AS_FOUND, Reading, Unclear, names_in
@@ -190,7 +190,7 @@ def _frame(
         if (at := roles.get(f"text_{side}")) is not None and f"words_{side}" not in roles:
             values[f"words_{side}"] = [len(table.rows[row][at].split()) or None for row in rows]
     if "item" not in roles:
-        values["item"] = [f"row {row + 1:06}" for row in rows]
+        values["item"] = list(map(row_name, rows))
         note = (
             "No column names the prompt, so the intervals are too narrow if prompts repeat. Name "
             "one with --column item=NAME."

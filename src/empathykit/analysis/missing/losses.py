@@ -119,9 +119,11 @@ def _tallies(asked: pd.DataFrame, bounds: tuple[float, float]) -> Iterator[Tally
             yield Tally(overall.name, overall, by_group(rows, ["source", "condition", "people"]))
 
 
-def by_group(asked: pd.DataFrame, columns: list[str]) -> dict[str, list[Missing]]:
+def by_group(
+    asked: pd.DataFrame, columns: list[str], value: str = "rating"
+) -> dict[str, list[Missing]]:
     varied = [name for name in columns if name in asked and asked[name].nunique() > 1]
-    return {name: count_missing(asked.dropna(subset=name), name) for name in varied}
+    return {name: count_missing(asked.dropna(subset=name), name, value) for name in varied}
 
 
 def of_agreement(

@@ -54,9 +54,9 @@ class Contents:
         batches: Sequence[Batch],
         submissions: Sequence[Submission] = (),
         design: Design | None = None,
-        read_lists: Callable[[], list[RatingList]] = list,  # few commands need them
+        read_lists: Callable[[], list[RatingList]] = list,
     ) -> None:
-        self.design, self.read_lists = design or Design(), read_lists
+        self.design, self._read_lists = design or Design(), read_lists
         self._records = items, responses, ratings, raters, recipes, batches, submissions
         self.batches = {batch.id: batch for batch in batches}
         # Imports that were undone, or that a crash cut short.
@@ -114,14 +114,19 @@ class Contents:
             [*old_batches, *batches],
             [*old_submissions, *submissions],
             self.design,
-            self.read_lists,
+            self._read_lists,
         )
+
+    @cached_property
+    def lists(self) -> list[RatingList]:
+        """Every stored list, read when it is first needed."""
+        return self._read_lists()
 
     @cached_property
     def batched(self) -> list[Rating | Submission | Item | RatingList]:
         """The records whose batch decides whether they count, those that do not included."""
         items, _, ratings, *_, submissions = self._records
-        return [*(r for r in ratings if r.batch), *submissions, *items, *self.read_lists()]
+        return [*(r for r in ratings if r.batch), *submissions, *items, *self.lists]
 
     @cached_property
     def recipes(self) -> dict[tuple[Stage, str], Recipe]:

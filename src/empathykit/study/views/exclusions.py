@@ -164,7 +164,7 @@ class People:
         """Someone who finished a list is complete, however short it was."""
         wanted = self.settings.design.crowd.responses_per_rater
         short = {rater: given for rater, given in self.ratings.items() if _screens(given) < wanted}
-        lists = {frozenset(each.shown) for each in self.contents.read_lists()} if short else set()
+        lists = {frozenset(each.shown) for each in self.contents.lists} if short else set()
         return [
             rater
             for rater, given in short.items()
