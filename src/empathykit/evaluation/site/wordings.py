@@ -15,12 +15,13 @@ _KIND = "questionnaire"
 
 def unrecorded(scales: Sequence[Scale], store: Store) -> list[Batch]:
     """A record for each scale that is new or edited. Editing an answered one is refused."""
-    batches, raters = store.batches.read(), store.site.read().raters
+    batches = store.batches.read()
     recorded = {batch.origin: batch.details for batch in batches if batch.kind == _KIND}
-    new = []
-    for scale in scales:
-        if recorded.get(scale.name) == scale.wording:
-            continue
+    changed = [scale for scale in scales if recorded.get(scale.name) != scale.wording]
+    if not changed:
+        return []
+    raters, new = store.site.read().raters, []
+    for scale in changed:
         answered = [rater for rater in raters if scale.name in rater.answers]
         if answered and scale.name in recorded:
             earlier = scale.model_copy(update=recorded[scale.name])
