@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, get_args
 
 from msgspec.structs import replace
@@ -153,6 +154,7 @@ def find_quote(quote: str, turns: Sequence[str]) -> int | None:
     return None
 
 
+@lru_cache(maxsize=1024)  # a turn is searched for every quote of every judgement
 def _spaced(text: str) -> str:
     """Scripts that have no spaces, such as Chinese and Thai, are compared by character."""
     apart = re.sub("[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]", r" \g<0> ", text)
