@@ -122,7 +122,11 @@ def when_held(transcripts: Sequence[Transcript]) -> str:
     if not (days := days_held(transcripts)):
         return ""
     verb = "imported" if transcripts[0].is_imported else "held"
-    return f"{verb} on {days[0]}" if len(days) == 1 else f"{verb} from {days[0]} to {days[-1]}"
+    return f"{verb} {period(days)}"
+
+
+def period(days: Sequence[str]) -> str:
+    return f"on {days[0]}" if days[0] == days[-1] else f"from {days[0]} to {days[-1]}"
 
 
 class AuditStore:

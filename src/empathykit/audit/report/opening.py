@@ -9,6 +9,7 @@ from empathykit.audit.analysis.profiles import Profile, TargetGap
 from empathykit.audit.analysis.scores import UNKNOWN
 from empathykit.audit.report import figures, missing, words
 from empathykit.audit.report.words import score
+from empathykit.audit.store import period
 from empathykit.io.grouping import grouped
 from empathykit.render.document import Blocks, Image, Text
 from empathykit.render.words import counted, few, is_clear, joined, number, percent
@@ -65,7 +66,7 @@ def _pooled(results: Results) -> Iterator[Finding]:
         )
     audited = [row for row in results.conversations if row.latest and not row.imported]
     if spread := [row for row in audited if len(row.days) > 1]:
-        days = words.days(sorted(day for row in spread for day in row.days))
+        days = period(sorted(day for row in spread for day in row.days))
         yield Finding(
             f"The scores of {few(row.target for row in spread)} pool conversations held {days}. "
             "If a chatbot changed in that time, they mix two deployments.",
@@ -85,7 +86,7 @@ def _doubts(results: Results) -> Iterator[Finding]:
 def _dates(results: Results) -> str:
     when = grouped(
         (row for row in results.conversations if row.days),
-        lambda row: f"{'imported' if row.imported else 'held'} {words.days(row.days)}",
+        lambda row: f"{'imported' if row.imported else 'held'} {period(row.days)}",
     )
     dates = [
         f"{days} for {few(row.target for row in held)}" if len(when) > 1 else days

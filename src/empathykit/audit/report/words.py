@@ -54,10 +54,6 @@ def standing(row: TargetGap, target: str) -> str:
     return size(row.gap, other, lead(row, target) < 0)
 
 
-def days(dates: Sequence[str]) -> str:
-    return f"on {dates[0]}" if dates[0] == dates[-1] else f"from {dates[0]} to {dates[-1]}"
-
-
 def coefficient_column(title: str, of: Callable[[Row], Coefficient], show: Format) -> Column[Row]:
     def cell(row: Row) -> str:
         found = of(row)
