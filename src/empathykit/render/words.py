@@ -77,6 +77,11 @@ def verdict(row: Tested) -> int:
     return 1 if row.estimate > 0 else -1
 
 
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
 def joined(parts: Iterable[str], word: str = "and") -> str:
     *first, last = parts
     return f" {word} ".join(filter(None, [", ".join(first), last]))

@@ -10,7 +10,7 @@ from empathykit.analysis.agreement.results import Agreement, Measure, Pair, Rate
 from empathykit.errors import listing
 from empathykit.render import columns
 from empathykit.render.document import Blocks, Column, Folded, Row, Table, Text
-from empathykit.render.words import number
+from empathykit.render.words import capitalised, number
 
 
 class OnDimension(Protocol):
@@ -31,8 +31,7 @@ ITEMS: Column[Rater | Pair] = columns.figure("Items", lambda row: row.measures.n
 
 
 def title(dimension: str) -> str:
-    words = dimension.replace("_", " ")
-    return words[:1].upper() + words[1:]
+    return capitalised(dimension.replace("_", " "))
 
 
 def with_interval(

@@ -10,6 +10,7 @@ from empathykit.render.document import Blocks, Column, Heading, Table, Text
 from empathykit.render.words import APPROXIMATIONS, CORRECTIONS, joined, number
 from empathykit.report.choices import favoring
 from empathykit.report.choices.parts import label, who
+from empathykit.report.paper.methods import on_question
 from empathykit.report.results import ChoiceResults
 
 _METHODS = APPROXIMATIONS | {
@@ -67,7 +68,7 @@ def on_choices(results: ChoiceResults) -> Iterator[str]:
     if dimension:
         yield f"We analysed the dimension {dimension.name.replace('_', ' ')}."
     if study and (question := study.question):
-        yield f"The question was “{question}”{'' if question[-1] in '.?!' else '.'}"
+        yield on_question(question)
 
 
 def on_analysis(results: ChoiceResults) -> Iterator[str]:

@@ -9,7 +9,7 @@ from empathykit.errors import listing
 from empathykit.io.results import INLINE, PREFIXED
 from empathykit.render.columns import UNCORRECTED, interval, mark
 from empathykit.render.document import Column, Row, Text
-from empathykit.render.words import ABSENT, counted, is_clear, joined, percent, verdict
+from empathykit.render.words import ABSENT, capitalised, counted, is_clear, joined, percent, verdict
 from empathykit.report.evaluators import crowd, judge_key
 from empathykit.report.results import ChoiceResults
 from empathykit.stats.agreement import Coefficient
@@ -125,7 +125,7 @@ def for_each(
 
 
 def sentence(text: str) -> str:
-    return f"{text[0].upper()}{text[1:]}."
+    return f"{capitalised(text)}."
 
 
 def reasons(lead: str, notes: Iterable[tuple[str, str]]) -> Iterator[Text]:

@@ -10,7 +10,7 @@ from empathykit.analysis.favoring.results import FavoringTest, SelfFavoring
 from empathykit.analysis.rows import or_nan
 from empathykit.render.columns import text
 from empathykit.render.document import Column, Table
-from empathykit.render.words import ABSENT, few, verdict
+from empathykit.render.words import ABSENT, capitalised, few, verdict
 from empathykit.report.evaluators import crowd
 from empathykit.report.gaps import Gap, gaps_of
 from empathykit.report.results import AnyResults, Finding, Results
@@ -129,7 +129,7 @@ def doubts(results: AnyResults) -> Iterator[Finding]:
         said = (
             f"{_judges(list(weak))} hardly {agree} with other raters on which responses are good."
         )
-        yield Finding(said[0].upper() + said[1:], "limit")
+        yield Finding(capitalised(said), "limit")
 
 
 def _judges(names: Sequence[str]) -> str:
@@ -157,7 +157,7 @@ def _sentences(results: AnyResults, rows: list[_Row], on_llms: bool = True) -> I
             kin = " or ".join(sorted({row.own for row in group}, reverse=True))
             own = f"{'its' if is_one else 'their'} own {kin}"
             said = template.format(judges=judges, s="s" if is_one else "", own=own, **words)
-            yield said[0].upper() + said[1:]
+            yield capitalised(said)
 
 
 def _changed_by_length(found: SelfFavoring, judges: list[str]) -> list[str]:

@@ -94,7 +94,7 @@ def _ratings(results: Results) -> Iterator[str]:
     if question := (dimension and dimension.question) or (
         study and not study.published and study.question
     ):
-        yield f"The question was “{question}”{'' if question[-1] in '.?!' else '.'}"
+        yield on_question(question)
     elif study and study.published:
         yield "The question was how empathetic each response was."
     ends = ((results.label_values[at], results.labels[at]) for at in (0, -1))
@@ -108,6 +108,10 @@ def _ratings(results: Results) -> Iterator[str]:
     yield from _conditions(results)
     people = evaluators(results)[0].found
     yield from on_raters(results, _DESIGNS[people.design.raters] if len(people.means) > 1 else "")
+
+
+def on_question(question: str) -> str:
+    return f"The question was “{question}”{'' if question[-1] in '.?!' else '.'}"
 
 
 def on_raters(results: AnyResults, design: str = "") -> Iterator[str]:

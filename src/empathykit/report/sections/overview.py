@@ -20,7 +20,16 @@ from empathykit.render.document import (
     Table,
     Text,
 )
-from empathykit.render.words import ABSENT, CORRECTIONS, few, is_clear, joined, number, p_value
+from empathykit.render.words import (
+    ABSENT,
+    CORRECTIONS,
+    capitalised,
+    few,
+    is_clear,
+    joined,
+    number,
+    p_value,
+)
 from empathykit.report.columns import SOURCE, VERSUS, notes
 from empathykit.report.figures.forest import HOLLOW, forest
 from empathykit.report.first_screen.overview import screen
@@ -98,7 +107,7 @@ def _cautions(evaluator: EvaluatorOverview) -> Blocks:
 def _link(dimension: RatedDimension) -> str:
     name = OnDimension(dimension.name, dimension.higher_is_better).spoken
     question = f": {dimension.question}" if dimension.question else ""
-    return f"{name[0].upper()}{name[1:]}{question}"
+    return capitalised(name) + question
 
 
 def _section(results: Overview, evaluator: EvaluatorOverview, key: str) -> Blocks:
