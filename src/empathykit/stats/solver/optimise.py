@@ -20,6 +20,8 @@ _ACCEPT = 1e-6
 _NUDGE = 1e-4
 # Curvature below this share of the approximate information counts as none.
 _FLAT = 2e-3
+# The update divides by the square of the curvature along a step, which underflows below this.
+_LEAST_BEND = 1e-150
 
 
 class Point(Protocol):
@@ -130,7 +132,7 @@ def descend(objective: Objective[P], point: P, inverse: Floats | None) -> P:
             continue
         moved, change = lower.x - point.x, lower.gradient - point.gradient
         bend = float(moved @ change)
-        if point.value - lower.value > 5 or bend <= 0:
+        if point.value - lower.value > 5 or bend <= _LEAST_BEND:
             inverse = None
         else:
             image = inverse @ change
